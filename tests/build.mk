@@ -10,7 +10,7 @@ REAL_TESTS := $(wildcard tests/real/test-*.sh)
 
 # Each fragment adds the programs that its tests need to TEST_PROGRAMS.
 TEST_PROGRAMS := $(UNIT_TESTS) $(MAN_PAGES)
-include $(wildcard tests/*/build.mk)
+include $(wildcard tests/*/build.mk tests/helpers/*/build.mk)
 
 $(BUILD)/tests/test-%: $(BUILD)/obj/tests/unit/test-%.o $(UNIT_HELPERS) $(BUILD)/libgpu-stack.a
 	@mkdir -p $(@D)

@@ -23,6 +23,8 @@ $(BUILD)/obj/builder/doctor/%.o: builder/doctor/%.c
 	$(CC) $(DOCTOR_FLAGS) $(DOCTOR_PORTABLE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/builder/doctor/facts/tables.o: $(wildcard specs/compat/*.tsv)
+$(BUILD)/obj/builder/doctor/cli/cmd-new.o: $(wildcard specs/project/*)
+$(BUILD)/obj/builder/doctor/rules/frameworks.o: $(wildcard specs/compat/frameworks.tsv)
 
 $(BUILD)/gpu-doctor: $(DOCTOR_OBJECTS)
 	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(DOCTOR_LIBS)

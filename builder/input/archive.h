@@ -1,8 +1,8 @@
 /* Uncompressed archives, member by member, through libarchive. */
 #pragma once
 
-#include "builder/input/feed.h"
 #include "builder/input/input.h"
+#include "builder/input/peek-stream.h"
 
 typedef enum {
 	GS_ARCHIVE_TAR,

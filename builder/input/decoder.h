@@ -1,7 +1,7 @@
 /* gzip, xz, zstd and bzip2, told apart by their first bytes. */
 #pragma once
 
-#include "builder/input/feed.h"
+#include "builder/input/peek-stream.h"
 
 bool gs_is_compressed(const uint8_t *data, size_t len);
 

@@ -2,7 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/file.h"
-#include "builder/input/sums.h"
+#include "builder/input/checksum-filter.h"
 #include "builder/input/walk.h"
 
 #include <sys/stat.h>

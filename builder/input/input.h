@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/base/digest.h"
-#include "builder/base/report.h"
+#include "builder/base/progress.h"
 
 /* Each is far above any real download. docs/downloads.md states them. */
 enum {

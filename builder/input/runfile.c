@@ -1,6 +1,6 @@
 /* Self-extracting shell archives: makeself 2.x, and the drivers' fork of makeself 1.6. */
 #include "builder/base/text.h"
-#include "builder/input/sums.h"
+#include "builder/input/checksum-filter.h"
 #include "builder/input/walk.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* A deb's control file. */
 #include "builder/base/array.h"
-#include "builder/package/wrap.h"
+#include "builder/package/writer.h"
 
 #include <inttypes.h>
 

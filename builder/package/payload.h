@@ -1,7 +1,7 @@
 /* One gzip member or xz stream, joined from stored pieces and the small headers between them. */
 #pragma once
 
-#include "builder/package/wrap.h"
+#include "builder/package/writer.h"
 
 typedef struct GsPayload GsPayload;
 

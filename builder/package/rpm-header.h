@@ -1,7 +1,7 @@
 /* An rpm's two headers, made by librpm, as the bytes that go into the file. */
 #pragma once
 
-#include "builder/package/wrap.h"
+#include "builder/package/writer.h"
 
 /* Whether a file needs 64-bit sizes and the cpio form that goes with them (rpm 4.12). */
 bool gs_rpm_has_large_file(const GsPackage *package);

@@ -2,10 +2,10 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/plan/cache-lookup.h"
 #include "builder/plan/product.h"
-#include "builder/plan/recall.h"
-#include "builder/plan/sketch.h"
-#include "builder/plan/template.h"
+#include "builder/plan/source-summary.h"
+#include "builder/recipe/template.h"
 
 /* A group on its way. Its job's whole is one of sketches. */
 typedef struct {

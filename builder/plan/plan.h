@@ -1,8 +1,8 @@
 /* From components and recipes to packages. Writes nothing. */
 #pragma once
 
-#include "builder/plan/component.h"
-#include "builder/plan/memo.h"
+#include "builder/plan/cache.h"
+#include "builder/recipe/component.h"
 
 typedef struct {
 	const GsRecipes *recipes;

@@ -1,9 +1,9 @@
 #include "builder/plan/product.h"
 
 #include "builder/base/array.h"
-#include "builder/plan/draft.h"
-#include "builder/plan/rules.h"
-#include "builder/plan/template.h"
+#include "builder/plan/package-builder.h"
+#include "builder/recipe/rules.h"
+#include "builder/recipe/template.h"
 
 enum {
 	DESCRIPTION_WIDTH = 76

@@ -1,7 +1,7 @@
 /* Follows a product recipe from one whole to one group of packages. */
 #pragma once
 
-#include "builder/plan/assemble.h"
+#include "builder/plan/source.h"
 
 typedef struct {
 	const GsRecipes *recipes;

@@ -1,7 +1,7 @@
 /* Between store.c and import.c. */
 #pragma once
 
-#include "builder/store/intake.h"
+#include "builder/store/pack-writer.h"
 #include "builder/store/store.h"
 
 /* Starts the next pack. */

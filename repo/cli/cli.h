@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/base/json.h"
-#include "repo/repository.h"
+#include "repo/core/repository.h"
 
 /* The shared options that a command takes. */
 enum {

@@ -1,7 +1,7 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "repo/cli/downloads.h"
 #include "repo/cli/licences.h"
+#include "repo/cli/scan-options.h"
 #include "repo/cli/terminal.h"
 
 static void print_download(const GsDownload *download)

@@ -1,5 +1,5 @@
-#include "repo/bundle.h"
 #include "repo/cli/cli.h"
+#include "repo/transfer/bundle.h"
 
 static void print_result(const GsBundleOptions *options, const GsBundled *bundled, bool dry_run)
 {

@@ -1,7 +1,7 @@
 #include "builder/base/text.h"
 #include "repo/cli/cli.h"
+#include "repo/core/public-reader.h"
 #include "repo/fleet/fleet.h"
-#include "repo/published.h"
 
 /* One host that was down must not cost the table of all the others. */
 static bool add_reports(json_t *hosts, char **paths)

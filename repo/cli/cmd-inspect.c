@@ -2,7 +2,7 @@
 #include "builder/base/file.h"
 #include "builder/base/json.h"
 #include "builder/plan/plan.h"
-#include "repo/cli/downloads.h"
+#include "repo/cli/scan-options.h"
 #include "repo/cli/terminal.h"
 
 /* Paths by rule. */

@@ -1,6 +1,6 @@
 #include "builder/base/array.h"
 #include "repo/cli/cli.h"
-#include "repo/rotation.h"
+#include "repo/publish/key-rotation.h"
 
 static const char *role_of(const GsRecords *records, const GsKey *key)
 {

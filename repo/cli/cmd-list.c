@@ -1,8 +1,8 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "repo/cli/cli.h"
-#include "repo/names.h"
-#include "repo/published.h"
+#include "repo/core/names.h"
+#include "repo/core/public-reader.h"
 
 static int compare_packages(const void *a, const void *b)
 {

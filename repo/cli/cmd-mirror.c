@@ -1,5 +1,5 @@
 #include "repo/cli/cli.h"
-#include "repo/mirror.h"
+#include "repo/transfer/mirror.h"
 
 static bool run(GsCall *call, GError **error)
 {

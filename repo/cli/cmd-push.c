@@ -1,5 +1,5 @@
 #include "repo/cli/cli.h"
-#include "repo/push.h"
+#include "repo/transfer/push.h"
 
 static bool run(GsCall *call, GError **error)
 {

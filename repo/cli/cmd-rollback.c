@@ -1,5 +1,5 @@
 #include "repo/cli/cli.h"
-#include "repo/history.h"
+#include "repo/publish/history.h"
 
 static bool run(GsCall *call, GError **error)
 {

@@ -1,5 +1,5 @@
 #include "repo/cli/cli.h"
-#include "repo/server.h"
+#include "repo/serve/server.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "builder/base/array.h"
 #include "repo/cli/cli.h"
-#include "repo/history.h"
+#include "repo/publish/history.h"
 
 /* A replica has no record of when or how a snapshot was made. */
 static bool list_one(GsRepository *repository, unsigned number, json_t *list, GError **error)

@@ -1,6 +1,6 @@
 #include "builder/base/array.h"
+#include "repo/check/verify.h"
 #include "repo/cli/cli.h"
-#include "repo/verify.h"
 
 static bool run(GsCall *call, GError **error)
 {

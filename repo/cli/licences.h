@@ -1,8 +1,8 @@
 /* The downloads' licences: each text is shown and accepted once per repository. */
 #pragma once
 
-#include "repo/import.h"
-#include "repo/repository.h"
+#include "builder/scan/scan.h"
+#include "repo/core/repository.h"
 
 /*
  * Asks on a terminal, unless `accepted` says the user has agreed already. `downloads` holds

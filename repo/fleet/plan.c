@@ -1,7 +1,7 @@
 /* The fewest drivers that serve every host, then the fewest stacks that run on those. */
 #include "builder/base/array.h"
-#include "builder/base/table.h"
 #include "builder/base/text.h"
+#include "builder/base/tsv.h"
 #include "repo/fleet/cover.h"
 #include "repo/fleet/fleet.h"
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# `gpu-doctor test` against the doubles in tests/fake-cuda, whose fake.h explains the FAKE_ variables.
+# `gpu-doctor test` against the doubles in tests/helpers/fake-cuda, whose fake.h explains the FAKE_ variables.
 # shellcheck source=tests/lib/harness.sh
 . "$(dirname "$0")/../lib/harness.sh"
 
@@ -12,7 +12,7 @@ make_stack() {
 	shift
 	mkdir -p "$stack"/{bin,lib64} "$kernels"
 	cp "$TOP"/builder/doctor/kernels/* "$kernels"
-	cp "$TOP/tests/fake-cuda/nvcc.sh" "$stack/bin/nvcc"
+	cp "$TOP/tests/helpers/fake-cuda/nvcc.sh" "$stack/bin/nvcc"
 	for soname in "$@"; do
 		cp "$FAKE/libraries.so" "$stack/lib64/$soname.27"
 		ln -s "$soname.27" "$stack/lib64/$soname"

@@ -13,7 +13,7 @@ options_of() {
 
 # offered SHELL LINE: the words that the shell shows or inserts when Tab is pressed after LINE.
 offered() {
-	"$TOP/tests/completion/press-tab.py" "$1" "$TOP/specs/completion" "$2" | grep -oE '[^ =]+' | sort -u
+	"$TOP/tests/helpers/completion/press-tab.py" "$1" "$TOP/specs/completion" "$2" | grep -oE '[^ =]+' | sort -u
 }
 
 expect_offered() {

@@ -20,7 +20,7 @@ mirror() {
 }
 
 bad_server() {
-	start_server server.log "$TOP/tests/repo/bad-server.py" "$@"
+	start_server server.log "$TOP/tests/helpers/repo/bad-server.py" "$@"
 }
 
 expect_replica_of() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # A sample of tests/real/test-repo-crashes.sh.
 KILLS=2 FULL_DISKS=2 FULL_DISK_JOBS=(rollback)
-# shellcheck source=tests/repo/crashes.sh
-source "$(dirname "$0")/../repo/crashes.sh"
+# shellcheck source=tests/lib/crashes.sh
+source "$(dirname "$0")/../lib/crashes.sh"
 
 run_tests "$@"

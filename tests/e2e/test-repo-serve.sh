@@ -90,7 +90,7 @@ test_a_crowd_is_served_and_idlers_cannot_starve_it() {
 	file=$(cd repo/public && echo deb/pool/main/gpu-doctor*)
 	# With room for about 480 connections.
 	start_server repo.log prlimit --nofile=1000 gpu-stack serve --repo repo --jobs 2 --listen 127.0.0.1:0
-	"$TOP/tests/repo/crowd.py" "$URL" 1500 200 "$file" "$(sha256sum <"repo/public/$file" | cut -c -64)"
+	"$TOP/tests/helpers/repo/crowd.py" "$URL" 1500 200 "$file" "$(sha256sum <"repo/public/$file" | cut -c -64)"
 }
 
 test_addresses_and_the_log_file() {

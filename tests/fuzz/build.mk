@@ -12,8 +12,7 @@ fuzz:
 		$(FUZZERS:%=build/fuzz/fuzz-%)
 	tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZERS)
 
-FUZZED_OBJECTS := $(filter $(addprefix $(BUILD)/obj/,builder/base/% builder/input/% builder/plan/% \
-	builder/store/% repo/claims.o),$(STACK_OBJECTS))
+FUZZED_OBJECTS := $(filter $(BUILD)/obj/builder/%,$(STACK_OBJECTS))
 
 $(BUILD)/fuzz-library: FUZZ_LDFLAGS := -Wl,--wrap=gs_store_read
 

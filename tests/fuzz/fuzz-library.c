@@ -1,5 +1,5 @@
 /* ELF files: the store's reading of their needs, and the probe for the CUDA they are for. */
-#include "builder/plan/reader-parts.h"
+#include "builder/recipe/readers/readers-private.h"
 #include "builder/store/elf.h"
 
 /* The linker puts this in the place of the store, which here is the input itself. */

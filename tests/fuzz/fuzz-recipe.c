@@ -1,10 +1,10 @@
 /* Recipes: YAML and its schema, then facts, conditions, templates, globs, rules and relations. */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/package.h"
-#include "builder/plan/rules.h"
-#include "builder/plan/schema.h"
-#include "builder/plan/template.h"
+#include "builder/model/package.h"
+#include "builder/recipe/rules.h"
+#include "builder/recipe/schema.h"
+#include "builder/recipe/template.h"
 
 static void expand_all(const GsNode *node, GsScope *scope)
 {

@@ -1,8 +1,8 @@
 /* Manifests, lists of GPUs and checksum files. The first byte chooses among them. */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/reader-parts.h"
-#include "repo/claims.h"
+#include "builder/recipe/readers/readers-private.h"
+#include "builder/scan/checksum-files.h"
 
 static const struct {
 	const char *path;

@@ -19,7 +19,7 @@ hook() {
 test_plugin_guards_and_holds() {
 	client_root dnf "$SHARED/repo" "$TESLA_K80"
 	root_bind "$CACHE/python-2.7/env" /opt/python
-	root_bind "$TOP/tests/yum" /opt/tests
+	root_bind "$TOP/tests/helpers/yum" /opt/tests
 	in_root mkdir /usr/share/yum-cli
 	in_root sh "$SETUP"
 	in_root grep -x enabled=1 /etc/yum/pluginconf.d/gpu-stack.conf

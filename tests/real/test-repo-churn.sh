@@ -72,7 +72,7 @@ test_one_retry_succeeds_when_repomd_and_its_signature_straddle_a_switch() {
 	cp -a "$SHARED/origin" origin
 	repo_serve origin
 	create_dnf_client
-	start_server bad.log "$TOP/tests/repo/bad-server.py" origin/public \
+	start_server bad.log "$TOP/tests/helpers/repo/bad-server.py" origin/public \
 		before=/rpm/repodata/repomd.xml.asc "publish=gpu-stack rollback --repo origin"
 	in_root sed -i "s|^baseurl=.*|baseurl=$URL/rpm|" /etc/yum.repos.d/gpu-stack.repo
 	# dnf may make that retry by itself.

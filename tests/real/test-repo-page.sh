@@ -18,7 +18,7 @@ set_up() {
 	repo_add repo cuda cuda9 cudnn5 cudnn6 driver
 	repo_add repo --channel=testing cudnn7
 	gpu-stack snapshot --repo repo before-upgrade
-	cp "$TOP/tests/repo/page-probe.html" repo/public
+	cp "$TOP/tests/helpers/repo/page-probe.html" repo/public
 }
 
 browse() {

@@ -1,4 +1,4 @@
-#include "builder/plan/glob.h"
+#include "builder/base/glob.h"
 
 #define FOUR(text) text text text text
 #define TWENTY(text) FOUR(text text text text text)

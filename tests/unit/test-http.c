@@ -1,4 +1,4 @@
-#include "repo/http.h"
+#include "repo/serve/http-range.h"
 
 #include <glib.h>
 

@@ -1,4 +1,4 @@
-#include "repo/manifest.h"
+#include "repo/core/manifest.h"
 
 #define DIGEST "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define WHOLE                                                                                      \

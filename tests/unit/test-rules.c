@@ -1,7 +1,7 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/package.h"
-#include "builder/plan/rules.h"
+#include "builder/model/package.h"
+#include "builder/recipe/rules.h"
 
 /* Trees are written as words: "path" for a file, "path>target" for a link. */
 static GPtrArray *parse_tree(const char *text)

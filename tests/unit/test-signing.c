@@ -1,9 +1,9 @@
 /* GnuPG is the judge of the signatures that are made in-process. */
 #include "builder/base/array.h"
-#include "builder/base/gnupg-home.h"
-#include "builder/base/keyring.h"
-#include "builder/base/rsa-key.h"
-#include "builder/base/signing.h"
+#include "builder/sign/gnupg-home.h"
+#include "builder/sign/keyring.h"
+#include "builder/sign/openpgp-rsa.h"
+#include "builder/sign/signer.h"
 
 static GsKeyring *keyring;
 static GsKey *key;

@@ -1,5 +1,5 @@
 #include "builder/base/text.h"
-#include "builder/plan/template.h"
+#include "builder/recipe/template.h"
 
 static char *expand(const char *text, GError **error)
 {

@@ -11,5 +11,3 @@ build/ptx/%.ptx: builder/doctor/kernels/%.cu $(wildcard builder/doctor/kernels/*
 		-nocudainc -nocudalib -O2 $(WARNINGS) -Wno-unused-function -S -o $@ $<
 
 $(patsubst %,$(BUILD)/obj/builder/doctor/gputest/%.o,matrices simulation sweep): $(PTX_FILES)
-$(BUILD)/obj/builder/doctor/gputest/cmd-new.o: $(wildcard specs/project/*)
-$(BUILD)/obj/builder/doctor/gputest/frameworks.o: $(wildcard specs/compat/frameworks.tsv)

@@ -1,4 +1,4 @@
-#include "builder/doctor/doctor.h"
+#include "builder/doctor/rules/checks.h"
 
 void doctor_log_overrides(const DoctorReport *report)
 {

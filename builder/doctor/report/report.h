@@ -1,7 +1,7 @@
 /* A report's three forms. `request` is NULL for a health check. */
 #pragma once
 
-#include "builder/doctor/doctor.h"
+#include "builder/doctor/rules/checks.h"
 
 /* Raised only when a field changes its meaning or goes away. */
 #define DOCTOR_REPORT_FORMAT 1

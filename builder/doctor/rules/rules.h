@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/doctor/base/version.h"
-#include "builder/doctor/doctor.h"
+#include "builder/doctor/rules/checks.h"
 
 /* One kind of card that this host's driver has to serve. */
 typedef struct {

@@ -1,0 +1,171 @@
+#include "builder/base/http-client.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+	/* In a row, without getting further than before. */
+	FRUITLESS_ATTEMPTS = 5,
+	FIRST_PAUSE_MS = 200,
+	CONNECT_SECONDS = 30,
+	STALL_SECONDS = 60,
+};
+
+struct GsFetcher {
+	CURL *curl;
+	char *base;
+	GsReporter *reporter;
+	char message[CURL_ERROR_SIZE];
+};
+
+typedef struct {
+	GsReporter *reporter;
+	const char *path;
+	int fd;
+	uint64_t size;
+	/* The greatest size so far, which a restart does not lower. */
+	uint64_t reached;
+	uint64_t limit;
+	GError *error;
+} Transfer;
+
+char *gs_url_without_password(const char *url)
+{
+	g_autoptr(GRegex) login = g_regex_new("^(\\w+://)[^/]*@", G_REGEX_RAW, 0, NULL);
+
+	return g_regex_replace(login, url, -1, 0, "\\1", 0, NULL);
+}
+
+static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *context)
+{
+	Transfer *transfer = context;
+
+	if (len > transfer->limit - transfer->size)
+		return gs_fail(&transfer->error, GS_ERROR_BAD_INPUT,
+			       "it is larger than it should be");
+	for (size_t done = 0; done < len;) {
+		ssize_t count = write(transfer->fd, data + done, len - done);
+
+		if (count < 0)
+			return gs_fail_errno(&transfer->error, "cannot write %s", transfer->path);
+		done += count;
+	}
+	transfer->size += len;
+	if (transfer->size > transfer->reached) {
+		gs_report_advance(transfer->reporter, transfer->size - transfer->reached);
+		transfer->reached = transfer->size;
+	}
+	return len;
+}
+
+GsFetcher *gs_fetcher_new(const char *base, GsReporter *reporter)
+{
+	GsFetcher *fetcher = g_new(GsFetcher, 1);
+	CURL *curl = curl_easy_init();
+	const char *authorities = g_getenv("CURL_CA_BUNDLE");
+
+	*fetcher = (GsFetcher){ curl, g_strdup(base), reporter, "" };
+	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
+	curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+	curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
+	curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+	curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
+	curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpu-stack/" GS_VERSION);
+	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, fetcher->message);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+	if (authorities && *authorities)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+	return fetcher;
+}
+
+void gs_fetcher_free(GsFetcher *fetcher)
+{
+	if (!fetcher)
+		return;
+	curl_easy_cleanup(fetcher->curl);
+	g_free(fetcher->base);
+	g_free(fetcher);
+}
+
+static bool may_pass(CURLcode code, long status)
+{
+	switch (code) {
+	case CURLE_COULDNT_CONNECT:
+	case CURLE_GOT_NOTHING:
+	case CURLE_HTTP2:
+	case CURLE_HTTP2_STREAM:
+	case CURLE_OPERATION_TIMEDOUT:
+	case CURLE_PARTIAL_FILE:
+	case CURLE_RECV_ERROR:
+	case CURLE_SEND_ERROR:
+	case CURLE_SSL_CONNECT_ERROR:
+		return true;
+	default:
+		return status >= 500 || status == 408 || status == 429;
+	}
+}
+
+static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
+{
+	for (unsigned failures = 0;;) {
+		uint64_t reached = transfer->reached, start = transfer->size;
+		long status = 0;
+
+		fetcher->message[0] = '\0';
+		curl_easy_setopt(fetcher->curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)start);
+
+		CURLcode code = curl_easy_perform(fetcher->curl);
+
+		if (code == CURLE_OK || transfer->error)
+			return !transfer->error;
+		curl_easy_getinfo(fetcher->curl, CURLINFO_RESPONSE_CODE, &status);
+		/* The server ignores ranges. */
+		if (start > 0 && (code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME)) {
+			transfer->size = 0;
+			if (ftruncate(transfer->fd, 0) < 0)
+				return gs_fail_errno(&transfer->error, "cannot write %s",
+						     transfer->path);
+			continue;
+		}
+		failures = transfer->reached > reached ? 0 : failures + 1;
+		if (!may_pass(code, status) || failures == FRUITLESS_ATTEMPTS)
+			return gs_fail(&transfer->error, GS_ERROR_FAILED, "%s",
+				       *fetcher->message ? fetcher->message
+							 : curl_easy_strerror(code));
+		if (failures > 0)
+			g_usleep((FIRST_PAUSE_MS * 1000UL) << (failures - 1));
+	}
+}
+
+bool gs_fetcher_get(GsFetcher *fetcher, const char *name, const char *path, uint64_t limit,
+		    GError **error)
+{
+	/* Object stores read a bare + as a blank. */
+	g_autofree char *escaped = g_uri_escape_string(name, "/", FALSE);
+	g_autofree char *url = g_strconcat(
+		fetcher->base, g_str_has_suffix(fetcher->base, "/") ? "" : "/", escaped, NULL);
+	Transfer transfer = { .reporter = fetcher->reporter, .path = path, .limit = limit };
+
+	transfer.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+	if (transfer.fd < 0)
+		return gs_fail_errno(error, "cannot create %s", path);
+	transfer.size = transfer.reached = lseek(transfer.fd, 0, SEEK_END);
+	gs_report_advance(fetcher->reporter, transfer.size);
+	curl_easy_setopt(fetcher->curl, CURLOPT_URL, url);
+	curl_easy_setopt(fetcher->curl, CURLOPT_WRITEDATA, &transfer);
+
+	bool fetched = transfer.size >= limit || transfer_all(fetcher, &transfer);
+
+	close(transfer.fd);
+	if (fetched)
+		return true;
+	g_propagate_error(error, transfer.error);
+	return gs_fail_in(error, "%s", name);
+}

@@ -1,0 +1,60 @@
+#include "builder/base/tsv.h"
+
+#include "builder/base/array.h"
+
+struct GsTable {
+	/* GStrv each, the header first. */
+	GPtrArray *lines;
+};
+
+GsTable *gs_table_load(const GsSpecs *specs, const char *path, GError **error)
+{
+	const GsSpecFile *file = gs_specs_get(specs, path, error);
+
+	if (!file)
+		return NULL;
+
+	g_autoptr(GsTable) table = g_new(GsTable, 1);
+	g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
+
+	table->lines = gs_array_new(g_strfreev);
+	for (char **line = lines; *line; line++) {
+		if (!*g_strchomp(*line) || **line == '#')
+			continue;
+
+		GStrv cells = g_strsplit(*line, "\t", -1);
+
+		for (char **cell = cells; *cell; cell++)
+			g_strstrip(*cell);
+		g_ptr_array_add(table->lines, cells);
+	}
+	if (table->lines->len == 0 || g_strv_length(table->lines->pdata[0]) < 2) {
+		gs_fail(error, GS_ERROR_SPEC, "%s: expected a header row of tab-separated names",
+			file->origin);
+		return NULL;
+	}
+	return g_steal_pointer(&table);
+}
+
+void gs_table_free(GsTable *table)
+{
+	if (table)
+		g_ptr_array_unref(table->lines);
+	g_free(table);
+}
+
+size_t gs_table_rows(const GsTable *table)
+{
+	return table->lines->len - 1;
+}
+
+const char *gs_table_cell(const GsTable *table, size_t row, const char *column)
+{
+	char **header = table->lines->pdata[0];
+	char **cells = table->lines->pdata[row + 1];
+
+	for (unsigned i = 0; header[i]; i++)
+		if (g_str_equal(header[i], column))
+			return i < g_strv_length(cells) ? cells[i] : "";
+	return NULL;
+}

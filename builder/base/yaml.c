@@ -1,0 +1,202 @@
+#include "builder/base/yaml.h"
+
+#include "builder/base/array.h"
+
+#include <yaml.h>
+
+enum {
+	MAX_DEPTH = 32
+};
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+
+static GsNode *node_new(GsNodeKind kind, const char *origin, unsigned line)
+{
+	GsNode *node = g_new(GsNode, 1);
+
+	*node = (GsNode){
+		.kind = kind, .origin = origin, .line = line, .children = gs_array_new(gs_node_free)
+	};
+	return node;
+}
+
+void gs_node_free(GsNode *node)
+{
+	if (!node)
+		return;
+	g_ptr_array_unref(node->children);
+	g_free(node->key);
+	g_free(node->text);
+	g_free(node);
+}
+
+static bool next_event(yaml_parser_t *parser, const char *origin, yaml_event_t *event,
+		       GError **error)
+{
+	return yaml_parser_parse(parser, event) ||
+	       gs_fail(error, GS_ERROR_SPEC, "%s:%zu: not valid YAML: %s", origin,
+		       parser->problem_mark.line + 1, parser->problem);
+}
+
+static bool parse_children(yaml_parser_t *parser, GsNode *parent, int depth, GError **error);
+
+/* Leaves *out NULL at the end of the enclosing list, map or stream. */
+static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsNode **out,
+		       GError **error)
+{
+	g_auto(yaml_event_t) event = { 0 };
+
+	if (!next_event(parser, origin, &event, error))
+		return false;
+
+	unsigned line = event.start_mark.line + 1;
+
+	switch (event.type) {
+	case YAML_SCALAR_EVENT:
+		*out = node_new(GS_NODE_TEXT, origin, line);
+		(*out)->text = g_strdup((const char *)event.data.scalar.value);
+		return true;
+	case YAML_SEQUENCE_START_EVENT:
+	case YAML_MAPPING_START_EVENT:
+		*out = node_new(event.type == YAML_MAPPING_START_EVENT ? GS_NODE_MAP : GS_NODE_LIST,
+				origin, line);
+		return parse_children(parser, *out, depth + 1, error);
+	case YAML_ALIAS_EVENT:
+		return gs_fail(error, GS_ERROR_SPEC,
+			       "%s:%u: aliases are not supported; quote text that starts with *",
+			       origin, line);
+	case YAML_STREAM_START_EVENT:
+	case YAML_DOCUMENT_START_EVENT:
+	case YAML_DOCUMENT_END_EVENT:
+		return parse_node(parser, origin, depth, out, error);
+	default:
+		return true;
+	}
+}
+
+static bool parse_children(yaml_parser_t *parser, GsNode *parent, int depth, GError **error)
+{
+	if (depth > MAX_DEPTH)
+		return gs_node_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
+	for (;;) {
+		g_autoptr(GsNode) first = NULL;
+		g_autoptr(GsNode) value = NULL;
+
+		if (!parse_node(parser, parent->origin, depth, &first, error))
+			return false;
+		if (!first)
+			return true;
+		if (parent->kind == GS_NODE_LIST) {
+			g_ptr_array_add(parent->children, g_steal_pointer(&first));
+			continue;
+		}
+		if (first->kind != GS_NODE_TEXT)
+			return gs_node_fail(
+				first, error,
+				"a key must be text; quote a value that starts with {{");
+		if (gs_node_get(parent, first->text))
+			return gs_node_fail(first, error, "the key '%s' is repeated", first->text);
+		if (!parse_node(parser, parent->origin, depth, &value, error) || !value)
+			return false;
+		value->key = g_steal_pointer(&first->text);
+		value->line = first->line;
+		g_ptr_array_add(parent->children, g_steal_pointer(&value));
+	}
+}
+
+GsNode *gs_node_parse(const GsSpecFile *file, GError **error)
+{
+	g_auto(yaml_parser_t) parser = { 0 };
+	g_autoptr(GsNode) root = NULL;
+	g_autoptr(GsNode) second = NULL;
+	size_t len;
+	const unsigned char *data = g_bytes_get_data(file->content, &len);
+
+	yaml_parser_initialize(&parser);
+	/* An empty GBytes may have no data at all, which libyaml asserts against. */
+	yaml_parser_set_input_string(&parser, data ? data : (const void *)"", len);
+	if (!parse_node(&parser, file->origin, 0, &root, error) ||
+	    !parse_node(&parser, file->origin, 0, &second, error))
+		return NULL;
+	if (!root || second) {
+		gs_fail(error, GS_ERROR_SPEC, "%s:%u: expected exactly one YAML document",
+			file->origin, second ? second->line : 1);
+		return NULL;
+	}
+	return g_steal_pointer(&root);
+}
+
+const GsNode *gs_node_get(const GsNode *map, const char *key)
+{
+	if (map && map->kind == GS_NODE_MAP)
+		gs_array_foreach (const GsNode, child, map->children)
+			if (g_str_equal(child->key, key))
+				return child;
+	return NULL;
+}
+
+const char *gs_node_text(const GsNode *map, const char *key)
+{
+	const GsNode *node = gs_node_get(map, key);
+
+	return node ? node->text : NULL;
+}
+
+bool gs_node_is_yes(const GsNode *map, const char *key)
+{
+	const char *text = gs_node_text(map, key);
+
+	return text &&
+	       (g_ascii_strcasecmp(text, "yes") == 0 || g_ascii_strcasecmp(text, "true") == 0);
+}
+
+const GsNode *gs_node_item(const GsNode *node, size_t index)
+{
+	if (node && node->kind == GS_NODE_LIST)
+		return gs_array_at(node->children, index);
+	return index == 0 ? node : NULL;
+}
+
+GsNode *gs_node_merge(const GsNode *own, const GsNode *inherited)
+{
+	bool as_list = inherited && (own->kind == GS_NODE_LIST || inherited->kind == GS_NODE_LIST);
+	GsNode *merged = node_new(as_list ? GS_NODE_LIST : own->kind, own->origin, own->line);
+
+	merged->key = g_strdup(own->key);
+	if (merged->kind == GS_NODE_TEXT) {
+		merged->text = g_strdup(own->text);
+	} else if (merged->kind == GS_NODE_LIST) {
+		gs_node_foreach (item, own)
+			g_ptr_array_add(merged->children, gs_node_merge(item, NULL));
+		gs_node_foreach (item, inherited)
+			g_ptr_array_add(merged->children, gs_node_merge(item, NULL));
+	} else {
+		gs_array_foreach (const GsNode, child, own->children)
+			g_ptr_array_add(merged->children,
+					gs_node_merge(child, gs_node_get(inherited, child->key)));
+		if (inherited && inherited->kind == GS_NODE_MAP)
+			gs_array_foreach (const GsNode, child, inherited->children)
+				if (!gs_node_get(own, child->key))
+					g_ptr_array_add(merged->children,
+							gs_node_merge(child, NULL));
+	}
+	return merged;
+}
+
+bool(gs_node_fail)(const GsNode *node, GError **error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	return gs_fail(error, GS_ERROR_SPEC, "%s:%u: %s", node->origin, node->line, text);
+}
+
+bool gs_spec_fail_at(const char *origin, unsigned line, GError **error)
+{
+	if (error && g_error_matches(*error, GS_ERROR, GS_ERROR_SPEC))
+		gs_fail_in(error, "%s:%u", origin, line);
+	return false;
+}

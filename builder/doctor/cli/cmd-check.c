@@ -1,0 +1,135 @@
+#include <stdlib.h>
+
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/base/version.h"
+#include "builder/doctor/report/report.h"
+#include "builder/doctor/rules/frameworks.h"
+
+const char doctor_help_check[] =
+	"Usage: gpu-doctor check [OPTION...]\n"
+	"With --stack, --toolkit or --driver: may this be installed here?\n"
+	"With none of them: is what is installed healthy?\n\n"
+	"  --stack VERSION    a stack with its driver: a series (8.0) or a release (8.0.27);\n"
+	"                     may be repeated\n"
+	"  --toolkit VERSION  a toolkit without a driver; may be repeated\n"
+	"  --driver VERSION   a driver: a branch (367) or a release (367.27)\n"
+	"  --module FLAVOUR   its kernel modules: open or proprietary\n"
+	"  --for FRAMEWORK    instead, name the stack that it needs: caffe, torch7,\n"
+	"                     tensorflow-1.4, pytorch-2.3, theano, numba\n"
+	"  --root DIR         read /sys, /proc, /etc and the rest below DIR, and run nothing\n"
+	"  --json             print the findings and the facts as JSON\n"
+	"  --prometheus       print metrics for node_exporter's textfile collector\n"
+	"  --quiet            print only warnings and refusals\n"
+	"  --list             print every finding id\n\n"
+	"GPU_STACK_IGNORE=id,id, or 'ignore = id, id' in " DOCTOR_SETTINGS_FILE ",\n"
+	"turns those refusals into warnings.\n"
+	"Exit status: 0 fine, 1 refused or not healthy, 2 bad usage, 3 healthy once rebooted.\n";
+
+typedef struct {
+	DoctorRequest request;
+	const char *root, *framework;
+	int form; /* the option that chose it, or 0 */
+} Options;
+
+static const char *version_argument(const char *option, const char *example, bool needs_dot)
+{
+	if (!doctor_version_valid(optarg) || (needs_dot && !doctor_contains(optarg, ".")))
+		exit(doctor_usage_error("check", "--%s takes a version such as %s, not '%s'",
+					option, example, optarg));
+	return optarg;
+}
+
+static Options read_options(int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "stack", required_argument, NULL, 's' },
+		{ "toolkit", required_argument, NULL, 't' },
+		{ "driver", required_argument, NULL, 'd' },
+		{ "module", required_argument, NULL, 'm' },
+		{ "for", required_argument, NULL, 'f' },
+		{ "root", required_argument, NULL, 'r' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "prometheus", no_argument, NULL, 'p' },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "list", no_argument, NULL, 'l' },
+		{ 0 },
+	};
+	Options options = { .root = "" };
+	DoctorRequest *request = &options.request;
+
+	for (int option; (option = doctor_next_option(argc, argv, known)) != -1;) {
+		switch (option) {
+		case 's':
+			doctor_push(&request->stacks, version_argument("stack", "8.0", true));
+			break;
+		case 't':
+			doctor_push(&request->toolkits, version_argument("toolkit", "8.0", true));
+			break;
+		case 'd':
+			request->driver.version = version_argument("driver", "367.27", false);
+			break;
+		case 'm':
+			if (!doctor_equal(optarg, DOCTOR_OPEN) &&
+			    !doctor_equal(optarg, DOCTOR_PROPRIETARY))
+				exit(doctor_usage_error(
+					"check", "--module takes open or proprietary, not '%s'",
+					optarg));
+			request->driver.module = optarg;
+			break;
+		case 'f':
+			options.framework = optarg;
+			break;
+		case 'r':
+			options.root = doctor_root_option("check", optarg);
+			break;
+		default:
+			if (options.form && options.form != option)
+				exit(doctor_usage_error("check",
+							"choose one of --json, --prometheus, "
+							"--quiet and --list"));
+			options.form = option;
+		}
+	}
+	if (optind < argc)
+		exit(doctor_usage_error("check",
+					"unexpected '%s'; name a version with --stack or --driver",
+					argv[optind]));
+	if (request->driver.module && !request->driver.version && !request->stacks.count)
+		exit(doctor_usage_error("check", "--module goes with --driver or --stack"));
+	if (options.framework &&
+	    (request->stacks.count || request->toolkits.count || request->driver.version))
+		exit(doctor_usage_error("check", "--for chooses the stack itself; give it alone"));
+	return options;
+}
+
+int doctor_cmd_check(int argc, char **argv)
+{
+	Options options = read_options(argc, argv);
+	const DoctorRequest *request = &options.request;
+
+	if (options.form == 'l') {
+		puts(doctor_join(doctor_finding_ids(), "\n"));
+		return DOCTOR_EXIT_OK;
+	}
+	if (!request->stacks.count && !request->toolkits.count && !request->driver.version &&
+	    !options.framework)
+		request = NULL;
+
+	const DoctorHost *host = doctor_host_gather(options.root);
+	DoctorReport report = options.framework ? gputest_check_framework(host, options.framework)
+			      : request		? doctor_check_install(host, request)
+						: doctor_check_health(host);
+
+	/* A health check may run every minute, and leaves no trace. */
+	if (request)
+		doctor_log_overrides(&report);
+	if (options.form == 'j')
+		doctor_print_json(stdout, &report, request);
+	else if (options.form == 'p')
+		doctor_print_prometheus(stdout, &report);
+	else if (options.form == 'q')
+		doctor_print_findings(stdout, &report, DOCTOR_WARN);
+	else
+		doctor_print_text(stdout, &report, request);
+	return doctor_exit_status(&report);
+}

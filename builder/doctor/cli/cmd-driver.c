@@ -1,0 +1,359 @@
+#include <signal.h>
+#include <unistd.h>
+
+#include "builder/doctor/base/child.h"
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/base/version.h"
+#include "builder/doctor/pkgmgr/commands.h"
+#include "builder/doctor/pkgmgr/holds.h"
+#include "builder/doctor/pkgmgr/names.h"
+
+const char doctor_help_driver[] =
+	"Usage: gpu-doctor driver [VERSION] [OPTION...]\n"
+	"Chooses the newest driver that fits the cards, the kernel and the installed stacks, and\n"
+	"holds it. VERSION is a branch (535) or a release (535.261.03), older ones included. If a\n"
+	"driver is installed, all its packages move to the chosen one in one transaction.\n\n"
+	"  --module open|proprietary  take this flavour of the kernel module\n"
+	"  --follow    let routine upgrades update the driver within its branch\n"
+	"  --hold      stop following; alone, neither of these two moves the driver\n"
+	"  --dry-run   say what would be done; needs no root\n"
+	"  --yes       do not ask; implied when there is no terminal\n\n"
+	"For setup.sh and the packages, which never move an installed driver:\n"
+	"  --prepare   record the choice and install kernel headers\n"
+	"  --refresh   rewrite the holds from what is installed and offered\n"
+	"  --forget    remove the holds and the recorded choice\n";
+
+typedef enum {
+	CHOOSE,
+	FOLLOW = 'f',
+	HOLD = 'h',
+	PREPARE = 'p',
+	REFRESH = 'r',
+	FORGET = 'x',
+} Action;
+
+typedef struct {
+	Action action;
+	DoctorWish wish;
+	bool dry_run, assume_yes;
+} Order;
+
+static bool record(const DoctorHost *host, DoctorWish wish)
+{
+	DoctorHolds holds = doctor_holds_plan(host, wish);
+
+	return doctor_wish_write(host, wish) && doctor_holds_write(host, &holds);
+}
+
+static void print_holds(const DoctorHost *host, DoctorWish wish)
+{
+	DoctorHolds holds = doctor_holds_plan(host, wish);
+
+	if (holds.installed)
+		printf("Driver %s is installed and %s.\n", doctor_driver_title(holds.driver),
+		       holds.follow ? "follows the updates of its branch" : "held");
+	doctor_foreach (stack, holds.stacks)
+		doctor_foreach (version, stack->too_new)
+			if (doctor_has(host->offered.stacks, *version))
+				printf("CUDA %s needs a newer driver and is held back.\n",
+				       *version);
+}
+
+/* The newest that the driver runs; without a driver, the newest. NULL when there is none. */
+static const char *stack_to_suggest(const DoctorHost *host, const char *driver)
+{
+	const char *series = NULL;
+
+	doctor_foreach (version, host->offered.stacks) {
+		if (!driver || doctor_choose_driver(host, doctor_words(*version), driver).fits)
+			series = doctor_version_prefix(*version, 2);
+	}
+	return series;
+}
+
+static void suggest_install(const DoctorHost *host, const char *driver)
+{
+	const char *series = stack_to_suggest(host, driver), *package = NULL;
+
+	if (series)
+		package = doctor_format("gpu-stack-%s%s", series, driver ? "" : "-toolkit");
+	else if (driver)
+		package = doctor_driver_package(driver, "");
+	if (package)
+		printf("Next:\n  %s\n", doctor_install_command(host, package));
+}
+
+/* Why this host takes no driver of ours at all, or NULL. */
+static const char *reason_for_no_driver(const DoctorHost *host, DoctorDriver driver)
+{
+	DoctorRequest request = { .driver = driver };
+
+	if (host->system.place == DOCTOR_WSL || host->driver.origin == DOCTOR_FROM_OUTSIDE)
+		return "This system gets its driver from the machine that it runs on.";
+	doctor_foreach (finding, doctor_check_install(host, &request).findings)
+		if (finding->level == DOCTOR_REFUSE && doctor_equal(finding->id, "no-gpu"))
+			return "This machine has no NVIDIA GPU, so it needs no driver.";
+	return NULL;
+}
+
+static void prepare_build(const DoctorHost *host)
+{
+	const char *epel = doctor_epel_command(host);
+
+	doctor_manager_install_headers(host);
+	if (epel)
+		printf("The driver needs dkms, which comes from EPEL. First run:\n  %s\n", epel);
+}
+
+/* Says what the first install will bring. Returns whether that is a driver that fits. */
+static bool announce_choice(const DoctorHost *host, DoctorChoice choice, bool dry_run)
+{
+	const char *reason =
+		choice.driver.version ? reason_for_no_driver(host, choice.driver) : NULL;
+
+	if (reason || !choice.fits) {
+		if (reason)
+			puts(reason);
+		else
+			printf("No driver in the repository fits this machine.\n%s\n",
+			       doctor_trim(choice.why_not));
+		suggest_install(host, NULL);
+		return false;
+	}
+	printf("Driver %s is the choice for this machine.\n", doctor_driver_title(choice.driver));
+	if (!dry_run)
+		prepare_build(host);
+	suggest_install(host, choice.driver.version);
+	return true;
+}
+
+static bool has_next_module(const DoctorHost *host)
+{
+	return host->kernels.next && host->kernels.next->module_path;
+}
+
+/* `model` names the packages of some driver, whose parts the new one is to have as well. */
+static DoctorStrings move_command(const DoctorHost *host, DoctorDriver to, DoctorStrings model,
+				  bool assume_yes)
+{
+	DoctorMove move = { .from = doctor_installed_driver(host),
+			    .to = to,
+			    .present = doctor_manager_driver_packages(host),
+			    .assume_yes = assume_yes };
+
+	doctor_push(&move.wanted, doctor_driver_package(to.version, ""));
+	doctor_push(&move.wanted, doctor_driver_package(to.version, doctor_module_part(to.module)));
+	doctor_foreach (package, model) {
+		DoctorName name = doctor_name_parse(*package);
+
+		if (!name.module)
+			doctor_push_once(&move.wanted,
+					 doctor_driver_package(to.version, name.part));
+	}
+	return doctor_manager_move_command(host, &move);
+}
+
+/* Unlike SIG_IGN, a handler is not handed on to the package manager. */
+static void outlive_interrupt(int number)
+{
+	(void)number;
+}
+
+/* Returns whether the package manager succeeded, and gathers `host` anew. */
+static bool run_move(DoctorHost **host, DoctorStrings command)
+{
+	DoctorHolds none = { 0 };
+
+	/* The others can be told to pass over the holds, which then survive an interruption. */
+	if ((*host)->system.manager == DOCTOR_ZYPPER && !doctor_holds_write(*host, &none))
+		return false;
+
+	int status = doctor_run(command.items, NULL);
+
+	*host = doctor_host_gather("");
+
+	const char *installed = doctor_installed_driver(*host).version;
+
+	if (status == 0 && installed)
+		doctor_manager_erase_other_branches(*host, installed);
+	return status == 0;
+}
+
+static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order, DoctorWish old_wish)
+{
+	DoctorDriver from = doctor_installed_driver(host);
+	DoctorStrings packages = doctor_manager_driver_packages(host);
+	DoctorStrings command = move_command(host, to, packages, order->assume_yes);
+	bool had_module = has_next_module(host);
+	bool can_go_back = doctor_catalog_has(&host->offered, from);
+
+	printf("%s from driver %s to %s.\n", order->dry_run ? "Would move" : "Moving",
+	       doctor_driver_title(from), doctor_driver_title(to));
+	if (!can_go_back)
+		printf("The repository no longer has %s, so there is no way back to it.\n",
+		       from.version);
+	if (order->dry_run)
+		return DOCTOR_EXIT_OK;
+
+	signal(SIGINT, outlive_interrupt);
+
+	/* rpm counts a failed module build as a warning, so the result is looked at as well. */
+	bool succeeded = run_move(&host, command);
+
+	if (succeeded && doctor_same_driver(doctor_installed_driver(host), to) &&
+	    (!had_module || has_next_module(host))) {
+		if (!record(host, order->wish))
+			return DOCTOR_EXIT_FAILURE;
+		print_holds(host, order->wish);
+		if (host->driver.loaded)
+			puts("Reboot to load it: until then, new GPU programs will not start.");
+		if (can_go_back)
+			printf("To go back:\n  sudo gpu-doctor driver %s --module %s\n",
+			       from.version, from.module);
+		return DOCTOR_EXIT_OK;
+	}
+	if (!doctor_same_driver(doctor_installed_driver(host), from)) {
+		printf("That did not work. Going back to driver %s.\n", doctor_driver_title(from));
+		run_move(&host, move_command(host, from, packages, true));
+	}
+	record(host, old_wish);
+	if (doctor_same_driver(doctor_installed_driver(host), from))
+		return doctor_fail("driver %s was not installed; %s stays", to.version,
+				   from.version);
+	return doctor_fail("driver %s failed, and %s could not be put back; see 'gpu-doctor check'",
+			   to.version, from.version);
+}
+
+static int refuse_unoffered(const DoctorHost *host, DoctorWish wish)
+{
+	DoctorStrings offered = { 0 };
+
+	doctor_foreach (driver, host->offered.drivers)
+		doctor_push(&offered, doctor_format("%s (%s)", driver->version, driver->module));
+	return doctor_fail("the repository has no %s%sdriver%s%s; it offers %s",
+			   wish.module ? wish.module : "", wish.module ? " " : "",
+			   wish.version ? " " : "", wish.version ? wish.version : "",
+			   offered.count ? doctor_join(offered, ", ") : "none");
+}
+
+/* The guard would say the same, but under zypper or without the hook only after a removal. */
+static bool passes_check(const DoctorHost *host, DoctorDriver driver)
+{
+	DoctorRequest request = { .driver = driver };
+	DoctorReport report = doctor_check_install(host, &request);
+
+	if (!doctor_count_findings(&report, DOCTOR_REFUSE))
+		return true;
+	doctor_print_findings(stderr, &report, DOCTOR_REFUSE);
+	return false;
+}
+
+static int choose(DoctorHost *host, const Order *order, DoctorWish old_wish)
+{
+	DoctorDriver installed = doctor_installed_driver(host);
+
+	if (!doctor_exists("", DOCTOR_CATALOG))
+		return doctor_fail("this machine uses no gpu-stack repository; run its setup.sh");
+	if (order->dry_run)
+		puts("Going by this machine's list of drivers, which a real run renews first.");
+	else if (doctor_manager_update_catalog(host))
+		host = doctor_host_gather("");
+	else
+		puts("The list of drivers could not be renewed; using the one at hand.");
+
+	DoctorChoice choice = doctor_choose_within(host, order->wish);
+	bool named = order->wish.version || order->wish.module;
+
+	if (!choice.driver.version)
+		return refuse_unoffered(host, order->wish);
+	if (installed.version && !doctor_same_driver(installed, choice.driver)) {
+		if (!order->dry_run && choice.fits)
+			prepare_build(host);
+		host = doctor_host_gather("");
+		if (passes_check(host, choice.driver))
+			return move_driver(host, choice.driver, order, old_wish);
+		return doctor_fail("driver %s stays", installed.version);
+	}
+	if (!installed.version && named && !choice.fits && !passes_check(host, choice.driver))
+		return doctor_fail("the choice of driver is unchanged");
+	if (!order->dry_run && !record(host, order->wish))
+		return DOCTOR_EXIT_FAILURE;
+
+	bool settled = installed.version || announce_choice(host, choice, order->dry_run);
+
+	print_holds(host, order->wish);
+	return settled || choice.fits ? DOCTOR_EXIT_OK : DOCTOR_EXIT_FAILURE;
+}
+
+static int carry_out(Order *order)
+{
+	DoctorHost *host = doctor_host_gather("");
+	DoctorHolds none = { 0 };
+	DoctorWish wish;
+
+	if (order->action == FORGET)
+		return !doctor_wish_write(host, order->wish) || !doctor_holds_write(host, &none);
+	if (!doctor_wish_read(host, &wish))
+		return DOCTOR_EXIT_FAILURE;
+	if (order->action == CHOOSE || order->wish.version || order->wish.module)
+		return choose(host, order, wish);
+	if (order->action == FOLLOW || order->action == HOLD)
+		wish.follow = order->wish.follow;
+	if (!order->dry_run && !record(host, wish))
+		return DOCTOR_EXIT_FAILURE;
+	if (order->action == REFRESH)
+		return DOCTOR_EXIT_OK;
+	if (!doctor_installed_driver(host).version)
+		announce_choice(host, doctor_standing_choice(host, wish), order->action != PREPARE);
+	else if (order->action == PREPARE)
+		prepare_build(host);
+	print_holds(host, wish);
+	return DOCTOR_EXIT_OK;
+}
+
+int doctor_cmd_driver(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "module", required_argument, NULL, 'm' },
+		{ "follow", no_argument, NULL, FOLLOW },
+		{ "hold", no_argument, NULL, HOLD },
+		{ "dry-run", no_argument, NULL, 'n' },
+		{ "yes", no_argument, NULL, 'y' },
+		{ "prepare", no_argument, NULL, PREPARE },
+		{ "refresh", no_argument, NULL, REFRESH },
+		{ "forget", no_argument, NULL, FORGET },
+		{ NULL },
+	};
+	Order order = { .assume_yes = !isatty(STDIN_FILENO) };
+
+	for (int option; (option = doctor_next_option(argc, argv, options)) != -1;) {
+		if (option == 'm')
+			order.wish.module = optarg;
+		else if (option == 'n')
+			order.dry_run = true;
+		else if (option == 'y')
+			order.assume_yes = true;
+		else if (order.action != CHOOSE && (int)order.action != option)
+			return doctor_usage_error(argv[0], "give only one of --follow, --hold, "
+							   "--prepare, --refresh and --forget");
+		else
+			order.action = option;
+	}
+	order.wish.follow = order.action == FOLLOW;
+	order.wish.version = argv[optind];
+	if (argc > optind + 1)
+		return doctor_usage_error(argv[0], "unexpected argument '%s'", argv[optind + 1]);
+	if (order.wish.version && !doctor_version_valid(order.wish.version))
+		return doctor_usage_error(argv[0], "'%s' is no branch or version, such as 535",
+					  order.wish.version);
+	if (order.wish.module && !doctor_equal(order.wish.module, DOCTOR_OPEN) &&
+	    !doctor_equal(order.wish.module, DOCTOR_PROPRIETARY))
+		return doctor_usage_error(argv[0], "--module is 'open' or 'proprietary'");
+	if ((order.action == PREPARE || order.action == REFRESH || order.action == FORGET) &&
+	    (order.wish.version || order.wish.module || order.dry_run))
+		return doctor_usage_error(argv[0], "--prepare, --refresh and --forget stand alone");
+	if (!order.dry_run && geteuid() != 0)
+		return doctor_fail("changing the driver needs root; --dry-run does not");
+	return carry_out(&order);
+}

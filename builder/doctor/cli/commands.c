@@ -1,0 +1,43 @@
+#include "builder/doctor/cli/commands.h"
+
+/* Each command's own file defines its function and its help text. */
+#define DECLARE(name)                                                                              \
+	int doctor_cmd_##name(int argc, char **argv);                                              \
+	extern const char doctor_help_##name[]
+#define COMMAND(name, summary, example)                                                            \
+	(#name), doctor_cmd_##name, summary, example, doctor_help_##name
+
+/* Checking */
+DECLARE(check);
+DECLARE(migrate);
+
+/* Testing */
+DECLARE(test);
+DECLARE(new);
+
+/* Choosing */
+DECLARE(driver);
+DECLARE(use);
+DECLARE(guard);
+
+const DoctorCommand doctor_commands[] = {
+	/* Checking */
+	{ COMMAND(check, "Say whether a stack may be installed, or is healthy",
+		  "gpu-doctor check --stack 8.0") },
+	{ COMMAND(migrate, "Leave a driver or a toolkit that came from a runfile",
+		  "sudo gpu-doctor migrate --apply") },
+
+	/* Testing */
+	{ COMMAND(test, "Prove the stack on every GPU, with checked results", "gpu-doctor test") },
+	{ COMMAND(new, "Start a CUDA project, or copy NVIDIA's samples",
+		  "gpu-doctor new my-project") },
+
+	/* Choosing */
+	{ COMMAND(driver, "Choose, hold or move this host's driver",
+		  "sudo gpu-doctor driver 535") },
+	{ COMMAND(use, "Choose the default CUDA", "sudo gpu-doctor use 9.2") },
+	{ COMMAND(guard, "Judge a transaction, for the package manager's hook",
+		  "echo install gpu-stack-8.0 8.0.27 | gpu-doctor guard") },
+
+	{ NULL },
+};

@@ -1,0 +1,281 @@
+#include "builder/doctor/pkgmgr/holds.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/base/version.h"
+#include "builder/doctor/pkgmgr/commands.h"
+#include "builder/doctor/pkgmgr/names.h"
+
+#define APT_PINS "/etc/apt/preferences.d/gpu-stack"
+#define ZYPPER_LOCKS "/etc/zypp/locks"
+/* `zypper addlock` writes globs, so a lock with such a regular expression is ours. */
+#define OUR_LOCK "solvable_name: ^gpu-stack-"
+
+/* An empty `text` removes the file. */
+static bool replace_file(const DoctorHost *host, const char *path, const char *text)
+{
+	struct stat old = { .st_mode = 0644 };
+	int result = 0;
+
+	if (doctor_equal(doctor_read(host->root, path), text))
+		return true;
+	/* A source entry may hold a password, so its mode is kept. */
+	doctor_stat(host->root, path, &old);
+	if (*text)
+		result = doctor_write(host->root, path, text, old.st_mode & 0777);
+	else if (unlink(doctor_outside_path(host->root, path)) != 0 && errno != ENOENT)
+		result = -errno;
+	if (result < 0)
+		doctor_fail("cannot write %s: %s", path, strerror(-result));
+	return result == 0;
+}
+
+/* Resolvers take the first flavour that a dependency names, even when the other is installed. */
+static const char *other_flavour(DoctorDriver driver)
+{
+	bool open = doctor_equal(driver.module, DOCTOR_OPEN);
+
+	return doctor_driver_package(driver.version,
+				     doctor_module_part(open ? DOCTOR_PROPRIETARY : DOCTOR_OPEN));
+}
+
+static void pin(DoctorStrings *pins, const char *why, const char *packages, const char *pattern,
+		int priority)
+{
+	doctor_push(pins, doctor_format("Explanation: %s\nPackage: %s\nPin: version %s\n"
+					"Pin-Priority: %d\n",
+					why, packages, pattern, priority));
+}
+
+static const char *any_release_of(const char *version)
+{
+	return doctor_format("%s-*", version);
+}
+
+/* What comes after `start` in any of `versions`, or in a release of one, for a bracket. */
+static const char *characters_after(const char *start, DoctorStrings versions)
+{
+	const char *characters = "";
+
+	doctor_foreach (version, versions) {
+		const char *rest = doctor_after(*version, start);
+
+		if (rest && *rest && !strchr(characters, *rest))
+			characters = doctor_format("%s%c", characters, *rest);
+	}
+	return doctor_format("%s%s", characters, doctor_has(versions, start) ? "-" : "");
+}
+
+/* A regular expression cannot say "except", so this one lists each way to differ from them all. */
+static const char *any_version_but(DoctorStrings versions)
+{
+	DoctorStrings ways = { 0 };
+
+	doctor_foreach (version, versions) {
+		const char *quoted = "";
+
+		for (size_t i = 0; i <= strlen(*version); i++) {
+			const char *taken = characters_after(doctor_copy(*version, i), versions);
+			char next = (*version)[i];
+
+			doctor_push_once(&ways, doctor_format("%s[^%s]", quoted, taken));
+			quoted = doctor_format("%s%s%c", quoted, next == '.' ? "\\" : "", next);
+		}
+	}
+	return doctor_format("/^(%s)/", doctor_join(ways, "|"));
+}
+
+/*
+ * The first pin that matches counts: for each version, or in apt 1.0 for the whole package. So each
+ * bar comes after a pin of what is allowed.
+ */
+static const char *apt_pins(const DoctorHost *host, const DoctorHolds *holds)
+{
+	static const char barred[] = "Not this host's driver; 'gpu-doctor driver' changes that.";
+	DoctorStrings pins = { 0 };
+
+	if (holds->driver.version) {
+		const char *main = doctor_driver_package(holds->driver.version, "");
+		const char *branch = doctor_format("%s %s-*", main, main);
+
+		pin(&pins, barred, other_flavour(holds->driver), "*", -1);
+		if (!holds->follow) {
+			pin(&pins, "This host's driver.", branch,
+			    any_release_of(holds->driver.version), 990);
+			pin(&pins, barred, holds->installed ? branch : DOCTOR_DRIVER_PREFIX "*",
+			    "*", -1);
+		}
+	}
+	doctor_foreach (stack, holds->stacks) {
+		const char *packages =
+			doctor_format("gpu-stack-%s gpu-stack-%s-*", stack->series, stack->series);
+
+		/*
+		 * apt 1.0 never upgrades a package to a version that its pin does not match, and
+		 * cuDNN and the add-ons have versions of their own. 500 is the usual priority.
+		 */
+		if (doctor_manager_is_apt_1_0(host))
+			pin(&pins, "All but what needs a newer driver.", packages,
+			    any_version_but(stack->too_new), 500);
+		doctor_foreach (version, stack->too_new)
+			pin(&pins, "Needs a newer driver.", packages, any_release_of(*version), -1);
+	}
+	return pins.count ? doctor_format("Explanation: gpu-doctor rewrites this file.\n%s",
+					  doctor_join(pins, "\n"))
+			  : "";
+}
+
+/* An exclude cannot say "except", so these globs match all that differs from `text` after `same`.
+ */
+static void exclude_others(DoctorStrings *globs, const char *prefix, const char *text, size_t same)
+{
+	for (size_t i = same; text[i]; i++)
+		doctor_push(globs, doctor_format("%s%.*s[!%c]*", prefix, (int)i, text, text[i]));
+}
+
+static DoctorStrings rpm_excludes(const DoctorHolds *holds)
+{
+	const char *version = holds->driver.version;
+	DoctorStrings globs = { 0 };
+
+	if (version) {
+		const char *branch = doctor_version_prefix(version, 1);
+		const char *prefix = doctor_driver_package(version, "*-");
+
+		doctor_push(&globs, other_flavour(holds->driver));
+		if (!holds->installed)
+			exclude_others(&globs, DOCTOR_DRIVER_PREFIX, branch, 0);
+		if (!holds->follow && strchr(version, '.')) {
+			exclude_others(&globs, prefix, version, strlen(branch) + 1);
+			/* No range: dnf would take its dash for the start of the release. */
+			doctor_push(&globs, doctor_format("%s%s[.0123456789]*", prefix, version));
+		}
+	}
+	doctor_foreach (stack, holds->stacks)
+		doctor_foreach (release, stack->too_new)
+			doctor_push(&globs,
+				    doctor_format("gpu-stack-%s*-%s-*", stack->series, *release));
+	return globs;
+}
+
+/* Ours are told by their shape, so that those of an administrator stay. */
+static bool is_our_exclude(const char *glob)
+{
+	return doctor_after(glob, "gpu-stack-") &&
+	       (doctor_name_parse(glob).module || strchr(glob, '[') ||
+		(doctor_contains(glob, "*-") && doctor_ends_with(glob, "-*")));
+}
+
+static const char *exclude_value(const char *line)
+{
+	const char *equals = strchr(line, '=');
+	const char *key = equals ? doctor_trim(doctor_copy(line, equals - line)) : NULL;
+
+	return doctor_equal(key, "exclude") || doctor_equal(key, "excludepkgs") ? equals + 1 : NULL;
+}
+
+/* NULL when the text has no [gpu-stack] section. */
+static const char *with_excludes(const char *text, DoctorStrings ours)
+{
+	DoctorStrings lines = { 0 }, globs = { 0 };
+	bool inside = false, continued = false;
+	size_t slot = 0;
+
+	doctor_foreach (line, doctor_lines(text)) {
+		const char *value =
+			continued && strspn(*line, " \t") ? *line : exclude_value(*line);
+
+		continued = inside && value;
+		if (continued) {
+			doctor_foreach (glob, doctor_split(value, " \t,"))
+				if (!is_our_exclude(*glob))
+					doctor_push(&globs, *glob);
+			continue;
+		}
+		if (**line == '[')
+			inside = doctor_equal(doctor_trim(*line), "[gpu-stack]");
+		doctor_push(&lines, doctor_format("%s\n", *line));
+		if (inside && *doctor_trim(*line))
+			slot = lines.count;
+	}
+	if (!slot)
+		return NULL;
+	doctor_foreach (glob, ours)
+		doctor_push(&globs, *glob);
+	if (globs.count)
+		lines.items[slot - 1] = doctor_format("%sexclude=%s\n", lines.items[slot - 1],
+						      doctor_join(globs, " "));
+	return doctor_join(lines, "");
+}
+
+static bool write_excludes(const DoctorHost *host, const DoctorHolds *holds)
+{
+	doctor_foreach (path, doctor_glob(host->root, "/etc/yum.repos.d/*.repo")) {
+		const char *text =
+			with_excludes(doctor_read(host->root, *path), rpm_excludes(holds));
+
+		if (text && !replace_file(host, *path, text))
+			return false;
+	}
+	return true;
+}
+
+static void lock(DoctorStrings *locks, const char *name, const char *versions)
+{
+	doctor_push(locks,
+		    doctor_format("type: package\nmatch_type: regex\ncase_sensitive: on\n"
+				  "solvable_name: ^%s\n%s",
+				  name, versions ? doctor_format("version: %s\n", versions) : ""));
+}
+
+static DoctorStrings foreign_locks(const char *text)
+{
+	DoctorStrings locks = { 0 }, lines = doctor_lines(text);
+	const char *entry = "";
+
+	doctor_push(&lines, "");
+	doctor_foreach (line, lines) {
+		if (*doctor_trim(*line)) {
+			entry = doctor_format("%s%s\n", entry, *line);
+			continue;
+		}
+		if (*entry && !doctor_contains(entry, OUR_LOCK))
+			doctor_push(&locks, entry);
+		entry = "";
+	}
+	return locks;
+}
+
+/* Only what is not installed is locked, so the driver can still be removed. */
+static bool write_locks(const DoctorHost *host, const DoctorHolds *holds)
+{
+	DoctorStrings locks = foreign_locks(doctor_read(host->root, ZYPPER_LOCKS));
+	const char *version = holds->driver.version;
+
+	if (version) {
+		lock(&locks, doctor_format("%s$", other_flavour(holds->driver)), NULL);
+		if (!holds->follow)
+			lock(&locks,
+			     holds->installed ? doctor_driver_package(version, "(-|$)")
+					      : DOCTOR_DRIVER_PREFIX,
+			     doctor_format("!= %s", version));
+	}
+	doctor_foreach (stack, holds->stacks)
+		doctor_foreach (release, stack->too_new)
+			lock(&locks, doctor_format("gpu-stack-%s(-|$)", stack->series),
+			     doctor_format("== %s", *release));
+	return replace_file(host, ZYPPER_LOCKS, doctor_join(locks, "\n"));
+}
+
+bool doctor_holds_write(const DoctorHost *host, const DoctorHolds *holds)
+{
+	if (host->system.manager == DOCTOR_APT)
+		return replace_file(host, APT_PINS, apt_pins(host, holds));
+	if (host->system.manager == DOCTOR_ZYPPER)
+		return write_locks(host, holds);
+	return write_excludes(host, holds);
+}

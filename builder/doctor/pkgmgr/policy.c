@@ -1,0 +1,162 @@
+#include "builder/doctor/pkgmgr/policy.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/base/version.h"
+
+#define WISH_FILE "/var/lib/gpu-stack/driver"
+#define WISH_FORMAT "1"
+
+bool doctor_wish_read(const DoctorHost *host, DoctorWish *wish)
+{
+	const char *text = doctor_read(host->root, WISH_FILE);
+
+	*wish = (DoctorWish){ 0 };
+	if (!text)
+		return true;
+	if (!doctor_equal(doctor_setting(text, "format"), WISH_FORMAT)) {
+		doctor_fail(WISH_FILE " is damaged or from a newer gpu-doctor; "
+				      "'gpu-doctor driver --forget' starts afresh");
+		return false;
+	}
+
+	const char *version = doctor_setting(text, "version");
+	const char *module = doctor_setting(text, "module");
+
+	wish->version = doctor_version_valid(version) ? version : NULL;
+	wish->module = module && *module ? module : NULL;
+	wish->follow = doctor_equal(doctor_setting(text, "follow"), "yes");
+	return true;
+}
+
+bool doctor_wish_write(const DoctorHost *host, DoctorWish wish)
+{
+	int result = 0;
+
+	if (wish.version || wish.module || wish.follow)
+		result = doctor_write(
+			host->root, WISH_FILE,
+			doctor_format("format=" WISH_FORMAT "\nversion=%s\nmodule=%s\nfollow=%s\n",
+				      wish.version ? wish.version : "",
+				      wish.module ? wish.module : "", wish.follow ? "yes" : "no"),
+			0644);
+	else if (unlink(doctor_outside_path(host->root, WISH_FILE)) != 0 && errno != ENOENT)
+		result = -errno;
+	if (result < 0)
+		doctor_fail("cannot write " WISH_FILE ": %s", strerror(-result));
+	return result == 0;
+}
+
+DoctorDriver doctor_installed_driver(const DoctorHost *host)
+{
+	DoctorDriver found = { 0 };
+
+	doctor_foreach (driver, host->installed.drivers)
+		if (!found.version || doctor_equal(driver->version, host->driver.version))
+			found = *driver;
+	return found;
+}
+
+DoctorChoice doctor_choose_within(const DoctorHost *host, DoctorWish wish)
+{
+	DoctorHost narrowed = *host;
+
+	narrowed.offered.drivers.items = NULL;
+	narrowed.offered.drivers.count = 0;
+	doctor_foreach (driver, host->offered.drivers)
+		if (!wish.module || doctor_equal(driver->module, wish.module))
+			doctor_push(&narrowed.offered.drivers, *driver);
+	return doctor_choose_driver(&narrowed, host->installed.stacks, wish.version);
+}
+
+DoctorChoice doctor_standing_choice(const DoctorHost *host, DoctorWish wish)
+{
+	DoctorChoice choice = doctor_choose_within(host, wish);
+
+	return choice.driver.version ? choice : doctor_choose_within(host, (DoctorWish){ 0 });
+}
+
+static DoctorStrings releases_of(DoctorStrings versions, const char *series)
+{
+	DoctorStrings releases = { 0 };
+
+	doctor_foreach (version, versions)
+		if (doctor_equal(doctor_version_prefix(*version, 2), series))
+			doctor_push_once(&releases, *version);
+	doctor_version_sort(&releases);
+	return releases;
+}
+
+/*
+ * The table names releases that are not published yet, so the bar is in place before they arrive.
+ * A series of which nothing fits is left open, for the guard to explain.
+ */
+static DoctorHeldStack hold_stack(const DoctorHost *host, const char *driver, const char *series,
+				  DoctorStrings at_hand)
+{
+	DoctorHeldStack held = { .series = series };
+	DoctorStrings known = releases_of(at_hand, series);
+	const char *newest_usable = NULL;
+
+	doctor_foreach (version, releases_of(host->installed.stacks, series))
+		if (!doctor_driver_runs_stack(host, driver, *version))
+			return held;
+	doctor_foreach (version, known)
+		if (doctor_driver_runs_stack(host, driver, *version))
+			newest_usable = *version;
+	if (!newest_usable)
+		return held;
+	doctor_foreach (row, host->tables.cuda)
+		doctor_push(&known, doctor_cell(row, "version"));
+	doctor_foreach (version, releases_of(known, series))
+		if (doctor_version_valid(*version) &&
+		    doctor_version_compare(*version, newest_usable) > 0 &&
+		    !doctor_driver_runs_stack(host, driver, *version))
+			doctor_push(&held.too_new, *version);
+	return held;
+}
+
+static void hold_stacks(const DoctorHost *host, const char *driver, DoctorHolds *holds)
+{
+	DoctorStrings at_hand = { 0 }, all_series = { 0 };
+
+	doctor_foreach (version, host->installed.stacks)
+		doctor_push(&at_hand, *version);
+	doctor_foreach (version, host->offered.stacks)
+		doctor_push(&at_hand, *version);
+	doctor_foreach (version, at_hand)
+		doctor_push_once(&all_series, doctor_version_prefix(*version, 2));
+	doctor_version_sort(&all_series);
+	doctor_foreach (series, all_series) {
+		DoctorHeldStack held = hold_stack(host, driver, *series, at_hand);
+
+		if (held.too_new.count)
+			doctor_push(&holds->stacks, held);
+	}
+}
+
+DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorWish wish)
+{
+	DoctorHolds holds = { .driver = doctor_installed_driver(host) };
+	/* Whoever put it there, this is the driver that toolkits must run on. */
+	const char *in_use = holds.driver.version ? holds.driver.version : host->driver.version;
+
+	if (holds.driver.version) {
+		holds.installed = true;
+		holds.follow = wish.follow;
+	} else {
+		DoctorChoice choice = doctor_standing_choice(host, wish);
+
+		/* Also when it does not fit: the resolver must get as far as the guard. */
+		holds.driver = choice.driver;
+		if (!in_use && choice.fits && host->bus.gpus.count)
+			in_use = choice.driver.version;
+	}
+	if (in_use)
+		hold_stacks(host, in_use, &holds);
+	return holds;
+}

@@ -1,0 +1,196 @@
+/* deb and rpm files as downloads: NVIDIA's packages, and its local repositories of them. */
+#include "builder/base/array.h"
+#include "builder/input/checksum-filter.h"
+#include "builder/input/decoder.h"
+#include "builder/input/walk.h"
+
+#include <rpm/header.h>
+
+enum {
+	MAX_CONTROL_SIZE = 64 << 10,
+	MAX_CONTROL_MEMBERS = 64,
+	RPM_LEAD_SIZE = 96,
+	RPM_MAGIC_SIZE = 8,
+	RPM_INTRO_SIZE = 16,
+	RPM_INDEX_ENTRY_SIZE = 16,
+	MAX_RPM_HEADER_SIZE = 32 << 20
+};
+
+static GsNesting nesting_of(const GsLevel *level, const char *label)
+{
+	if (!level->name)
+		return GS_NEST_NOTHING;
+	return g_str_has_prefix(label, "cudnn-") || g_str_has_prefix(label, "nccl-")
+		       ? GS_NEST_SEPARATE_PACKAGES
+		       : GS_NEST_PACKAGES;
+}
+
+/* A package of headers and static libraries has no ELF file that would tell its architecture. */
+static bool enter_package(const GsLevel *level, const char *format, const char *label,
+			  GError **error)
+{
+	static const char *const foreign[] = { " arm64", " aarch64", " armhf", " ppc64el",
+					       " ppc64le" };
+
+	for (size_t i = 0; level->name && i < G_N_ELEMENTS(foreign); i++)
+		if (g_str_has_suffix(label, foreign[i]))
+			return gs_fail(error, GS_ERROR_FOREIGN,
+				       "it is for the%s architecture; only x86_64 is supported",
+				       foreign[i]);
+	return gs_level_enter(level, format, label, error);
+}
+
+bool gs_is_deb(const uint8_t *data, size_t len)
+{
+	return gs_starts_with(data, len, "!<arch>\ndebian-binary");
+}
+
+static char *control_field(const char *control, const char *name)
+{
+	g_autofree char *start = g_strdup_printf("\n%s:", name);
+	const char *value = strstr(control, start);
+
+	value = value ? value + strlen(start) : "";
+	return g_strstrip(g_strndup(value, strcspn(value, "\n")));
+}
+
+static char *read_deb_label(GsSource *packed, GError **error)
+{
+	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
+	g_autoptr(GsFeed) feed = gs_feed_new(packed, GS_UNKNOWN_SIZE);
+	g_autoptr(GsSource) plain = gs_decoder_new(feed, verified, error);
+	g_autoptr(GsArchive) tar = plain ? gs_archive_open(plain, GS_ARCHIVE_TAR, error) : NULL;
+	g_autofree char *control = g_malloc0(MAX_CONTROL_SIZE + 2);
+	const GsInputMember *member = NULL;
+
+	for (int i = 0; tar && i < MAX_CONTROL_MEMBERS; i++) {
+		if (!gs_archive_next(tar, &member, error))
+			return NULL;
+		if (!member || member->size > MAX_RPM_HEADER_SIZE)
+			break;
+		if (!g_str_equal(member->path, "./control") &&
+		    !g_str_equal(member->path, "control"))
+			continue;
+		control[0] = '\n';
+		if (gs_source_read_full(gs_archive_content(tar), control + 1, MAX_CONTROL_SIZE,
+					error) < 0)
+			return NULL;
+		g_autofree char *name = control_field(control, "Package");
+		g_autofree char *version = control_field(control, "Version");
+		g_autofree char *architecture = control_field(control, "Architecture");
+
+		return g_strjoin(" ", name, version, architecture, NULL);
+	}
+	if (tar)
+		gs_fail_damaged(error, "the package has no control file");
+	return NULL;
+}
+
+bool gs_deb_read(const GsLevel *level, GsFeed *feed, GError **error)
+{
+	g_autoptr(GsArchive) deb = gs_archive_open(&feed->source, GS_ARCHIVE_AR, error);
+	g_autofree char *label = NULL;
+	const GsInputMember *member;
+
+	while (deb && gs_archive_next(deb, &member, error)) {
+		GsSource *content = gs_archive_content(deb);
+
+		if (!member)
+			return gs_fail_truncated(error, "the package");
+		if (!label && g_str_has_prefix(member->path, "control.tar") &&
+		    !(label = read_deb_label(content, error)))
+			return false;
+		if (label && g_str_has_prefix(member->path, "data.tar"))
+			return enter_package(level, "deb", label, error) &&
+			       gs_level_add_payload(level, content, GS_ARCHIVE_TAR,
+						    nesting_of(level, label), error) &&
+			       gs_level_leave(level, error);
+	}
+	return false;
+}
+
+bool gs_is_rpm(const uint8_t *data, size_t len)
+{
+	return gs_starts_with(data, len, "\xed\xab\xee\xdb");
+}
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Header, headerFree, NULL)
+
+static bool read_exactly(GsSource *source, void *buffer, size_t len, GError **error)
+{
+	ssize_t count = gs_source_read_full(source, buffer, len, error);
+
+	return count >= 0 && ((size_t)count == len || gs_fail_truncated(error, "the rpm header"));
+}
+
+static Header read_rpm_header(GsSource *source, GError **error)
+{
+	uint32_t intro[RPM_INTRO_SIZE / 4];
+
+	if (!read_exactly(source, intro, sizeof intro, error))
+		return NULL;
+	uint64_t size = (uint64_t)GUINT32_FROM_BE(intro[2]) * RPM_INDEX_ENTRY_SIZE +
+			GUINT32_FROM_BE(intro[3]);
+	const size_t counts_size = RPM_INTRO_SIZE - RPM_MAGIC_SIZE;
+	Header header = NULL;
+
+	if (memcmp(intro, rpm_header_magic, RPM_MAGIC_SIZE) == 0 && size <= MAX_RPM_HEADER_SIZE) {
+		g_autofree char *blob = g_malloc(counts_size + size);
+
+		memcpy(blob, &intro[2], counts_size);
+		if (!read_exactly(source, blob + counts_size, size, error))
+			return NULL;
+		header = headerImport(blob, counts_size + size, HEADERIMPORT_COPY);
+	}
+	if (!header)
+		gs_fail_damaged(error, "its rpm header is unreadable");
+	return header;
+}
+
+static void expect_rpm_md5(GsSums *sums, Header signature)
+{
+	char *hex = NULL;
+	struct rpmtd_s value;
+
+	if (headerGet(signature, RPMSIGTAG_MD5, &value, HEADERGET_MINMEM) &&
+	    value.type == RPM_BIN_TYPE)
+		hex = rpmtdFormat(&value, RPMTD_FORMAT_STRING, NULL);
+	gs_sums_expect(sums, GS_SUM_MD5, hex);
+	rpmtdFreeData(&value);
+	free(hex);
+}
+
+static const char *rpm_text(Header header, rpmTagVal tag)
+{
+	const char *text = headerGetString(header, tag);
+
+	return text ? text : "";
+}
+
+bool gs_rpm_read(const GsLevel *level, GsFeed *feed, GError **error)
+{
+	char unused[RPM_LEAD_SIZE];
+
+	if (!read_exactly(&feed->source, unused, sizeof unused, error))
+		return false;
+	g_auto(Header) signature = read_rpm_header(&feed->source, error);
+
+	if (!signature || !read_exactly(&feed->source, unused, -feed->position % 8, error))
+		return false;
+	/* The MD5 covers the main header and the payload. */
+	g_autoptr(GsSums) sums = gs_sums_new(&feed->source);
+
+	expect_rpm_md5(sums, signature);
+	g_auto(Header) header = read_rpm_header(gs_sums_source(sums), error);
+
+	if (!header)
+		return false;
+	g_autofree char *label = g_strdup_printf(
+		"%s %s-%s %s", rpm_text(header, RPMTAG_NAME), rpm_text(header, RPMTAG_VERSION),
+		rpm_text(header, RPMTAG_RELEASE), rpm_text(header, RPMTAG_ARCH));
+
+	return enter_package(level, "rpm", label, error) &&
+	       gs_level_add_payload(level, gs_sums_source(sums), GS_ARCHIVE_CPIO,
+				    nesting_of(level, label), error) &&
+	       gs_sums_check(sums, level->verified, error) && gs_level_leave(level, error);
+}

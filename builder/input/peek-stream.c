@@ -1,0 +1,223 @@
+#include "builder/input/peek-stream.h"
+
+bool gs_fail_truncated(GError **error, const char *what)
+{
+	return gs_fail(error, GS_ERROR_BAD_INPUT,
+		       "the download is incomplete: it is truncated inside %s; fetch it again",
+		       what);
+}
+
+bool gs_fail_damaged(GError **error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *cause = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return gs_fail(error, GS_ERROR_BAD_INPUT, "the download is damaged: %s; fetch it again",
+		       cause);
+}
+
+static ssize_t feed_read(GsSource *source, void *buffer, size_t len, GError **error)
+{
+	GsFeed *self = (GsFeed *)source;
+	ssize_t count = MIN(len, self->end - self->start);
+
+	if (count > 0) {
+		memcpy(buffer, self->buffer + self->start, count);
+		gs_feed_skip(self, count);
+	} else if ((count = self->from->read(self->from, buffer, len, error)) > 0) {
+		self->position += count;
+	}
+	return count;
+}
+
+static void feed_free(GsSource *source)
+{
+	gs_feed_free((GsFeed *)source);
+}
+
+GsFeed *gs_feed_new(GsSource *from, uint64_t size)
+{
+	GsFeed *self = g_new(GsFeed, 1);
+
+	*self = (GsFeed){ .source = { feed_read, feed_free },
+			  .from = from,
+			  .buffer = g_malloc(MIN(size, GS_FEED_SIZE) + 1),
+			  .size = size };
+	return self;
+}
+
+void gs_feed_free(GsFeed *feed)
+{
+	if (feed)
+		g_free(feed->buffer);
+	g_free(feed);
+}
+
+ssize_t gs_feed_peek(GsFeed *feed, size_t wanted, const uint8_t **data, GError **error)
+{
+	size_t capacity = MIN(feed->size, GS_FEED_SIZE);
+
+	if (feed->end - feed->start < wanted) {
+		feed->end -= feed->start;
+		memmove(feed->buffer, feed->buffer + feed->start, feed->end);
+		feed->start = 0;
+	}
+	while (feed->end - feed->start < wanted && feed->end < capacity) {
+		ssize_t count = feed->from->read(feed->from, feed->buffer + feed->end,
+						 capacity - feed->end, error);
+
+		if (count < 0)
+			return -1;
+		if (count == 0)
+			break;
+		feed->end += count;
+	}
+	*data = feed->buffer + feed->start;
+	return feed->end - feed->start;
+}
+
+void gs_feed_skip(GsFeed *feed, size_t count)
+{
+	feed->start += count;
+	feed->position += count;
+}
+
+bool gs_source_drain(GsSource *source, uint64_t limit, GError **error)
+{
+	char buffer[64 << 10];
+	ssize_t count;
+
+	while ((count = source->read(source, buffer, sizeof buffer, error)) > 0) {
+		if ((uint64_t)count > limit)
+			return gs_fail_damaged(error, "much data follows the end of its archive");
+		limit -= count;
+	}
+	return count == 0;
+}
+
+typedef struct {
+	GsSource source;
+	GsSource *from;
+	uint64_t left;
+} Slice;
+
+static ssize_t slice_read(GsSource *source, void *buffer, size_t len, GError **error)
+{
+	Slice *self = (Slice *)source;
+
+	if (self->left == 0)
+		return 0;
+	ssize_t count = self->from->read(self->from, buffer, MIN(len, self->left), error);
+
+	if (count == 0)
+		gs_fail_truncated(error, "its payload");
+	if (count <= 0)
+		return -1;
+	self->left -= count;
+	return count;
+}
+
+static void slice_free(GsSource *source)
+{
+	g_free(source);
+}
+
+GsSource *gs_source_new_slice(GsSource *from, uint64_t size)
+{
+	Slice *self = g_new(Slice, 1);
+
+	*self = (Slice){ { slice_read, slice_free }, from, size };
+	return &self->source;
+}
+
+enum {
+	CHUNK_COUNT = 4,
+	CHUNK_SIZE = 512 << 10
+};
+
+typedef struct {
+	/* 0 at the end, -1 with an error. */
+	ssize_t len;
+	size_t taken;
+	GError *error;
+	char data[CHUNK_SIZE];
+} Chunk;
+
+typedef struct {
+	GsSource source;
+	GsSource *from;
+	GThread *thread;
+	GAsyncQueue *empty, *full;
+	Chunk *current;
+	Chunk *chunks[CHUNK_COUNT];
+} ReadAhead;
+
+/* The filter itself, in the queue of empty chunks, asks the thread to stop. */
+static void *fill_chunks(void *data)
+{
+	ReadAhead *self = data;
+	Chunk *chunk;
+
+	for (bool more = true; more && (chunk = g_async_queue_pop(self->empty)) != data;) {
+		chunk->taken = 0;
+		chunk->len = self->from->read(self->from, chunk->data, CHUNK_SIZE, &chunk->error);
+		more = chunk->len > 0;
+		g_async_queue_push(self->full, chunk);
+	}
+	return NULL;
+}
+
+static ssize_t ahead_read(GsSource *source, void *buffer, size_t len, GError **error)
+{
+	ReadAhead *self = (ReadAhead *)source;
+
+	if (!self->current)
+		self->current = g_async_queue_pop(self->full);
+	Chunk *chunk = self->current;
+
+	if (chunk->len < 0)
+		g_propagate_error(error, g_error_copy(chunk->error));
+	if (chunk->len <= 0)
+		return chunk->len;
+	size_t count = MIN(len, chunk->len - chunk->taken);
+
+	memcpy(buffer, chunk->data + chunk->taken, count);
+	chunk->taken += count;
+	if (chunk->taken == (size_t)chunk->len)
+		g_async_queue_push(self->empty, g_steal_pointer(&self->current));
+	return count;
+}
+
+static void ahead_free(GsSource *source)
+{
+	ReadAhead *self = (ReadAhead *)source;
+
+	g_async_queue_push_front(self->empty, self);
+	g_thread_join(self->thread);
+	for (size_t i = 0; i < CHUNK_COUNT; i++) {
+		g_clear_error(&self->chunks[i]->error);
+		g_free(self->chunks[i]);
+	}
+	g_async_queue_unref(self->empty);
+	g_async_queue_unref(self->full);
+	g_free(self);
+}
+
+GsSource *gs_source_new_read_ahead(GsSource *from)
+{
+	ReadAhead *self = g_new(ReadAhead, 1);
+
+	*self = (ReadAhead){ .source = { ahead_read, ahead_free },
+			     .from = from,
+			     .empty = g_async_queue_new(),
+			     .full = g_async_queue_new() };
+	for (size_t i = 0; i < CHUNK_COUNT; i++) {
+		self->chunks[i] = g_new(Chunk, 1);
+		self->chunks[i]->error = NULL;
+		g_async_queue_push(self->empty, self->chunks[i]);
+	}
+	self->thread = g_thread_new("read-ahead", fill_chunks, self);
+	return &self->source;
+}

@@ -1,0 +1,33 @@
+/* Wraps planned packages around stored pieces. Several threads may write packages at once. */
+#pragma once
+
+#include "builder/model/package.h"
+#include "builder/sign/signer.h"
+#include "builder/store/store.h"
+
+typedef struct {
+	const GsGroup *group;
+	unsigned release;
+	/* Holds the group's contents in `codec`: see gs_store_transcode(). */
+	GsStore *store;
+	GsCodec codec;
+	/* Seconds since 1970, for the package and each of its files. */
+	int64_t time;
+	GsSigner *signer;
+	/* Advanced by the unpacked size of each file. */
+	GsReporter *reporter;
+} GsWrapOptions;
+
+typedef struct {
+	char sha256[GS_SHA256_SIZE];
+	uint64_t size;
+} GsWrapped;
+
+/* The file appears at `path` whole and durable, or not at all. The architecture is x86-64. */
+bool gs_deb_write(const GsPackage *package, const GsWrapOptions *options, const char *path,
+		  GsWrapped *wrapped, GError **error);
+bool gs_rpm_write(const GsPackage *package, const GsWrapOptions *options, const char *path,
+		  GsWrapped *wrapped, GError **error);
+
+/* The deb's control file, which is also the start of its stanza in Packages. */
+char *gs_deb_control(const GsPackage *package, const GsWrapOptions *options);

@@ -1,0 +1,146 @@
+#include "builder/base/array.h"
+#include "builder/base/glob.h"
+#include "builder/base/text.h"
+#include "builder/plan/package-builder.h"
+#include "builder/recipe/template.h"
+
+#include <elf.h>
+
+/* The first release for x86-64. */
+#define OLDEST_GLIBC "2.2.5"
+
+static bool matches_any(const GPtrArray *globs, const char *path)
+{
+	gs_array_foreach (const char, glob, globs)
+		if (gs_glob_match(glob, path, NULL))
+			return true;
+	return false;
+}
+
+bool gs_draft_scan(GsDraft *draft, GError **error)
+{
+	g_autoptr(GPtrArray) globs = gs_array_new(g_free);
+	const char *glibc = OLDEST_GLIBC;
+
+	if (!gs_items_expand(gs_node_get(draft->recipe, "scan"), draft->scope, globs, error))
+		return false;
+	gs_array_foreach (const GsEntry, entry, draft->entries) {
+		GsElf *elf = entry->member ? entry->member->elf : NULL;
+
+		if (!elf || elf->machine != EM_X86_64 || !matches_any(globs, entry->path))
+			continue;
+		g_ptr_array_add(draft->scanned, elf);
+		if (elf->glibc && gs_version_compare(elf->glibc, glibc) > 0)
+			glibc = elf->glibc;
+	}
+	gs_scope_set(draft->scope, "glibc", glibc);
+	return true;
+}
+
+/* A stub has the soname too, but no file of that name for the loader to find. */
+static bool supplies(const GsDraft *draft, const char *soname)
+{
+	bool has_library = false;
+
+	gs_array_foreach (const GsElf, elf, draft->scanned)
+		has_library |= g_strcmp0(elf->soname, soname) == 0;
+	gs_array_foreach (const GsEntry, entry, has_library ? draft->entries : NULL)
+		if (g_str_equal(gs_path_name(entry->path), soname))
+			return true;
+	return false;
+}
+
+static bool add_need(GsDraft *draft, const char *soname, const GPtrArray *drafts,
+		     const GsNode *format, GPtrArray *texts, GError **error)
+{
+	const GsNode *known = gs_node_get(gs_node_get(format, "libraries"), soname);
+
+	if (known)
+		return gs_items_expand(known, draft->scope, texts, error);
+	if (supplies(draft, soname))
+		return true;
+	gs_array_foreach (const GsDraft, sibling, drafts)
+		if (!sibling->is_left_out && supplies(sibling, soname)) {
+			g_autofree char *text =
+				g_strconcat(sibling->package->name, " = this", NULL);
+
+			gs_strings_add(texts, text);
+			break;
+		}
+	return true;
+}
+
+static bool add_needs(GsDraft *draft, const GPtrArray *drafts, const GsNode *format,
+		      GPtrArray *texts, GError **error)
+{
+	g_autoptr(GPtrArray) sonames = gs_array_new(g_free);
+
+	gs_array_foreach (const GsElf, elf, draft->scanned)
+		gs_array_foreach (const char, soname, elf->needed)
+			gs_strings_add(sonames, soname);
+	gs_array_sort(sonames, (GCompareFunc)strcmp);
+	gs_array_foreach (const char, soname, sonames)
+		if (!add_need(draft, soname, drafts, format, texts, error))
+			return false;
+	return true;
+}
+
+static bool is_left_out(const GPtrArray *drafts, const char *name)
+{
+	gs_array_foreach (const GsDraft, draft, drafts)
+		if (draft->is_left_out && g_strcmp0(draft->package->name, name) == 0)
+			return true;
+	return false;
+}
+
+/* Takes the chain, and returns what remains of it. */
+static GsRelation *without_absent(GsRelation *relation, const GPtrArray *drafts)
+{
+	if (!relation)
+		return NULL;
+	relation->alternative = without_absent(relation->alternative, drafts);
+	if (!is_left_out(drafts, relation->name))
+		return relation;
+
+	g_autoptr(GsRelation) absent = relation;
+
+	return g_steal_pointer(&absent->alternative);
+}
+
+static bool add_relation(GsDraft *draft, GsRelationKind kind, const char *text,
+			 const GPtrArray *drafts, GError **error)
+{
+	g_autoptr(GsRelation) relation = gs_relation_parse(text, error);
+	bool is_wish = kind < GS_PROVIDES;
+
+	if (!relation)
+		return false;
+	if (!is_wish && relation->alternative)
+		return gs_fail(error, GS_ERROR_SPEC,
+			       "'%s': only dependencies can have alternatives", text);
+	if (kind > GS_PROVIDES && relation->comparison == GS_EQUAL)
+		return gs_fail(error, GS_ERROR_SPEC,
+			       "'%s': dpkg cannot exclude every release of one version", text);
+	if (is_wish)
+		relation = without_absent(relation, drafts);
+	if (relation)
+		g_ptr_array_add(draft->package->relations[kind], g_steal_pointer(&relation));
+	return true;
+}
+
+bool gs_draft_relate(GsDraft *draft, const GPtrArray *drafts, const GsNode *format, GError **error)
+{
+	for (GsRelationKind kind = 0; kind < GS_RELATION_KIND_COUNT; kind++) {
+		const GsNode *list = gs_node_get(draft->recipe, gs_relation_kind_names[kind]);
+		const GsNode *place = list ? list : draft->recipe;
+		g_autoptr(GPtrArray) texts = gs_array_new(g_free);
+
+		if (!gs_items_expand(list, draft->scope, texts, error) ||
+		    (kind == GS_DEPENDS && !add_needs(draft, drafts, format, texts, error)))
+			return false;
+		gs_array_foreach (const char, text, texts)
+			if (!add_relation(draft, kind, text, drafts, error))
+				return gs_spec_fail_at(place->origin, place->line, error);
+	}
+	return true;
+}

@@ -1,0 +1,318 @@
+#include "builder/recipe/component.h"
+
+#include "builder/base/array.h"
+#include "builder/base/glob.h"
+#include "builder/base/text.h"
+#include "builder/recipe/facts.h"
+#include "builder/recipe/readers/readers.h"
+#include "builder/recipe/rules.h"
+
+#include <elf.h>
+
+void gs_component_free(GsComponent *component)
+{
+	if (!component)
+		return;
+	g_free(component->top_folder);
+	g_ptr_array_unref(component->members);
+	g_ptr_array_unref(component->entries);
+	g_ptr_array_unref(component->dropped);
+	g_hash_table_unref(component->facts);
+	g_free(component);
+}
+
+const char *gs_component_fact(const GsComponent *component, const char *name)
+{
+	const char *value = g_hash_table_lookup(component->facts, name);
+
+	return value ? value : "";
+}
+
+bool gs_component_set_fact(GsComponent *component, const char *name, const char *value,
+			   GError **error)
+{
+	if (!gs_fact_check_plain(value, name, error))
+		return false;
+	gs_facts_set(component->facts, name, value);
+	return true;
+}
+
+static bool is_macos_litter(const char *path)
+{
+	const char *name = gs_path_name(path);
+
+	return g_str_has_prefix(name, "._") || g_str_equal(name, ".DS_Store") ||
+	       g_str_has_prefix(path, "__MACOSX");
+}
+
+/* Archives may or may not list the folders that their files imply, so only empty ones count. */
+static GPtrArray *significant_members(const GsContainer *container)
+{
+	GPtrArray *members = g_ptr_array_new();
+	g_autoptr(GHashTable) implied =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	gs_array_foreach (const GsMember, member, container->members)
+		if (!is_macos_litter(member->path))
+			g_hash_table_add(implied, g_path_get_dirname(member->path));
+	gs_array_foreach (GsMember, member, container->members)
+		if (!is_macos_litter(member->path) &&
+		    !(member->type == GS_FOLDER && g_hash_table_contains(implied, member->path)))
+			g_ptr_array_add(members, member);
+	return members;
+}
+
+/* The length of the next folder, with its slash, that holds every member; else 0. */
+static size_t common_folder_length(const GPtrArray *members, size_t skipped)
+{
+	const GsMember *first = gs_array_at(members, 0);
+	const char *slash = first ? strchr(first->path + skipped, '/') : NULL;
+
+	if (!slash)
+		return 0;
+	gs_array_foreach (const GsMember, member, members)
+		if (strncmp(member->path, first->path, slash + 1 - first->path) != 0)
+			return 0;
+	return slash + 1 - first->path - skipped;
+}
+
+typedef struct {
+	const GsListing *listing;
+	int index;
+	/* GsMember */
+	GPtrArray *members;
+	/* How much of each path the top folders take. */
+	size_t skipped;
+} Candidate;
+
+/* Nested containers count, so that a wrapper can be known by what it wraps. */
+static bool holds_match(const Candidate *candidate, const char *glob)
+{
+	gs_array_foreach (const GsMember, member, candidate->members)
+		if (gs_glob_match(glob, member->path + candidate->skipped, NULL))
+			return true;
+	gs_array_foreach (const GsContainer, nested, candidate->listing->containers)
+		if (nested->parent == candidate->index &&
+		    strlen(nested->name) > candidate->skipped &&
+		    gs_glob_match(glob, nested->name + candidate->skipped, NULL))
+			return true;
+	return false;
+}
+
+static bool fits(const GsNode *recipe, const Candidate *candidate)
+{
+	const GsContainer *container = candidate->listing->containers->pdata[candidate->index];
+	const char *label = gs_node_text(recipe, "label");
+	bool format_fits = !gs_node_get(recipe, "format");
+
+	gs_node_foreach (format, gs_node_get(recipe, "format"))
+		format_fits |= g_str_equal(format->text, container->format);
+	if (!format_fits || (label && !g_regex_match_simple(label, container->label, 0, 0)))
+		return false;
+	gs_node_foreach (glob, gs_node_get(recipe, "match"))
+		if (!holds_match(candidate, glob->text))
+			return false;
+	gs_node_foreach (glob, gs_node_get(recipe, "unless"))
+		if (holds_match(candidate, glob->text))
+			return false;
+	return true;
+}
+
+static const GsRecipe *find_recipe(const GsRecipes *recipes, Candidate *candidate)
+{
+	gs_array_foreach (const GsRecipe, recipe, gs_recipes_downloads(recipes)) {
+		size_t step = 0;
+
+		candidate->skipped = 0;
+		do {
+			candidate->skipped += step;
+			if (fits(recipe->root, candidate))
+				return recipe;
+		} while ((step = common_folder_length(candidate->members, candidate->skipped)));
+	}
+	return NULL;
+}
+
+static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *recipe,
+				  const Candidate *candidate)
+{
+	GsComponent *component = g_new(GsComponent, 1);
+	const char *product = gs_node_text(recipe->root, "product");
+	const char *role = gs_node_text(recipe->root, "role");
+	const GsMember *first = gs_array_at(candidate->members, 0);
+
+	*component = (GsComponent){
+		.specs = gs_recipes_specs(recipes),
+		.listing = candidate->listing,
+		.container = candidate->listing->containers->pdata[candidate->index],
+		.recipe = recipe,
+		.product = product ? gs_recipes_product(recipes, product) : NULL,
+		.role = g_strcmp0(role, "overlay") == 0 ? GS_ROLE_OVERLAY
+			: g_strcmp0(role, "part") == 0	? GS_ROLE_PART
+							: GS_ROLE_BASE,
+		.top_folder = candidate->skipped ? g_strndup(first->path, candidate->skipped - 1)
+						 : g_strdup(""),
+		.members = gs_tree_new(),
+		.entries = gs_tree_new(),
+		.dropped = gs_array_new(gs_dropped_free),
+		.facts = gs_facts_new(),
+	};
+	gs_array_foreach (const GsMember, member, candidate->members) {
+		GsEntry *entry =
+			gs_entry_new_from_member(member->path + candidate->skipped, member);
+
+		g_ptr_array_add(component->members, entry);
+		g_ptr_array_add(component->entries, gs_entry_copy(entry));
+	}
+	gs_array_foreach (const GsMember, member, component->container->members)
+		if (member->type == GS_FILE && is_macos_litter(member->path))
+			gs_dropped_add(component->dropped, member->path, "macOS metadata");
+	gs_node_foreach (glob, gs_node_get(recipe->root, "licence"))
+		if (!component->licence)
+			component->licence = gs_tree_find_file(component->members, glob->text);
+	gs_facts_set(component->facts, "sha256", candidate->listing->id);
+	return component;
+}
+
+static bool gather_facts(GsComponent *component, GsScope *scope, GError **error)
+{
+	const GsNode *definitions = gs_node_get(component->recipe->root, "facts");
+
+	gs_array_foreach (const GsNode, definition, definitions ? definitions->children : NULL) {
+		const char *value;
+
+		if (!gs_scope_get(scope, definition->key, &value, error))
+			return false;
+		gs_facts_set(component->facts, definition->key, value);
+	}
+	if (component->product && component->role != GS_ROLE_OVERLAY &&
+	    !*gs_component_fact(component, "version"))
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it fits %s, which finds no version in it",
+			       component->recipe->root->origin);
+	return true;
+}
+
+/* Profilers carry programs for other machines, so one for ours is enough. */
+static bool check_architecture(const GsComponent *component, GError **error)
+{
+	static const char *const names[] = { [EM_386] = "32-bit x86",
+					     [EM_PPC64] = "ppc64le",
+					     [EM_ARM] = "32-bit Arm",
+					     [EM_AARCH64] = "aarch64" };
+	const char *foreign = NULL;
+
+	gs_array_foreach (const GsEntry, entry, component->members) {
+		const GsElf *elf = entry->member ? entry->member->elf : NULL;
+
+		if (elf && elf->machine == EM_X86_64)
+			return true;
+		if (elf && !foreign && elf->machine < G_N_ELEMENTS(names))
+			foreign = names[elf->machine];
+	}
+	return !foreign ||
+	       gs_fail(error, GS_ERROR_FOREIGN,
+		       "it is for the %s architecture; only x86_64 is supported", foreign);
+}
+
+static bool apply_rules(GsComponent *component, const GsNode *rules, GsScope *scope, GError **error)
+{
+	GPtrArray *placed =
+		gs_rules_apply(rules, component->entries, NULL, scope, component->dropped, error);
+
+	if (!placed)
+		return false;
+	g_ptr_array_unref(component->entries);
+	component->entries = placed;
+	return true;
+}
+
+/* A download that a digest identifies goes by NVIDIA's name for it. */
+static const char *telling_name(const GsComponent *component)
+{
+	const char *original = g_hash_table_lookup(component->listing->hints, "name");
+
+	return original && component->container->parent < 0
+		       ? original
+		       : gs_path_name(component->container->name);
+}
+
+static bool follow_recipe(GsComponent *component, GsStore *store, GError **error)
+{
+	const GsNode *recipe = component->recipe->root;
+	const GsNode *unwrap = gs_node_get(recipe, "unwrap");
+	GsEvidence evidence = { .specs = component->specs,
+				.store = store,
+				.tree = component->members,
+				.file_name = telling_name(component),
+				.top_folder = component->top_folder,
+				.label = component->container->label,
+				.hints = component->listing->hints };
+
+	if (component->product && !check_architecture(component, error))
+		return false;
+	gs_node_foreach (reader, gs_node_get(recipe, "readers"))
+		if (!gs_reader_find(reader->text)(component, store, error))
+			return false;
+
+	g_autoptr(GsScope) known = gs_scope_new(&evidence, component->facts, NULL);
+	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_node_get(recipe, "facts"));
+
+	return gather_facts(component, scope, error) &&
+	       (!unwrap || apply_rules(component, unwrap, scope, error)) &&
+	       apply_rules(component, gs_node_get(recipe, "layout"), scope, error);
+}
+
+static void fail_unrecognised(const GsContainer *container, GError **error)
+{
+	gs_array_foreach (const GsMember, member, container->members)
+		if (gs_glob_match("**/{,lib}{cu,nv}*.{dll,dylib}", member->path, NULL)) {
+			gs_fail(error, GS_ERROR_FOREIGN,
+				"it is for %s; fetch the download for Linux",
+				g_str_has_suffix(member->path, ".dll") ? "Windows" : "macOS");
+			return;
+		}
+
+	g_autoptr(GPtrArray) examples = g_ptr_array_new();
+
+	gs_array_foreach (const GsMember, member, container->members)
+		if (member->type != GS_FOLDER && examples->len < 3)
+			g_ptr_array_add(examples, member->path);
+
+	g_autofree char *joined = gs_strings_join(examples, ", ");
+
+	gs_fail(error, GS_ERROR_UNRECOGNISED, "no recipe fits what this %s holds (%s)",
+		container->format, *joined ? joined : "nothing");
+}
+
+GPtrArray *gs_components_identify(const GsRecipes *recipes, GsStore *store,
+				  const GsListing *listing, GError **error)
+{
+	g_autoptr(GPtrArray) components = gs_array_new(gs_component_free);
+	bool has_product = false;
+
+	for (int i = 0; i < (int)listing->containers->len; i++) {
+		const GsContainer *container = listing->containers->pdata[i];
+		g_autoptr(GPtrArray) members = significant_members(container);
+		Candidate candidate = { listing, i, members, 0 };
+		const GsRecipe *recipe = find_recipe(recipes, &candidate);
+
+		if (!recipe)
+			continue;
+
+		GsComponent *component = component_new(recipes, recipe, &candidate);
+
+		g_ptr_array_add(components, component);
+		has_product |= component->product != NULL;
+		if (!follow_recipe(component, store, error)) {
+			if (i > 0)
+				gs_fail_in(error, "%s", container->name);
+			return NULL;
+		}
+	}
+	if (!has_product) {
+		fail_unrecognised(listing->containers->pdata[0], error);
+		return NULL;
+	}
+	return g_steal_pointer(&components);
+}

@@ -1,0 +1,350 @@
+#include "builder/recipe/facts.h"
+
+#include "builder/base/array.h"
+#include "builder/base/glob.h"
+#include "builder/base/text.h"
+#include "builder/base/tsv.h"
+#include "builder/recipe/readers/readers.h"
+#include "builder/recipe/template.h"
+
+bool gs_fact_check_plain(const char *value, const char *where, GError **error)
+{
+	if (!value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " ._+-")])
+		return true;
+	return gs_fail(error, GS_ERROR_BAD_INPUT,
+		       "%s: '%.80s' may hold only letters, digits, blanks and . _ + -", where,
+		       value);
+}
+
+GRegex *gs_regex_compile(const GsNode *pattern, GsScope *scope, GError **error)
+{
+	g_autofree char *text = gs_template_expand(pattern, scope, error);
+	g_autoptr(GError) failure = NULL;
+	GRegex *regex =
+		text ? g_regex_new(text, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &failure) : NULL;
+
+	if (failure)
+		gs_node_fail(pattern, error, "%s", failure->message);
+	return regex;
+}
+
+typedef struct {
+	GRegex *regex;
+	char *value;
+	bool all;
+	/* The distinct results, in order. */
+	GString *found;
+	GHashTable *seen;
+} Search;
+
+static void search_clear(Search *search)
+{
+	g_clear_pointer(&search->regex, g_regex_unref);
+	g_free(search->value);
+	if (search->found)
+		g_string_free(search->found, TRUE);
+	g_clear_pointer(&search->seen, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static bool search_begin(Search *search, const GsNode *source, const char *key, GsScope *scope,
+			 GError **error)
+{
+	const GsNode *pattern = gs_node_get(source, key);
+
+	if (!pattern)
+		return gs_node_fail(source, error, "'%s' is missing", key);
+	search->found = g_string_new(NULL);
+	search->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	search->all = gs_node_is_yes(source, "all");
+	search->regex = gs_regex_compile(pattern, scope, error);
+	search->value =
+		search->regex ? gs_template_expand_key(source, "value", "$1", scope, error) : NULL;
+	return search->value != NULL;
+}
+
+static bool search_is_done(const Search *search)
+{
+	return !search->all && search->found->len > 0;
+}
+
+static bool search_in(Search *search, const char *text, size_t len, const char *where,
+		      GError **error)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+	int groups = MIN(g_regex_get_capture_count(search->regex), GS_MAX_CAPTURES);
+
+	for (g_regex_match_full(search->regex, text, len, 0, 0, &match, NULL);
+	     !search_is_done(search) && g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		GsCaptures captures = { 0 };
+
+		for (int i = 0, start, end; i < MAX(groups, 1); i++) {
+			if (!g_match_info_fetch_pos(match, groups ? i + 1 : 0, &start, &end) ||
+			    start < 0)
+				continue;
+
+			g_autofree char *part = g_strndup(text + start, end - start);
+
+			if (where && !gs_fact_check_plain(part, where, error))
+				return false;
+			captures.start[i] = text + start;
+			captures.len[i] = strlen(part);
+		}
+		char *result = gs_captures_expand(&captures, search->value, NULL);
+
+		if (g_hash_table_add(search->seen, result) && *result)
+			g_string_append_printf(search->found, "%s%s", search->found->len ? " " : "",
+					       result);
+	}
+	return true;
+}
+
+/* `where` names outside text for messages; it is NULL for the recipe's own text. */
+static char *find_in_text(const GsNode *source, const char *key, const char *text,
+			  const char *where, GsScope *scope, GError **error)
+{
+	g_auto(Search) search = { 0 };
+
+	text = text ? text : "";
+	if (!search_begin(&search, source, key, scope, error) ||
+	    !search_in(&search, text, strlen(text), where, error))
+		return NULL;
+	return g_strdup(search.found->str);
+}
+
+static char *from_file(const GsNode *source, const char *glob, GsScope *scope, GError **error)
+{
+	const GsEvidence *evidence = gs_scope_evidence(scope);
+	g_auto(Search) search = { 0 };
+
+	if (!search_begin(&search, source, "find", scope, error))
+		return NULL;
+	gs_array_foreach (const GsEntry, entry, evidence->tree) {
+		if (search_is_done(&search) || entry->type != GS_FILE ||
+		    !gs_glob_match(glob, entry->path, NULL))
+			continue;
+
+		size_t len;
+		g_autofree char *text = gs_entry_read(entry, evidence->store, &len, error);
+
+		if (!text || !search_in(&search, text, len, entry->origin, error))
+			return NULL;
+	}
+	return g_strdup(search.found->str);
+}
+
+static char *from_path(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+		       GError **error)
+{
+	g_auto(Search) search = { 0 };
+
+	if (!search_begin(&search, source, "path", scope, error))
+		return NULL;
+	gs_array_foreach (const GsEntry, entry, gs_scope_evidence(scope)->tree)
+		if (!search_is_done(&search) &&
+		    !search_in(&search, entry->path, strlen(entry->path), entry->origin, error))
+			return NULL;
+	return g_strdup(search.found->str);
+}
+
+static char *from_name(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+		       GError **error)
+{
+	return find_in_text(source, "name", gs_scope_evidence(scope)->file_name, "its name", scope,
+			    error);
+}
+
+static char *from_folder(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+			 GError **error)
+{
+	return find_in_text(source, "folder", gs_scope_evidence(scope)->top_folder,
+			    "its top folder", scope, error);
+}
+
+static char *from_label(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+			GError **error)
+{
+	return find_in_text(source, "label", gs_scope_evidence(scope)->label, "its label", scope,
+			    error);
+}
+
+static char *from_text(const GsNode *source, const char *text, GsScope *scope, GError **error)
+{
+	return find_in_text(source, "find", text, NULL, scope, error);
+}
+
+static char *from_exists(const GsNode *source G_GNUC_UNUSED, const char *glob, GsScope *scope,
+			 GError **error G_GNUC_UNUSED)
+{
+	gs_array_foreach (const GsEntry, entry, gs_scope_evidence(scope)->tree)
+		if (gs_glob_match(glob, entry->path, NULL))
+			return g_strdup("yes");
+	return g_strdup("");
+}
+
+static char *from_table(const GsNode *source, const char *path, GsScope *scope, GError **error)
+{
+	g_autoptr(GsTable) table = gs_table_load(gs_scope_evidence(scope)->specs, path, error);
+	g_autofree char *column =
+		table ? gs_template_expand_key(source, "column", NULL, scope, error) : NULL;
+	const GsNode *where = gs_node_get(source, "where");
+	const GPtrArray *tests = where ? where->children : NULL;
+	g_autoptr(GPtrArray) wanted = gs_array_new(g_free);
+	const char *value = "";
+
+	if (!column)
+		return NULL;
+	gs_array_foreach (const GsNode, test, tests) {
+		char *text = gs_template_expand(test, scope, error);
+
+		if (!text)
+			return NULL;
+		g_ptr_array_add(wanted, text);
+	}
+	for (size_t row = 0; row < gs_table_rows(table) && value; row++) {
+		bool matches = true;
+
+		for (unsigned i = 0; tests && i < tests->len && matches; i++)
+			matches = g_strcmp0(gs_table_cell(table, row,
+							  ((GsNode *)tests->pdata[i])->key),
+					    wanted->pdata[i]) == 0;
+		if (matches)
+			value = gs_table_cell(table, row, column);
+	}
+	if (!value) {
+		gs_node_fail(source, error, "%s has no column '%s'", path, column);
+		return NULL;
+	}
+	return g_strdup(g_str_equal(value, "?") || g_str_equal(value, "-") ? "" : value);
+}
+
+static char *from_probe(const GsNode *source, const char *name, GsScope *scope, GError **error)
+{
+	const GsEvidence *evidence = gs_scope_evidence(scope);
+	GsProbe probe = gs_probe_find(name);
+	g_autofree char *value = NULL;
+
+	if (!probe) {
+		gs_node_fail(source, error, "there is no probe '%s'", name);
+		return NULL;
+	}
+	if (!probe(evidence->tree, evidence->store, &value, error) ||
+	    (value && !gs_fact_check_plain(value, name, error)))
+		return NULL;
+	return g_strdup(value ? value : "");
+}
+
+static char *from_hint(const GsNode *source G_GNUC_UNUSED, const char *name, GsScope *scope,
+		       GError **error)
+{
+	GHashTable *hints = gs_scope_evidence(scope)->hints;
+	const char *value = hints ? g_hash_table_lookup(hints, name) : NULL;
+
+	return !value || gs_fact_check_plain(value, name, error) ? g_strdup(value ? value : "")
+								 : NULL;
+}
+
+static char *from_value(const GsNode *source G_GNUC_UNUSED, const char *text,
+			GsScope *scope G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+	return g_strdup(text);
+}
+
+static char *from_fail(const GsNode *source G_GNUC_UNUSED, const char *message,
+		       GsScope *scope G_GNUC_UNUSED, GError **error)
+{
+	gs_fail(error, GS_ERROR_BAD_INPUT, "%s", message);
+	return NULL;
+}
+
+typedef struct {
+	const char *key;
+	/* What a contradiction calls it, unless the source has a `called`. */
+	const char *witness;
+	char *(*evaluate)(const GsNode *source, const char *argument, GsScope *scope,
+			  GError **error);
+} SourceKind;
+
+/* `value` is last, since other sources use that key too. */
+static const SourceKind kinds[] = {
+	{ "file", "its content", from_file },	  { "path", "its content", from_path },
+	{ "name", "its name", from_name },	  { "folder", "its top folder", from_folder },
+	{ "label", "its label", from_label },	  { "text", "the recipe", from_text },
+	{ "exists", "its content", from_exists }, { "table", "the table", from_table },
+	{ "probe", "its content", from_probe },	  { "hint", "the command line", from_hint },
+	{ "fail", "the recipe", from_fail },	  { "value", "the recipe", from_value },
+};
+
+static const SourceKind *kind_of(const GsNode *source)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+		if (gs_node_get(source, kinds[i].key))
+			return &kinds[i];
+	return NULL;
+}
+
+static const char *witness_of(const GsNode *source)
+{
+	if (gs_node_text(source, "called"))
+		return gs_node_text(source, "called");
+	return kind_of(source) ? kind_of(source)->witness : "the recipe";
+}
+
+static char *from_agreement(const GsNode *sources, GsScope *scope, GError **error)
+{
+	g_autofree char *agreed = g_strdup("");
+	const GsNode *first = NULL;
+
+	gs_node_foreach (source, sources) {
+		g_autofree char *value = gs_fact_evaluate(source, scope, error);
+
+		if (!value)
+			return NULL;
+		if (*value && !first) {
+			first = source;
+			g_free(agreed);
+			agreed = g_steal_pointer(&value);
+		} else if (*value && !gs_version_within(value, agreed) &&
+			   !gs_version_within(agreed, value)) {
+			gs_fail(error, GS_ERROR_BAD_INPUT, "%s says %s, but %s says %s",
+				witness_of(first), agreed, witness_of(source), value);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&agreed);
+}
+
+static char *evaluate_source(const GsNode *source, GsScope *scope, GError **error)
+{
+	const SourceKind *kind = kind_of(source);
+	bool holds;
+
+	if (source->text)
+		return gs_template_expand(source, scope, error);
+	if (!gs_scope_test_when(scope, source, &holds, error))
+		return NULL;
+	if (!holds)
+		return g_strdup("");
+	if (gs_node_get(source, "agree"))
+		return from_agreement(gs_node_get(source, "agree"), scope, error);
+	if (!kind) {
+		gs_node_fail(source, error, "a fact needs a source, such as 'file' or 'value'");
+		return NULL;
+	}
+	g_autofree char *argument = gs_template_expand_key(source, kind->key, NULL, scope, error);
+
+	return argument ? kind->evaluate(source, argument, scope, error) : NULL;
+}
+
+char *gs_fact_evaluate(const GsNode *definition, GsScope *scope, GError **error)
+{
+	gs_node_foreach (source, definition) {
+		char *value = evaluate_source(source, scope, error);
+
+		if (!value || *value)
+			return value;
+		g_free(value);
+	}
+	return g_strdup("");
+}

@@ -1,0 +1,228 @@
+/*
+ * A driver's .manifest. The fields of a type change between drivers and new types come every year,
+ * so words are told apart by their shape, and the type is only passed on as a tag.
+ */
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "builder/model/links.h"
+#include "builder/recipe/readers/readers-private.h"
+
+enum {
+	VERSION_LINE = 1,
+	MODULES_LINE = 3,
+	HEADER_LINES = 8,
+	MAX_WORDS = 16
+};
+
+#define INHERIT "INHERIT_PATH_DEPTH:"
+
+typedef struct {
+	/* GsEntry by path, and the set of those that a line named. */
+	GHashTable *members;
+	GHashTable *used;
+	GPtrArray *entries;
+} Manifest;
+
+typedef struct {
+	const char *file;
+	const char *type;
+	bool is_link;
+	/* How many folders of `file` to leave out; -1 keeps none. */
+	int64_t depth;
+	/* The words that are neither tags nor a depth: a folder, a link's target, or both. */
+	const char *others[2];
+	size_t other_count;
+} Line;
+
+static bool is_tag(const char *word)
+{
+	static const char *const tags[] = { "NATIVE", "COMPAT32",  "CLASSIC", "NEW",
+					    "GLVND",  "NON_GLVND", NULL };
+
+	return g_strv_contains(tags, word) || g_str_has_prefix(word, "MODULE:");
+}
+
+static Line parse_line(const GPtrArray *words)
+{
+	const char *mode = words->pdata[1];
+	Line line = { words->pdata[0], words->pdata[2], !mode[strspn(mode, "0")], -1, { 0 }, 0 };
+
+	for (unsigned i = 3; i < words->len; i++) {
+		const char *word = words->pdata[i];
+
+		if (g_str_has_prefix(word, INHERIT))
+			line.depth = g_ascii_strtoll(word + strlen(INHERIT), NULL, 10);
+		else if (!is_tag(word) && line.other_count < G_N_ELEMENTS(line.others))
+			line.others[line.other_count++] = word;
+	}
+	/* Its target is the unit of the same name, whatever the line says. */
+	if (g_str_equal(line.type, "SYSTEMD_UNIT_SYMLINK") && line.other_count > 0) {
+		line.others[1] = NULL;
+		line.other_count = 2;
+	}
+	return line;
+}
+
+static char *destination(const Line *line, const char *file, GError **error)
+{
+	const char *name = gs_path_name(file);
+
+	if (line->other_count > (line->is_link ? 1U : 0U)) {
+		g_autofree char *path = g_strconcat("./", line->others[0], "/", name, NULL);
+
+		return gs_input_clean_path("", path, error);
+	}
+	for (int64_t i = 0; i < line->depth && file != name; i++)
+		file = strchr(file, '/') + 1;
+	return g_strdup(line->depth < 0 ? name : file);
+}
+
+static GsEntry *link_entry(const Line *line, const char *path, GError **error)
+{
+	if (line->other_count == 0) {
+		gs_fail(error, GS_ERROR_BAD_INPUT, "the link has no target");
+		return NULL;
+	}
+	const char *target = line->others[line->other_count - 1];
+	GsEntry *entry = gs_entry_new(path, GS_SYMLINK, path);
+
+	entry->link =
+		target ? gs_text_printable(target) : g_strconcat("../", gs_path_name(path), NULL);
+	return entry;
+}
+
+static GsEntry *file_entry(Manifest *manifest, const char *file, const char *path, GError **error)
+{
+	GsEntry *member = g_hash_table_lookup(manifest->members, file);
+	const GsEntry *content = gs_links_follow(manifest->members, member);
+
+	if (!content || content->type != GS_FILE) {
+		gs_fail(error, GS_ERROR_BAD_INPUT, "the download has no file %s", file);
+		return NULL;
+	}
+	g_hash_table_add(manifest->used, member);
+	return gs_entry_copy_to(content, path);
+}
+
+static bool add_line(Manifest *manifest, const GPtrArray *words, size_t number, GError **error)
+{
+	if (words->len < 3 || words->len > MAX_WORDS ||
+	    !g_regex_match_simple("^[0-7]{3,6}$", words->pdata[1], G_REGEX_RAW, 0) ||
+	    !g_regex_match_simple("^[A-Z][A-Z0-9_]*$", words->pdata[2], G_REGEX_RAW, 0))
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "expected a file, a mode and a type");
+	Line line = parse_line(words);
+	g_autofree char *file = gs_input_clean_path("", line.file, error);
+	g_autofree char *path = file ? destination(&line, file, error) : NULL;
+	GsEntry *entry = !path		? NULL
+			 : line.is_link ? link_entry(&line, path, error)
+					: file_entry(manifest, file, path, error);
+
+	if (!entry)
+		return false;
+	g_free(entry->origin);
+	entry->origin = g_strdup_printf(".manifest line %zu (%s)", number, line.type);
+	gs_strings_add(entry->tags, line.type);
+	for (unsigned i = 3; i < words->len; i++)
+		if (is_tag(words->pdata[i]))
+			gs_strings_add(entry->tags, words->pdata[i]);
+	if (g_str_has_prefix(file, "kernel-open/"))
+		gs_strings_add(entry->tags, "open");
+	g_ptr_array_add(manifest->entries, entry);
+	return true;
+}
+
+/* Manifests from before 256 may not list all the sources that the module needs. */
+static void add_unlisted_sources(Manifest *manifest, const GPtrArray *members)
+{
+	static const char folder[] = "usr/src/nv/";
+
+	gs_array_foreach (GsEntry, member, members) {
+		if (member->type != GS_FILE || !g_str_has_prefix(member->path, folder) ||
+		    strstr(member->path, "/precompiled/") ||
+		    !g_hash_table_add(manifest->used, member))
+			continue;
+		GsEntry *entry = gs_entry_copy_to(member, member->path + strlen(folder));
+
+		gs_strings_add(entry->tags, "KERNEL_MODULE_SRC");
+		g_ptr_array_add(manifest->entries, entry);
+	}
+}
+
+static char *architecture_key(const GsEntry *entry, const char *path)
+{
+	return g_strconcat(gs_strings_contain(entry->tags, "COMPAT32") ? "32 " : "64 ", path, NULL);
+}
+
+/* NVIDIA's installer leaves some to ldconfig, whose links no package would own or remove. */
+static void add_soname_links(GPtrArray *entries)
+{
+	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	gs_array_foreach (const GsEntry, entry, entries)
+		g_hash_table_add(taken, architecture_key(entry, entry->path));
+	gs_array_foreach (const GsEntry, entry, entries) {
+		const char *soname =
+			entry->member && entry->member->elf ? entry->member->elf->soname : NULL;
+		const char *name = gs_path_name(entry->path);
+
+		if (!soname ||
+		    !g_regex_match_simple("^lib[\\w.+-]{1,99}\\z", soname, G_REGEX_RAW, 0) ||
+		    !g_regex_match_simple("^(?!.*MODULE).*_LIB$", entry->tags->pdata[0], 0, 0))
+			continue;
+		g_autofree char *path =
+			g_strdup_printf("%.*s%s", (int)(name - entry->path), entry->path, soname);
+
+		if (!g_hash_table_add(taken, architecture_key(entry, path)))
+			continue;
+		g_autofree char *origin = g_strconcat("the soname link for ", entry->origin, NULL);
+		GsEntry *link = gs_entry_new(path, GS_SYMLINK, origin);
+
+		link->link = g_strdup(name);
+		gs_array_foreach (const char, tag, entry->tags)
+			gs_strings_add(link->tags, tag);
+		g_ptr_array_add(entries, link);
+	}
+}
+
+static bool set_facts(GsComponent *component, char **lines, GError **error)
+{
+	if (g_strv_length(lines) < HEADER_LINES ||
+	    !g_regex_match_simple("^\\d+(\\.\\d+){1,3}$", g_strstrip(lines[VERSION_LINE]),
+				  G_REGEX_RAW, 0))
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       ".manifest: expected eight lines of header, the second a version");
+	g_autoptr(GPtrArray) names = gs_text_words(lines[MODULES_LINE]);
+	g_autofree char *modules = gs_strings_join(names, " ");
+
+	return gs_component_set_fact(component, "version", lines[VERSION_LINE], error) &&
+	       gs_component_set_fact(component, "modules", modules, error);
+}
+
+bool gs_read_driver_manifest(GsComponent *component, GsStore *store, GError **error)
+{
+	g_auto(GStrv) lines = gs_reader_lines(component->entries, ".manifest", store, error);
+	g_autoptr(GHashTable) members = gs_links_index(component->entries);
+	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) entries = gs_tree_new();
+	Manifest manifest = { members, used, entries };
+
+	if (!lines || !set_facts(component, lines, error))
+		return false;
+	for (size_t i = HEADER_LINES; lines[i]; i++) {
+		g_autoptr(GPtrArray) words = gs_text_words(lines[i]);
+
+		/* What stands before this type is a command, which need not name a member. */
+		if (gs_strings_contain(words, "KERNEL_MODULE_CMD")) {
+			g_autofree char *origin =
+				g_strdup_printf(".manifest line %zu (KERNEL_MODULE_CMD)", i + 1);
+
+			gs_dropped_add(component->dropped, origin, "runfile installer");
+		} else if (words->len > 0 && !add_line(&manifest, words, i + 1, error)) {
+			return gs_fail_in(error, ".manifest line %zu", i + 1);
+		}
+	}
+	add_unlisted_sources(&manifest, component->entries);
+	add_soname_links(entries);
+	gs_reader_replace(component, g_steal_pointer(&entries), used, "not in the manifest");
+	return true;
+}

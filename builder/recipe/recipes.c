@@ -1,0 +1,258 @@
+#include "builder/recipe/recipes.h"
+
+#include "builder/base/array.h"
+#include "builder/base/glob.h"
+#include "builder/base/text.h"
+#include "builder/recipe/readers/readers.h"
+#include "builder/recipe/schema.h"
+
+enum {
+	MAX_ANCESTORS = 16
+};
+
+struct GsRecipes {
+	const GsSpecs *specs;
+	GsNode *formats;
+	/* GsRecipe: the ones in force. */
+	GPtrArray *all;
+	GPtrArray *downloads;
+	GPtrArray *products;
+};
+
+static void recipe_free(GsRecipe *recipe)
+{
+	g_free(recipe->name);
+	gs_node_free(recipe->root);
+	g_free(recipe);
+}
+
+static bool is_recipe_file(const GsSpecFile *file)
+{
+	return gs_glob_match("recipes/**/*.{yaml,yml}", file->path, NULL) ||
+	       (file->from_lab && gs_glob_match("*.{yaml,yml}", file->path, NULL) &&
+		!g_str_equal(file->path, "formats.yaml") &&
+		!g_str_equal(file->path, "distros.yaml"));
+}
+
+/* A lab's recipes come after the built-in ones, so the last of a name is in force. */
+static GsRecipe *find_last(const GPtrArray *recipes, const char *name, const GsRecipe *before)
+{
+	GsRecipe *found = NULL;
+
+	gs_array_foreach (GsRecipe, recipe, recipes) {
+		if (recipe == before)
+			break;
+		if (g_str_equal(recipe->name, name))
+			found = recipe;
+	}
+	return found;
+}
+
+static GPtrArray *parse_all(const GsSpecs *specs, GError **error)
+{
+	g_autoptr(GPtrArray) parsed = gs_array_new(recipe_free);
+
+	gs_array_foreach (const GsSpecFile, file, gs_specs_all(specs)) {
+		if (!is_recipe_file(file))
+			continue;
+
+		const char *name = gs_path_name(file->path);
+		GsRecipe *recipe = g_new(GsRecipe, 1);
+
+		*recipe = (GsRecipe){ g_strndup(name, strrchr(name, '.') - name),
+				      gs_node_parse(file, error), file->from_lab };
+		g_ptr_array_add(parsed, recipe);
+		if (!recipe->root || !gs_schema_check_recipe(recipe->root, error))
+			return NULL;
+
+		const GsRecipe *twin = find_last(parsed, recipe->name, recipe);
+
+		if (twin && twin->from_lab == recipe->from_lab) {
+			gs_node_fail(recipe->root, error, "%s has the same name",
+				     twin->root->origin);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&parsed);
+}
+
+static GsNode *inherit(const GPtrArray *parsed, const GsRecipe *recipe, int depth, GError **error)
+{
+	const GsNode *extends = gs_node_get(recipe->root, "extends");
+
+	if (!extends)
+		return gs_node_merge(recipe->root, NULL);
+
+	const GsRecipe *parent = find_last(
+		parsed, extends->text, g_str_equal(extends->text, recipe->name) ? recipe : NULL);
+
+	if (!parent || depth > MAX_ANCESTORS) {
+		gs_node_fail(extends, error,
+			     parent ? "extending '%s' goes round in a circle"
+				    : "there is no recipe '%s' to extend",
+			     extends->text);
+		return NULL;
+	}
+	g_autoptr(GsNode) inherited = inherit(parsed, parent, depth + 1, error);
+
+	return inherited ? gs_node_merge(recipe->root, inherited) : NULL;
+}
+
+static void share_among_packages(GsNode *root)
+{
+	const GsNode *packages = gs_node_get(root, "packages");
+
+	for (unsigned i = 0; packages && i < packages->children->len; i++) {
+		g_autoptr(GsNode) own = packages->children->pdata[i];
+
+		packages->children->pdata[i] =
+			gs_node_merge(own, gs_node_get(root, "each-package"));
+	}
+}
+
+static bool check_download(const GsRecipes *recipes, const GsNode *root, GError **error)
+{
+	const GsNode *product = gs_node_get(root, "product");
+
+	if (product && !gs_recipes_product(recipes, product->text))
+		return gs_node_fail(product, error, "there is no product '%s'", product->text);
+	gs_node_foreach (reader, gs_node_get(root, "readers"))
+		if (!gs_reader_find(reader->text))
+			return gs_node_fail(reader, error, "there is no reader '%s'", reader->text);
+	return true;
+}
+
+static bool check_product(const GsNode *root, GError **error)
+{
+	const GsNode *packages = gs_node_get(root, "packages");
+
+	if (!packages)
+		return gs_node_fail(root, error, "a product needs 'packages'");
+	gs_node_foreach (rule, gs_node_get(root, "split")) {
+		const GsNode *package = gs_node_get(rule, "package");
+
+		if (!package && !gs_node_get(rule, "drop") && !gs_node_get(rule, "refuse"))
+			return gs_node_fail(rule, error,
+					    "the rule needs 'package', 'drop' or 'refuse'");
+		if (package && !gs_node_get(packages, package->text))
+			return gs_node_fail(package, error, "'%s' is not among 'packages'",
+					    package->text);
+	}
+	return true;
+}
+
+static bool check_use(const GsRecipes *recipes, const GsRecipe *recipe, const GPtrArray *parsed,
+		      GError **error)
+{
+	const GsNode *root = recipe->root;
+
+	if (gs_node_get(root, "match") || gs_node_get(root, "group"))
+		return (!gs_node_get(root, "match") || check_download(recipes, root, error)) &&
+		       (!gs_node_get(root, "group") || check_product(root, error));
+	gs_array_foreach (const GsRecipe, other, parsed)
+		if (g_strcmp0(gs_node_text(other->root, "extends"), recipe->name) == 0)
+			return true;
+	return !recipe->from_lab ||
+	       gs_node_fail(root, error, "'match' is missing, so the recipe would fit no download");
+}
+
+static int priority_of(const GsRecipe *recipe)
+{
+	const char *text = gs_node_text(recipe->root, "priority");
+
+	return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+static int compare_trial_order(const GsRecipe *a, const GsRecipe *b)
+{
+	return a->from_lab != b->from_lab ? b->from_lab - a->from_lab
+					  : priority_of(b) - priority_of(a);
+}
+
+static bool load_formats(GsRecipes *recipes, GError **error)
+{
+	const GsSpecFile *file = gs_specs_get(recipes->specs, "formats.yaml", error);
+
+	recipes->formats = file ? gs_node_parse(file, error) : NULL;
+	return recipes->formats && gs_schema_check_formats(recipes->formats, error);
+}
+
+GsRecipes *gs_recipes_load(const GsSpecs *specs, GError **error)
+{
+	g_autoptr(GsRecipes) recipes = g_new(GsRecipes, 1);
+	g_autoptr(GPtrArray) parsed = parse_all(specs, error);
+
+	*recipes = (GsRecipes){ specs, NULL, gs_array_new(recipe_free), g_ptr_array_new(),
+				g_ptr_array_new() };
+	if (!parsed || !load_formats(recipes, error))
+		return NULL;
+	gs_array_foreach (const GsRecipe, own, parsed) {
+		if (find_last(parsed, own->name, NULL) != own)
+			continue;
+
+		GsRecipe *recipe = g_new(GsRecipe, 1);
+
+		*recipe = (GsRecipe){ g_strdup(own->name), inherit(parsed, own, 0, error),
+				      own->from_lab };
+		g_ptr_array_add(recipes->all, recipe);
+		if (!recipe->root)
+			return NULL;
+		share_among_packages(recipe->root);
+		if (gs_node_get(recipe->root, "match"))
+			g_ptr_array_add(recipes->downloads, recipe);
+		if (gs_node_get(recipe->root, "group"))
+			g_ptr_array_add(recipes->products, recipe);
+	}
+	gs_array_sort(recipes->downloads, (GCompareFunc)compare_trial_order);
+	gs_array_foreach (const GsRecipe, recipe, recipes->all)
+		if (!check_use(recipes, recipe, parsed, error))
+			return NULL;
+	return g_steal_pointer(&recipes);
+}
+
+void gs_recipes_free(GsRecipes *recipes)
+{
+	if (!recipes)
+		return;
+	gs_node_free(recipes->formats);
+	g_ptr_array_unref(recipes->downloads);
+	g_ptr_array_unref(recipes->products);
+	g_ptr_array_unref(recipes->all);
+	g_free(recipes);
+}
+
+const GsSpecs *gs_recipes_specs(const GsRecipes *recipes)
+{
+	return recipes->specs;
+}
+
+const GPtrArray *gs_recipes_downloads(const GsRecipes *recipes)
+{
+	return recipes->downloads;
+}
+
+const GPtrArray *gs_recipes_products(const GsRecipes *recipes)
+{
+	return recipes->products;
+}
+
+const GsRecipe *gs_recipes_product(const GsRecipes *recipes, const char *name)
+{
+	return find_last(recipes->products, name, NULL);
+}
+
+const GsNode *gs_recipes_format(const GsRecipes *recipes, GsFormat format)
+{
+	return gs_node_get(recipes->formats, gs_format_names[format]);
+}
+
+bool gs_recipes_expect_name(const GsRecipes *recipes, const char *file_name)
+{
+	g_autofree char *lower = g_ascii_strdown(file_name, -1);
+
+	gs_array_foreach (const GsRecipe, recipe, recipes->downloads)
+		gs_node_foreach (glob, gs_node_get(recipe->root, "names"))
+			if (gs_glob_match(glob->text, lower, NULL))
+				return true;
+	return false;
+}

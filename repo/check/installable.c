@@ -1,0 +1,204 @@
+#include "repo/check/installable.h"
+
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "builder/base/tsv.h"
+#include "builder/base/yaml.h"
+#include "repo/check/resolver.h"
+#include "repo/core/names.h"
+
+#define ANY_DRIVER "gpu-stack-driver"
+#define FUTURE_GLIBC "999"
+
+static GsResolver *const resolvers[GS_FORMAT_COUNT] = { gs_resolver_apt, gs_resolver_libsolv };
+
+typedef struct {
+	char *name;
+	const char *glibc;
+} Release;
+
+/* Distributions that supply the same names, and so differ only in their glibc. */
+typedef struct {
+	GsFormat format;
+	/* Release, by rising glibc. */
+	GPtrArray *releases;
+	GPtrArray *supplied;
+} Family;
+
+typedef struct {
+	const char *const *indexes;
+	bool has_driver;
+	/* For each target that needs a newer glibc, the names of the releases that are too old. */
+	GHashTable *too_old;
+} Check;
+
+static void release_free(Release *release)
+{
+	g_free(release->name);
+	g_free(release);
+}
+
+static void family_clear(Family *family)
+{
+	g_ptr_array_unref(family->releases);
+	g_ptr_array_unref(family->supplied);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Family, family_clear)
+
+static int compare_glibc(const void *a, const void *b)
+{
+	return gs_version_compare(((const Release *)a)->glibc, ((const Release *)b)->glibc);
+}
+
+static bool read_family(Family *family, const GsNode *node, const GsTable *table, GError **error)
+{
+	const GsNode *since = gs_node_get(node, "since");
+
+	while (family->format < GS_FORMAT_COUNT &&
+	       g_strcmp0(gs_node_text(node, "format"), gs_format_names[family->format]) != 0)
+		family->format++;
+	if (family->format == GS_FORMAT_COUNT || !since || !gs_node_get(node, "supplies") ||
+	    node->children->len != 3)
+		return gs_node_fail(node, error,
+				    "expected the keys format (deb or rpm), since and supplies");
+	gs_node_foreach (item, gs_node_get(node, "supplies")) {
+		if (!item->text)
+			return gs_node_fail(item, error, "expected names");
+		g_ptr_array_extend_and_steal(family->supplied, gs_text_words(item->text));
+	}
+	for (size_t row = 0; row < gs_table_rows(table); row++) {
+		const char *distro = gs_table_cell(table, row, "distro");
+		const char *version = gs_table_cell(table, row, "version");
+		const char *glibc = gs_table_cell(table, row, "glibc");
+		const char *oldest =
+			distro && version && glibc ? gs_node_text(since, distro) : NULL;
+
+		if (!oldest || gs_version_compare(version, oldest) < 0)
+			continue;
+
+		Release release = { g_strdup_printf("%s %s", distro, version), glibc };
+
+		g_ptr_array_add(family->releases, g_memdup2(&release, sizeof release));
+	}
+	gs_array_sort(family->releases, compare_glibc);
+	return family->releases->len > 0 ||
+	       gs_node_fail(since, error, "compat/distros.tsv has none of these distributions");
+}
+
+/* Leaves in `targets` those that fail, and gives the first one's problem. */
+static bool keep_failures(const Check *check, const Family *family, const char *glibc,
+			  GPtrArray *targets, char **first_problem, GError **error)
+{
+	g_autofree const char **names = g_new0(const char *, targets->len + 1);
+	g_autofree const char **supplied = g_new0(const char *, family->supplied->len + 2);
+	g_autofree char **problems = g_new0(char *, targets->len);
+	const GsQuestion question = { check->indexes[family->format], supplied, glibc, names };
+
+	for (size_t i = 0; i < targets->len; i++)
+		names[i] = targets->pdata[i];
+	for (size_t i = 0; i < family->supplied->len; i++)
+		supplied[i] = family->supplied->pdata[i];
+	supplied[family->supplied->len] = check->has_driver ? NULL : ANY_DRIVER;
+	if (!resolvers[family->format](&question, problems, error))
+		return false;
+	g_ptr_array_set_size(targets, 0);
+	for (size_t i = 0; names[i]; i++) {
+		if (!problems[i])
+			continue;
+		g_ptr_array_add(targets, (char *)names[i]);
+		if (targets->len == 1) {
+			g_free(*first_problem);
+			*first_problem = g_steal_pointer(&problems[i]);
+		}
+		g_free(problems[i]);
+	}
+	return true;
+}
+
+static void note_too_old(const Check *check, const char *target, const Release *release)
+{
+	if (!g_hash_table_contains(check->too_old, target))
+		g_hash_table_insert(check->too_old, (char *)target, gs_array_new(g_free));
+	gs_strings_add(g_hash_table_lookup(check->too_old, target), release->name);
+}
+
+/* What installs on a family's oldest release installs on the rest, so one answer mostly does. */
+static bool check_family(const Check *check, const Family *family, const GPtrArray *all_targets,
+			 GError **error)
+{
+	g_autoptr(GPtrArray) targets = g_ptr_array_new();
+	g_autofree char *problem = NULL;
+	const char *asked = "", *newest = "";
+
+	g_ptr_array_extend(targets, (GPtrArray *)all_targets, NULL, NULL);
+	gs_array_foreach (const Release, release, family->releases) {
+		if (targets->len > 0 && !g_str_equal(release->glibc, asked) &&
+		    !keep_failures(check, family, release->glibc, targets, &problem, error))
+			return false;
+		asked = release->glibc;
+		newest = release->name;
+		gs_array_foreach (const char, target, targets)
+			note_too_old(check, target, release);
+	}
+	if (targets->len > 0 &&
+	    !keep_failures(check, family, FUTURE_GLIBC, targets, &problem, error))
+		return false;
+	return targets->len == 0 ||
+	       gs_fail(error, GS_ERROR_FAILED,
+		       "the %s %s cannot be installed on %s: %s\n"
+		       "If the distribution does supply that, add it to distros.yaml with --specs.",
+		       gs_format_names[family->format], (char *)targets->pdata[0], newest, problem);
+}
+
+static void report(const Check *check, const GPtrArray *targets, GsReporter *reporter)
+{
+	bool has_stack = false;
+
+	gs_array_foreach (const char, target, targets) {
+		g_autofree char *stack = gs_name_stack(target);
+		const GPtrArray *releases = g_hash_table_lookup(check->too_old, target);
+		g_autofree char *names = releases ? gs_strings_join(releases, ", ") : NULL;
+
+		has_stack |= stack != NULL;
+		if (names)
+			gs_report_notice(reporter, "%s needs a newer glibc than that of %s", target,
+					 names);
+	}
+	if (has_stack && !check->has_driver)
+		gs_report_notice(
+			reporter,
+			"the repository has no driver, so only the -toolkit packages can be "
+			"installed; add an NVIDIA-Linux-x86_64-*.run for whole stacks");
+}
+
+bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FORMAT_COUNT],
+			  const GPtrArray *targets, GsReporter *reporter, GError **error)
+{
+	const GsSpecFile *file = gs_specs_get(specs, "distros.yaml", error);
+	g_autoptr(GsNode) families = file ? gs_node_parse(file, error) : NULL;
+	g_autoptr(GsTable) table =
+		families ? gs_table_load(specs, "compat/distros.tsv", error) : NULL;
+	g_autoptr(GHashTable) too_old = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+							      (GDestroyNotify)g_ptr_array_unref);
+	const Check check = {
+		.indexes = indexes,
+		.has_driver =
+			g_regex_match_simple("^Package: " ANY_DRIVER "-[0-9]+$", indexes[GS_DEB],
+					     G_REGEX_MULTILINE | G_REGEX_RAW, 0),
+		.too_old = too_old,
+	};
+
+	if (!table)
+		return false;
+	gs_node_foreach (node, families) {
+		g_auto(Family) family = { .releases = gs_array_new(release_free),
+					  .supplied = gs_array_new(g_free) };
+
+		if (!read_family(&family, node, table, error) ||
+		    !check_family(&check, &family, targets, error))
+			return false;
+	}
+	report(&check, targets, reporter);
+	return true;
+}

@@ -1,0 +1,13 @@
+/* Asks the resolvers whether packages install on each distribution in specs/distros.yaml. */
+#pragma once
+
+#include "builder/base/progress.h"
+#include "builder/base/specs.h"
+#include "builder/model/package.h"
+
+/*
+ * `indexes` holds a Packages file and a primary.xml, and `targets` package names. A target that
+ * lacks only a newer glibc is a notice, and so is a stack in a repository without any driver.
+ */
+bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FORMAT_COUNT],
+			  const GPtrArray *targets, GsReporter *reporter, GError **error);

@@ -1,0 +1,110 @@
+#include "builder/base/array.h"
+#include "builder/base/error.h"
+#include "repo/check/resolver.h"
+
+#include <solv/pool.h>
+#include <solv/poolarch.h>
+#include <solv/repo.h>
+#include <solv/repo_deb.h>
+#include <solv/repo_rpmmd.h>
+#include <solv/solver.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Queue, queue_free)
+
+static void add_distribution(Pool *pool, const GsQuestion *question)
+{
+	Repo *repo = repo_create(pool, "distribution");
+	Solvable *base = pool_id2solvable(pool, repo_add_solvable(repo));
+
+	base->name = pool_str2id(pool, "glibc", 1);
+	base->evr = pool_str2id(pool, question->glibc, 1);
+	base->arch = pool_str2id(pool, "x86_64", 1);
+	base->provides =
+		repo_addid_dep(repo, 0, pool_rel2id(pool, base->name, base->evr, REL_EQ, 1), 0);
+	for (const char *const *name = question->supplied; *name; name++)
+		base->provides =
+			repo_addid_dep(repo, base->provides, pool_str2id(pool, *name, 1), 0);
+	repo_internalize(repo);
+	pool_set_installed(pool, repo);
+}
+
+static char *find_problem(Pool *pool, const char *name)
+{
+	g_autoptr(Solver) solver = solver_create(pool);
+	g_auto(Queue) job;
+
+	queue_init(&job);
+	queue_push2(&job, SOLVER_INSTALL | SOLVER_SOLVABLE_NAME, pool_str2id(pool, name, 0));
+	if (!job.elements[1])
+		return g_strdup("there is no such package");
+	return solver_solve(solver, &job) > 0 ? g_strdup(solver_problem2str(solver, 1)) : NULL;
+}
+
+static Pool *load_index(const char *text, bool is_apt, GError **error)
+{
+	g_autoptr(Pool) pool = pool_create();
+	Repo *repo = repo_create(pool, "gpu-stack");
+	FILE *index = fmemopen((char *)text, strlen(text), "r");
+
+	if (!index) {
+		gs_fail_errno(error, "cannot read the index");
+		return NULL;
+	}
+	/* Debian's build would compare an rpm's versions by Debian's rules. */
+	pool_setdisttype(pool, is_apt ? DISTTYPE_DEB : DISTTYPE_RPM);
+	pool_setarch(pool, is_apt ? "amd64" : "x86_64");
+
+	int status = is_apt ? repo_add_debpackages(repo, index, 0)
+			    : repo_add_rpmmd(repo, index, NULL, 0);
+
+	fclose(index);
+	if (status != 0) {
+		gs_fail(error, GS_ERROR_FAILED, "libsolv cannot read the index: %s",
+			pool_errstr(pool));
+		return NULL;
+	}
+	return g_steal_pointer(&pool);
+}
+
+bool gs_resolver_libsolv(const GsQuestion *question, char **problems, GError **error)
+{
+	g_autoptr(Pool) pool = load_index(question->index, false, error);
+
+	if (!pool)
+		return false;
+	add_distribution(pool, question);
+	pool_addfileprovides(pool);
+	pool_createwhatprovides(pool);
+	for (size_t i = 0; question->targets[i]; i++)
+		problems[i] = find_problem(pool, question->targets[i]);
+	return true;
+}
+
+GPtrArray *gs_resolver_outside_needs(const char *index, bool is_apt, GError **error)
+{
+	g_autoptr(Pool) pool = load_index(index, is_apt, error);
+	g_auto(Queue) requirements;
+
+	queue_init(&requirements);
+	if (!pool)
+		return NULL;
+
+	GPtrArray *needs = gs_array_new(g_free);
+
+	pool_addfileprovides(pool);
+	pool_createwhatprovides(pool);
+	for (Id package = SYSTEMSOLVABLE + 1; package < pool->nsolvables; package++) {
+		solvable_lookup_deparray(pool_id2solvable(pool, package), SOLVABLE_REQUIRES,
+					 &requirements, 0);
+		for (int i = 0; i < requirements.count; i++) {
+			Id need = requirements.elements[i];
+
+			if (need != SOLVABLE_PREREQMARKER && !*pool_whatprovides_ptr(pool, need))
+				gs_strings_add(needs, pool_dep2str(pool, need));
+		}
+	}
+	gs_array_sort(needs, (GCompareFunc)strcmp);
+	return needs;
+}

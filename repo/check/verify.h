@@ -1,0 +1,7 @@
+/* Checks public/ against the records: every digest and signature, and that the stacks install. */
+#pragma once
+
+#include "repo/core/repository-private.h"
+
+/* Strings: each problem found, naming its file. NULL only if the check itself cannot be made. */
+GPtrArray *gs_verify(GsRepository *repository, GError **error);

@@ -1,0 +1,47 @@
+#include "repo/cli/scan-options.h"
+
+#include "builder/base/array.h"
+#include "repo/cli/terminal.h"
+
+GPtrArray *gs_call_import(const GsCall *call, GsImporter *importer, GError **error)
+{
+	if (importer->cuda &&
+	    !g_regex_match_simple("^[0-9]{1,2}(\\.[0-9]{1,2})?\\z", importer->cuda, 0, 0)) {
+		gs_fail(error, GS_ERROR_USAGE, "--cuda must look like 8.0, not \"%s\"",
+			importer->cuda);
+		return NULL;
+	}
+	importer->options = (GsImportOptions){ call->options.codec, call->options.jobs,
+					       gs_terminal_reporter() };
+
+	g_autoptr(GPtrArray) downloads = gs_import_paths(importer, call->arguments, error);
+
+	if (!downloads)
+		return NULL;
+	gs_array_foreach (const GsDownload, download, downloads)
+		if (!download->skipped)
+			return g_steal_pointer(&downloads);
+
+	g_autofree char *paths = g_strjoinv(", ", call->arguments);
+	g_autoptr(GString) skipped = g_string_new(NULL);
+
+	gs_array_foreach (const GsDownload, download, downloads)
+		g_string_append_printf(skipped, "\nskipped %s: %s", download->path,
+				       download->skipped);
+	gs_fail(error, GS_ERROR_BAD_INPUT, "%s: no download found%s", paths, skipped->str);
+	return NULL;
+}
+
+char *gs_component_describe(const GsComponent *component)
+{
+	const char *summary = gs_node_text(component->recipe->root, "summary");
+	const char *version = gs_component_fact(component, "version");
+	const char *cuda = gs_component_fact(component, "cuda");
+	GString *text = g_string_new(summary ? summary : component->recipe->name);
+
+	if (*version)
+		g_string_append_printf(text, " %s", version);
+	if (*cuda)
+		g_string_append_printf(text, " for CUDA %s", cuda);
+	return g_string_free(text, FALSE);
+}

@@ -1,0 +1,17 @@
+/* What `build` and `inspect` share. */
+#pragma once
+
+#include "builder/scan/scan.h"
+#include "repo/cli/cli.h"
+
+#define GS_CUDA_OPTION(target)                                                                     \
+	{                                                                                          \
+		"cuda", 0, 0, G_OPTION_ARG_STRING, (target),                                       \
+			"The CUDA release of add-ons that do not say theirs", "X.Y"                \
+	}
+
+/* Reads the call's paths. Fails unless at least one is a download. */
+GPtrArray *gs_call_import(const GsCall *call, GsImporter *importer, GError **error);
+
+/* Such as "cuDNN archive 5.1.5 for CUDA 8.0". */
+char *gs_component_describe(const GsComponent *component);

@@ -1,0 +1,174 @@
+#include "repo/core/keys.h"
+
+#include "builder/base/array.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+enum {
+	DAY = 24 * 60 * 60,
+	DAYS_OF_WARNING = 60,
+	MAX_KEY_FILE_SIZE = 1 << 20,
+};
+
+const char *gs_keys_signing(const GsRepository *repository)
+{
+	return gs_array_at(repository->records->signers, 0);
+}
+
+GBytes *gs_keys_public(const GsRepository *repository, bool armored)
+{
+	GString *all = g_string_new(NULL);
+
+	/* rpm imports only the first key of an armored block. */
+	gs_array_foreach (const GsKey, key, repository->records->keys) {
+		g_autoptr(GBytes) one = armored ? g_bytes_new(key->armored, strlen(key->armored))
+						: gs_key_binary(key);
+
+		g_string_append_len(all, g_bytes_get_data(one, NULL), g_bytes_get_size(one));
+	}
+	return g_string_free_to_bytes(all);
+}
+
+bool gs_keys_check_expiry(const GsRepository *repository, GError **error)
+{
+	gs_array_foreach (const char, fingerprint, repository->records->signers) {
+		const GsKey *key = gs_records_key(repository->records, fingerprint);
+		int64_t left = key->expires - time(NULL);
+
+		if (key->expires && left <= 0)
+			return gs_fail(
+				error, GS_ERROR_FAILED,
+				"the key %s has expired; extend it and `gpu-stack key import` "
+				"it again, or run `gpu-stack key rotate`",
+				fingerprint);
+		if (key->expires && left < (int64_t)DAYS_OF_WARNING * DAY)
+			gs_report_notice(
+				repository->options.reporter,
+				"the key %s expires in %d days; extend it or rotate it while "
+				"clients still trust it",
+				fingerprint, (int)(left / DAY));
+	}
+	return true;
+}
+
+int64_t gs_keys_time(const GsRepository *repository)
+{
+	return MAX(repository->options.time, repository->records->last_time);
+}
+
+GBytes *gs_keys_read_file(const char *path, GError **error)
+{
+	g_autoptr(GsSource) source = gs_source_new_file(path, 0, error);
+	g_autofree char *data = g_malloc(MAX_KEY_FILE_SIZE + 1);
+	ssize_t len = source ? gs_source_read_full(source, data, MAX_KEY_FILE_SIZE + 1, error) : -1;
+	size_t mark = len >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+
+	if (len > MAX_KEY_FILE_SIZE) {
+		gs_fail(error, GS_ERROR_BAD_INPUT, "%s is too large to be a key", path);
+		return NULL;
+	}
+	return len < 0 ? NULL : g_bytes_new(data + mark, len - mark);
+}
+
+static char *secret_path(const char *fingerprint)
+{
+	return g_strdup_printf("keys/%s.asc", fingerprint);
+}
+
+static bool load_secret(GsRepository *repository, GsSigner *signer, const char *fingerprint,
+			GError **error)
+{
+	g_autofree char *name = secret_path(fingerprint);
+	g_autofree char *path = gs_change_locate(repository->change, name);
+	g_autoptr(GBytes) secret = gs_keys_read_file(path, error);
+
+	return secret &&
+	       (gs_signer_add_key(signer, secret, error) || gs_fail_in(error, "%s", path));
+}
+
+GsSigner *gs_keys_signer(GsRepository *repository, GError **error)
+{
+	const GsRecords *records = repository->records;
+	int64_t time = gs_keys_time(repository);
+
+	if (repository->signer)
+		return repository->signer;
+	/* A signature older than its key is invalid. */
+	gs_array_foreach (const char, fingerprint, records->signers)
+		time = MAX(time, gs_records_key(records, fingerprint)->created);
+
+	g_autoptr(GsSigner) signer = gs_signer_new(time);
+
+	gs_array_foreach (const char, fingerprint, records->signers)
+		if (!load_secret(repository, signer, fingerprint, error))
+			return NULL;
+	repository->signer = g_steal_pointer(&signer);
+	return repository->signer;
+}
+
+static GsKey *examine_own(GsKeyring *keyring, GBytes *secret, GError **error)
+{
+	g_autoptr(GPtrArray) found = gs_keyring_import(keyring, secret, error);
+	g_autoptr(GsSigner) signer = gs_signer_new(time(NULL));
+
+	if (!found)
+		return NULL;
+	if (found->len > 1) {
+		gs_fail(error, GS_ERROR_BAD_INPUT, "it holds %u keys; export only one", found->len);
+		return NULL;
+	}
+	g_autoptr(GsKey) key = gs_keyring_examine(keyring, found->pdata[0], error);
+
+	if (!key || !gs_signer_add_key(signer, secret, error))
+		return NULL;
+
+	g_autoptr(GBytes) trial = gs_signer_sign_text(signer, "trial", GS_SIGN_ARMORED, error);
+
+	return trial ? g_steal_pointer(&key) : NULL;
+}
+
+static bool stage_secret(GsRepository *repository, const GsKey *key, GBytes *secret, GError **error)
+{
+	g_autofree char *name = secret_path(key->fingerprint);
+
+	return gs_change_write(repository->change, name, g_bytes_get_data(secret, NULL),
+			       g_bytes_get_size(secret), 0600, error);
+}
+
+const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **error)
+{
+	g_autoptr(GsKeyring) keyring = gs_keyring_new(error);
+	g_autoptr(GBytes) secret = keyring && path ? gs_keys_read_file(path, error) : NULL;
+	g_autoptr(GsKey) key = NULL;
+	GPtrArray *keys = repository->records->keys;
+	unsigned position = keys->len;
+
+	if (!keyring || (path && !secret))
+		return NULL;
+	if (path) {
+		key = examine_own(keyring, secret, error);
+		if (!key)
+			gs_fail_in(error, "%s", path);
+	} else {
+		gs_report_notice(repository->options.reporter,
+				 "generating an RSA-4096 signing key");
+		key = gs_keyring_generate(keyring, "gpu-stack repository", &secret, error);
+	}
+	if (!key || !stage_secret(repository, key, secret, error))
+		return NULL;
+	/* The same key again, with a new expiry. */
+	if (g_ptr_array_find(keys, gs_records_key(repository->records, key->fingerprint),
+			     &position))
+		g_ptr_array_remove_index(keys, position);
+	g_ptr_array_insert(keys, position, key);
+	return g_steal_pointer(&key);
+}
+
+void gs_keys_retire(GsRepository *repository, const char *fingerprint)
+{
+	g_autofree char *name = secret_path(fingerprint);
+
+	gs_change_remove(repository->change, name);
+	gs_strings_remove(repository->records->signers, fingerprint);
+}

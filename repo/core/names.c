@@ -1,0 +1,34 @@
+#include "repo/core/names.h"
+
+#define PREFIX "gpu-stack-"
+
+char *gs_name_stack(const char *package)
+{
+	if (!g_str_has_prefix(package, PREFIX))
+		return NULL;
+
+	const char *series = package + strlen(PREFIX);
+	size_t len = strspn(series, G_CSET_DIGITS ".");
+
+	return memchr(series, '.', len) && (series[len] == '\0' || series[len] == '-')
+		       ? g_strndup(series, len)
+		       : NULL;
+}
+
+bool gs_name_is_entry_point(const char *package)
+{
+	g_autofree char *series = gs_name_stack(package);
+
+	if (!series)
+		return g_str_equal(package, PREFIX "release");
+
+	const char *part = package + strlen(PREFIX) + strlen(series);
+
+	return *part == '\0' || g_str_equal(part, "-toolkit");
+}
+
+char *gs_name_pool_path(GsFormat format, const char *package, const char *version)
+{
+	return format == GS_DEB ? g_strdup_printf("pool/main/%s_%s_amd64.deb", package, version)
+				: g_strdup_printf("packages/%s-%s.x86_64.rpm", package, version);
+}

@@ -1,0 +1,175 @@
+#include "repo/core/public-reader.h"
+
+#include "builder/base/array.h"
+#include "repo/core/names.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+typedef struct archive Archive;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
+
+GBytes *gs_published_read(const GsRepository *repository, const GsPublicFile *file, GError **error)
+{
+	g_autofree char *path = gs_repository_public_path(repository, file->path);
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, error);
+	char sha256[GS_SHA256_SIZE];
+
+	if (!mapped)
+		return NULL;
+	gs_digest_data(GS_SHA256, g_mapped_file_get_contents(mapped),
+		       g_mapped_file_get_length(mapped), sha256);
+	if (g_str_equal(sha256, file->sha256))
+		return g_mapped_file_get_bytes(mapped);
+	gs_fail(error, GS_ERROR_FAILED, "%s was changed; see `gpu-stack verify`", path);
+	return NULL;
+}
+
+/* The first member whose name starts with `prefix`, and a NUL after it. */
+static GBytes *extract(GBytes *data, int format, const char *prefix)
+{
+	g_autoptr(Archive) archive = archive_read_new();
+	struct archive_entry *entry;
+	char buffer[64 << 10];
+	ssize_t count;
+
+	archive_read_support_filter_gzip(archive);
+	archive_read_support_filter_xz(archive);
+	archive_read_support_format_by_code(archive, format);
+	if (!data || archive_read_open_memory(archive, g_bytes_get_data(data, NULL),
+					      g_bytes_get_size(data)) != ARCHIVE_OK)
+		return NULL;
+	while (archive_read_next_header(archive, &entry) == ARCHIVE_OK) {
+		if (!g_str_has_prefix(archive_entry_pathname(entry), prefix))
+			continue;
+
+		g_autoptr(GString) content = g_string_new(NULL);
+
+		while ((count = archive_read_data(archive, buffer, sizeof buffer)) > 0)
+			g_string_append_len(content, buffer, count);
+		return count < 0 ? NULL : g_string_free_to_bytes(g_steal_pointer(&content));
+	}
+	return NULL;
+}
+
+static char *as_text(GBytes *content, const GsPublicFile *file, GError **error)
+{
+	if (!content)
+		gs_fail(error, GS_ERROR_FAILED, "cannot unpack %s", file->path);
+	return content ? g_strdup(g_bytes_get_data(content, NULL)) : NULL;
+}
+
+char *gs_published_index(const GsRepository *repository, unsigned snapshot, GsFormat format,
+			 GError **error)
+{
+	const char *ending = format == GS_DEB ? "/Packages.gz" : "-primary.xml.gz";
+	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->published, snapshot);
+
+	gs_array_foreach (const GsPublicFile, file, files) {
+		if (!g_str_has_suffix(file->path, ending))
+			continue;
+
+		g_autoptr(GBytes) packed = gs_published_read(repository, file, error);
+		g_autoptr(GBytes) content = extract(packed, ARCHIVE_FORMAT_RAW, "");
+
+		return packed ? as_text(content, file, error) : NULL;
+	}
+	gs_fail(error, GS_ERROR_FAILED, "snapshot %u has no %s index", snapshot,
+		gs_format_names[format]);
+	return NULL;
+}
+
+static void listed_package_free(GsListedPackage *package)
+{
+	g_free(package->name);
+	g_free(package->version);
+	g_free(package->summary);
+	g_free(package);
+}
+
+static char *field(const char *stanza, const char *name)
+{
+	g_autofree char *start = g_strconcat("\n", name, ": ", NULL);
+	const char *found = g_str_has_prefix(stanza, start + 1) ? stanza : strstr(stanza, start);
+	const char *value = found ? strchr(found, ' ') + 1 : "";
+
+	return g_strndup(value, strcspn(value, "\n"));
+}
+
+static bool add_listed(GPtrArray *packages, const char *stanza, const GsManifest *manifest,
+		       GError **error)
+{
+	GsListedPackage *package = g_new0(GsListedPackage, 1);
+
+	g_ptr_array_add(packages, package);
+	package->name = field(stanza, "Package");
+	package->version = field(stanza, "Version");
+	package->summary = field(stanza, "Description");
+	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+		g_autofree char *location =
+			gs_name_pool_path(format, package->name, package->version);
+		g_autofree char *path = g_build_filename(gs_format_names[format], location, NULL);
+
+		package->files[format] = gs_manifest_file(manifest, path);
+		if (!package->files[format])
+			return gs_fail(error, GS_ERROR_FAILED, "the manifest lacks %s", path);
+	}
+	return true;
+}
+
+GPtrArray *gs_published_packages(const GsRepository *repository, unsigned snapshot, GError **error)
+{
+	g_autofree char *index = gs_published_index(repository, snapshot, GS_DEB, error);
+	g_autoptr(GPtrArray) packages = gs_array_new(listed_package_free);
+
+	if (!index)
+		return NULL;
+
+	g_auto(GStrv) stanzas = g_strsplit(index, "\n\n", -1);
+
+	for (char **stanza = stanzas; *stanza && **stanza; stanza++)
+		if (!add_listed(packages, *stanza, repository->published, error))
+			return NULL;
+	return g_steal_pointer(&packages);
+}
+
+GPtrArray *gs_published_files(const GsRepository *repository, unsigned snapshot, bool with_packages,
+			      GError **error)
+{
+	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->published, snapshot);
+	g_autoptr(GPtrArray) packages =
+		with_packages ? gs_published_packages(repository, snapshot, error) : NULL;
+
+	gs_array_foreach (const GsListedPackage, package, packages)
+		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
+			g_ptr_array_add(files, (GsPublicFile *)package->files[format]);
+	return packages || !with_packages ? g_steal_pointer(&files) : NULL;
+}
+
+char *gs_published_catalog(const GsRepository *repository, unsigned snapshot, GError **error)
+{
+	g_autoptr(GPtrArray) packages = gs_published_packages(repository, snapshot, error);
+
+	gs_array_foreach (const GsListedPackage, package, packages) {
+		if (!g_str_equal(package->name, "gpu-stack-catalog"))
+			continue;
+
+		g_autoptr(GBytes) deb =
+			gs_published_read(repository, package->files[GS_DEB], error);
+		g_autoptr(GBytes) data = extract(deb, ARCHIVE_FORMAT_AR, "data.tar");
+		g_autoptr(GBytes) catalog =
+			extract(data, ARCHIVE_FORMAT_TAR, "./usr/share/gpu-stack/catalog");
+
+		return deb ? as_text(catalog, package->files[GS_DEB], error) : NULL;
+	}
+	if (packages)
+		gs_fail(error, GS_ERROR_FAILED, "snapshot %u has no catalog", snapshot);
+	return NULL;
+}
+
+char *gs_repository_catalog(const GsRepository *repository, GsChannel channel, GError **error)
+{
+	unsigned snapshot = gs_manifest_find_channel(repository->published, channel, error);
+
+	return snapshot ? gs_published_catalog(repository, snapshot, error) : NULL;
+}

@@ -1,0 +1,29 @@
+/* What a snapshot offers, read from public/ alone, so that it works on a replica too. */
+#pragma once
+
+#include "repo/core/repository-private.h"
+
+typedef struct {
+	char *name;
+	/* With its release. */
+	char *version;
+	char *summary;
+	/* Borrowed from the manifest. */
+	const GsPublicFile *files[GS_FORMAT_COUNT];
+} GsListedPackage;
+
+/* Refuses a file that differs from what was signed. */
+GBytes *gs_published_read(const GsRepository *repository, const GsPublicFile *file, GError **error);
+/* A snapshot's Packages file or primary.xml. */
+char *gs_published_index(const GsRepository *repository, unsigned snapshot, GsFormat format,
+			 GError **error);
+/* GsListedPackage, in the index's order. */
+GPtrArray *gs_published_packages(const GsRepository *repository, unsigned snapshot, GError **error);
+
+/* Borrowed GsPublicFile: a snapshot's indexes, and its packages if `with_packages`. */
+GPtrArray *gs_published_files(const GsRepository *repository, unsigned snapshot, bool with_packages,
+			      GError **error);
+
+/* The text of a snapshot's catalog, or of the one that a channel shows. */
+char *gs_published_catalog(const GsRepository *repository, unsigned snapshot, GError **error);
+char *gs_repository_catalog(const GsRepository *repository, GsChannel channel, GError **error);

@@ -1,0 +1,285 @@
+#include "repo/core/public-tree.h"
+
+#include "builder/base/array.h"
+#include "builder/base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* A client that has read a signed index finds what that names for this many more publishes. */
+enum {
+	SNAPSHOTS_OF_GRACE = 32
+};
+
+/* A channel's indexes are a link to a hidden folder, so that they change in one rename. */
+typedef struct {
+	const char *folder;
+	const char *indexes;
+	const char *packages;
+	/* Its digest names the hidden folder. */
+	const char *signed_index;
+} Format;
+
+static const Format formats[] = {
+	{ "deb", "dists", "pool", "stable/InRelease" },
+	{ "rpm", "repodata", "packages", "repomd.xml.asc" },
+};
+
+typedef struct {
+	GsChange *change;
+	const GsManifest *current;
+	const GsManifest *next;
+	/* Of `next`. */
+	GPtrArray *files;
+} Switch;
+
+bool gs_site_stage(GsChange *change, GsManifest *manifest, const char *path, const void *data,
+		   size_t len, GError **error)
+{
+	g_autofree char *place = g_strconcat("public/", path, NULL);
+	char sha256[GS_SHA256_SIZE];
+
+	gs_digest_data(GS_SHA256, data, len, sha256);
+	gs_manifest_set_file(manifest, path, sha256, len, 0);
+	return gs_change_stage_data(change, place, data, len, 0644, error);
+}
+
+static bool install_staged(const Switch *self, GsPublicKind kind, GError **error)
+{
+	gs_array_foreach (const GsPublicFile, file, self->files) {
+		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+
+		if (file->kind != kind || !gs_change_is_staged(self->change, place))
+			continue;
+
+		g_autofree char *staged = gs_change_locate(self->change, place);
+
+		if (g_str_has_suffix(place, ".sh") && chmod(staged, 0755) < 0)
+			return gs_fail_errno(error, "cannot change the mode of %s", staged);
+		gs_change_install(self->change, place);
+	}
+	return true;
+}
+
+static bool stage_copy(const Switch *self, const GsPublicFile *file, const char *place,
+		       GError **error)
+{
+	g_autofree char *original = g_strconcat("public/", file->path, NULL);
+	g_autofree char *source = gs_change_locate(self->change, original);
+
+	return gs_change_stage_hard_link(self->change, place, source, error);
+}
+
+static bool install_snapshot(const Switch *self, unsigned number, GError **error)
+{
+	g_autofree char *folder = g_strdup_printf("public/snapshots/%u", number);
+
+	if (!gs_change_is_staged(self->change, folder))
+		return true;
+	gs_array_foreach (const GsPublicFile, file, self->files) {
+		if (file->kind != GS_PUBLIC_INDEX || file->snapshot != number)
+			continue;
+
+		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+
+		if (!stage_copy(self, file, place, error))
+			return false;
+	}
+	for (const Format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
+		g_autofree char *pool = g_build_filename(format->folder, format->packages, NULL);
+		g_autofree char *place = g_build_filename(folder, pool, NULL);
+		g_autofree char *target = g_strconcat("../../../", pool, NULL);
+
+		if (!gs_change_stage_symlink(self->change, place, target, error))
+			return false;
+	}
+	gs_change_install(self->change, folder);
+	return true;
+}
+
+static bool install_symlink(const Switch *self, const char *place, const char *target,
+			    GError **error)
+{
+	gs_change_install(self->change, place);
+	return gs_change_stage_symlink(self->change, place, target, error);
+}
+
+/* Servers and apt's file: method tell a new index from the old one by its time, in seconds. */
+static bool make_newer(const char *path, const char *predecessor, GError **error)
+{
+	struct stat status;
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = time(NULL) } };
+
+	if (stat(predecessor, &status) == 0)
+		times[1].tv_sec = MAX(times[1].tv_sec, status.st_mtime + 1);
+	return utimensat(AT_FDCWD, path, times, 0) == 0 ||
+	       gs_fail_errno(error, "cannot set the time of %s", path);
+}
+
+static bool stage_channel_indexes(const Switch *self, GsChannel channel, const char *prefix,
+				  const char *link, const char *folder, GError **error)
+{
+	unsigned number = self->next->channels[channel];
+
+	gs_array_foreach (const GsPublicFile, file, self->files) {
+		if (file->kind != GS_PUBLIC_INDEX ||
+		    !g_str_has_prefix(gs_public_file_inner_path(file), prefix))
+			continue;
+
+		const char *name = gs_public_file_inner_path(file) + strlen(prefix);
+		bool is_recent = file->snapshot + SNAPSHOTS_OF_GRACE >= number ||
+				 file->snapshot == self->current->channels[channel];
+		bool is_hashed = gs_public_file_is_hashed(file);
+
+		if (file->snapshot != number && !(is_hashed && is_recent))
+			continue;
+
+		g_autofree char *place = g_build_filename(folder, name, NULL);
+		g_autofree char *shown = g_build_filename(link, name, NULL);
+		g_autofree char *predecessor = gs_change_locate(self->change, shown);
+		g_autofree char *staged = gs_change_stage(self->change, place, error);
+
+		if (!staged)
+			return false;
+		/* An old snapshot that lost a file must not stop the present one. */
+		if (file->snapshot != number)
+			stage_copy(self, file, place, NULL);
+		else if (!stage_copy(self, file, place, error) ||
+			 (!is_hashed && !make_newer(staged, predecessor, error)))
+			return false;
+	}
+	return true;
+}
+
+/* The previous one stays, for a request that has just followed the link. */
+static bool remove_older_indexes(const Switch *self, const char *base, const char *present,
+				 const char *previous, GError **error)
+{
+	g_autofree char *folder = g_build_filename(gs_change_folder(self->change), base, NULL);
+	g_autoptr(GPtrArray) names = gs_folder_list(folder, error);
+
+	gs_array_foreach (const char, name, names) {
+		g_autofree char *place = g_build_filename(base, name, NULL);
+
+		if (g_str_has_prefix(name, ".indexes-") && !g_str_equal(name, present) &&
+		    g_strcmp0(name, previous) != 0)
+			gs_change_remove(self->change, place);
+	}
+	return names != NULL;
+}
+
+static bool switch_channel(const Switch *self, GsChannel channel, const Format *format,
+			   GError **error)
+{
+	g_autofree char *prefix = g_strdup_printf("%s/%s/", format->folder, format->indexes);
+	g_autofree char *signed_path = g_strdup_printf(
+		"snapshots/%u/%s%s", self->next->channels[channel], prefix, format->signed_index);
+	const GsPublicFile *signed_index = gs_manifest_file(self->next, signed_path);
+
+	if (!signed_index)
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "the manifest lacks %s", signed_path);
+
+	g_autofree char *base =
+		g_strconcat("public/", gs_channel_folders[channel], format->folder, NULL);
+	g_autofree char *hidden = g_strdup_printf(".indexes-%.16s", signed_index->sha256);
+	g_autofree char *folder = g_build_filename(base, hidden, NULL);
+	g_autofree char *link = g_build_filename(base, format->indexes, NULL);
+	g_autofree char *live_link = gs_change_locate(self->change, link);
+	g_autofree char *previous = g_file_read_link(live_link, NULL);
+	g_autofree char *signed_place = g_strconcat("public/", signed_path, NULL);
+
+	if (g_strcmp0(previous, hidden) == 0 && !gs_change_is_staged(self->change, signed_place))
+		return true;
+	if (!stage_channel_indexes(self, channel, prefix, link, folder, error))
+		return false;
+	gs_change_install(self->change, folder);
+	if (channel != GS_STABLE) {
+		g_autofree char *pool = g_build_filename(base, format->packages, NULL);
+		g_autofree char *target =
+			g_build_filename("../..", format->folder, format->packages, NULL);
+
+		if (!install_symlink(self, pool, target, error))
+			return false;
+	}
+	return install_symlink(self, link, hidden, error) &&
+	       remove_older_indexes(self, base, hidden, previous, error);
+}
+
+static bool switch_names(const Switch *self, GError **error)
+{
+	gs_array_foreach (const GsSnapshotName, name, self->next->names) {
+		g_autofree char *place = g_strconcat("public/snapshots/", name->name, NULL);
+		g_autofree char *target = g_strdup_printf("%u", name->snapshot);
+
+		if (gs_manifest_named(self->current, name->name) != name->snapshot &&
+		    !install_symlink(self, place, target, error))
+			return false;
+	}
+	gs_array_foreach (const GsSnapshotName, name, self->current->names) {
+		g_autofree char *place = g_strconcat("public/snapshots/", name->name, NULL);
+
+		if (!gs_manifest_named(self->next, name->name))
+			gs_change_remove(self->change, place);
+	}
+	return true;
+}
+
+/* Indexes go before the packages that they list. */
+static void remove_leftovers(const Switch *self)
+{
+	g_autoptr(GArray) snapshots = gs_manifest_snapshots(self->current);
+	g_autoptr(GPtrArray) files = gs_manifest_files(self->current);
+
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
+		if (!self->current->channels[channel] || self->next->channels[channel])
+			continue;
+		for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+			g_autofree char *link =
+				g_strdup_printf("public/%s%s/%s", gs_channel_folders[channel],
+						formats[i].folder, formats[i].indexes);
+
+			gs_change_remove(self->change, link);
+		}
+	}
+	for (size_t i = 0; i < snapshots->len; i++) {
+		unsigned number = g_array_index(snapshots, unsigned, i);
+		g_autofree char *place = g_strdup_printf("public/snapshots/%u", number);
+
+		if (!gs_manifest_has_snapshot(self->next, number))
+			gs_change_remove(self->change, place);
+	}
+	gs_array_foreach (const GsPublicFile, file, files) {
+		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+
+		if (file->kind != GS_PUBLIC_INDEX && !gs_manifest_file(self->next, file->path))
+			gs_change_remove(self->change, place);
+	}
+}
+
+bool gs_site_switch(GsChange *change, const GsManifest *current, const GsManifest *next,
+		    GBytes *signed_text, GError **error)
+{
+	g_autoptr(GPtrArray) files = gs_manifest_files(next);
+	g_autoptr(GArray) snapshots = gs_manifest_snapshots(next);
+	const Switch self = { change, current, next, files };
+
+	if (!install_staged(&self, GS_PUBLIC_PACKAGE, error))
+		return false;
+	for (size_t i = 0; i < snapshots->len; i++)
+		if (!install_snapshot(&self, g_array_index(snapshots, unsigned, i), error))
+			return false;
+	if (!install_staged(&self, GS_PUBLIC_TOP, error))
+		return false;
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
+		for (size_t i = 0; next->channels[channel] && i < G_N_ELEMENTS(formats); i++)
+			if (!switch_channel(&self, channel, &formats[i], error))
+				return false;
+	if (!switch_names(&self, error) ||
+	    !gs_change_write(change, "public/" GS_MANIFEST_NAME,
+			     g_bytes_get_data(signed_text, NULL), g_bytes_get_size(signed_text),
+			     0644, error))
+		return false;
+	remove_leftovers(&self);
+	return true;
+}

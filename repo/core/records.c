@@ -1,0 +1,401 @@
+#include "repo/core/records.h"
+
+#include "builder/base/array.h"
+#include "builder/base/json.h"
+#include "repo/core/manifest.h"
+
+#define HEAD "records/repository.json"
+
+static bool unpack_strings(json_t *array, GPtrArray *strings)
+{
+	gs_json_to_strings(array, strings);
+	return json_is_array(array) && strings->len == json_array_size(array);
+}
+
+static json_t *load(const char *path, GError **error)
+{
+	g_autofree char *text = NULL;
+	json_error_t failure;
+	size_t len;
+
+	if (!g_file_get_contents(path, &text, &len, error))
+		return NULL;
+
+	json_t *root = json_loadb(text, len, 0, &failure);
+
+	if (!root)
+		gs_fail(error, GS_ERROR_FAILED, "%s is damaged: %s", path, failure.text);
+	return root;
+}
+
+/* Releases `root`. */
+static bool save(json_t *root, GsChange *change, const char *path, GError **error)
+{
+	g_autofree char *text = json_dumps(root, JSON_COMPACT);
+
+	json_decref(root);
+	if (!text)
+		return gs_fail(error, GS_ERROR_FAILED, "%s cannot hold a name that is not UTF-8",
+			       path);
+	return gs_change_write(change, path, text, strlen(text), 0644, error);
+}
+
+static void built_package_free(GsBuiltPackage *package)
+{
+	g_free(package->name);
+	g_free(package);
+}
+
+static void build_free(GsBuild *build)
+{
+	g_free(build->label);
+	g_free(build->name);
+	g_free(build->version);
+	g_free(build->product);
+	g_free(build->fingerprint);
+	g_free(build->key);
+	g_ptr_array_unref(build->packages);
+	g_ptr_array_unref(build->catalog);
+	g_ptr_array_unref(build->downloads);
+	g_free(build);
+}
+
+GsBuild *gs_records_add_build(GsRecords *records, const char *name, const char *version,
+			      unsigned release)
+{
+	GsBuild *build = g_new(GsBuild, 1);
+
+	*build = (GsBuild){
+		.label = g_strdup_printf("%s %s-%u", name, version, release),
+		.name = g_strdup(name),
+		.version = g_strdup(version),
+		.release = release,
+		.packages = gs_array_new(built_package_free),
+		.catalog = gs_array_new(g_free),
+		.downloads = gs_array_new(g_free),
+	};
+	g_ptr_array_add(records->builds, build);
+	g_hash_table_insert(records->builds_by_label, build->label, build);
+	return build;
+}
+
+char *gs_build_group(const GsBuild *build)
+{
+	return g_strconcat(build->name, "=", build->version, NULL);
+}
+
+GsBuiltPackage *gs_build_add_package(GsBuild *build, const char *name)
+{
+	GsBuiltPackage *package = g_new0(GsBuiltPackage, 1);
+
+	package->name = g_strdup(name);
+	g_ptr_array_add(build->packages, package);
+	return package;
+}
+
+static json_t *pack_build(const GsBuild *build)
+{
+	json_t *packages = json_array();
+
+	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
+		const GsWrapped *deb = &package->files[GS_DEB], *rpm = &package->files[GS_RPM];
+
+		json_array_append_new(packages, json_pack("[s s I s I]", package->name, deb->sha256,
+							  (json_int_t)deb->size, rpm->sha256,
+							  (json_int_t)rpm->size));
+	}
+	return json_pack("{ss ss si ss ss ss sb so so so}", "name", build->name, "version",
+			 build->version, "release", build->release, "product", build->product,
+			 "fingerprint", build->fingerprint, "key", build->key, "pruned",
+			 build->pruned, "packages", packages, "catalog",
+			 gs_json_from_strings(build->catalog), "downloads",
+			 gs_json_from_strings(build->downloads));
+}
+
+static bool unpack_package(GsBuild *build, json_t *item)
+{
+	const char *name, *digests[GS_FORMAT_COUNT];
+	json_int_t sizes[GS_FORMAT_COUNT];
+
+	if (json_unpack(item, "[s s I s I]", &name, &digests[GS_DEB], &sizes[GS_DEB],
+			&digests[GS_RPM], &sizes[GS_RPM]) < 0)
+		return false;
+
+	GsBuiltPackage *package = gs_build_add_package(build, name);
+
+	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+		g_strlcpy(package->files[format].sha256, digests[format], GS_SHA256_SIZE);
+		package->files[format].size = sizes[format];
+	}
+	return true;
+}
+
+static bool unpack_build(GsRecords *records, json_t *object)
+{
+	const char *name, *version, *product, *fingerprint, *key;
+	json_t *packages, *catalog, *downloads, *item;
+	int release, pruned;
+	size_t i;
+
+	if (json_unpack(object, "{ss ss si ss ss ss sb so so so}", "name", &name, "version",
+			&version, "release", &release, "product", &product, "fingerprint",
+			&fingerprint, "key", &key, "pruned", &pruned, "packages", &packages,
+			"catalog", &catalog, "downloads", &downloads) < 0)
+		return false;
+
+	GsBuild *build = gs_records_add_build(records, name, version, release);
+
+	build->product = g_strdup(product);
+	build->fingerprint = g_strdup(fingerprint);
+	build->key = g_strdup(key);
+	build->pruned = pruned;
+	json_array_foreach (packages, i, item)
+		if (!unpack_package(build, item))
+			return false;
+	return unpack_strings(catalog, build->catalog) &&
+	       unpack_strings(downloads, build->downloads);
+}
+
+static bool unpack_key(GsRecords *records, json_t *object)
+{
+	const char *fingerprint, *user, *armored;
+	json_int_t created, expires;
+
+	if (json_unpack(object, "{ss ss sI sI ss}", "fingerprint", &fingerprint, "user", &user,
+			"created", &created, "expires", &expires, "armored", &armored) < 0)
+		return false;
+
+	GsKey key = { g_strdup(fingerprint), g_strdup(user), created, expires, g_strdup(armored) };
+
+	g_ptr_array_add(records->keys, g_memdup2(&key, sizeof key));
+	return true;
+}
+
+static bool unpack_head(GsRecords *records, json_t *root)
+{
+	const char *specs_folder, *url, *codec;
+	json_t *keys, *signers, *builds, *item;
+	json_int_t last_time;
+	int is_replica, last_snapshot;
+	size_t i;
+
+	if (json_unpack(root, "{sb ss ss ss si sI so so so}", "replica", &is_replica, "specs",
+			&specs_folder, "url", &url, "compression", &codec, "last-snapshot",
+			&last_snapshot, "last-time", &last_time, "keys", &keys, "signers", &signers,
+			"builds", &builds) < 0)
+		return false;
+	records->exists = true;
+	records->is_replica = is_replica;
+	records->specs_folder = g_strdup(specs_folder);
+	records->url = g_strdup(url);
+	records->last_snapshot = last_snapshot;
+	records->last_time = last_time;
+	json_array_foreach (keys, i, item)
+		if (!unpack_key(records, item))
+			return false;
+	json_array_foreach (builds, i, item)
+		if (!unpack_build(records, item))
+			return false;
+	if (!unpack_strings(signers, records->signers))
+		return false;
+	gs_array_foreach (const char, signer, records->signers)
+		if (!gs_records_key(records, signer))
+			return false;
+	return gs_codec_parse(codec, &records->codec);
+}
+
+static bool load_head(GsRecords *records, const char *path, GError **error)
+{
+	g_autoptr(json_t) root = load(path, error);
+
+	if (!root)
+		return false;
+	if (!gs_format_check(json_integer_value(json_object_get(root, "format")), error))
+		return gs_fail_in(error, "%s", path);
+	return unpack_head(records, root) || gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
+}
+
+GsRecords *gs_records_load(const char *folder, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, HEAD, NULL);
+	GsRecords *records = g_new(GsRecords, 1);
+
+	*records = (GsRecords){
+		.folder = g_strdup(folder),
+		.keys = gs_array_new(gs_key_free),
+		.signers = gs_array_new(g_free),
+		.builds = gs_array_new(build_free),
+		.builds_by_label = g_hash_table_new(g_str_hash, g_str_equal),
+		.snapshots =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gs_snapshot_free),
+	};
+	if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+		records->specs_folder = g_strdup("");
+		records->url = g_strdup("");
+	} else if (!load_head(records, path, error)) {
+		g_clear_pointer(&records, gs_records_free);
+	}
+	return records;
+}
+
+bool gs_records_save(const GsRecords *records, GsChange *change, GError **error)
+{
+	json_t *keys = json_array(), *builds = json_array();
+
+	gs_array_foreach (const GsKey, key, records->keys)
+		json_array_append_new(
+			keys, json_pack("{ss ss sI sI ss}", "fingerprint", key->fingerprint, "user",
+					key->user, "created", (json_int_t)key->created, "expires",
+					(json_int_t)key->expires, "armored", key->armored));
+	gs_array_foreach (const GsBuild, build, records->builds)
+		if (json_array_append_new(builds, pack_build(build)) < 0)
+			g_clear_pointer(&builds, json_decref);
+	return save(json_pack("{si sb ss ss ss si sI so so so}", "format", GS_REPOSITORY_FORMAT,
+			      "replica", records->is_replica, "specs", records->specs_folder, "url",
+			      records->url, "compression", gs_codec_name(records->codec),
+			      "last-snapshot", records->last_snapshot, "last-time",
+			      (json_int_t)records->last_time, "keys", keys, "signers",
+			      gs_json_from_strings(records->signers), "builds", builds),
+		    change, HEAD, error);
+}
+
+void gs_records_free(GsRecords *records)
+{
+	if (!records)
+		return;
+	g_hash_table_unref(records->snapshots);
+	g_hash_table_unref(records->builds_by_label);
+	g_ptr_array_unref(records->builds);
+	g_ptr_array_unref(records->signers);
+	g_ptr_array_unref(records->keys);
+	g_free(records->url);
+	g_free(records->specs_folder);
+	g_free(records->folder);
+	g_free(records);
+}
+
+GsKey *gs_records_key(const GsRecords *records, const char *fingerprint)
+{
+	gs_array_foreach (GsKey, key, records->keys)
+		if (g_strcmp0(key->fingerprint, fingerprint) == 0)
+			return key;
+	return NULL;
+}
+
+GsSnapshot *gs_snapshot_new(const GsSnapshot *base, GsChannel channel, const char *action)
+{
+	GsSnapshot *snapshot = g_new(GsSnapshot, 1);
+
+	*snapshot = (GsSnapshot){
+		.channel = channel,
+		.action = g_strdup(action),
+		.downloads = gs_array_new(g_free),
+		.withdrawn = gs_array_new(g_free),
+		.builds = g_ptr_array_new(),
+	};
+	gs_array_foreach (const char, id, base ? base->downloads : NULL)
+		g_ptr_array_add(snapshot->downloads, g_strdup(id));
+	gs_array_foreach (const char, group, base ? base->withdrawn : NULL)
+		g_ptr_array_add(snapshot->withdrawn, g_strdup(group));
+	return snapshot;
+}
+
+void gs_snapshot_free(GsSnapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	g_ptr_array_unref(snapshot->downloads);
+	g_ptr_array_unref(snapshot->withdrawn);
+	g_ptr_array_unref(snapshot->builds);
+	g_free(snapshot->inputs);
+	g_free(snapshot->action);
+	g_free(snapshot);
+}
+
+static char *snapshot_path(unsigned number)
+{
+	return g_strdup_printf("records/snapshots/%u.json", number);
+}
+
+static GsSnapshot *unpack_snapshot(const GsRecords *records, json_t *root)
+{
+	const char *channel, *action, *inputs;
+	json_t *downloads, *withdrawn, *builds;
+	json_int_t time;
+	int parent;
+
+	if (json_unpack(root, "{si ss sI ss ss so so so}", "parent", &parent, "channel", &channel,
+			"time", &time, "action", &action, "inputs", &inputs, "downloads",
+			&downloads, "withdrawn", &withdrawn, "builds", &builds) < 0)
+		return NULL;
+
+	g_autoptr(GsSnapshot) snapshot = gs_snapshot_new(NULL, GS_STABLE, action);
+	g_autoptr(GPtrArray) labels = gs_array_new(g_free);
+
+	snapshot->parent = parent;
+	snapshot->time = time;
+	snapshot->inputs = g_strdup(inputs);
+	if (!gs_channel_parse(channel, &snapshot->channel) ||
+	    !unpack_strings(downloads, snapshot->downloads) ||
+	    !unpack_strings(withdrawn, snapshot->withdrawn) || !unpack_strings(builds, labels))
+		return NULL;
+	gs_array_foreach (const char, label, labels) {
+		GsBuild *build = g_hash_table_lookup(records->builds_by_label, label);
+
+		if (!build)
+			return NULL;
+		g_ptr_array_add(snapshot->builds, build);
+	}
+	return g_steal_pointer(&snapshot);
+}
+
+GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **error)
+{
+	GsSnapshot *snapshot = g_hash_table_lookup(records->snapshots, GUINT_TO_POINTER(number));
+
+	if (snapshot)
+		return snapshot;
+
+	g_autofree char *name = snapshot_path(number);
+	g_autofree char *path = g_build_filename(records->folder, name, NULL);
+	g_autoptr(json_t) root = load(path, error);
+
+	if (!root)
+		return NULL;
+	snapshot = unpack_snapshot(records, root);
+	if (!snapshot) {
+		gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
+		return NULL;
+	}
+	snapshot->number = number;
+	gs_records_take_snapshot(records, snapshot);
+	return snapshot;
+}
+
+void gs_records_take_snapshot(GsRecords *records, GsSnapshot *snapshot)
+{
+	g_hash_table_insert(records->snapshots, GUINT_TO_POINTER(snapshot->number), snapshot);
+}
+
+bool gs_snapshot_save(const GsSnapshot *snapshot, GsChange *change, GError **error)
+{
+	g_autofree char *path = snapshot_path(snapshot->number);
+	json_t *builds = json_array();
+
+	gs_array_foreach (const GsBuild, build, snapshot->builds)
+		json_array_append_new(builds, json_string(build->label));
+	return save(json_pack("{si ss sI ss ss so so so}", "parent", snapshot->parent, "channel",
+			      gs_channel_names[snapshot->channel], "time",
+			      (json_int_t)snapshot->time, "action", snapshot->action, "inputs",
+			      snapshot->inputs, "downloads",
+			      gs_json_from_strings(snapshot->downloads), "withdrawn",
+			      gs_json_from_strings(snapshot->withdrawn), "builds", builds),
+		    change, path, error);
+}
+
+void gs_snapshot_remove(unsigned number, GsChange *change)
+{
+	g_autofree char *path = snapshot_path(number);
+
+	gs_change_remove(change, path);
+}

@@ -1,0 +1,270 @@
+#include "builder/base/file.h"
+#include "repo/core/public-tree.h"
+#include "repo/core/repository-private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK "lock"
+/* The manifest without its signature, kept where a web server's user cannot change it. */
+#define OWN_MANIFEST "records/manifest"
+
+static bool has_path(const GsRepository *repository, const char *name)
+{
+	g_autofree char *path = g_build_filename(repository->folder, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool fail_missing(const GsRepository *repository, GError **error)
+{
+	if (has_path(repository, "../" OWN_MANIFEST))
+		return gs_fail(error, GS_ERROR_FAILED,
+			       "%s is inside a repository; name the folder above it",
+			       repository->folder);
+	return gs_fail(error, GS_ERROR_FAILED,
+		       "%s is not a repository; `gpu-stack build` or `mirror` makes one",
+		       repository->folder);
+}
+
+/* The previous holder removes the lock of a repository that it failed to create. */
+static bool is_still_there(int fd, const char *path)
+{
+	struct stat held, named;
+
+	return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+static bool take_lock(GsRepository *repository, bool exclusive, bool may_create, GError **error)
+{
+	g_autofree char *path = g_build_filename(repository->folder, LOCK, NULL);
+	int operation = exclusive ? LOCK_EX : LOCK_SH;
+
+	do {
+		if (repository->lock >= 0)
+			close(repository->lock);
+		repository->lock = -1;
+		if (may_create && !has_path(repository, "")) {
+			if (!gs_folder_create(repository->folder, error))
+				return false;
+			repository->created_folder = true;
+		}
+		repository->lock =
+			open(path, (exclusive ? O_RDWR : O_RDONLY) | O_CREAT | O_CLOEXEC, 0644);
+		if (repository->lock < 0)
+			return gs_fail_errno(error, "cannot open %s", path);
+		if (flock(repository->lock, operation | LOCK_NB) == 0)
+			continue;
+		if (errno == EWOULDBLOCK)
+			gs_report_notice(repository->options.reporter,
+					 "waiting for another gpu-stack that is using %s",
+					 repository->folder);
+		if (flock(repository->lock, operation) < 0)
+			return gs_fail_errno(error, "cannot lock %s", path);
+	} while (!is_still_there(repository->lock, path));
+	return true;
+}
+
+static bool lock_and_recover(GsRepository *repository, GsOpenMode mode, GError **error)
+{
+	bool may_create = mode == GS_OPEN_CREATE || mode == GS_OPEN_REPLICA;
+
+	if (!may_create && !has_path(repository, "records") &&
+	    !gs_change_is_unfinished(repository->folder))
+		return fail_missing(repository, error);
+	if (mode == GS_OPEN_READ) {
+		if (!take_lock(repository, false, false, error))
+			return false;
+		if (!gs_change_is_unfinished(repository->folder))
+			return true;
+	}
+	return take_lock(repository, true, may_create, error) &&
+	       gs_change_recover(repository->folder, error);
+}
+
+static bool check_role(GsRepository *repository, GsOpenMode mode, GError **error)
+{
+	GsRecords *records = repository->records;
+
+	if (!records->exists) {
+		records->is_replica = mode == GS_OPEN_REPLICA;
+		if (mode == GS_OPEN_READ || mode == GS_OPEN_WRITE)
+			return fail_missing(repository, error);
+		return !has_path(repository, "public/" GS_MANIFEST_NAME) ||
+		       gs_fail(error, GS_ERROR_FAILED,
+			       "%s has a public/ but no records/; restore them, or use a new "
+			       "folder",
+			       repository->folder);
+	}
+	if (mode == GS_OPEN_READ || records->is_replica == (mode == GS_OPEN_REPLICA))
+		return true;
+	return gs_fail(error, GS_ERROR_FAILED,
+		       records->is_replica
+			       ? "%s is a replica; change its origin and mirror it again"
+			       : "%s is an origin, which `mirror` would overwrite",
+		       repository->folder);
+}
+
+static bool load_manifest(GsRepository *repository, GError **error)
+{
+	g_autofree char *path = g_build_filename(repository->folder, OWN_MANIFEST, NULL);
+	char *data;
+	size_t len;
+
+	if (repository->records->last_snapshot == 0 && !has_path(repository, OWN_MANIFEST)) {
+		repository->published = gs_manifest_new();
+	} else if (g_file_get_contents(path, &data, &len, error)) {
+		g_autoptr(GBytes) text = g_bytes_new_take(data, len);
+
+		repository->published = gs_manifest_parse(text, error);
+	}
+	if (!repository->published)
+		return gs_fail_in(error, "%s", path);
+	repository->manifest = gs_manifest_copy(repository->published);
+	return true;
+}
+
+static void remember_options(GsRepository *repository)
+{
+	const GsRepositoryOptions *options = &repository->options;
+	GsRecords *records = repository->records;
+
+	if (options->specs_folder) {
+		g_free(records->specs_folder);
+		records->specs_folder =
+			*options->specs_folder
+				? g_canonicalize_filename(options->specs_folder, NULL)
+				: g_strdup("");
+	}
+	if (options->url) {
+		size_t len = strlen(options->url);
+
+		while (len > 0 && options->url[len - 1] == '/')
+			len--;
+		g_free(records->url);
+		records->url = g_strndup(options->url, len);
+	}
+}
+
+GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode mode,
+				 GError **error)
+{
+	g_autoptr(GsRepository) repository = g_new(GsRepository, 1);
+
+	*repository = (GsRepository){ .options = *options,
+				      .folder = g_canonicalize_filename(options->folder, NULL),
+				      .lock = -1 };
+	if (!lock_and_recover(repository, mode, error))
+		return NULL;
+	repository->records = gs_records_load(repository->folder, error);
+	if (!repository->records || !check_role(repository, mode, error) ||
+	    !load_manifest(repository, error))
+		return NULL;
+	remember_options(repository);
+	repository->change = gs_change_new(repository->folder);
+	return g_steal_pointer(&repository);
+}
+
+static void remove_if_unused(const GsRepository *repository)
+{
+	g_autofree char *lock = g_build_filename(repository->folder, LOCK, NULL);
+
+	if (has_path(repository, "records") || gs_change_is_unfinished(repository->folder))
+		return;
+	unlink(lock);
+	if (repository->created_folder)
+		rmdir(repository->folder);
+}
+
+void gs_repository_free(GsRepository *repository)
+{
+	if (!repository)
+		return;
+	gs_signer_free(repository->signer);
+	gs_change_free(repository->change);
+	gs_manifest_free(repository->manifest);
+	gs_manifest_free(repository->published);
+	gs_records_free(repository->records);
+	gs_recipes_free(repository->recipes);
+	gs_specs_free(repository->specs);
+	gs_store_free(repository->store);
+	if (repository->lock >= 0) {
+		remove_if_unused(repository);
+		close(repository->lock);
+	}
+	g_free(repository->folder);
+	g_free(repository);
+}
+
+const char *gs_repository_folder(const GsRepository *repository)
+{
+	return repository->folder;
+}
+
+const char *gs_repository_url(const GsRepository *repository)
+{
+	return repository->records->url;
+}
+
+bool gs_repository_require_published(const GsRepository *repository, GError **error)
+{
+	return repository->published->serial > 0 ||
+	       gs_fail(error, GS_ERROR_FAILED, "nothing has been published in %s",
+		       repository->folder);
+}
+
+char *gs_repository_public_path(const GsRepository *repository, const char *path)
+{
+	return g_build_filename(repository->folder, "public", path, NULL);
+}
+
+GsStore *gs_repository_store(GsRepository *repository)
+{
+	g_autofree char *folder = g_build_filename(repository->folder, "store", NULL);
+
+	if (!repository->store)
+		repository->store = gs_store_open(folder);
+	return repository->store;
+}
+
+const GsSpecs *gs_repository_specs(GsRepository *repository, GError **error)
+{
+	const char *folder = repository->records->specs_folder;
+
+	if (!repository->specs)
+		repository->specs = gs_specs_open(*folder ? folder : NULL, error);
+	if (!repository->specs && !repository->options.specs_folder)
+		gs_fail_in(error,
+			   "the repository was built with --specs %s (name its new place, "
+			   "or give --specs '' to do without)",
+			   folder);
+	return repository->specs;
+}
+
+const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error)
+{
+	if (!repository->recipes && gs_repository_specs(repository, error))
+		repository->recipes = gs_recipes_load(repository->specs, error);
+	return repository->recipes;
+}
+
+bool gs_repository_commit_records(GsRepository *repository, GError **error)
+{
+	return gs_records_save(repository->records, repository->change, error) &&
+	       gs_change_commit(repository->change, error);
+}
+
+bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GError **error)
+{
+	g_autofree char *text = gs_manifest_text(repository->manifest);
+	GsChange *change = repository->change;
+
+	return gs_records_save(repository->records, change, error) &&
+	       gs_change_write(change, OWN_MANIFEST, text, strlen(text), 0644, error) &&
+	       gs_site_switch(change, repository->published, repository->manifest, signed_manifest,
+			      error) &&
+	       gs_change_commit(change, error);
+}

@@ -1,0 +1,215 @@
+#include "repo/core/transaction.h"
+
+#include "builder/base/array.h"
+#include "builder/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define STAGING ".staging"
+#define TREE STAGING "/tree"
+/* One step a line: "+PATH" installs and "-PATH" removes. */
+#define JOURNAL STAGING "/journal"
+
+struct GsChange {
+	char *folder;
+	GString *steps;
+	bool has_staged;
+};
+
+static bool install(const char *folder, const char *path, GError **error)
+{
+	g_autofree char *staged = g_build_filename(folder, TREE, path, NULL);
+	g_autofree char *target = g_build_filename(folder, path, NULL);
+	g_autofree char *parent = g_path_get_dirname(target);
+	struct stat status, present;
+
+	/* An earlier attempt got this far. */
+	if (lstat(staged, &status) < 0)
+		return errno == ENOENT || gs_fail_errno(error, "cannot read %s", staged);
+	/* rename() cannot replace a folder, which `cp -L` makes of a link. */
+	if (lstat(target, &present) == 0 && (S_ISDIR(status.st_mode) || S_ISDIR(present.st_mode)) &&
+	    !gs_path_remove(target, error))
+		return false;
+	return gs_folder_create(parent, error) &&
+	       (rename(staged, target) == 0 || gs_fail_errno(error, "cannot install %s", target));
+}
+
+static bool replay(const char *folder, const char *steps, GError **error)
+{
+	g_auto(GStrv) lines = g_strsplit(steps, "\n", -1);
+	g_autofree char *journal = g_build_filename(folder, JOURNAL, NULL);
+	g_autofree char *staging = g_build_filename(folder, STAGING, NULL);
+
+	for (char **line = lines; *line && **line; line++) {
+		g_autofree char *target = g_build_filename(folder, *line + 1, NULL);
+		g_autofree char *parent = g_path_get_dirname(target);
+		g_autofree char *here = g_path_get_dirname(*line);
+		g_autofree char *next = g_path_get_dirname(line[1] ? line[1] : "");
+
+		if (!(**line == '+' ? install(folder, *line + 1, error)
+				    : gs_path_remove(target, error)))
+			return false;
+		/* After a power cut too, an index must not be there before its packages. */
+		if (**line == '+' && (!g_str_equal(here, next) || !line[1] || !*line[1]) &&
+		    !gs_folder_sync(parent, error))
+			return false;
+	}
+	return gs_path_remove(journal, error) && gs_folder_sync(staging, error) &&
+	       gs_path_remove(staging, error);
+}
+
+bool gs_change_is_unfinished(const char *folder)
+{
+	g_autofree char *journal = g_build_filename(folder, JOURNAL, NULL);
+
+	return g_file_test(journal, G_FILE_TEST_EXISTS);
+}
+
+bool gs_change_recover(const char *folder, GError **error)
+{
+	g_autofree char *journal = g_build_filename(folder, JOURNAL, NULL);
+	g_autofree char *staging = g_build_filename(folder, STAGING, NULL);
+	g_autofree char *steps = NULL;
+
+	if (!gs_change_is_unfinished(folder))
+		return gs_path_remove(staging, error);
+	return g_file_get_contents(journal, &steps, NULL, error) && replay(folder, steps, error);
+}
+
+GsChange *gs_change_new(const char *folder)
+{
+	GsChange *change = g_new(GsChange, 1);
+
+	*change = (GsChange){ g_strdup(folder), g_string_new(NULL), false };
+	return change;
+}
+
+void gs_change_free(GsChange *change)
+{
+	if (!change)
+		return;
+	if (change->has_staged && !gs_change_is_unfinished(change->folder))
+		gs_change_recover(change->folder, NULL);
+	g_string_free(change->steps, TRUE);
+	g_free(change->folder);
+	g_free(change);
+}
+
+const char *gs_change_folder(const GsChange *change)
+{
+	return change->folder;
+}
+
+char *gs_change_stage(GsChange *change, const char *path, GError **error)
+{
+	g_autofree char *staged = g_build_filename(change->folder, TREE, path, NULL);
+	g_autofree char *parent = g_path_get_dirname(staged);
+
+	change->has_staged = true;
+	if (g_mkdir_with_parents(parent, 0755) < 0) {
+		gs_fail_errno(error, "cannot create the folder %s", parent);
+		return NULL;
+	}
+	return g_steal_pointer(&staged);
+}
+
+bool gs_change_stage_data(GsChange *change, const char *path, const void *data, size_t len,
+			  mode_t mode, GError **error)
+{
+	g_autofree char *staged = gs_change_stage(change, path, error);
+
+	return staged && gs_path_remove(staged, error) &&
+	       g_file_set_contents_full(staged, data, len, G_FILE_SET_CONTENTS_NONE, mode, error);
+}
+
+bool gs_change_stage_hard_link(GsChange *change, const char *path, const char *source,
+			       GError **error)
+{
+	g_autofree char *staged = gs_change_stage(change, path, error);
+
+	return staged && (link(source, staged) == 0 || errno == EEXIST ||
+			  gs_fail_errno(error, "cannot link %s to %s", source, staged));
+}
+
+bool gs_change_stage_symlink(GsChange *change, const char *path, const char *target, GError **error)
+{
+	g_autofree char *staged = gs_change_stage(change, path, error);
+
+	return staged &&
+	       (symlink(target, staged) == 0 || gs_fail_errno(error, "cannot create %s", staged));
+}
+
+bool gs_change_is_staged(const GsChange *change, const char *path)
+{
+	g_autofree char *staged = g_build_filename(change->folder, TREE, path, NULL);
+
+	return change->has_staged && g_file_test(staged, G_FILE_TEST_EXISTS);
+}
+
+char *gs_change_locate(const GsChange *change, const char *path)
+{
+	return g_build_filename(change->folder, gs_change_is_staged(change, path) ? TREE : "", path,
+				NULL);
+}
+
+void gs_change_install(GsChange *change, const char *path)
+{
+	g_string_append_printf(change->steps, "+%s\n", path);
+}
+
+void gs_change_remove(GsChange *change, const char *path)
+{
+	g_string_append_printf(change->steps, "-%s\n", path);
+}
+
+bool gs_change_write(GsChange *change, const char *path, const void *data, size_t len, mode_t mode,
+		     GError **error)
+{
+	gs_change_install(change, path);
+	return gs_change_stage_data(change, path, data, len, mode, error);
+}
+
+/* Syncing everything at the end lets the file system do it in one transaction. */
+static bool sync_tree(const char *path, GError **error)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0)
+		return errno == ELOOP || errno == ENOENT ||
+		       gs_fail_errno(error, "cannot open %s", path);
+
+	bool synced = (fstat(fd, &status) == 0 && fsync(fd) == 0) ||
+		      gs_fail_errno(error, "cannot write %s", path);
+
+	close(fd);
+	if (!synced || !S_ISDIR(status.st_mode))
+		return synced;
+
+	g_autoptr(GPtrArray) names = gs_folder_list(path, error);
+
+	gs_array_foreach (const char, name, names) {
+		g_autofree char *child = g_build_filename(path, name, NULL);
+
+		if (!sync_tree(child, error))
+			return false;
+	}
+	return names != NULL;
+}
+
+bool gs_change_commit(GsChange *change, GError **error)
+{
+	g_autofree char *journal = g_build_filename(change->folder, JOURNAL, NULL);
+	g_autofree char *tree = g_build_filename(change->folder, TREE, NULL);
+
+	change->has_staged = true;
+	if (!sync_tree(tree, error) || !gs_folder_sync(change->folder, error) ||
+	    !gs_file_write(journal, change->steps->str, change->steps->len, error))
+		return false;
+	return replay(change->folder, change->steps->str, error) ||
+	       gs_fail_in(error, "the change is recorded, and the next command will finish it");
+}

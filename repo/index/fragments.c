@@ -1,0 +1,149 @@
+#include "builder/base/array.h"
+#include "repo/index/index.h"
+
+#include <createrepo_c/createrepo_c.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cr_Package, cr_package_free)
+
+GsEntries *gs_entries_new(void)
+{
+	GsEntries *entries = g_new0(GsEntries, 1);
+
+	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
+		entries->texts[kind] = g_string_new(NULL);
+	return entries;
+}
+
+void gs_entries_free(GsEntries *entries)
+{
+	if (!entries)
+		return;
+	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
+		g_string_free(entries->texts[kind], TRUE);
+	g_free(entries);
+}
+
+void gs_entries_add_deb(GsEntries *entries, const char *control, const char *location,
+			const GsWrapped *wrapped)
+{
+	g_string_append_printf(entries->texts[GS_APT_PACKAGES],
+			       "%sFilename: %s\nSize: %" G_GUINT64_FORMAT "\nSHA256: %s\n\n",
+			       control, location, wrapped->size, wrapped->sha256);
+}
+
+bool gs_entries_add_rpm(GsEntries *entries, const char *path, const char *location,
+			const GsWrapped *wrapped, int64_t time, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	cr_package_parser_init();
+	cr_xml_dump_init();
+
+	g_autoptr(cr_Package) package = cr_package_from_rpm_base(path, 0, CR_HDRR_NONE, error);
+
+	if (!package)
+		return false;
+
+	struct cr_HeaderRangeStruct range = cr_get_header_byte_range(path, &failure);
+
+	package->pkgId = g_string_chunk_insert(package->chunk, wrapped->sha256);
+	package->checksum_type = g_string_chunk_insert(package->chunk, "sha256");
+	package->location_href = g_string_chunk_insert(package->chunk, location);
+	package->size_package = wrapped->size;
+	package->time_file = time;
+	package->rpm_header_start = range.start;
+	package->rpm_header_end = range.end;
+
+	struct cr_XmlStruct xml = { 0 };
+
+	if (!failure)
+		xml = cr_xml_dump(package, &failure);
+	if (failure)
+		return gs_fail(error, GS_ERROR_FAILED, "cannot index %s: %s", location,
+			       failure->message);
+
+	char *texts[] = { xml.primary, xml.filelists, xml.other };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+		g_string_append(entries->texts[GS_YUM_PRIMARY + i], texts[i]);
+		g_free(texts[i]);
+	}
+	return true;
+}
+
+static char *entries_path(const GsBuild *build)
+{
+	return g_strdup_printf("records/entries/%s_%s-%u", build->name, build->version,
+			       build->release);
+}
+
+bool gs_entries_save(const GsEntries *entries, const GsBuild *build, GsChange *change,
+		     GError **error)
+{
+	g_autofree char *path = entries_path(build);
+	g_autoptr(GString) content = g_string_new(NULL);
+
+	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
+		g_string_append_len(content, entries->texts[kind]->str,
+				    entries->texts[kind]->len + 1);
+	return gs_change_write(change, path, content->str, content->len, 0644, error);
+}
+
+void gs_entries_remove(const GsBuild *build, GsChange *change)
+{
+	g_autofree char *path = entries_path(build);
+
+	gs_change_remove(change, path);
+}
+
+static bool add_saved(GsEntries *entries, const char *path, GError **error)
+{
+	g_autofree char *content = NULL;
+	size_t len, at = 0;
+
+	if (!g_file_get_contents(path, &content, &len, error))
+		return false;
+	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++) {
+		const char *end = memchr(content + at, '\0', len - at);
+
+		if (!end || end == content + at)
+			return gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
+		g_string_append(entries->texts[kind], content + at);
+		at = end + 1 - content;
+	}
+	return true;
+}
+
+GsEntries *gs_entries_load(const GPtrArray *builds, const GsChange *change, GError **error)
+{
+	g_autoptr(GsEntries) entries = gs_entries_new();
+
+	gs_array_foreach (const GsBuild, build, builds) {
+		g_autofree char *name = entries_path(build);
+		g_autofree char *path = gs_change_locate(change, name);
+
+		if (!add_saved(entries, path, error))
+			return NULL;
+		entries->packages += build->packages->len;
+	}
+	return g_steal_pointer(&entries);
+}
+
+char *gs_entries_xml(const GsEntries *entries, GsIndexKind kind)
+{
+	static const struct {
+		const char *element;
+		const char *namespaces;
+	} roots[GS_INDEX_COUNT] = {
+		[GS_YUM_PRIMARY] = { "metadata", "xmlns=\"" CR_XML_COMMON_NS
+						 "\" xmlns:rpm=\"" CR_XML_RPM_NS "\"" },
+		[GS_YUM_FILELISTS] = { "filelists", "xmlns=\"" CR_XML_FILELISTS_NS "\"" },
+		[GS_YUM_OTHER] = { "otherdata", "xmlns=\"" CR_XML_OTHER_NS "\"" },
+	};
+	g_autofree char *start = g_strdup_printf(
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<%s %s packages=\"%u\">\n",
+		roots[kind].element, roots[kind].namespaces, entries->packages);
+
+	return g_strconcat(start, entries->texts[kind]->str, "</", roots[kind].element, ">\n",
+			   NULL);
+}

@@ -1,7 +1,0 @@
-/* index.html, from the templates in specs/web/. */
-#pragma once
-
-#include "repo/repository-parts.h"
-
-/* Describes the channels and named snapshots of `manifest`. The repository's specs are loaded. */
-char *gs_page_render(GsRepository *repository, const GsManifest *manifest, GError **error);

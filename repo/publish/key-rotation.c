@@ -1,0 +1,98 @@
+#include "repo/publish/key-rotation.h"
+
+#include "builder/base/array.h"
+#include "repo/core/keys.h"
+#include "repo/publish/publish.h"
+
+#include <time.h>
+
+/* With `signs_anew`, packages are planned and wrapped again; otherwise they stay as they are. */
+static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **error)
+{
+	g_autoptr(GPtrArray) outcomes = gs_array_new(gs_outcome_free);
+	const unsigned *numbers = repository->published->channels;
+	/* Which channel is the younger tells whether testing has to catch up, so keep the order. */
+	GsChannel first = numbers[GS_STABLE] < numbers[GS_TESTING] ? GS_STABLE : GS_TESTING;
+
+	if (!gs_keys_check_expiry(repository, error))
+		return NULL;
+	for (size_t i = 0; i < GS_CHANNEL_COUNT; i++) {
+		GsChannel channel = (first + i) % GS_CHANNEL_COUNT;
+		GsSnapshot *shown;
+
+		if (!gs_publish_shown(repository, channel, &shown, error))
+			return NULL;
+		if (!shown)
+			continue;
+
+		GsSnapshot *draft = gs_snapshot_new(shown, channel, "key");
+
+		draft->parent = shown->parent;
+
+		GsOutcome *outcome =
+			gs_publish_draft(repository, draft, signs_anew ? NULL : shown, error);
+
+		if (!outcome)
+			return NULL;
+		g_ptr_array_add(outcomes, outcome);
+	}
+	return gs_publish_commit(repository, error) ? g_steal_pointer(&outcomes) : NULL;
+}
+
+/* A key that never signed anything leaves no trace. */
+static void forget(GsRepository *repository, const char *fingerprint)
+{
+	GsKey *key = gs_records_key(repository->records, fingerprint);
+
+	gs_keys_retire(repository, key->fingerprint);
+	g_ptr_array_remove(repository->records->keys, key);
+}
+
+GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError **error)
+{
+	GsRecords *records = repository->records;
+	const GsKey *key = gs_keys_add(repository, path, error);
+
+	if (!key)
+		return NULL;
+	if (gs_strings_contain(records->signers, key->fingerprint))
+		return republish(repository, false, error);
+	if (records->signers->len > 1) {
+		gs_fail(error, GS_ERROR_FAILED,
+			"a rotation to %s is under way; finish it with `gpu-stack key retire`",
+			(char *)records->signers->pdata[1]);
+		return NULL;
+	}
+	if (records->signers->len > 0 && records->last_snapshot == 0)
+		forget(repository, gs_keys_signing(repository));
+	gs_strings_add(records->signers, key->fingerprint);
+
+	const GsKey *old = gs_records_key(records, gs_keys_signing(repository));
+
+	if (!old->expires || old->expires > time(NULL))
+		return republish(repository, false, error);
+	gs_report_notice(repository->options.reporter,
+			 "the old key has expired and cannot vouch for the new one: run setup.sh "
+			 "again on every client");
+	return gs_rotation_finish(repository, error);
+}
+
+GPtrArray *gs_rotation_finish(GsRepository *repository, GError **error)
+{
+	const GsManifest *published = repository->published;
+
+	if (repository->records->signers->len < 2) {
+		gs_fail(error, GS_ERROR_FAILED,
+			"no key is waiting to take over; start with `gpu-stack key rotate`");
+		return NULL;
+	}
+	const char *old = gs_keys_signing(repository);
+	g_autofree char *name = g_strconcat("key-", old + strlen(old) - 8, NULL);
+
+	/* The last word of the old key: a gpu-stack-release that holds the new one. */
+	gs_manifest_set_name(repository->manifest, name,
+			     published->channels[GS_STABLE] ? published->channels[GS_STABLE]
+							    : published->channels[GS_TESTING]);
+	gs_keys_retire(repository, old);
+	return republish(repository, true, error);
+}

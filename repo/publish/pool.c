@@ -1,0 +1,347 @@
+#include "repo/publish/pool.h"
+
+#include "builder/base/array.h"
+#include "builder/plan/plan.h"
+#include "repo/core/keys.h"
+#include "repo/core/names.h"
+#include "repo/index/index.h"
+
+#include <sys/stat.h>
+
+/* One file to write. */
+typedef struct {
+	const GsPackage *package;
+	GsFormat format;
+	GsWrapOptions options;
+	GsBuild *build;
+	GsWrapped *wrapped;
+	/* Below public/, and where it is staged. */
+	char *path;
+	char *staged;
+	uint64_t size;
+	GError *error;
+} Job;
+
+static void job_free(Job *job)
+{
+	g_clear_error(&job->error);
+	g_free(job->staged);
+	g_free(job->path);
+	g_free(job);
+}
+
+char *gs_pool_path(const GsBuild *build, const GsBuiltPackage *package, GsFormat format)
+{
+	g_autofree char *version = g_strdup_printf("%s-%u", build->version, build->release);
+	g_autofree char *location = gs_name_pool_path(format, package->name, version);
+
+	return g_strconcat(gs_format_names[format], "/", location, NULL);
+}
+
+bool gs_pool_holds(const GsRepository *repository, const GsBuild *build)
+{
+	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
+		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+			g_autofree char *name = gs_pool_path(build, package, format);
+			g_autofree char *path = gs_repository_public_path(repository, name);
+			struct stat status;
+
+			/* Not yet committed: made for the other channel a moment ago. */
+			if (!gs_manifest_file(repository->published, name))
+				return !build->pruned;
+			if (stat(path, &status) < 0 ||
+			    (uint64_t)status.st_size != package->files[format].size)
+				return false;
+		}
+	}
+	return true;
+}
+
+/* The highest release of each "NAME VERSION", for the names of groups and of packages alike. */
+typedef GHashTable Releases;
+
+static unsigned release_of(Releases *releases, const char *name, const char *version)
+{
+	g_autofree char *key = g_strconcat(name, " ", version, NULL);
+
+	return GPOINTER_TO_UINT(g_hash_table_lookup(releases, key));
+}
+
+static void note_release(Releases *releases, const char *name, const GsBuild *build)
+{
+	if (build->release > release_of(releases, name, build->version))
+		g_hash_table_insert(releases, g_strconcat(name, " ", build->version, NULL),
+				    GUINT_TO_POINTER(build->release));
+}
+
+static Releases *releases_new(const GPtrArray *builds)
+{
+	Releases *releases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	gs_array_foreach (const GsBuild, build, builds) {
+		note_release(releases, build->name, build);
+		gs_array_foreach (const GsBuiltPackage, package, build->packages)
+			note_release(releases, package->name, build);
+	}
+	return releases;
+}
+
+static unsigned highest_release(Releases *releases, const GsGroup *group)
+{
+	unsigned highest = release_of(releases, group->name, group->version);
+
+	gs_array_foreach (const GsPackage, package, group->packages[GS_DEB])
+		highest = MAX(highest, release_of(releases, package->name, group->version));
+	return highest;
+}
+
+typedef struct {
+	const GsRepository *repository;
+	Releases *ever;
+	/* In the channel. */
+	Releases *now;
+} Numbering;
+
+static Numbering numbering_new(const GsRepository *repository, const GsSnapshot *shown)
+{
+	return (Numbering){ repository, releases_new(repository->records->builds),
+			    releases_new(shown ? shown->builds : NULL) };
+}
+
+static void numbering_clear(Numbering *numbering)
+{
+	g_hash_table_unref(numbering->ever);
+	g_hash_table_unref(numbering->now);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Numbering, numbering_clear)
+
+/* No release below the channel's will do: clients that have that one would never move to it. */
+static GsBuild *find_reusable(const Numbering *numbering, const GsGroup *group)
+{
+	const GsRepository *repository = numbering->repository;
+	unsigned highest = highest_release(numbering->ever, group);
+	unsigned present = highest_release(numbering->now, group);
+
+	for (unsigned release = present ? present : highest; release <= highest; release++) {
+		g_autofree char *label =
+			g_strdup_printf("%s %s-%u", group->name, group->version, release);
+		GsBuild *build = g_hash_table_lookup(repository->records->builds_by_label, label);
+
+		if (build && !build->pruned &&
+		    g_str_equal(build->fingerprint, group->fingerprint) &&
+		    g_strcmp0(build->key, gs_keys_signing(repository)) == 0 &&
+		    gs_pool_holds(repository, build))
+			return build;
+	}
+	return NULL;
+}
+
+static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsigned release,
+			  GPtrArray *jobs)
+{
+	GsBuild *build =
+		gs_records_add_build(repository->records, group->name, group->version, release);
+
+	build->product = g_strdup(group->product);
+	build->fingerprint = g_strdup(group->fingerprint);
+	build->key = g_strdup(gs_keys_signing(repository));
+	gs_array_foreach (const char, id, group->downloads)
+		gs_strings_add(build->downloads, id);
+	for (size_t i = 0; i < group->packages[GS_DEB]->len; i++) {
+		const GsPackage *deb = group->packages[GS_DEB]->pdata[i];
+		GsBuiltPackage *built = gs_build_add_package(build, deb->name);
+
+		gs_array_foreach (const char, line, deb->catalog)
+			gs_strings_add(build->catalog, line);
+		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+			Job job = { .package = group->packages[format]->pdata[i],
+				    .format = format,
+				    .options = { .group = group, .release = release },
+				    .build = build,
+				    .wrapped = &built->files[format],
+				    .path = gs_pool_path(build, built, format) };
+
+			gs_array_foreach (const GsFile, file, job.package->files)
+				job.size += file->size;
+			g_ptr_array_add(jobs, g_memdup2(&job, sizeof job));
+		}
+	}
+	return build;
+}
+
+static bool transcode(GsRepository *repository, const GPtrArray *jobs, GError **error)
+{
+	const GsImportOptions options = { repository->records->codec, repository->options.jobs,
+					  repository->options.reporter };
+	g_autoptr(GPtrArray) lists = gs_array_new(g_ptr_array_unref);
+	g_autoptr(GPtrArray) contents = g_ptr_array_new();
+	const GsGroup *previous = NULL;
+
+	gs_array_foreach (const Job, job, jobs) {
+		if (job->options.group == previous)
+			continue;
+		previous = job->options.group;
+
+		GPtrArray *list = gs_group_contents(previous);
+
+		g_ptr_array_add(lists, list);
+		g_ptr_array_extend(contents, list, NULL, NULL);
+	}
+	return gs_store_transcode(gs_repository_store(repository), contents, &options, error);
+}
+
+static bool prepare_job(GsRepository *repository, Job *job, GError **error)
+{
+	g_autofree char *place = g_strconcat("public/", job->path, NULL);
+
+	if (!gs_manifest_check_path(job->path, error))
+		return false;
+	if (gs_manifest_file(repository->manifest, job->path))
+		return gs_fail(error, GS_ERROR_SPEC, "two groups make the package %s %s",
+			       job->package->name, job->build->version);
+	gs_manifest_set_file(repository->manifest, job->path, "", 0, 0);
+	job->options.store = gs_repository_store(repository);
+	job->options.codec = repository->records->codec;
+	job->options.time = gs_keys_time(repository);
+	job->options.signer = repository->signer;
+	job->options.reporter = repository->options.reporter;
+	job->staged = gs_change_stage(repository->change, place, error);
+	return job->staged != NULL;
+}
+
+static void run_job(void *data, void *failed)
+{
+	Job *job = data;
+
+	if (!g_atomic_int_get((int *)failed) &&
+	    !(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(
+		    job->package, &job->options, job->staged, job->wrapped, &job->error))
+		g_atomic_int_set((int *)failed, 1);
+}
+
+/* An rpm is hashed more often than a deb, so of equals it starts first. */
+static int compare_largest_first(const void *a, const void *b)
+{
+	const Job *left = a, *right = b;
+
+	if (left->size != right->size)
+		return left->size > right->size ? -1 : 1;
+	return (int)right->format - (int)left->format;
+}
+
+static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
+{
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	uint64_t total = 0;
+	int failed = 0;
+
+	gs_array_foreach (Job, job, jobs) {
+		if (!prepare_job(repository, job, error))
+			return false;
+		g_ptr_array_add(queue, job);
+		total += job->size;
+	}
+	gs_array_sort(queue, compare_largest_first);
+
+	/* A job spends much of its time waiting for the disk. */
+	GThreadPool *threads =
+		g_thread_pool_new(run_job, &failed, 2 * repository->options.jobs, TRUE, NULL);
+
+	gs_report_step(repository->options.reporter, "Writing packages", total);
+	gs_array_foreach (Job, job, queue)
+		g_thread_pool_push(threads, job, NULL);
+	g_thread_pool_free(threads, FALSE, TRUE);
+	gs_report_step(repository->options.reporter, NULL, 0);
+	gs_array_foreach (Job, job, jobs) {
+		if (job->error) {
+			g_propagate_error(error, g_steal_pointer(&job->error));
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool add_entry(GsEntries *entries, const Job *job, GError **error)
+{
+	const char *location = strchr(job->path, '/') + 1;
+
+	if (job->format == GS_RPM)
+		return gs_entries_add_rpm(entries, job->staged, location, job->wrapped,
+					  job->options.time, error);
+
+	g_autofree char *control = gs_deb_control(job->package, &job->options);
+
+	gs_entries_add_deb(entries, control, location, job->wrapped);
+	return true;
+}
+
+/* The jobs of one build are neighbours. */
+static bool record_jobs(GsRepository *repository, const GPtrArray *jobs, unsigned snapshot,
+			GError **error)
+{
+	size_t i = 0;
+
+	for (const Job *job = gs_array_at(jobs, 0); job;) {
+		g_autoptr(GsEntries) entries = gs_entries_new();
+		const GsBuild *build = job->build;
+
+		for (; job && job->build == build; job = gs_array_at(jobs, ++i)) {
+			if (!add_entry(entries, job, error))
+				return false;
+			gs_manifest_set_file(repository->manifest, job->path, job->wrapped->sha256,
+					     job->wrapped->size, snapshot);
+		}
+		if (!gs_entries_save(entries, build, repository->change, error))
+			return false;
+	}
+	return true;
+}
+
+static bool is_built(const GsGroup *group, void *numbering)
+{
+	return find_reusable(numbering, group) != NULL;
+}
+
+GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *shown, const GsSnapshot *draft,
+			GError **error)
+{
+	g_autofree char *path =
+		g_build_filename(gs_repository_folder(repository), "store", "plans.json", NULL);
+	g_autoptr(GsMemo) memo = gs_memo_load(path, repository->specs);
+	g_auto(Numbering) numbering = numbering_new(repository, shown);
+	const GsPlanOptions options = { .recipes = repository->recipes,
+					.store = gs_repository_store(repository),
+					.withdrawn = draft->withdrawn,
+					.reporter = repository->options.reporter,
+					.memo = memo,
+					.is_built = is_built,
+					.context = &numbering };
+	g_autoptr(GPtrArray) groups = gs_plan_downloads(&options, draft->downloads, error);
+
+	if (!groups || (!repository->options.dry_run && !gs_memo_save(memo, error)))
+		return NULL;
+	return g_steal_pointer(&groups);
+}
+
+bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const GsSnapshot *shown,
+		     GsSnapshot *draft, GError **error)
+{
+	g_auto(Numbering) numbering = numbering_new(repository, shown);
+	g_autoptr(GPtrArray) jobs = gs_array_new(job_free);
+
+	gs_array_foreach (const GsGroup, group, groups) {
+		if (group->packages[GS_DEB]->len == 0)
+			continue;
+
+		GsBuild *build = find_reusable(&numbering, group);
+
+		if (!build)
+			build = new_build(repository, group,
+					  highest_release(numbering.ever, group) + 1, jobs);
+		g_ptr_array_add(draft->builds, build);
+	}
+	return jobs->len == 0 || repository->options.dry_run ||
+	       (transcode(repository, jobs, error) && gs_keys_signer(repository, error) &&
+		run_jobs(repository, jobs, error) &&
+		record_jobs(repository, jobs, repository->records->last_snapshot + 1, error));
+}

@@ -1,0 +1,20 @@
+/* Gives planned groups their release numbers, and wraps those that the pool does not have yet. */
+#pragma once
+
+#include "repo/core/repository-private.h"
+
+/* The GsGroup that the draft's downloads make; those that the pool has already, only in outline. */
+GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *shown, const GsSnapshot *draft,
+			GError **error);
+
+/*
+ * Adds to the draft one build for each group (GsGroup), and stages the files of the new ones.
+ * `shown` is what the channel holds now, or NULL. A dry run only numbers them.
+ */
+bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const GsSnapshot *shown,
+		     GsSnapshot *draft, GError **error);
+
+/* Below public/. */
+char *gs_pool_path(const GsBuild *build, const GsBuiltPackage *package, GsFormat format);
+/* Whether every file of the build is there, with the right size. */
+bool gs_pool_holds(const GsRepository *repository, const GsBuild *build);

@@ -1,0 +1,96 @@
+#include "builder/base/array.h"
+#include "repo/core/keys.h"
+#include "repo/index/index.h"
+#include "repo/publish/history.h"
+#include "repo/publish/pool.h"
+#include "repo/publish/publish.h"
+
+static bool is_pinned(const GsManifest *manifest, unsigned number)
+{
+	gs_array_foreach (const GsSnapshotName, name, manifest->names)
+		if (name->snapshot == number)
+			return true;
+	return manifest->channels[GS_STABLE] == number || manifest->channels[GS_TESTING] == number;
+}
+
+static void drop_file(GsRepository *repository, const char *path, GsPruned *pruned)
+{
+	const GsPublicFile *file = gs_manifest_file(repository->manifest, path);
+
+	pruned->bytes += file ? file->size : 0;
+	g_hash_table_remove(repository->manifest->files, path);
+}
+
+static void drop_build(GsRepository *repository, GsBuild *build, GsPruned *pruned)
+{
+	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
+		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+			g_autofree char *path = gs_pool_path(build, package, format);
+
+			drop_file(repository, path, pruned);
+		}
+	}
+	gs_entries_remove(build, repository->change);
+	g_ptr_array_set_size(build->catalog, 0);
+	build->pruned = true;
+	pruned->builds++;
+}
+
+/* `used` gains the builds of the snapshots that stay, and `downloads` their downloads. */
+static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *used,
+			   GHashTable *downloads, GsPruned *pruned, GError **error)
+{
+	g_autoptr(GArray) numbers = gs_manifest_snapshots(repository->published);
+	g_autoptr(GPtrArray) files = gs_manifest_files(repository->published);
+	g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < numbers->len; i++) {
+		unsigned number = g_array_index(numbers, unsigned, i);
+
+		if (numbers->len - i > keep && !is_pinned(repository->published, number)) {
+			g_hash_table_add(dropped, GUINT_TO_POINTER(number));
+			gs_snapshot_remove(number, repository->change);
+			pruned->snapshots++;
+			continue;
+		}
+		const GsSnapshot *snapshot =
+			gs_records_snapshot(repository->records, number, error);
+
+		if (!snapshot)
+			return false;
+		gs_array_foreach (GsBuild, build, snapshot->builds)
+			g_hash_table_add(used, build);
+		gs_array_foreach (char, id, snapshot->downloads)
+			g_hash_table_add(downloads, id);
+		pruned->spared_snapshots++;
+	}
+	gs_array_foreach (const GsPublicFile, file, files)
+		if (file->kind == GS_PUBLIC_INDEX &&
+		    g_hash_table_contains(dropped, GUINT_TO_POINTER(file->snapshot)))
+			drop_file(repository, file->path, pruned);
+	return true;
+}
+
+bool gs_history_prune(GsRepository *repository, unsigned keep, GsPruned *pruned, GError **error)
+{
+	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) downloads = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) kept_ids = g_ptr_array_new();
+	GHashTableIter each;
+	void *id;
+
+	*pruned = (GsPruned){ 0 };
+	if (!drop_snapshots(repository, keep, used, downloads, pruned, error))
+		return false;
+	gs_array_foreach (GsBuild, build, repository->records->builds)
+		if (!build->pruned && !g_hash_table_contains(used, build))
+			drop_build(repository, build, pruned);
+	if (pruned->snapshots + pruned->builds > 0 &&
+	    !(gs_keys_check_expiry(repository, error) && gs_publish_commit(repository, error)))
+		return false;
+	g_hash_table_iter_init(&each, downloads);
+	while (g_hash_table_iter_next(&each, &id, NULL))
+		g_ptr_array_add(kept_ids, id);
+	return gs_store_prune(gs_repository_store(repository), kept_ids,
+			      repository->options.dry_run, &pruned->bytes, error);
+}

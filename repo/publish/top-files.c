@@ -1,0 +1,75 @@
+#include "repo/publish/top-files.h"
+
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "builder/plan/plan.h"
+#include "repo/core/keys.h"
+#include "repo/core/public-tree.h"
+#include "repo/publish/web-page.h"
+
+static const char *const front_files[] = { "gpu-stack.asc", "gpu-stack.gpg", "setup.sh",
+					   "index.html" };
+
+GHashTable *gs_front_facts(const GsRepository *repository)
+{
+	GHashTable *facts = gs_facts_new();
+	g_autoptr(GString) fingerprints = g_string_new(NULL);
+	g_autoptr(GString) armored = g_string_new(NULL);
+	const char *signing = gs_keys_signing(repository);
+
+	gs_array_foreach (const GsKey, key, repository->records->keys) {
+		g_string_append_printf(fingerprints, "%s ", key->fingerprint);
+		g_string_append(armored, key->armored);
+	}
+	gs_facts_set(facts, "fingerprint", signing ? signing : "");
+	gs_facts_set(facts, "fingerprints", g_strchomp(fingerprints->str));
+	gs_facts_set(facts, "key", g_strchomp(armored->str));
+	gs_facts_set(facts, "url", repository->records->url);
+	return facts;
+}
+
+static bool exists(const GsRepository *repository, const char *name)
+{
+	g_autofree char *path = gs_repository_public_path(repository, name);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+bool gs_front_is_there(const GsRepository *repository)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(front_files); i++)
+		if (!exists(repository, front_files[i]))
+			return false;
+	return exists(repository, GS_MANIFEST_NAME);
+}
+
+bool gs_front_stage(GsRepository *repository, GsChange *change, GsManifest *manifest,
+		    GError **error)
+{
+	const GsSpecs *specs = gs_repository_specs(repository, error);
+	g_autoptr(GHashTable) facts = gs_front_facts(repository);
+	g_autofree char *setup =
+		specs ? gs_plan_render(specs, "client/setup.sh", facts, error) : NULL;
+	g_autofree char *page = setup ? gs_page_render(repository, manifest, error) : NULL;
+
+	if (!page)
+		return false;
+
+	g_autoptr(GPtrArray) contents = gs_array_new(g_bytes_unref);
+
+	g_ptr_array_add(contents, gs_keys_public(repository, true));
+	g_ptr_array_add(contents, gs_keys_public(repository, false));
+	g_ptr_array_add(contents, g_bytes_new_static(setup, strlen(setup)));
+	g_ptr_array_add(contents, g_bytes_new_static(page, strlen(page)));
+	for (size_t i = 0; i < G_N_ELEMENTS(front_files); i++) {
+		GsPublicFile file = { .path = (char *)front_files[i] };
+		size_t len;
+		const void *data = g_bytes_get_data(contents->pdata[i], &len);
+
+		gs_digest_data(GS_SHA256, data, len, file.sha256);
+		if (!(gs_manifest_holds(manifest, &file) && exists(repository, file.path)) &&
+		    !gs_site_stage(change, manifest, file.path, data, len, error))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,107 @@
+#include "repo/transfer/bundle-subset.h"
+
+#include "builder/base/array.h"
+#include "builder/base/file.h"
+#include "repo/core/keys.h"
+#include "repo/core/names.h"
+#include "repo/publish/pool.h"
+#include "repo/publish/publish.h"
+#include "repo/publish/top-files.h"
+
+/* Narrows the snapshot in memory only; the page is then drawn from it. */
+static bool keep_stacks(GsSnapshot *snapshot, char **stacks, GError **error)
+{
+	g_autoptr(GPtrArray) offered = gs_snapshot_offers(snapshot, "stack");
+	g_autofree char *names = gs_strings_join(offered, ", ");
+
+	for (char **stack = stacks; *stack; stack++)
+		if (!gs_strings_contain(offered, *stack))
+			return gs_fail(error, GS_ERROR_FAILED, "%s has no stack \"%s\"; it has: %s",
+				       gs_channel_names[snapshot->channel], *stack, names);
+	for (size_t i = snapshot->builds->len; i-- > 0;) {
+		const GsBuild *build = snapshot->builds->pdata[i];
+		const GsBuiltPackage *first = build->packages->pdata[0];
+		g_autofree char *stack = gs_name_stack(first->name);
+
+		if (stack && !g_strv_contains((const char *const *)stacks, stack))
+			g_ptr_array_remove_index(snapshot->builds, i);
+	}
+	return true;
+}
+
+static GsManifest *manifest_of(const GsManifest *whole, const GsSnapshot *snapshot)
+{
+	GsManifest *part = gs_manifest_new();
+
+	part->serial = whole->serial;
+	part->is_excerpt = true;
+	part->channels[snapshot->channel] = snapshot->number;
+	gs_array_foreach (const char, key, whole->keys)
+		gs_strings_add(part->keys, key);
+	gs_array_foreach (const char, signer, whole->signers)
+		gs_strings_add(part->signers, signer);
+	gs_array_foreach (const GsBuild, build, snapshot->builds) {
+		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
+			for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+				g_autofree char *path = gs_pool_path(build, package, format);
+				const GsPublicFile *file = gs_manifest_file(whole, path);
+
+				if (file)
+					gs_manifest_set_file(part, path, file->sha256, file->size,
+							     file->snapshot);
+			}
+		}
+	}
+	return part;
+}
+
+GsExcerpt *gs_excerpt_new(GsRepository *repository, GsChannel channel, char **stacks,
+			  GError **error)
+{
+	g_autoptr(GsExcerpt) self = g_new0(GsExcerpt, 1);
+	GsSnapshot *snapshot;
+
+	if (repository->records->is_replica) {
+		gs_fail(error, GS_ERROR_FAILED,
+			"%s is a replica, which has no key to sign a part with; bundle all of it",
+			repository->folder);
+		return NULL;
+	}
+	if (!gs_manifest_find_channel(repository->published, channel, error) ||
+	    !gs_publish_shown(repository, channel, &snapshot, error) ||
+	    (stacks && !keep_stacks(snapshot, stacks, error)) ||
+	    !gs_keys_check_expiry(repository, error) || !gs_keys_signer(repository, error))
+		return NULL;
+	self->entries = gs_entries_load(snapshot->builds, repository->change, error);
+	self->scratch = self->entries ? g_dir_make_tmp("gpu-stack-XXXXXX", error) : NULL;
+	if (!self->scratch)
+		return NULL;
+	self->change = gs_change_new(self->scratch);
+	self->manifest = manifest_of(repository->published, snapshot);
+
+	const GsIndexTarget target = { self->change, self->manifest, repository->signer,
+				       snapshot->number, snapshot->time };
+
+	if (!gs_index_write(self->entries, &target, error) ||
+	    !gs_front_stage(repository, self->change, self->manifest, error))
+		return NULL;
+
+	g_autofree char *text = gs_manifest_text(self->manifest);
+
+	self->signed_manifest = gs_signer_sign_text(repository->signer, text, GS_SIGN_CLEAR, error);
+	return self->signed_manifest ? g_steal_pointer(&self) : NULL;
+}
+
+void gs_excerpt_free(GsExcerpt *excerpt)
+{
+	if (!excerpt)
+		return;
+	gs_change_free(excerpt->change);
+	if (excerpt->scratch)
+		gs_path_remove(excerpt->scratch, NULL);
+	gs_manifest_free(excerpt->manifest);
+	gs_entries_free(excerpt->entries);
+	g_bytes_unref(excerpt->signed_manifest);
+	g_free(excerpt->scratch);
+	g_free(excerpt);
+}

@@ -1,0 +1,235 @@
+#include "repo/transfer/mirror.h"
+
+#include "builder/base/array.h"
+#include "builder/base/file.h"
+#include "builder/base/http-client.h"
+#include "repo/core/keys.h"
+#include "repo/core/public-reader.h"
+#include "repo/transfer/upstream.h"
+
+#include <sys/stat.h>
+
+/* How often to start again when the origin publishes in the middle of a run. */
+enum {
+	MAX_ROUNDS = 10
+};
+
+typedef struct {
+	GsRepository *repository;
+	/* Downloads, which outlive a failed run. */
+	char *incoming;
+	GsUpstream *upstream;
+	GsKeyring *keyring;
+	GPtrArray *trusted;
+	GBytes *signed_manifest;
+} Mirror;
+
+static void mirror_clear(Mirror *self)
+{
+	if (self->upstream)
+		self->upstream->free(self->upstream);
+	gs_keyring_free(self->keyring);
+	g_clear_pointer(&self->trusted, g_ptr_array_unref);
+	g_bytes_unref(self->signed_manifest);
+	g_free(self->incoming);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Mirror, mirror_clear)
+
+static bool share_any(const GPtrArray *strings, const GPtrArray *others)
+{
+	gs_array_foreach (const char, text, strings)
+		if (gs_strings_contain(others, text))
+			return true;
+	return false;
+}
+
+/* The pinned key vouches for its successors through the manifests accepted so far. */
+static bool establish_trust(Mirror *self, const char *key_path, GError **error)
+{
+	const GsManifest *held = self->repository->published;
+	g_autoptr(GBytes) pinned = gs_keys_read_file(key_path, error);
+
+	self->keyring = pinned ? gs_keyring_new(error) : NULL;
+	if (!self->keyring)
+		return false;
+	self->trusted = gs_keyring_import(self->keyring, pinned, error);
+	if (!self->trusted)
+		return gs_fail_in(error, "%s", key_path);
+	if (!share_any(self->trusted, held->keys))
+		return true;
+	gs_array_foreach (const char, key, held->keys) {
+		if (gs_strings_contain(held->signers, key))
+			gs_strings_add(self->trusted, key);
+		else
+			gs_strings_remove(self->trusted, key);
+	}
+	/* If this copy is damaged, the pinned key may still do, and the run then repairs it. */
+	const GsPublicFile *file = gs_manifest_file(held, "gpu-stack.asc");
+	g_autoptr(GBytes) known = file ? gs_published_read(self->repository, file, NULL) : NULL;
+	g_autoptr(GPtrArray) imported G_GNUC_UNUSED =
+		known ? gs_keyring_import(self->keyring, known, NULL) : NULL;
+
+	return true;
+}
+
+static bool is_as_published(const GsRepository *repository)
+{
+	g_autofree char *held = gs_manifest_text(repository->published);
+	g_autofree char *offered = gs_manifest_text(repository->manifest);
+
+	return g_str_equal(held, offered);
+}
+
+static bool accept_manifest(Mirror *self, GError **error)
+{
+	GsRepository *repository = self->repository;
+	const GsManifest *held = repository->published;
+	g_autoptr(GBytes) text =
+		gs_keyring_verify(self->keyring, self->signed_manifest, NULL, self->trusted, error);
+	GsManifest *offered = text ? gs_manifest_parse(text, error) : NULL;
+
+	if (!offered)
+		return gs_fail_in(error, GS_MANIFEST_NAME);
+	gs_manifest_free(repository->manifest);
+	repository->manifest = offered;
+	if (held->serial > 0 && !share_any(offered->keys, held->keys))
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it is another repository than the one that %s copies",
+			       repository->folder);
+	if (offered->serial < held->serial)
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it is older than the replica (state %u, not %u): a stale copy or a "
+			       "replay",
+			       offered->serial, held->serial);
+	/* Its signature is good, so whoever could answer for the origin could empty the replica. */
+	if (offered->is_excerpt && held->serial > 0 && !held->is_excerpt &&
+	    !self->upstream->is_bundle)
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it holds only a part of what %s copies; to keep just that part, "
+			       "import the bundle itself",
+			       repository->folder);
+	return true;
+}
+
+static bool is_present(const GsRepository *repository, const GsPublicFile *file)
+{
+	g_autofree char *path = gs_repository_public_path(repository, file->path);
+	struct stat status;
+
+	return gs_manifest_holds(repository->published, file) && stat(path, &status) == 0 &&
+	       (uint64_t)status.st_size == file->size;
+}
+
+/* The top files first: they are the ones that the origin's next publish replaces. */
+static int compare_kinds(const void *a, const void *b)
+{
+	return (int)((const GsPublicFile *)a)->kind - (int)((const GsPublicFile *)b)->kind;
+}
+
+static GPtrArray *missing_files(const GsRepository *repository)
+{
+	g_autoptr(GPtrArray) files = gs_manifest_files(repository->manifest);
+	GPtrArray *missing = g_ptr_array_new();
+
+	gs_array_foreach (GsPublicFile, file, files)
+		if (!is_present(repository, file))
+			g_ptr_array_add(missing, file);
+	gs_array_sort(missing, compare_kinds);
+	return missing;
+}
+
+static bool receive(Mirror *self, const GPtrArray *missing, GsMirrored *mirrored, GError **error)
+{
+	const GsRepositoryOptions *options = &self->repository->options;
+	g_autoptr(GHashTable) digests = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) distinct = g_ptr_array_new();
+
+	*mirrored =
+		(GsMirrored){ .changed = missing->len > 0 || !is_as_published(self->repository) };
+	gs_array_foreach (GsPublicFile, file, missing) {
+		if (!g_hash_table_add(digests, file->sha256))
+			continue;
+		g_ptr_array_add(distinct, file);
+		mirrored->files++;
+		mirrored->bytes += file->size;
+	}
+	if (distinct->len == 0)
+		return true;
+	if (!options->dry_run && !gs_folder_create(self->incoming, error))
+		return false;
+	gs_report_step(options->reporter, "Fetching", mirrored->bytes);
+
+	bool received = self->upstream->receive(self->upstream, distinct, error);
+
+	gs_report_step(options->reporter, NULL, 0);
+	return received;
+}
+
+static bool has_moved_on(Mirror *self)
+{
+	g_autoptr(GBytes) latest =
+		self->upstream->is_bundle ? NULL : self->upstream->manifest(self->upstream, NULL);
+
+	if (!latest || g_bytes_equal(latest, self->signed_manifest))
+		return false;
+	g_bytes_unref(self->signed_manifest);
+	self->signed_manifest = g_steal_pointer(&latest);
+	return true;
+}
+
+/* The files that the replica lacked, which are now in the incoming folder. */
+static GPtrArray *collect(Mirror *self, GsMirrored *mirrored, GError **error)
+{
+	self->signed_manifest = self->upstream->manifest(self->upstream, error);
+	for (unsigned round = 1; self->signed_manifest; round++) {
+		g_autoptr(GPtrArray) missing =
+			accept_manifest(self, error) ? missing_files(self->repository) : NULL;
+
+		if (missing && receive(self, missing, mirrored, error))
+			return g_steal_pointer(&missing);
+		if (round == MAX_ROUNDS || !has_moved_on(self))
+			break;
+		g_clear_error(error);
+	}
+	return NULL;
+}
+
+static bool install(Mirror *self, const GPtrArray *missing, GError **error)
+{
+	gs_array_foreach (const GsPublicFile, file, missing) {
+		g_autofree char *source = g_build_filename(self->incoming, file->sha256, NULL);
+		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+
+		if (!gs_change_stage_hard_link(self->repository->change, place, source, error))
+			return false;
+	}
+	return gs_repository_commit(self->repository, self->signed_manifest, error);
+}
+
+bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
+	       GsMirrored *mirrored, GError **error)
+{
+	g_auto(Mirror) self = { .repository = repository,
+				.incoming =
+					g_build_filename(repository->folder, ".incoming", NULL) };
+	g_autofree char *shown = gs_url_without_password(location);
+	g_autofree char *served = gs_repository_public_path(repository, GS_MANIFEST_NAME);
+
+	if (!strstr(location, "://") && !g_file_test(location, G_FILE_TEST_EXISTS))
+		return gs_fail(error, GS_ERROR_FAILED, "%s is no URL, folder or bundle", location);
+	if (!establish_trust(&self, key_path, error))
+		return false;
+	self.upstream = (g_file_test(location, G_FILE_TEST_IS_REGULAR) ? gs_upstream_new_bundle
+								       : gs_upstream_new_server)(
+		location, self.incoming, &repository->options);
+
+	g_autoptr(GPtrArray) missing = collect(&self, mirrored, error);
+
+	if (!missing)
+		return gs_fail_in(error, "%s", shown);
+	mirrored->changed |= !g_file_test(served, G_FILE_TEST_EXISTS);
+	return repository->options.dry_run ||
+	       ((!mirrored->changed || install(&self, missing, error)) &&
+		gs_path_remove(self.incoming, error));
+}

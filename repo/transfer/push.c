@@ -1,0 +1,177 @@
+#include "repo/transfer/push.h"
+
+#include "builder/base/array.h"
+#include "repo/core/public-reader.h"
+
+#include <unistd.h>
+
+typedef enum {
+	PACKAGES,
+	/* Those with a digest or a snapshot's number in their path. */
+	LASTING_INDEXES,
+	/* From here on, files change under their names. */
+	PLAIN_FILES,
+	SIGNED_INDEXES,
+	MANIFEST,
+	PHASE_COUNT
+} Phase;
+
+typedef struct {
+	GsRepository *repository;
+	char *folder;
+	const char *remote;
+	/* Paths, one a line. */
+	GString *phases[PHASE_COUNT];
+	GsPushed *pushed;
+} Push;
+
+static void push_clear(Push *self)
+{
+	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+		g_string_free(self->phases[phase], TRUE);
+	g_free(self->folder);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Push, push_clear)
+
+static void add(Push *self, Phase phase, const char *folder, const char *path)
+{
+	g_string_append_printf(self->phases[phase], "%s%s\n", folder, path);
+	self->pushed->files++;
+}
+
+/* An object store has no links, so each channel and name gets copies of its own. */
+static bool add_view(Push *self, const char *folder, unsigned snapshot, GError **error)
+{
+	g_autoptr(GPtrArray) files = gs_published_files(self->repository, snapshot, *folder, error);
+
+	gs_array_foreach (const GsPublicFile, file, files)
+		add(self,
+		    file->kind == GS_PUBLIC_PACKAGE	  ? PACKAGES
+		    : gs_public_file_is_hashed(file)	  ? LASTING_INDEXES
+		    : g_str_has_suffix(file->path, ".gz") ? PLAIN_FILES
+							  : SIGNED_INDEXES,
+		    folder, gs_public_file_inner_path(file));
+	return files != NULL;
+}
+
+static bool list_files(Push *self, GError **error)
+{
+	static const Phase phases[] = { [GS_PUBLIC_TOP] = PLAIN_FILES,
+					[GS_PUBLIC_PACKAGE] = PACKAGES,
+					[GS_PUBLIC_INDEX] = LASTING_INDEXES };
+	const GsManifest *manifest = self->repository->published;
+	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
+
+	gs_array_foreach (const GsPublicFile, file, files) {
+		g_autofree char *path = gs_repository_public_path(self->repository, file->path);
+
+		/* rclone would pass over it in silence. */
+		if (access(path, R_OK) < 0)
+			return gs_fail_errno(error, "cannot read %s", path);
+		add(self, phases[file->kind], "", file->path);
+	}
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
+		if (manifest->channels[channel] && !add_view(self, gs_channel_folders[channel],
+							     manifest->channels[channel], error))
+			return false;
+	gs_array_foreach (const GsSnapshotName, name, manifest->names) {
+		g_autofree char *folder = g_strdup_printf("snapshots/%s/", name->name);
+
+		if (!add_view(self, folder, name->snapshot, error))
+			return false;
+	}
+	add(self, MANIFEST, "", GS_MANIFEST_NAME);
+	return true;
+}
+
+/* Its messages go straight to the user. `output` may be NULL. */
+static bool run_rclone(const char **command, char **output, GError **error)
+{
+	int status;
+
+	if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, output,
+			  NULL, &status, error))
+		return gs_fail_in(error, "push needs rclone");
+	return g_spawn_check_wait_status(status, NULL) ||
+	       gs_fail(error, GS_ERROR_FAILED, "`rclone %s` failed; run push again to finish",
+		       command[1]);
+}
+
+/* Fills in command[3], which follows --files-from-raw. */
+static bool run_on_files(const Push *self, const char **command, const GString *files,
+			 GError **error)
+{
+	g_autofree char *list = NULL;
+
+	if (files->len == 0 || self->repository->options.dry_run)
+		return true;
+
+	int fd = g_file_open_tmp("gpu-stack-XXXXXX", &list, error);
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	command[3] = list;
+
+	bool done = g_file_set_contents(list, files->str, files->len, error) &&
+		    run_rclone(command, NULL, error);
+
+	unlink(list);
+	return done;
+}
+
+static bool copy_phase(const Push *self, Phase phase, GError **error)
+{
+	const char *comparison = phase < PLAIN_FILES ? "--size-only" : "--ignore-times";
+	const char *command[] = { "rclone", "copy",	    "--files-from-raw",
+				  NULL,	    "--copy-links", comparison,
+				  "--",	    self->folder,   self->remote,
+				  NULL };
+
+	return run_on_files(self, command, self->phases[phase], error);
+}
+
+static bool delete_leftovers(const Push *self, GError **error)
+{
+	const char *listing[] = { "rclone", "lsf", "-R", "--files-only", "--", self->remote, NULL };
+	const char *deletion[] = { "rclone",	 "delete", "--files-from-raw", NULL, "--",
+				   self->remote, NULL };
+	g_autoptr(GRegex) ours = g_regex_new(
+		"^(testing/|snapshots/[^/]+/)?(deb/(pool|dists)|rpm/(packages|repodata))/",
+		G_REGEX_RAW, 0, NULL);
+	g_autoptr(GString) leftovers = g_string_new(NULL);
+	g_autofree char *output = NULL;
+
+	if (!run_rclone(listing, &output, error))
+		return false;
+
+	g_auto(GStrv) names = g_strsplit(output, "\n", -1);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_build_filename(self->folder, *name, NULL);
+
+		if (g_regex_match(ours, *name, 0, NULL) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+			g_string_append_printf(leftovers, "%s\n", *name);
+			self->pushed->deleted++;
+		}
+	}
+	return run_on_files(self, deletion, leftovers, error);
+}
+
+bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushed *pushed,
+	     GError **error)
+{
+	g_auto(Push) self = {
+		repository, gs_repository_public_path(repository, ""), remote, { NULL }, pushed
+	};
+
+	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+		self.phases[phase] = g_string_new(NULL);
+	if (!gs_repository_require_published(repository, error) || !list_files(&self, error))
+		return false;
+	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+		if (!copy_phase(&self, phase, error))
+			return false;
+	return !deletes || delete_leftovers(&self, error);
+}

@@ -1,0 +1,24 @@
+/* Where a replica gets its files: a server, a folder or a bundle. */
+#pragma once
+
+#include "repo/core/manifest.h"
+#include "repo/core/repository.h"
+
+typedef struct GsUpstream GsUpstream;
+struct GsUpstream {
+	/* The signed text as it is now, unverified. */
+	GBytes *(*manifest)(GsUpstream *self, GError **error);
+	/*
+	 * Leaves each GsPublicFile in the incoming folder, checked and named by its SHA-256. In a
+	 * dry run it writes nothing, and checks what it can without the network.
+	 */
+	bool (*receive)(GsUpstream *self, const GPtrArray *files, GError **error);
+	void (*free)(GsUpstream *self);
+	bool is_bundle;
+};
+
+/* Each borrows its arguments. `location` is a URL or a folder. */
+GsUpstream *gs_upstream_new_server(const char *location, const char *incoming,
+				   const GsRepositoryOptions *options);
+GsUpstream *gs_upstream_new_bundle(const char *path, const char *incoming,
+				   const GsRepositoryOptions *options);

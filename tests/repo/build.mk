@@ -1,6 +1,0 @@
-TEST_PROGRAMS += $(BUILD)/tests/kill-at.so
-
-# Without sanitizers: it is loaded before their runtime.
-$(BUILD)/tests/kill-at.so: tests/repo/kill-at.c
-	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(DEFINES) $(WARNINGS) -O2 -shared -fPIC -o $@ $<

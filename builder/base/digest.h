@@ -31,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsDigest, gs_digest_free)
 
 void gs_digest_data(GsDigestKind kind, const void *data, size_t len, char *hex);
 /* `size` may be NULL. */
-bool gs_digest_source(GsDigestKind kind, GsSource *source, char *hex, uint64_t *size,
-		      GError **error);
-bool gs_digest_file(GsDigestKind kind, const char *path, char *hex, uint64_t *size, GError **error);
+GS_MUST_CHECK bool gs_digest_source(GsDigestKind kind, GsSource *source, char *hex, uint64_t *size,
+				    GError **error);
+GS_MUST_CHECK bool gs_digest_file(GsDigestKind kind, const char *path, char *hex, uint64_t *size,
+				  GError **error);

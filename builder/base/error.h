@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+G_BEGIN_DECLS
+
 #define GS_ERROR (gs_error_quark())
 
 typedef enum {
@@ -24,6 +26,14 @@ typedef enum {
 
 GQuark gs_error_quark(void);
 
+/* Marks each function that can fail, so that ignoring its result does not compile. */
+#define GS_MUST_CHECK G_GNUC_WARN_UNUSED_RESULT
+
+/* Ignores a failure on purpose, as a destructor must. GCC would still warn of a cast to void. */
+static inline void gs_ignore_failure(bool succeeded G_GNUC_UNUSED)
+{
+}
+
 /* Each sets or extends *error and returns false. */
 bool gs_fail(GError **error, GsErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* "<text>: <strerror(errno)>" */
@@ -39,3 +49,5 @@ static inline bool gs_failed(bool result G_GNUC_UNUSED)
 #define gs_fail(...) gs_failed((gs_fail)(__VA_ARGS__))
 #define gs_fail_errno(...) gs_failed((gs_fail_errno)(__VA_ARGS__))
 #define gs_fail_in(...) gs_failed((gs_fail_in)(__VA_ARGS__))
+
+G_END_DECLS

@@ -15,12 +15,12 @@ enum {
 struct GsFetcher {
 	CURL *curl;
 	char *base;
-	GsReporter *reporter;
+	GsProgress *progress;
 	char message[CURL_ERROR_SIZE];
 };
 
 typedef struct {
-	GsReporter *reporter;
+	GsProgress *progress;
 	const char *path;
 	int fd;
 	uint64_t size;
@@ -53,19 +53,19 @@ static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *c
 	}
 	transfer->size += len;
 	if (transfer->size > transfer->reached) {
-		gs_report_advance(transfer->reporter, transfer->size - transfer->reached);
+		gs_progress_advance(transfer->progress, transfer->size - transfer->reached);
 		transfer->reached = transfer->size;
 	}
 	return len;
 }
 
-GsFetcher *gs_fetcher_new(const char *base, GsReporter *reporter)
+GsFetcher *gs_fetcher_new(const char *base, GsProgress *progress)
 {
 	GsFetcher *fetcher = g_new(GsFetcher, 1);
 	CURL *curl = curl_easy_init();
 	const char *authorities = g_getenv("CURL_CA_BUNDLE");
 
-	*fetcher = (GsFetcher){ curl, g_strdup(base), reporter, "" };
+	*fetcher = (GsFetcher){ curl, g_strdup(base), progress, "" };
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
 	curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
@@ -151,13 +151,13 @@ bool gs_fetcher_get(GsFetcher *fetcher, const char *name, const char *path, uint
 	g_autofree char *escaped = g_uri_escape_string(name, "/", FALSE);
 	g_autofree char *url = g_strconcat(
 		fetcher->base, g_str_has_suffix(fetcher->base, "/") ? "" : "/", escaped, NULL);
-	Transfer transfer = { .reporter = fetcher->reporter, .path = path, .limit = limit };
+	Transfer transfer = { .progress = fetcher->progress, .path = path, .limit = limit };
 
 	transfer.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
 	if (transfer.fd < 0)
 		return gs_fail_errno(error, "cannot create %s", path);
 	transfer.size = transfer.reached = lseek(transfer.fd, 0, SEEK_END);
-	gs_report_advance(fetcher->reporter, transfer.size);
+	gs_progress_advance(fetcher->progress, transfer.size);
 	curl_easy_setopt(fetcher->curl, CURLOPT_URL, url);
 	curl_easy_setopt(fetcher->curl, CURLOPT_WRITEDATA, &transfer);
 

@@ -1,25 +1,25 @@
 #include "builder/base/progress.h"
 
-void gs_report_notice(GsReporter *reporter, const char *format, ...)
+void gs_progress_notice(GsProgress *progress, const char *format, ...)
 {
 	va_list args;
 
-	if (!reporter)
+	if (!progress)
 		return;
 	va_start(args, format);
 	g_autofree char *message = g_strdup_vprintf(format, args);
 	va_end(args);
-	reporter->notice(reporter, message);
+	progress->notice(progress, message);
 }
 
-void gs_report_step(GsReporter *reporter, const char *label, uint64_t total)
+void gs_progress_step(GsProgress *progress, const char *label, uint64_t total)
 {
-	if (reporter)
-		reporter->step(reporter, label, total);
+	if (progress)
+		progress->step(progress, label, total);
 }
 
-void gs_report_advance(GsReporter *reporter, uint64_t bytes)
+void gs_progress_advance(GsProgress *progress, uint64_t bytes)
 {
-	if (reporter)
-		reporter->advance(reporter, bytes);
+	if (progress)
+		progress->advance(progress, bytes);
 }

@@ -17,12 +17,13 @@ typedef struct {
 typedef struct GsSpecs GsSpecs;
 
 /* `lab_folder` may be NULL. */
-GsSpecs *gs_specs_open(const char *lab_folder, GError **error);
+GS_MUST_CHECK GsSpecs *gs_specs_open(const char *lab_folder, GError **error);
 void gs_specs_free(GsSpecs *specs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSpecs, gs_specs_free)
 
 /* The lab's file if it has one at this path, else the built-in one. */
-const GsSpecFile *gs_specs_get(const GsSpecs *specs, const char *path, GError **error);
+GS_MUST_CHECK const GsSpecFile *gs_specs_get(const GsSpecs *specs, const char *path,
+					     GError **error);
 /* Every GsSpecFile: the built-in ones by path, even if replaced, then the lab's by path. */
 const GPtrArray *gs_specs_all(const GsSpecs *specs);
 /* Changes whenever any file does, or the program's version. */

@@ -13,12 +13,13 @@ struct GsSource {
 };
 
 /* Short only at the end of the stream. */
-ssize_t gs_source_read_full(GsSource *source, void *buffer, size_t len, GError **error);
+GS_MUST_CHECK ssize_t gs_source_read_full(GsSource *source, void *buffer, size_t len,
+					  GError **error);
 void gs_source_free(GsSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSource, gs_source_free)
 
 /* The whole file, or what follows `offset`. */
-GsSource *gs_source_new_file(const char *path, uint64_t offset, GError **error);
+GS_MUST_CHECK GsSource *gs_source_new_file(const char *path, uint64_t offset, GError **error);
 /* Borrows the data. */
 GsSource *gs_source_new_memory(const void *data, size_t len);
 
@@ -30,10 +31,10 @@ struct GsSink {
 	void (*free)(GsSink *self);
 };
 
-bool gs_sink_write(GsSink *sink, const void *data, size_t len, GError **error);
-bool gs_sink_finish(GsSink *sink, GError **error);
+GS_MUST_CHECK bool gs_sink_write(GsSink *sink, const void *data, size_t len, GError **error);
+GS_MUST_CHECK bool gs_sink_finish(GsSink *sink, GError **error);
 void gs_sink_free(GsSink *sink);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSink, gs_sink_free)
 
 /* Writes all of the source; does not finish the sink. */
-bool gs_stream_copy(GsSource *source, GsSink *sink, GError **error);
+GS_MUST_CHECK bool gs_stream_copy(GsSource *source, GsSink *sink, GError **error);

@@ -2,19 +2,19 @@
 
 #include "builder/base/array.h"
 
-struct GsTable {
+struct GsTsv {
 	/* GStrv each, the header first. */
 	GPtrArray *lines;
 };
 
-GsTable *gs_table_load(const GsSpecs *specs, const char *path, GError **error)
+GsTsv *gs_tsv_load(const GsSpecs *specs, const char *path, GError **error)
 {
 	const GsSpecFile *file = gs_specs_get(specs, path, error);
 
 	if (!file)
 		return NULL;
 
-	g_autoptr(GsTable) table = g_new(GsTable, 1);
+	g_autoptr(GsTsv) table = g_new(GsTsv, 1);
 	g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
 
 	table->lines = gs_array_new(g_strfreev);
@@ -36,19 +36,19 @@ GsTable *gs_table_load(const GsSpecs *specs, const char *path, GError **error)
 	return g_steal_pointer(&table);
 }
 
-void gs_table_free(GsTable *table)
+void gs_tsv_free(GsTsv *table)
 {
 	if (table)
 		g_ptr_array_unref(table->lines);
 	g_free(table);
 }
 
-size_t gs_table_rows(const GsTable *table)
+size_t gs_tsv_rows(const GsTsv *table)
 {
 	return table->lines->len - 1;
 }
 
-const char *gs_table_cell(const GsTable *table, size_t row, const char *column)
+const char *gs_tsv_cell(const GsTsv *table, size_t row, const char *column)
 {
 	char **header = table->lines->pdata[0];
 	char **cells = table->lines->pdata[row + 1];

@@ -11,17 +11,17 @@ enum {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
-static GsNode *node_new(GsNodeKind kind, const char *origin, unsigned line)
+static GsYaml *node_new(GsYamlKind kind, const char *origin, unsigned line)
 {
-	GsNode *node = g_new(GsNode, 1);
+	GsYaml *node = g_new(GsYaml, 1);
 
-	*node = (GsNode){
-		.kind = kind, .origin = origin, .line = line, .children = gs_array_new(gs_node_free)
+	*node = (GsYaml){
+		.kind = kind, .origin = origin, .line = line, .children = gs_array_new(gs_yaml_free)
 	};
 	return node;
 }
 
-void gs_node_free(GsNode *node)
+void gs_yaml_free(GsYaml *node)
 {
 	if (!node)
 		return;
@@ -39,10 +39,10 @@ static bool next_event(yaml_parser_t *parser, const char *origin, yaml_event_t *
 		       parser->problem_mark.line + 1, parser->problem);
 }
 
-static bool parse_children(yaml_parser_t *parser, GsNode *parent, int depth, GError **error);
+static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth, GError **error);
 
 /* Leaves *out NULL at the end of the enclosing list, map or stream. */
-static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsNode **out,
+static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsYaml **out,
 		       GError **error)
 {
 	g_auto(yaml_event_t) event = { 0 };
@@ -54,12 +54,12 @@ static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsN
 
 	switch (event.type) {
 	case YAML_SCALAR_EVENT:
-		*out = node_new(GS_NODE_TEXT, origin, line);
+		*out = node_new(GS_YAML_TEXT, origin, line);
 		(*out)->text = g_strdup((const char *)event.data.scalar.value);
 		return true;
 	case YAML_SEQUENCE_START_EVENT:
 	case YAML_MAPPING_START_EVENT:
-		*out = node_new(event.type == YAML_MAPPING_START_EVENT ? GS_NODE_MAP : GS_NODE_LIST,
+		*out = node_new(event.type == YAML_MAPPING_START_EVENT ? GS_YAML_MAP : GS_YAML_LIST,
 				origin, line);
 		return parse_children(parser, *out, depth + 1, error);
 	case YAML_ALIAS_EVENT:
@@ -75,28 +75,28 @@ static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsN
 	}
 }
 
-static bool parse_children(yaml_parser_t *parser, GsNode *parent, int depth, GError **error)
+static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth, GError **error)
 {
 	if (depth > MAX_DEPTH)
-		return gs_node_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
+		return gs_yaml_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
 	for (;;) {
-		g_autoptr(GsNode) first = NULL;
-		g_autoptr(GsNode) value = NULL;
+		g_autoptr(GsYaml) first = NULL;
+		g_autoptr(GsYaml) value = NULL;
 
 		if (!parse_node(parser, parent->origin, depth, &first, error))
 			return false;
 		if (!first)
 			return true;
-		if (parent->kind == GS_NODE_LIST) {
+		if (parent->kind == GS_YAML_LIST) {
 			g_ptr_array_add(parent->children, g_steal_pointer(&first));
 			continue;
 		}
-		if (first->kind != GS_NODE_TEXT)
-			return gs_node_fail(
+		if (first->kind != GS_YAML_TEXT)
+			return gs_yaml_fail(
 				first, error,
 				"a key must be text; quote a value that starts with {{");
-		if (gs_node_get(parent, first->text))
-			return gs_node_fail(first, error, "the key '%s' is repeated", first->text);
+		if (gs_yaml_get(parent, first->text))
+			return gs_yaml_fail(first, error, "the key '%s' is repeated", first->text);
 		if (!parse_node(parser, parent->origin, depth, &value, error) || !value)
 			return false;
 		value->key = g_steal_pointer(&first->text);
@@ -105,11 +105,11 @@ static bool parse_children(yaml_parser_t *parser, GsNode *parent, int depth, GEr
 	}
 }
 
-GsNode *gs_node_parse(const GsSpecFile *file, GError **error)
+GsYaml *gs_yaml_parse(const GsSpecFile *file, GError **error)
 {
 	g_auto(yaml_parser_t) parser = { 0 };
-	g_autoptr(GsNode) root = NULL;
-	g_autoptr(GsNode) second = NULL;
+	g_autoptr(GsYaml) root = NULL;
+	g_autoptr(GsYaml) second = NULL;
 	size_t len;
 	const unsigned char *data = g_bytes_get_data(file->content, &len);
 
@@ -127,64 +127,64 @@ GsNode *gs_node_parse(const GsSpecFile *file, GError **error)
 	return g_steal_pointer(&root);
 }
 
-const GsNode *gs_node_get(const GsNode *map, const char *key)
+const GsYaml *gs_yaml_get(const GsYaml *map, const char *key)
 {
-	if (map && map->kind == GS_NODE_MAP)
-		gs_array_foreach (const GsNode, child, map->children)
+	if (map && map->kind == GS_YAML_MAP)
+		gs_array_foreach (const GsYaml, child, map->children)
 			if (g_str_equal(child->key, key))
 				return child;
 	return NULL;
 }
 
-const char *gs_node_text(const GsNode *map, const char *key)
+const char *gs_yaml_text(const GsYaml *map, const char *key)
 {
-	const GsNode *node = gs_node_get(map, key);
+	const GsYaml *node = gs_yaml_get(map, key);
 
 	return node ? node->text : NULL;
 }
 
-bool gs_node_is_yes(const GsNode *map, const char *key)
+bool gs_yaml_is_yes(const GsYaml *map, const char *key)
 {
-	const char *text = gs_node_text(map, key);
+	const char *text = gs_yaml_text(map, key);
 
 	return text &&
 	       (g_ascii_strcasecmp(text, "yes") == 0 || g_ascii_strcasecmp(text, "true") == 0);
 }
 
-const GsNode *gs_node_item(const GsNode *node, size_t index)
+const GsYaml *gs_yaml_item(const GsYaml *node, size_t index)
 {
-	if (node && node->kind == GS_NODE_LIST)
+	if (node && node->kind == GS_YAML_LIST)
 		return gs_array_at(node->children, index);
 	return index == 0 ? node : NULL;
 }
 
-GsNode *gs_node_merge(const GsNode *own, const GsNode *inherited)
+GsYaml *gs_yaml_merge(const GsYaml *own, const GsYaml *inherited)
 {
-	bool as_list = inherited && (own->kind == GS_NODE_LIST || inherited->kind == GS_NODE_LIST);
-	GsNode *merged = node_new(as_list ? GS_NODE_LIST : own->kind, own->origin, own->line);
+	bool as_list = inherited && (own->kind == GS_YAML_LIST || inherited->kind == GS_YAML_LIST);
+	GsYaml *merged = node_new(as_list ? GS_YAML_LIST : own->kind, own->origin, own->line);
 
 	merged->key = g_strdup(own->key);
-	if (merged->kind == GS_NODE_TEXT) {
+	if (merged->kind == GS_YAML_TEXT) {
 		merged->text = g_strdup(own->text);
-	} else if (merged->kind == GS_NODE_LIST) {
-		gs_node_foreach (item, own)
-			g_ptr_array_add(merged->children, gs_node_merge(item, NULL));
-		gs_node_foreach (item, inherited)
-			g_ptr_array_add(merged->children, gs_node_merge(item, NULL));
+	} else if (merged->kind == GS_YAML_LIST) {
+		gs_yaml_foreach (item, own)
+			g_ptr_array_add(merged->children, gs_yaml_merge(item, NULL));
+		gs_yaml_foreach (item, inherited)
+			g_ptr_array_add(merged->children, gs_yaml_merge(item, NULL));
 	} else {
-		gs_array_foreach (const GsNode, child, own->children)
+		gs_array_foreach (const GsYaml, child, own->children)
 			g_ptr_array_add(merged->children,
-					gs_node_merge(child, gs_node_get(inherited, child->key)));
-		if (inherited && inherited->kind == GS_NODE_MAP)
-			gs_array_foreach (const GsNode, child, inherited->children)
-				if (!gs_node_get(own, child->key))
+					gs_yaml_merge(child, gs_yaml_get(inherited, child->key)));
+		if (inherited && inherited->kind == GS_YAML_MAP)
+			gs_array_foreach (const GsYaml, child, inherited->children)
+				if (!gs_yaml_get(own, child->key))
 					g_ptr_array_add(merged->children,
-							gs_node_merge(child, NULL));
+							gs_yaml_merge(child, NULL));
 	}
 	return merged;
 }
 
-bool(gs_node_fail)(const GsNode *node, GError **error, const char *format, ...)
+bool(gs_yaml_fail)(const GsYaml *node, GError **error, const char *format, ...)
 {
 	va_list args;
 

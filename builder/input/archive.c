@@ -27,7 +27,7 @@ static la_ssize_t read_block(struct archive *reader, void *data, const void **bl
 	ssize_t count = -1;
 
 	if (!self->source_error)
-		count = self->from->read(self->from, self->buffer, GS_FEED_SIZE,
+		count = self->from->read(self->from, self->buffer, GS_PEEK_SIZE,
 					 &self->source_error);
 	if (count < 0)
 		archive_set_error(reader, EIO, "unreadable");
@@ -87,7 +87,7 @@ GsArchive *gs_archive_open(GsSource *from, GsArchiveKind kind, GError **error)
 	g_autoptr(GsArchive) self = archive_new();
 
 	self->from = from;
-	self->buffer = g_malloc(GS_FEED_SIZE);
+	self->buffer = g_malloc(GS_PEEK_SIZE);
 	archive_read_support_format_by_code(self->reader, formats[kind]);
 	if (archive_read_open(self->reader, self, NULL, read_block, NULL) != ARCHIVE_OK) {
 		fail(self, error);
@@ -101,7 +101,7 @@ GsArchive *gs_archive_open_zip(const char *path, GError **error)
 	g_autoptr(GsArchive) self = archive_new();
 
 	archive_read_support_format_zip_seekable(self->reader);
-	if (archive_read_open_filename(self->reader, path, GS_FEED_SIZE) != ARCHIVE_OK) {
+	if (archive_read_open_filename(self->reader, path, GS_PEEK_SIZE) != ARCHIVE_OK) {
 		gs_fail_truncated(error, "its zip archive");
 		return NULL;
 	}

@@ -13,9 +13,9 @@ typedef enum {
 typedef struct GsArchive GsArchive;
 
 /* Borrows `from`. */
-GsArchive *gs_archive_open(GsSource *from, GsArchiveKind kind, GError **error);
+GS_MUST_CHECK GsArchive *gs_archive_open(GsSource *from, GsArchiveKind kind, GError **error);
 /* Only the directory at a zip's end tells links from files, so it cannot be streamed. */
-GsArchive *gs_archive_open_zip(const char *path, GError **error);
+GS_MUST_CHECK GsArchive *gs_archive_open_zip(const char *path, GError **error);
 void gs_archive_free(GsArchive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsArchive, gs_archive_free)
 
@@ -23,7 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsArchive, gs_archive_free)
  * *member is NULL at the end, and else valid until the next call. Its names are as the archive has
  * them, not yet clean. Devices are refused.
  */
-bool gs_archive_next(GsArchive *archive, const GsInputMember **member, GError **error);
+GS_MUST_CHECK bool gs_archive_next(GsArchive *archive, const GsInputMember **member,
+				   GError **error);
 /* The current file's bytes. */
 GsSource *gs_archive_content(GsArchive *archive);
 

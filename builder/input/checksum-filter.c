@@ -4,67 +4,70 @@
 
 #include <isa-l/crc.h>
 
-static const char *const sum_names[GS_SUM_COUNT] = { "CRC", "MD5", "SHA-256" };
+static const char *const sum_names[GS_CHECKSUM_COUNT] = { "CRC", "MD5", "SHA-256" };
 
-struct GsSums {
+struct GsChecksumFilter {
 	GsSource source;
 	GsSource *from;
-	char *expected[GS_SUM_COUNT];
-	GsDigest *digests[GS_SUM_COUNT];
+	char *expected[GS_CHECKSUM_COUNT];
+	GsDigest *digests[GS_CHECKSUM_COUNT];
 	uint32_t crc;
 	uint64_t size;
 };
 
-void gs_sums_add(GsSums *sums, const void *data, size_t len)
+void gs_checksum_filter_add(GsChecksumFilter *checksums, const void *data, size_t len)
 {
-	sums->size += len;
-	if (sums->expected[GS_SUM_CKSUM])
-		sums->crc = crc32_ieee(sums->crc, data, len);
-	for (int kind = 0; kind < GS_SUM_COUNT; kind++)
-		if (sums->digests[kind])
-			gs_digest_update(sums->digests[kind], data, len);
+	checksums->size += len;
+	if (checksums->expected[GS_CHECKSUM_CKSUM])
+		checksums->crc = crc32_ieee(checksums->crc, data, len);
+	for (int kind = 0; kind < GS_CHECKSUM_COUNT; kind++)
+		if (checksums->digests[kind])
+			gs_digest_update(checksums->digests[kind], data, len);
 }
 
-static ssize_t sums_read(GsSource *source, void *buffer, size_t len, GError **error)
+static ssize_t filter_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
-	GsSums *self = (GsSums *)source;
+	GsChecksumFilter *self = (GsChecksumFilter *)source;
 	ssize_t count = self->from->read(self->from, buffer, len, error);
 
 	if (count > 0)
-		gs_sums_add(self, buffer, count);
+		gs_checksum_filter_add(self, buffer, count);
 	return count;
 }
 
-GsSums *gs_sums_new(GsSource *from)
+GsChecksumFilter *gs_checksum_filter_new(GsSource *from)
 {
-	GsSums *self = g_new(GsSums, 1);
+	GsChecksumFilter *self = g_new(GsChecksumFilter, 1);
 
 	/* ISA-L inverts the register on the way in and out; cksum starts from zero. */
-	*self = (GsSums){ .source = { sums_read, NULL }, .from = from, .crc = UINT32_MAX };
+	*self = (GsChecksumFilter){ .source = { filter_read, NULL },
+				    .from = from,
+				    .crc = UINT32_MAX };
 	return self;
 }
 
-void gs_sums_free(GsSums *sums)
+void gs_checksum_filter_free(GsChecksumFilter *checksums)
 {
-	for (int kind = 0; sums && kind < GS_SUM_COUNT; kind++) {
-		g_free(sums->expected[kind]);
-		gs_digest_free(sums->digests[kind]);
+	for (int kind = 0; checksums && kind < GS_CHECKSUM_COUNT; kind++) {
+		g_free(checksums->expected[kind]);
+		gs_digest_free(checksums->digests[kind]);
 	}
-	g_free(sums);
+	g_free(checksums);
 }
 
-void gs_sums_expect(GsSums *sums, GsSumKind kind, const char *value)
+void gs_checksum_filter_expect(GsChecksumFilter *checksums, GsChecksumKind kind, const char *value)
 {
 	if (!value || !value[strspn(value, "0")])
 		return;
-	sums->expected[kind] = g_strdup(value);
-	if (kind != GS_SUM_CKSUM)
-		sums->digests[kind] = gs_digest_new(kind == GS_SUM_MD5 ? GS_MD5 : GS_SHA256);
+	checksums->expected[kind] = g_strdup(value);
+	if (kind != GS_CHECKSUM_CKSUM)
+		checksums->digests[kind] =
+			gs_digest_new(kind == GS_CHECKSUM_MD5 ? GS_MD5 : GS_SHA256);
 }
 
-GsSource *gs_sums_source(GsSums *sums)
+GsSource *gs_checksum_filter_source(GsChecksumFilter *checksums)
 {
-	return &sums->source;
+	return &checksums->source;
 }
 
 static uint32_t finish_cksum(uint32_t crc, uint64_t size)
@@ -74,21 +77,22 @@ static uint32_t finish_cksum(uint32_t crc, uint64_t size)
 	return crc;
 }
 
-bool gs_sums_check(GsSums *sums, GPtrArray *verified, GError **error)
+bool gs_checksum_filter_check(GsChecksumFilter *checksums, GPtrArray *verified, GError **error)
 {
-	for (int kind = 0; kind < GS_SUM_COUNT; kind++) {
+	for (int kind = 0; kind < GS_CHECKSUM_COUNT; kind++) {
 		char found[GS_SHA256_SIZE];
 
-		if (!sums->expected[kind])
+		if (!checksums->expected[kind])
 			continue;
-		if (kind == GS_SUM_CKSUM)
-			g_snprintf(found, sizeof found, "%u", finish_cksum(sums->crc, sums->size));
+		if (kind == GS_CHECKSUM_CKSUM)
+			g_snprintf(found, sizeof found, "%u",
+				   finish_cksum(checksums->crc, checksums->size));
 		else
-			gs_digest_finish(sums->digests[kind], found);
-		if (g_ascii_strcasecmp(found, sums->expected[kind]) != 0)
+			gs_digest_finish(checksums->digests[kind], found);
+		if (g_ascii_strcasecmp(found, checksums->expected[kind]) != 0)
 			return gs_fail_damaged(error,
 					       "its %s checksum is %s, but its header says %s",
-					       sum_names[kind], found, sums->expected[kind]);
+					       sum_names[kind], found, checksums->expected[kind]);
 		gs_strings_add(verified, sum_names[kind]);
 	}
 	return true;
@@ -98,7 +102,7 @@ typedef struct {
 	GsSource source;
 	GsSource *from;
 	GsDigest *digest;
-	GsReporter *reporter;
+	GsProgress *progress;
 } Identifying;
 
 static ssize_t identifying_read(GsSource *source, void *buffer, size_t len, GError **error)
@@ -108,7 +112,7 @@ static ssize_t identifying_read(GsSource *source, void *buffer, size_t len, GErr
 
 	if (count > 0) {
 		gs_digest_update(self->digest, buffer, count);
-		gs_report_advance(self->reporter, count);
+		gs_progress_advance(self->progress, count);
 	}
 	return count;
 }
@@ -118,10 +122,10 @@ static void identifying_free(GsSource *source)
 	g_free(source);
 }
 
-GsSource *gs_source_new_identifying(GsSource *from, GsDigest *digest, GsReporter *reporter)
+GsSource *gs_source_new_identifying(GsSource *from, GsDigest *digest, GsProgress *progress)
 {
 	Identifying *self = g_new(Identifying, 1);
 
-	*self = (Identifying){ { identifying_read, identifying_free }, from, digest, reporter };
+	*self = (Identifying){ { identifying_read, identifying_free }, from, digest, progress };
 	return &self->source;
 }

@@ -6,26 +6,27 @@
 
 typedef enum {
 	/* POSIX cksum, in decimal. */
-	GS_SUM_CKSUM,
-	GS_SUM_MD5,
-	GS_SUM_SHA256,
-	GS_SUM_COUNT
-} GsSumKind;
+	GS_CHECKSUM_CKSUM,
+	GS_CHECKSUM_MD5,
+	GS_CHECKSUM_SHA256,
+	GS_CHECKSUM_COUNT
+} GsChecksumKind;
 
-typedef struct GsSums GsSums;
+typedef struct GsChecksumFilter GsChecksumFilter;
 
 /* Borrows `from`. */
-GsSums *gs_sums_new(GsSource *from);
-void gs_sums_free(GsSums *sums);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSums, gs_sums_free)
+GsChecksumFilter *gs_checksum_filter_new(GsSource *from);
+void gs_checksum_filter_free(GsChecksumFilter *checksums);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsChecksumFilter, gs_checksum_filter_free)
 
 /* Before any data. NULL, or nothing but zeros, means that none was recorded. */
-void gs_sums_expect(GsSums *sums, GsSumKind kind, const char *value);
+void gs_checksum_filter_expect(GsChecksumFilter *checksums, GsChecksumKind kind, const char *value);
 /* Counts bytes that were read before the filter existed. */
-void gs_sums_add(GsSums *sums, const void *data, size_t len);
-GsSource *gs_sums_source(GsSums *sums);
+void gs_checksum_filter_add(GsChecksumFilter *checksums, const void *data, size_t len);
+GsSource *gs_checksum_filter_source(GsChecksumFilter *checksums);
 /* Once all was read. Adds the names of the sums to `verified` (strings). */
-bool gs_sums_check(GsSums *sums, GPtrArray *verified, GError **error);
+GS_MUST_CHECK bool gs_checksum_filter_check(GsChecksumFilter *checksums, GPtrArray *verified,
+					    GError **error);
 
 /* Adds what passes to `digest`, and to the reporter's progress. Borrows all three. */
-GsSource *gs_source_new_identifying(GsSource *from, GsDigest *digest, GsReporter *reporter);
+GsSource *gs_source_new_identifying(GsSource *from, GsDigest *digest, GsProgress *progress);

@@ -57,8 +57,8 @@ static char *control_field(const char *control, const char *name)
 static char *read_deb_label(GsSource *packed, GError **error)
 {
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
-	g_autoptr(GsFeed) feed = gs_feed_new(packed, GS_UNKNOWN_SIZE);
-	g_autoptr(GsSource) plain = gs_decoder_new(feed, verified, error);
+	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(packed, GS_UNKNOWN_SIZE);
+	g_autoptr(GsSource) plain = gs_decoder_new(stream, verified, error);
 	g_autoptr(GsArchive) tar = plain ? gs_archive_open(plain, GS_ARCHIVE_TAR, error) : NULL;
 	g_autofree char *control = g_malloc0(MAX_CONTROL_SIZE + 2);
 	const GsInputMember *member = NULL;
@@ -86,9 +86,9 @@ static char *read_deb_label(GsSource *packed, GError **error)
 	return NULL;
 }
 
-bool gs_deb_read(const GsLevel *level, GsFeed *feed, GError **error)
+bool gs_deb_read(const GsLevel *level, GsPeekStream *stream, GError **error)
 {
-	g_autoptr(GsArchive) deb = gs_archive_open(&feed->source, GS_ARCHIVE_AR, error);
+	g_autoptr(GsArchive) deb = gs_archive_open(&stream->source, GS_ARCHIVE_AR, error);
 	g_autofree char *label = NULL;
 	const GsInputMember *member;
 
@@ -147,7 +147,7 @@ static Header read_rpm_header(GsSource *source, GError **error)
 	return header;
 }
 
-static void expect_rpm_md5(GsSums *sums, Header signature)
+static void expect_rpm_md5(GsChecksumFilter *checksums, Header signature)
 {
 	char *hex = NULL;
 	struct rpmtd_s value;
@@ -155,7 +155,7 @@ static void expect_rpm_md5(GsSums *sums, Header signature)
 	if (headerGet(signature, RPMSIGTAG_MD5, &value, HEADERGET_MINMEM) &&
 	    value.type == RPM_BIN_TYPE)
 		hex = rpmtdFormat(&value, RPMTD_FORMAT_STRING, NULL);
-	gs_sums_expect(sums, GS_SUM_MD5, hex);
+	gs_checksum_filter_expect(checksums, GS_CHECKSUM_MD5, hex);
 	rpmtdFreeData(&value);
 	free(hex);
 }
@@ -167,21 +167,21 @@ static const char *rpm_text(Header header, rpmTagVal tag)
 	return text ? text : "";
 }
 
-bool gs_rpm_read(const GsLevel *level, GsFeed *feed, GError **error)
+bool gs_rpm_read(const GsLevel *level, GsPeekStream *stream, GError **error)
 {
 	char unused[RPM_LEAD_SIZE];
 
-	if (!read_exactly(&feed->source, unused, sizeof unused, error))
+	if (!read_exactly(&stream->source, unused, sizeof unused, error))
 		return false;
-	g_auto(Header) signature = read_rpm_header(&feed->source, error);
+	g_auto(Header) signature = read_rpm_header(&stream->source, error);
 
-	if (!signature || !read_exactly(&feed->source, unused, -feed->position % 8, error))
+	if (!signature || !read_exactly(&stream->source, unused, -stream->position % 8, error))
 		return false;
 	/* The MD5 covers the main header and the payload. */
-	g_autoptr(GsSums) sums = gs_sums_new(&feed->source);
+	g_autoptr(GsChecksumFilter) checksums = gs_checksum_filter_new(&stream->source);
 
-	expect_rpm_md5(sums, signature);
-	g_auto(Header) header = read_rpm_header(gs_sums_source(sums), error);
+	expect_rpm_md5(checksums, signature);
+	g_auto(Header) header = read_rpm_header(gs_checksum_filter_source(checksums), error);
 
 	if (!header)
 		return false;
@@ -190,7 +190,8 @@ bool gs_rpm_read(const GsLevel *level, GsFeed *feed, GError **error)
 		rpm_text(header, RPMTAG_RELEASE), rpm_text(header, RPMTAG_ARCH));
 
 	return enter_package(level, "rpm", label, error) &&
-	       gs_level_add_payload(level, gs_sums_source(sums), GS_ARCHIVE_CPIO,
+	       gs_level_add_payload(level, gs_checksum_filter_source(checksums), GS_ARCHIVE_CPIO,
 				    nesting_of(level, label), error) &&
-	       gs_sums_check(sums, level->verified, error) && gs_level_leave(level, error);
+	       gs_checksum_filter_check(checksums, level->verified, error) &&
+	       gs_level_leave(level, error);
 }

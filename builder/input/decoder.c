@@ -43,7 +43,7 @@ typedef struct {
 
 struct Decoder {
 	GsSource source;
-	GsFeed *from;
+	GsPeekStream *from;
 	GPtrArray *verified;
 	const Codec *codec;
 	bool running;
@@ -197,8 +197,8 @@ static ssize_t decoder_read(GsSource *source, void *buffer, size_t len, GError *
 	len = MIN(len, INT_MAX);
 	for (;;) {
 		const uint8_t *in;
-		ssize_t available =
-			gs_feed_peek(self->from, self->running ? 1 : HEADER_ROOM, &in, error);
+		ssize_t available = gs_peek_stream_peek(self->from, self->running ? 1 : HEADER_ROOM,
+							&in, error);
 
 		if (available < 0)
 			return -1;
@@ -213,7 +213,7 @@ static ssize_t decoder_read(GsSource *source, void *buffer, size_t len, GError *
 		Window window = { in, available, buffer, len };
 		Outcome outcome = self->codec->step(self, &window);
 
-		gs_feed_skip(self->from, available - window.in_left);
+		gs_peek_stream_skip(self->from, available - window.in_left);
 		if (outcome == DAMAGED || outcome == BAD_CHECK) {
 			gs_fail_damaged(error, "its %s %s", self->codec->name,
 					outcome == DAMAGED ? "is corrupt" : "fails its checksum");
@@ -243,10 +243,10 @@ static void decoder_free(GsSource *source)
 	g_free(self);
 }
 
-GsSource *gs_decoder_new(GsFeed *from, GPtrArray *verified, GError **error)
+GsSource *gs_decoder_new(GsPeekStream *from, GPtrArray *verified, GError **error)
 {
 	const uint8_t *data;
-	ssize_t len = gs_feed_peek(from, LONGEST_MAGIC, &data, error);
+	ssize_t len = gs_peek_stream_peek(from, LONGEST_MAGIC, &data, error);
 
 	if (len < 0)
 		return NULL;

@@ -11,7 +11,7 @@ typedef struct {
 	const char *path;
 	GsLevel level;
 	GsDigest *digest;
-	GsReporter *reporter;
+	GsProgress *progress;
 } Download;
 
 static bool read_zip(const Download *download, bool is_conda, GError **error)
@@ -40,17 +40,17 @@ static bool read_file(const Download *download, uint64_t size, GError **error)
 	if (!file)
 		return false;
 	g_autoptr(GsSource) hashed =
-		gs_source_new_identifying(file, download->digest, download->reporter);
+		gs_source_new_identifying(file, download->digest, download->progress);
 	g_autoptr(GsSource) ahead = gs_source_new_read_ahead(hashed);
-	g_autoptr(GsFeed) feed = gs_feed_new(ahead, size);
+	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(ahead, size);
 	const uint8_t *data;
-	ssize_t len = gs_feed_peek(feed, GS_SNIFF_SIZE, &data, error);
+	ssize_t len = gs_peek_stream_peek(stream, GS_SNIFF_SIZE, &data, error);
 
 	if (len < 0)
 		return false;
 	bool done = gs_starts_with(data, len, "PK\3\4")
 			    ? read_zip(download, is_conda(data, len), error)
-			    : gs_container_read(&download->level, feed, error);
+			    : gs_container_read(&download->level, stream, error);
 
 	return done && gs_source_drain(ahead, UINT64_MAX, error);
 }
@@ -92,7 +92,7 @@ static bool read_folder_member(const Download *download, const char *name, uint6
 		return false;
 	g_autoptr(GsSource) slice = gs_source_new_slice(file, status.st_size);
 	g_autoptr(GsSource) hashed =
-		gs_source_new_identifying(slice, download->digest, download->reporter);
+		gs_source_new_identifying(slice, download->digest, download->progress);
 
 	*size += member.size = status.st_size;
 	download->level.walk->bytes_left += member.size;
@@ -114,7 +114,7 @@ static bool read_folder(const Download *download, const char *below, uint64_t *s
 	return names != NULL;
 }
 
-bool gs_input_read(const char *path, GsInputVisitor *visitor, GsReporter *reporter,
+bool gs_input_read(const char *path, GsInputVisitor *visitor, GsProgress *progress,
 		   GsInputIdentity *identity, GError **error)
 {
 	struct stat status;
@@ -129,7 +129,7 @@ bool gs_input_read(const char *path, GsInputVisitor *visitor, GsReporter *report
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 	GsWalk walk = gs_walk_start(visitor, identity->size);
-	Download download = { path, { &walk, name, "", verified }, digest, reporter };
+	Download download = { path, { &walk, name, "", verified }, digest, progress };
 	bool done = S_ISDIR(status.st_mode)
 			    ? gs_level_enter(&download.level, "folder", NULL, error) &&
 				      read_folder(&download, "", &identity->size, error) &&

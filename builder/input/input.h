@@ -63,8 +63,8 @@ typedef struct {
  * bytes read from disk. What is no container at all fails with GS_ERROR_UNRECOGNISED. Messages name
  * the cause and any nested member; the caller adds `path`.
  */
-bool gs_input_read(const char *path, GsInputVisitor *visitor, GsReporter *reporter,
-		   GsInputIdentity *identity, GError **error);
+GS_MUST_CHECK bool gs_input_read(const char *path, GsInputVisitor *visitor, GsProgress *progress,
+				 GsInputIdentity *identity, GError **error);
 
 /* `prefix` (clean, maybe empty) and `name` as one clean path. Refuses a name that could escape. */
-char *gs_input_clean_path(const char *prefix, const char *name, GError **error);
+GS_MUST_CHECK char *gs_input_clean_path(const char *prefix, const char *name, GError **error);

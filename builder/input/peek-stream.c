@@ -18,70 +18,71 @@ bool gs_fail_damaged(GError **error, const char *format, ...)
 		       cause);
 }
 
-static ssize_t feed_read(GsSource *source, void *buffer, size_t len, GError **error)
+static ssize_t stream_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
-	GsFeed *self = (GsFeed *)source;
+	GsPeekStream *self = (GsPeekStream *)source;
 	ssize_t count = MIN(len, self->end - self->start);
 
 	if (count > 0) {
 		memcpy(buffer, self->buffer + self->start, count);
-		gs_feed_skip(self, count);
+		gs_peek_stream_skip(self, count);
 	} else if ((count = self->from->read(self->from, buffer, len, error)) > 0) {
 		self->position += count;
 	}
 	return count;
 }
 
-static void feed_free(GsSource *source)
+static void stream_free(GsSource *source)
 {
-	gs_feed_free((GsFeed *)source);
+	gs_peek_stream_free((GsPeekStream *)source);
 }
 
-GsFeed *gs_feed_new(GsSource *from, uint64_t size)
+GsPeekStream *gs_peek_stream_new(GsSource *from, uint64_t size)
 {
-	GsFeed *self = g_new(GsFeed, 1);
+	GsPeekStream *self = g_new(GsPeekStream, 1);
 
-	*self = (GsFeed){ .source = { feed_read, feed_free },
-			  .from = from,
-			  .buffer = g_malloc(MIN(size, GS_FEED_SIZE) + 1),
-			  .size = size };
+	*self = (GsPeekStream){ .source = { stream_read, stream_free },
+				.from = from,
+				.buffer = g_malloc(MIN(size, GS_PEEK_SIZE) + 1),
+				.size = size };
 	return self;
 }
 
-void gs_feed_free(GsFeed *feed)
+void gs_peek_stream_free(GsPeekStream *stream)
 {
-	if (feed)
-		g_free(feed->buffer);
-	g_free(feed);
+	if (stream)
+		g_free(stream->buffer);
+	g_free(stream);
 }
 
-ssize_t gs_feed_peek(GsFeed *feed, size_t wanted, const uint8_t **data, GError **error)
+ssize_t gs_peek_stream_peek(GsPeekStream *stream, size_t wanted, const uint8_t **data,
+			    GError **error)
 {
-	size_t capacity = MIN(feed->size, GS_FEED_SIZE);
+	size_t capacity = MIN(stream->size, GS_PEEK_SIZE);
 
-	if (feed->end - feed->start < wanted) {
-		feed->end -= feed->start;
-		memmove(feed->buffer, feed->buffer + feed->start, feed->end);
-		feed->start = 0;
+	if (stream->end - stream->start < wanted) {
+		stream->end -= stream->start;
+		memmove(stream->buffer, stream->buffer + stream->start, stream->end);
+		stream->start = 0;
 	}
-	while (feed->end - feed->start < wanted && feed->end < capacity) {
-		ssize_t count = feed->from->read(feed->from, feed->buffer + feed->end,
-						 capacity - feed->end, error);
+	while (stream->end - stream->start < wanted && stream->end < capacity) {
+		ssize_t count = stream->from->read(stream->from, stream->buffer + stream->end,
+						   capacity - stream->end, error);
 
 		if (count < 0)
 			return -1;
 		if (count == 0)
 			break;
-		feed->end += count;
+		stream->end += count;
 	}
-	*data = feed->buffer + feed->start;
-	return feed->end - feed->start;
+	*data = stream->buffer + stream->start;
+	return stream->end - stream->start;
 }
 
-void gs_feed_skip(GsFeed *feed, size_t count)
+void gs_peek_stream_skip(GsPeekStream *stream, size_t count)
 {
-	feed->start += count;
-	feed->position += count;
+	stream->start += count;
+	stream->position += count;
 }
 
 bool gs_source_drain(GsSource *source, uint64_t limit, GError **error)

@@ -5,7 +5,7 @@
 
 enum {
 	/* The furthest one can look ahead. */
-	GS_FEED_SIZE = 256 << 10
+	GS_PEEK_SIZE = 256 << 10
 };
 
 #define GS_UNKNOWN_SIZE UINT64_MAX
@@ -17,20 +17,21 @@ typedef struct {
 	size_t start, end;
 	/* How many bytes were taken so far, and how many there are in all. */
 	uint64_t position, size;
-} GsFeed;
+} GsPeekStream;
 
 /* Every filter here borrows `from`. */
-GsFeed *gs_feed_new(GsSource *from, uint64_t size);
-void gs_feed_free(GsFeed *feed);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsFeed, gs_feed_free)
+GsPeekStream *gs_peek_stream_new(GsSource *from, uint64_t size);
+void gs_peek_stream_free(GsPeekStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsPeekStream, gs_peek_stream_free)
 
 /* Points at the next bytes: at least `wanted`, unless the stream ends. Their count, or -1. */
-ssize_t gs_feed_peek(GsFeed *feed, size_t wanted, const uint8_t **data, GError **error);
+GS_MUST_CHECK ssize_t gs_peek_stream_peek(GsPeekStream *stream, size_t wanted, const uint8_t **data,
+					  GError **error);
 /* Takes bytes that were peeked at. */
-void gs_feed_skip(GsFeed *feed, size_t count);
+void gs_peek_stream_skip(GsPeekStream *stream, size_t count);
 
 /* Reads to the end, so that checksums there are seen. More than `limit` bytes are an error. */
-bool gs_source_drain(GsSource *source, uint64_t limit, GError **error);
+GS_MUST_CHECK bool gs_source_drain(GsSource *source, uint64_t limit, GError **error);
 
 /* The next `size` bytes; fewer are an error. */
 GsSource *gs_source_new_slice(GsSource *from, uint64_t size);

@@ -43,15 +43,16 @@ static uint64_t number(const char *script, const char *pattern)
 }
 
 /* Counts line feeds, not lines of text: a driver's header ends with a program. */
-static bool skip_lines(GsFeed *feed, uint64_t count, GsSums *sums, GError **error)
+static bool skip_lines(GsPeekStream *stream, uint64_t count, GsChecksumFilter *checksums,
+		       GError **error)
 {
 	while (count > 0) {
 		const uint8_t *data;
-		ssize_t len = gs_feed_peek(feed, 1, &data, error);
+		ssize_t len = gs_peek_stream_peek(stream, 1, &data, error);
 
 		if (len <= 0)
 			return len == 0 && gs_fail_truncated(error, "its header");
-		if (feed->position > MAX_HEADER_SIZE)
+		if (stream->position > MAX_HEADER_SIZE)
 			return gs_fail_damaged(error, "its header does not end");
 		const uint8_t *end = memchr(data, '\n', len);
 
@@ -59,29 +60,31 @@ static bool skip_lines(GsFeed *feed, uint64_t count, GsSums *sums, GError **erro
 			len = end + 1 - data;
 			count--;
 		}
-		if (sums)
-			gs_sums_add(sums, data, len);
-		gs_feed_skip(feed, len);
+		if (checksums)
+			gs_checksum_filter_add(checksums, data, len);
+		gs_peek_stream_skip(stream, len);
 	}
 	return true;
 }
 
 /* The checksums are taken on a thread of their own, since MD5 costs as much as inflating. */
-static bool read_summed(const GsLevel *level, GsSums *sums, GsNesting nesting, GError **error)
+static bool read_summed(const GsLevel *level, GsChecksumFilter *checksums, GsNesting nesting,
+			GError **error)
 {
-	g_autoptr(GsSource) ahead = gs_source_new_read_ahead(gs_sums_source(sums));
+	g_autoptr(GsSource) ahead = gs_source_new_read_ahead(gs_checksum_filter_source(checksums));
 
 	return gs_level_add_payload(level, ahead, GS_ARCHIVE_TAR, nesting, error) &&
-	       gs_sums_check(sums, level->verified, error);
+	       gs_checksum_filter_check(checksums, level->verified, error);
 }
 
-static bool read_driver(const GsLevel *level, GsFeed *feed, const char *script, GError **error)
+static bool read_driver(const GsLevel *level, GsPeekStream *stream, const char *script,
+			GError **error)
 {
 	g_autofree char *architecture = variable(script, "TARGET_ARCH");
 	g_autofree char *crc = variable(script, "CRCsum");
 	g_autofree char *md5 = variable(script, "MD5");
 	g_autofree char *label = variable(script, "label");
-	g_autoptr(GsSums) sums = gs_sums_new(&feed->source);
+	g_autoptr(GsChecksumFilter) checksums = gs_checksum_filter_new(&stream->source);
 	uint64_t payload_line = number(script, "^skip=(\\d{1,9})$");
 	uint64_t program_line = number(script, "^skip_decompress=(\\d{1,9})$");
 	uint64_t summed_line = number(script, "tail (?:-n *)?\\+(\\d{1,9}) [^\n]*cksum");
@@ -96,12 +99,13 @@ static bool read_driver(const GsLevel *level, GsFeed *feed, const char *script, 
 	    (program_line &&
 	     payload_line != program_line + number(script, "^size_decompress=(\\d{1,9})$")))
 		return gs_fail_damaged(error, "the line counts in its header disagree");
-	gs_sums_expect(sums, GS_SUM_CKSUM, crc);
-	gs_sums_expect(sums, GS_SUM_MD5, md5);
-	return skip_lines(feed, summed_line - 1, NULL, error) &&
-	       skip_lines(feed, payload_line - summed_line, sums, error) &&
+	gs_checksum_filter_expect(checksums, GS_CHECKSUM_CKSUM, crc);
+	gs_checksum_filter_expect(checksums, GS_CHECKSUM_MD5, md5);
+	return skip_lines(stream, summed_line - 1, NULL, error) &&
+	       skip_lines(stream, payload_line - summed_line, checksums, error) &&
 	       gs_level_enter(level, "driver-runfile", label, error) &&
-	       read_summed(level, sums, GS_NEST_NOTHING, error) && gs_level_leave(level, error);
+	       read_summed(level, checksums, GS_NEST_NOTHING, error) &&
+	       gs_level_leave(level, error);
 }
 
 /* makeself has one word for each segment. */
@@ -113,40 +117,42 @@ static char *word_of(const char *script, const char *name, size_t index)
 	return index < words->len ? g_strdup(words->pdata[index]) : NULL;
 }
 
-static bool check_room(const GsFeed *feed, uint64_t size, GError **error)
+static bool check_room(const GsPeekStream *stream, uint64_t size, GError **error)
 {
-	if (feed->size == GS_UNKNOWN_SIZE || size <= feed->size - feed->position)
+	if (stream->size == GS_UNKNOWN_SIZE || size <= stream->size - stream->position)
 		return true;
-	uint64_t missing = size - (feed->size - feed->position);
+	uint64_t missing = size - (stream->size - stream->position);
 
 	/* CR LF occurs once in 65536 bytes of compressed data. */
 	return gs_fail(error, GS_ERROR_BAD_INPUT,
 		       "the download is incomplete: it is truncated to %" G_GUINT64_FORMAT
 		       " of %" G_GUINT64_FORMAT " bytes%s; fetch it again",
-		       feed->size, feed->size + missing,
+		       stream->size, stream->size + missing,
 		       missing <= size / 32768 ? ", perhaps by a conversion of line ends" : "");
 }
 
-static bool read_segment(const GsLevel *level, GsFeed *feed, const char *script, size_t index,
-			 const char *size_text, GError **error)
+static bool read_segment(const GsLevel *level, GsPeekStream *stream, const char *script,
+			 size_t index, const char *size_text, GError **error)
 {
-	static const char *const names[GS_SUM_COUNT] = { "CRCsum", "MD5", "SHA" };
+	static const char *const names[GS_CHECKSUM_COUNT] = { "CRCsum", "MD5", "SHA" };
 	guint64 size;
 
 	if (!g_ascii_string_to_unsigned(size_text, 10, 1, INT64_MAX, &size, NULL))
 		return gs_fail_damaged(error, "its header gives the size \"%s\"", size_text);
-	g_autoptr(GsSource) slice = gs_source_new_slice(&feed->source, size);
-	g_autoptr(GsSums) sums = gs_sums_new(slice);
+	g_autoptr(GsSource) slice = gs_source_new_slice(&stream->source, size);
+	g_autoptr(GsChecksumFilter) checksums = gs_checksum_filter_new(slice);
 
-	for (int kind = 0; kind < GS_SUM_COUNT; kind++) {
+	for (int kind = 0; kind < GS_CHECKSUM_COUNT; kind++) {
 		g_autofree char *recorded = word_of(script, names[kind], index);
 
-		gs_sums_expect(sums, kind, recorded);
+		gs_checksum_filter_expect(checksums, kind, recorded);
 	}
-	return check_room(feed, size, error) && read_summed(level, sums, GS_NEST_DOWNLOADS, error);
+	return check_room(stream, size, error) &&
+	       read_summed(level, checksums, GS_NEST_DOWNLOADS, error);
 }
 
-static bool read_makeself(const GsLevel *level, GsFeed *feed, const char *script, GError **error)
+static bool read_makeself(const GsLevel *level, GsPeekStream *stream, const char *script,
+			  GError **error)
 {
 	g_autofree char *label = variable(script, "label");
 	uint64_t lines = number(script, "^skip=\"?(\\d{1,9})");
@@ -155,12 +161,12 @@ static bool read_makeself(const GsLevel *level, GsFeed *feed, const char *script
 	if (lines == 0)
 		lines = number(script, "offset=[^\n]{0,20}head +-(?:n +)?(\\d{1,9})");
 	if (lines == 0)
-		return strlen(script) == feed->size
+		return strlen(script) == stream->size
 			       ? gs_fail_truncated(error, "its header")
 			       : gs_fail_damaged(error, "its header does not give its own length");
 	if (next_line && next_line != lines + 1)
 		return gs_fail_damaged(error, "the line counts in its header disagree");
-	if (!skip_lines(feed, lines, NULL, error) ||
+	if (!skip_lines(stream, lines, NULL, error) ||
 	    !gs_level_enter(level, "makeself", label, error))
 		return false;
 	for (size_t index = 0; index < MAX_SEGMENTS; index++) {
@@ -168,17 +174,17 @@ static bool read_makeself(const GsLevel *level, GsFeed *feed, const char *script
 
 		if (!size && index > 0)
 			return gs_level_leave(level, error);
-		if (!read_segment(level, feed, script, index, size ? size : "", error))
+		if (!read_segment(level, stream, script, index, size ? size : "", error))
 			return false;
 	}
 	return gs_fail(error, GS_ERROR_BAD_INPUT, "it is past the limit of %d segments",
 		       MAX_SEGMENTS - 1);
 }
 
-bool gs_runfile_read(const GsLevel *level, GsFeed *feed, GError **error)
+bool gs_runfile_read(const GsLevel *level, GsPeekStream *stream, GError **error)
 {
 	const uint8_t *data;
-	ssize_t len = gs_feed_peek(feed, GS_FEED_SIZE, &data, error);
+	ssize_t len = gs_peek_stream_peek(stream, GS_PEEK_SIZE, &data, error);
 
 	if (len < 0)
 		return false;
@@ -191,9 +197,9 @@ bool gs_runfile_read(const GsLevel *level, GsFeed *feed, GError **error)
 			"it was saved as text, and the conversion of its line ends destroyed "
 			"it; fetch or copy it again in binary mode");
 	if (strstr(script, "\nfilesizes="))
-		return read_makeself(level, feed, script, error);
+		return read_makeself(level, stream, script, error);
 	if (strstr(script, "\nskip="))
-		return read_driver(level, feed, script, error);
+		return read_driver(level, stream, script, error);
 	return (size_t)len == strlen(script)
 		       ? gs_fail_truncated(error, "its header")
 		       : gs_fail_damaged(error, "its header has neither filesizes= nor skip=");

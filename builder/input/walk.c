@@ -107,15 +107,15 @@ static bool is_nested(GsNesting nesting, const char *path, const uint8_t *data, 
 static bool add_file(const GsLevel *level, const GsInputMember *member, GsSource *content,
 		     GsNesting nesting, GError **error)
 {
-	g_autoptr(GsFeed) feed = gs_feed_new(content, member->size);
+	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(content, member->size);
 	GsInputVisitor *visitor = level->walk->visitor;
 	const uint8_t *data;
-	ssize_t len = gs_feed_peek(feed, GS_SNIFF_SIZE, &data, error);
+	ssize_t len = gs_peek_stream_peek(stream, GS_SNIFF_SIZE, &data, error);
 
 	if (len < 0)
 		return false;
 	if (!is_nested(nesting, member->path, data, len))
-		return visitor->member(visitor, member, &feed->source, error);
+		return visitor->member(visitor, member, &stream->source, error);
 
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	GsLevel inner = { level->walk, member->path, "", verified };
@@ -124,7 +124,7 @@ static bool add_file(const GsLevel *level, const GsInputMember *member, GsSource
 		inner = (GsLevel){ level->walk, NULL, member->path, verified };
 	if (nesting == GS_NEST_CONDA)
 		inner = (GsLevel){ level->walk, NULL, "", level->verified };
-	if (gs_container_read(&inner, feed, error))
+	if (gs_container_read(&inner, stream, error))
 		return true;
 	if (error && (*error)->code == GS_ERROR_UNRECOGNISED)
 		(*error)->code = GS_ERROR_BAD_INPUT;
@@ -180,8 +180,8 @@ bool gs_level_add_all(const GsLevel *level, GsArchive *archive, GsNesting nestin
 bool gs_level_add_payload(const GsLevel *level, GsSource *from, GsArchiveKind kind,
 			  GsNesting nesting, GError **error)
 {
-	g_autoptr(GsFeed) feed = gs_feed_new(from, GS_UNKNOWN_SIZE);
-	g_autoptr(GsSource) plain = gs_decoder_new(feed, level->verified, error);
+	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(from, GS_UNKNOWN_SIZE);
+	g_autoptr(GsSource) plain = gs_decoder_new(stream, level->verified, error);
 	g_autoptr(GsArchive) archive = plain ? gs_archive_open(plain, kind, error) : NULL;
 
 	return archive && gs_level_add_all(level, archive, nesting, error) &&
@@ -189,18 +189,18 @@ bool gs_level_add_payload(const GsLevel *level, GsSource *from, GsArchiveKind ki
 	       gs_source_drain(from, MAX_PADDING, error);
 }
 
-static bool read_tar(const GsLevel *level, GsFeed *feed, GError **error)
+static bool read_tar(const GsLevel *level, GsPeekStream *stream, GError **error)
 {
 	return gs_level_enter(level, "tar", NULL, error) &&
-	       gs_level_add_payload(level, &feed->source, GS_ARCHIVE_TAR,
+	       gs_level_add_payload(level, &stream->source, GS_ARCHIVE_TAR,
 				    level->name ? GS_NEST_DOWNLOADS : GS_NEST_NOTHING, error) &&
 	       gs_level_leave(level, error);
 }
 
-static bool read_compressed(const GsLevel *level, GsFeed *feed, GError **error)
+static bool read_compressed(const GsLevel *level, GsPeekStream *stream, GError **error)
 {
-	g_autoptr(GsSource) plain = gs_decoder_new(feed, level->verified, error);
-	g_autoptr(GsFeed) inner = plain ? gs_feed_new(plain, GS_UNKNOWN_SIZE) : NULL;
+	g_autoptr(GsSource) plain = gs_decoder_new(stream, level->verified, error);
+	g_autoptr(GsPeekStream) inner = plain ? gs_peek_stream_new(plain, GS_UNKNOWN_SIZE) : NULL;
 
 	return inner && gs_container_read(level, inner, error);
 }
@@ -219,18 +219,18 @@ static const char *describe_stranger(const uint8_t *data, size_t len)
 	return "it is not a runfile, archive or package of a known format";
 }
 
-bool gs_container_read(const GsLevel *level, GsFeed *feed, GError **error)
+bool gs_container_read(const GsLevel *level, GsPeekStream *stream, GError **error)
 {
 	static const struct {
 		bool (*recognises)(const uint8_t *data, size_t len);
-		bool (*read)(const GsLevel *level, GsFeed *feed, GError **error);
+		bool (*read)(const GsLevel *level, GsPeekStream *stream, GError **error);
 	} formats[] = { { is_tar, read_tar },
 			{ gs_is_compressed, read_compressed },
 			{ gs_is_runfile, gs_runfile_read },
 			{ gs_is_deb, gs_deb_read },
 			{ gs_is_rpm, gs_rpm_read } };
 	const uint8_t *data;
-	ssize_t len = gs_feed_peek(feed, GS_SNIFF_SIZE, &data, error);
+	ssize_t len = gs_peek_stream_peek(stream, GS_SNIFF_SIZE, &data, error);
 
 	if (len < 0)
 		return false;
@@ -241,7 +241,7 @@ bool gs_container_read(const GsLevel *level, GsFeed *feed, GError **error)
 		if (!formats[i].recognises(data, len))
 			continue;
 		level->walk->depth++;
-		bool done = formats[i].read(level, feed, error);
+		bool done = formats[i].read(level, stream, error);
 
 		level->walk->depth--;
 		return done;

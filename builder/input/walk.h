@@ -39,18 +39,20 @@ typedef struct {
 
 GsWalk gs_walk_start(GsInputVisitor *visitor, uint64_t download_size);
 
-bool gs_level_enter(const GsLevel *level, const char *format, const char *label, GError **error);
-bool gs_level_leave(const GsLevel *level, GError **error);
+GS_MUST_CHECK bool gs_level_enter(const GsLevel *level, const char *format, const char *label,
+				  GError **error);
+GS_MUST_CHECK bool gs_level_leave(const GsLevel *level, GError **error);
 /* Cleans the member's names, applies the limits and hands it to the visitor or a reader. */
-bool gs_level_add(const GsLevel *level, const GsInputMember *member, GsSource *content,
-		  GsNesting nesting, GError **error);
-bool gs_level_add_all(const GsLevel *level, GsArchive *archive, GsNesting nesting, GError **error);
+GS_MUST_CHECK bool gs_level_add(const GsLevel *level, const GsInputMember *member,
+				GsSource *content, GsNesting nesting, GError **error);
+GS_MUST_CHECK bool gs_level_add_all(const GsLevel *level, GsArchive *archive, GsNesting nesting,
+				    GError **error);
 /* The same for an archive that may be compressed. Reads `from` to its end. */
-bool gs_level_add_payload(const GsLevel *level, GsSource *from, GsArchiveKind kind,
-			  GsNesting nesting, GError **error);
+GS_MUST_CHECK bool gs_level_add_payload(const GsLevel *level, GsSource *from, GsArchiveKind kind,
+					GsNesting nesting, GError **error);
 
 /* Recognises the container by its first bytes, and reads it. */
-bool gs_container_read(const GsLevel *level, GsFeed *feed, GError **error);
+GS_MUST_CHECK bool gs_container_read(const GsLevel *level, GsPeekStream *stream, GError **error);
 
 /* Each format has a test of its first bytes, and a reader. */
 enum {
@@ -58,11 +60,11 @@ enum {
 };
 
 bool gs_is_runfile(const uint8_t *data, size_t len);
-bool gs_runfile_read(const GsLevel *level, GsFeed *feed, GError **error);
+GS_MUST_CHECK bool gs_runfile_read(const GsLevel *level, GsPeekStream *stream, GError **error);
 bool gs_is_deb(const uint8_t *data, size_t len);
-bool gs_deb_read(const GsLevel *level, GsFeed *feed, GError **error);
+GS_MUST_CHECK bool gs_deb_read(const GsLevel *level, GsPeekStream *stream, GError **error);
 bool gs_is_rpm(const uint8_t *data, size_t len);
-bool gs_rpm_read(const GsLevel *level, GsFeed *feed, GError **error);
+GS_MUST_CHECK bool gs_rpm_read(const GsLevel *level, GsPeekStream *stream, GError **error);
 
 static inline bool gs_starts_with(const uint8_t *data, size_t len, const char *magic)
 {

@@ -16,4 +16,4 @@ typedef struct {
 } GsMove;
 
 /* Rewrites each placed link (`moves` holds GsMove), or drops it with its target. */
-bool gs_links_mend(GArray *moves, GError **error);
+GS_MUST_CHECK bool gs_links_mend(GArray *moves, GError **error);

@@ -208,7 +208,7 @@ static void add_package(GsDigest *digest, const GsPackage *package)
 	add_lines(digest, package->catalog);
 }
 
-void gs_group_set_fingerprint(GsGroup *group)
+void gs_group_set_content_hash(GsGroup *group)
 {
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 
@@ -217,7 +217,7 @@ void gs_group_set_fingerprint(GsGroup *group)
 	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
 		gs_array_foreach (const GsPackage, package, group->packages[format])
 			add_package(digest, package);
-	gs_digest_finish(digest, group->fingerprint);
+	gs_digest_finish(digest, group->content_hash);
 }
 
 GPtrArray *gs_group_contents(const GsGroup *group)

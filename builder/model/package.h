@@ -102,7 +102,7 @@ typedef struct {
 	/* GsDropped: what the product's rules left out. */
 	GPtrArray *dropped;
 	/* A SHA-256 of all that its packages hold and say, but not of time, codec or key. */
-	char fingerprint[GS_SHA256_SIZE];
+	char content_hash[GS_SHA256_SIZE];
 } GsGroup;
 
 typedef struct {
@@ -120,7 +120,7 @@ void gs_dropped_add(GPtrArray *dropped, const char *path, const char *rule);
 void gs_dropped_free(GsDropped *dropped);
 
 /* "name", "name >= 1.2", "name = this" or "a | b". */
-GsRelation *gs_relation_parse(const char *text, GError **error);
+GS_MUST_CHECK GsRelation *gs_relation_parse(const char *text, GError **error);
 char *gs_relation_text(const GsRelation *relation);
 void gs_relation_free(GsRelation *relation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsRelation, gs_relation_free)
@@ -133,6 +133,6 @@ GsGroup *gs_group_new(const char *name, const char *version, const char *product
 void gs_group_free(GsGroup *group);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsGroup, gs_group_free)
 
-void gs_group_set_fingerprint(GsGroup *group);
+void gs_group_set_content_hash(GsGroup *group);
 /* Strings: the SHA-256 of each stored content it needs, for gs_store_transcode(). */
 GPtrArray *gs_group_contents(const GsGroup *group);

@@ -22,7 +22,7 @@ typedef struct {
 	/* For messages and `inspect`: the path in the download, or a manifest's line. */
 	char *origin;
 	/* The rule or item that placed it last, or NULL. */
-	const GsNode *rule;
+	const GsYaml *rule;
 	bool mode_is_granted;
 	bool is_config;
 } GsEntry;
@@ -42,7 +42,8 @@ enum {
 };
 
 /* A file's content with a NUL after it; refuses one over GS_MAX_TEXT_SIZE. `len` may be NULL. */
-char *gs_entry_read(const GsEntry *entry, GsStore *store, size_t *len, GError **error);
+GS_MUST_CHECK char *gs_entry_read(const GsEntry *entry, GsStore *store, size_t *len,
+				  GError **error);
 
 /* By path, keeping the order of equals. */
 void gs_tree_sort(GPtrArray *tree);

@@ -13,7 +13,7 @@ static const char *const field_names[GS_RELATION_KIND_COUNT] = {
  * and before "V.1". GS_EQUAL takes two clauses, one for each bound.
  */
 static void append_bound(GString *out, const GsRelation *relation, bool upper,
-			 const GsWrapOptions *options)
+			 const GsWriteOptions *options)
 {
 	const char *version = relation->version;
 
@@ -39,7 +39,7 @@ static void append_bound(GString *out, const GsRelation *relation, bool upper,
 	}
 }
 
-static char *clause(const GsRelation *relation, bool upper, const GsWrapOptions *options)
+static char *clause(const GsRelation *relation, bool upper, const GsWriteOptions *options)
 {
 	GString *out = g_string_new(NULL);
 
@@ -53,7 +53,7 @@ static char *clause(const GsRelation *relation, bool upper, const GsWrapOptions 
 }
 
 static void append_relations(GString *out, const GsPackage *package, GsRelationKind kind,
-			     const GsWrapOptions *options)
+			     const GsWriteOptions *options)
 {
 	g_autoptr(GPtrArray) clauses = gs_array_new(g_free);
 
@@ -82,7 +82,7 @@ static uint64_t installed_kibibytes(const GsPackage *package)
 	return total;
 }
 
-char *gs_deb_control(const GsPackage *package, const GsWrapOptions *options)
+char *gs_deb_control(const GsPackage *package, const GsWriteOptions *options)
 {
 	GString *out = g_string_new(NULL);
 	g_auto(GStrv) lines = g_strsplit(package->description, "\n", -1);

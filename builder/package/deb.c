@@ -74,7 +74,7 @@ static bool add_tar_entry(Archive *tar, TarOutput *out, const GsFile *file, int6
 }
 
 /* GNU tar, because dpkg rejects pax headers and ustar has no long names. */
-static GsPayload *make_tar(const GPtrArray *files, GsCodec codec, const GsWrapOptions *options,
+static GsPayload *make_tar(const GPtrArray *files, GsCodec codec, const GsWriteOptions *options,
 			   GString *md5sums, GError **error)
 {
 	static const GsFile top = { .path = "/", .type = GS_FOLDER, .mode = 0755 };
@@ -114,7 +114,7 @@ static void add_control_file(GPtrArray *files, const char *name, uint32_t mode, 
 }
 
 /* Always gzip: dpkg before 1.17.6 reads no other control member. */
-static GsPayload *make_control_tar(const GsPackage *package, const GsWrapOptions *options,
+static GsPayload *make_control_tar(const GsPackage *package, const GsWriteOptions *options,
 				   const char *md5sums, GError **error)
 {
 	g_autoptr(GPtrArray) files = gs_array_new(gs_file_free);
@@ -178,7 +178,7 @@ static bool add_member(ArOutput *out, const char *name, GsSource *taken, uint64_
 }
 
 static bool write_ar(GsSink *file, const GsPayload *control, const GsPayload *data,
-		     const GsWrapOptions *options, GError **error)
+		     const GsWriteOptions *options, GError **error)
 {
 	static const char version[] = "2.0\n";
 	ArOutput out = { { .write = ar_write_data }, archive_write_new(), file, NULL };
@@ -192,7 +192,7 @@ static bool write_ar(GsSink *file, const GsPayload *control, const GsPayload *da
 		  add_member(&out, "control.tar.gz", gs_payload_open(control, NULL, NULL),
 			     gs_payload_packed_size(control), options->time, error) &&
 		  add_member(&out, options->codec == GS_XZ ? "data.tar.xz" : "data.tar.gz",
-			     gs_payload_open(data, NULL, options->reporter),
+			     gs_payload_open(data, NULL, options->progress),
 			     gs_payload_packed_size(data), options->time, error) &&
 		  (archive_write_close(out.ar) == ARCHIVE_OK || ar_fail(&out, error));
 
@@ -201,8 +201,8 @@ static bool write_ar(GsSink *file, const GsPayload *control, const GsPayload *da
 	return ok;
 }
 
-bool gs_deb_write(const GsPackage *package, const GsWrapOptions *options, const char *path,
-		  GsWrapped *wrapped, GError **error)
+bool gs_deb_write(const GsPackage *package, const GsWriteOptions *options, const char *path,
+		  GsWrittenFile *written, GError **error)
 {
 	g_autoptr(GString) md5sums = g_string_new(NULL);
 	g_autoptr(GsPayload) data =
@@ -219,7 +219,7 @@ bool gs_deb_write(const GsPackage *package, const GsWrapOptions *options, const 
 			       "%" PRIu64 "; split the package in its recipe",
 			       package->name, gs_payload_packed_size(data), MAX_MEMBER_SIZE);
 
-	g_autoptr(GsSink) file = gs_output_open(path, wrapped, error);
+	g_autoptr(GsSink) file = gs_output_open(path, written, error);
 
 	return file && write_ar(file, control, data, options, error) && gs_sink_finish(file, error);
 }

@@ -6,7 +6,7 @@ typedef struct {
 	GsSink sink;
 	GsSink *file;
 	GsDigest *digest;
-	GsWrapped *wrapped;
+	GsWrittenFile *written;
 } Output;
 
 static bool output_write(GsSink *sink, const void *data, size_t len, GError **error)
@@ -14,7 +14,7 @@ static bool output_write(GsSink *sink, const void *data, size_t len, GError **er
 	Output *self = (Output *)sink;
 
 	gs_digest_update(self->digest, data, len);
-	self->wrapped->size += len;
+	self->written->size += len;
 	return gs_sink_write(self->file, data, len, error);
 }
 
@@ -22,7 +22,7 @@ static bool output_finish(GsSink *sink, GError **error)
 {
 	Output *self = (Output *)sink;
 
-	gs_digest_finish(self->digest, self->wrapped->sha256);
+	gs_digest_finish(self->digest, self->written->sha256);
 	return gs_sink_finish(self->file, error);
 }
 
@@ -35,7 +35,7 @@ static void output_free(GsSink *sink)
 	g_free(self);
 }
 
-GsSink *gs_output_open(const char *path, GsWrapped *wrapped, GError **error)
+GsSink *gs_output_open(const char *path, GsWrittenFile *written, GError **error)
 {
 	GsSink *file = gs_sink_new_atomic_file(path, error);
 
@@ -47,7 +47,7 @@ GsSink *gs_output_open(const char *path, GsWrapped *wrapped, GError **error)
 	*self = (Output){ { output_write, output_finish, output_free },
 			  file,
 			  gs_digest_new(GS_SHA256),
-			  wrapped };
-	wrapped->size = 0;
+			  written };
+	written->size = 0;
 	return &self->sink;
 }

@@ -3,5 +3,5 @@
 
 #include "builder/package/writer.h"
 
-/* Finishing the sink fills in `wrapped`. */
-GsSink *gs_output_open(const char *path, GsWrapped *wrapped, GError **error);
+/* Finishing the sink fills in `written`. */
+GS_MUST_CHECK GsSink *gs_output_open(const char *path, GsWrittenFile *written, GError **error);

@@ -144,7 +144,7 @@ uint64_t gs_payload_packed_size(const GsPayload *payload)
 typedef struct {
 	GsSource source;
 	const GsPayload *payload;
-	GsReporter *reporter;
+	GsProgress *progress;
 	const uint8_t *memory;
 	size_t memory_left;
 	const Run *run;
@@ -176,7 +176,7 @@ static ssize_t read_blob(Reader *self, void *buffer, size_t len, GError **error)
 	}
 	double ratio = (double)blob->size / self->run->blob_extent;
 
-	gs_report_advance(self->reporter, (uint64_t)(count * ratio));
+	gs_progress_advance(self->progress, (uint64_t)(count * ratio));
 	self->blob_crc32 = crc32_gzip_refl(self->blob_crc32, buffer, count);
 	self->blob_done += count;
 	if (count == 0 ||
@@ -229,11 +229,11 @@ static void reader_free(GsSource *source)
 	g_free(self);
 }
 
-GsSource *gs_payload_open(const GsPayload *payload, GBytes *prefix, GsReporter *reporter)
+GsSource *gs_payload_open(const GsPayload *payload, GBytes *prefix, GsProgress *progress)
 {
 	Reader *self = g_new(Reader, 1);
 
-	*self = (Reader){ { reader_read, reader_free }, payload, reporter, .fd = -1 };
+	*self = (Reader){ { reader_read, reader_free }, payload, progress, .fd = -1 };
 	if (prefix)
 		self->memory = g_bytes_get_data(prefix, &self->memory_left);
 	return &self->source;

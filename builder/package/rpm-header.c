@@ -95,7 +95,7 @@ static GBytes *export(Header *header, rpmTagVal region, GError **error)
 	return g_byte_array_free_to_bytes(bytes);
 }
 
-static void put_identity(Header header, const GsPackage *package, const GsWrapOptions *options)
+static void put_identity(Header header, const GsPackage *package, const GsWriteOptions *options)
 {
 	g_autofree char *release = g_strdup_printf("%u", options->release);
 	g_autofree char *source = g_strdup_printf("%s-%s-%s.src.rpm", options->group->name,
@@ -273,7 +273,7 @@ static void require_feature(rpmds *requires, const char *feature, const char *ve
 }
 
 static void put_dependencies_and_scripts(Header header, const GsPackage *package,
-					 const GsWrapOptions *options)
+					 const GsWriteOptions *options)
 {
 	g_autofree char *build =
 		g_strdup_printf("%s-%u", options->group->version, options->release);
@@ -315,7 +315,7 @@ static void put_dependencies_and_scripts(Header header, const GsPackage *package
 	}
 }
 
-GBytes *gs_rpm_main_header(const GsPackage *package, const GsWrapOptions *options,
+GBytes *gs_rpm_main_header(const GsPackage *package, const GsWriteOptions *options,
 			   const char *payload_sha256, GError **error)
 {
 	g_auto(Header) header = headerNew();

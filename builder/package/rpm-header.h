@@ -10,8 +10,8 @@ uint32_t gs_rpm_file_mode(const GsFile *file);
 /* A link's size is its target's length. */
 uint64_t gs_rpm_file_size(const GsFile *file);
 
-GBytes *gs_rpm_main_header(const GsPackage *package, const GsWrapOptions *options,
-			   const char *payload_sha256, GError **error);
+GS_MUST_CHECK GBytes *gs_rpm_main_header(const GsPackage *package, const GsWriteOptions *options,
+					 const char *payload_sha256, GError **error);
 
 typedef struct {
 	GBytes *main_header;
@@ -21,4 +21,4 @@ typedef struct {
 	uint64_t payload_packed_size;
 } GsRpmSigned;
 
-GBytes *gs_rpm_signature_header(const GsRpmSigned *content, GError **error);
+GS_MUST_CHECK GBytes *gs_rpm_signature_header(const GsRpmSigned *content, GError **error);

@@ -36,7 +36,7 @@ static void add_stripped_header(GsPayload *payload, uint32_t index)
 	align(payload);
 }
 
-static GsPayload *make_cpio(const GsPackage *package, const GsWrapOptions *options, GError **error)
+static GsPayload *make_cpio(const GsPackage *package, const GsWriteOptions *options, GError **error)
 {
 	g_autoptr(GsPayload) payload = gs_payload_new(options->store, options->codec);
 	bool is_large = gs_rpm_has_large_file(package);
@@ -61,7 +61,7 @@ static GsPayload *make_cpio(const GsPackage *package, const GsWrapOptions *optio
 	return g_steal_pointer(&payload);
 }
 
-static GBytes *make_main_header(const GsPackage *package, const GsWrapOptions *options,
+static GBytes *make_main_header(const GsPackage *package, const GsWriteOptions *options,
 				const GsPayload *payload, GError **error)
 {
 	g_autoptr(GsSource) stream = gs_payload_open(payload, NULL, NULL);
@@ -88,7 +88,7 @@ static GBytes *make_signature_header(GBytes *main_header, const GsPayload *paylo
 }
 
 /* librpm does not export its writer of this obsolete but required block. */
-static bool write_lead(GsSink *out, const GsPackage *package, const GsWrapOptions *options,
+static bool write_lead(GsSink *out, const GsPackage *package, const GsWriteOptions *options,
 		       GError **error)
 {
 	enum {
@@ -103,8 +103,8 @@ static bool write_lead(GsSink *out, const GsPackage *package, const GsWrapOption
 	return gs_sink_write(out, lead, sizeof lead, error);
 }
 
-bool gs_rpm_write(const GsPackage *package, const GsWrapOptions *options, const char *path,
-		  GsWrapped *wrapped, GError **error)
+bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options, const char *path,
+		  GsWrittenFile *written, GError **error)
 {
 	g_autoptr(GsPayload) payload = make_cpio(package, options, error);
 	g_autoptr(GBytes) header =
@@ -115,8 +115,8 @@ bool gs_rpm_write(const GsPackage *package, const GsWrapOptions *options, const 
 	if (!signatures)
 		return gs_fail_in(error, "%s", package->name);
 
-	g_autoptr(GsSource) body = gs_payload_open(payload, header, options->reporter);
-	g_autoptr(GsSink) out = gs_output_open(path, wrapped, error);
+	g_autoptr(GsSource) body = gs_payload_open(payload, header, options->progress);
+	g_autoptr(GsSink) out = gs_output_open(path, written, error);
 	size_t len = g_bytes_get_size(signatures);
 
 	return out && write_lead(out, package, options, error) &&

@@ -15,19 +15,19 @@ typedef struct {
 	int64_t time;
 	GsSigner *signer;
 	/* Advanced by the unpacked size of each file. */
-	GsReporter *reporter;
-} GsWrapOptions;
+	GsProgress *progress;
+} GsWriteOptions;
 
 typedef struct {
 	char sha256[GS_SHA256_SIZE];
 	uint64_t size;
-} GsWrapped;
+} GsWrittenFile;
 
 /* The file appears at `path` whole and durable, or not at all. The architecture is x86-64. */
-bool gs_deb_write(const GsPackage *package, const GsWrapOptions *options, const char *path,
-		  GsWrapped *wrapped, GError **error);
-bool gs_rpm_write(const GsPackage *package, const GsWrapOptions *options, const char *path,
-		  GsWrapped *wrapped, GError **error);
+GS_MUST_CHECK bool gs_deb_write(const GsPackage *package, const GsWriteOptions *options,
+				const char *path, GsWrittenFile *written, GError **error);
+GS_MUST_CHECK bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options,
+				const char *path, GsWrittenFile *written, GError **error);
 
 /* The deb's control file, which is also the start of its stanza in Packages. */
-char *gs_deb_control(const GsPackage *package, const GsWrapOptions *options);
+char *gs_deb_control(const GsPackage *package, const GsWriteOptions *options);

@@ -19,20 +19,20 @@ static void make_key(const GsProductJob *job, char *key)
 {
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 
-	gs_sketch_digest_files(job->whole, key);
+	gs_summary_digest_files(job->source, key);
 	gs_digest_add_field(digest, key);
-	gs_digest_add_field(digest, job->whole->product->name);
-	gs_array_foreach (const GsComponent, component, job->whole->components)
+	gs_digest_add_field(digest, job->source->product->name);
+	gs_array_foreach (const GsComponent, component, job->source->components)
 		add_facts(digest, component->facts);
 	add_facts(digest, job->facts);
 	gs_digest_finish(digest, key);
 }
 
-bool gs_group_recall(const GsPlanOptions *options, const GsProductJob *job, GsGroup *group,
-		     GPtrArray *offers)
+bool gs_plan_cache_find_group(const GsPlanOptions *options, const GsProductJob *job, GsGroup *group,
+			      GPtrArray *offers)
 {
 	char key[GS_SHA256_SIZE];
-	const char *fingerprint;
+	const char *content_hash;
 	const char *name;
 	json_t *catalogs;
 	json_t *catalog;
@@ -40,11 +40,11 @@ bool gs_group_recall(const GsPlanOptions *options, const GsProductJob *job, GsGr
 
 	make_key(job, key);
 
-	json_t *known = gs_memo_get(options->memo, key);
+	json_t *known = gs_plan_cache_get(options->cache, key);
 
-	if (!known || json_unpack(known, "[s o o]", &fingerprint, &catalogs, &offered) < 0)
+	if (!known || json_unpack(known, "[s o o]", &content_hash, &catalogs, &offered) < 0)
 		return false;
-	g_strlcpy(group->fingerprint, fingerprint, sizeof group->fingerprint);
+	g_strlcpy(group->content_hash, content_hash, sizeof group->content_hash);
 	json_object_foreach (catalogs, name, catalog) {
 		GsPackage *package = gs_package_new();
 
@@ -60,8 +60,8 @@ bool gs_group_recall(const GsPlanOptions *options, const GsProductJob *job, GsGr
 	return true;
 }
 
-void gs_group_remember(const GsPlanOptions *options, const GsProductJob *job, const GsGroup *group,
-		       const GPtrArray *offers)
+void gs_plan_cache_add_group(const GsPlanOptions *options, const GsProductJob *job,
+			     const GsGroup *group, const GPtrArray *offers)
 {
 	char key[GS_SHA256_SIZE];
 	json_t *catalogs = json_object();
@@ -72,7 +72,7 @@ void gs_group_remember(const GsPlanOptions *options, const GsProductJob *job, co
 				    gs_json_from_strings(package->catalog));
 
 	g_autoptr(json_t) known =
-		json_pack("[s o o]", group->fingerprint, catalogs, gs_json_from_strings(offers));
+		json_pack("[s o o]", group->content_hash, catalogs, gs_json_from_strings(offers));
 
-	gs_memo_set(options->memo, key, known);
+	gs_plan_cache_set(options->cache, key, known);
 }

@@ -5,7 +5,7 @@
 #include "builder/plan/product.h"
 
 /* Completes the group from the memo, if that knows the job and the result is built already. */
-bool gs_group_recall(const GsPlanOptions *options, const GsProductJob *job, GsGroup *group,
-		     GPtrArray *offers);
-void gs_group_remember(const GsPlanOptions *options, const GsProductJob *job, const GsGroup *group,
-		       const GPtrArray *offers);
+bool gs_plan_cache_find_group(const GsPlanOptions *options, const GsProductJob *job, GsGroup *group,
+			      GPtrArray *offers);
+void gs_plan_cache_add_group(const GsPlanOptions *options, const GsProductJob *job,
+			     const GsGroup *group, const GPtrArray *offers);

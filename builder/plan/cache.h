@@ -7,14 +7,14 @@
 #include "builder/base/json.h"
 #include "builder/base/specs.h"
 
-typedef struct GsMemo GsMemo;
+typedef struct GsPlanCache GsPlanCache;
 
-GsMemo *gs_memo_load(const char *path, const GsSpecs *specs);
+GsPlanCache *gs_plan_cache_load(const char *path, const GsSpecs *specs);
 /* Writes nothing unless something was added. */
-bool gs_memo_save(const GsMemo *memo, GError **error);
-void gs_memo_free(GsMemo *memo);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsMemo, gs_memo_free)
+GS_MUST_CHECK bool gs_plan_cache_save(const GsPlanCache *cache, GError **error);
+void gs_plan_cache_free(GsPlanCache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsPlanCache, gs_plan_cache_free)
 
 /* Both accept a NULL memo. */
-json_t *gs_memo_get(const GsMemo *memo, const char *key);
-void gs_memo_set(GsMemo *memo, const char *key, json_t *value);
+json_t *gs_plan_cache_get(const GsPlanCache *cache, const char *key);
+void gs_plan_cache_set(GsPlanCache *cache, const char *key, json_t *value);

@@ -6,7 +6,7 @@
 
 typedef struct {
 	/* Its map in the product recipe. */
-	const GsNode *recipe;
+	const GsYaml *recipe;
 	GsScope *scope;
 	/* GsEntry, at their installed paths. */
 	GPtrArray *entries;
@@ -15,22 +15,25 @@ typedef struct {
 	bool is_left_out;
 	/* GsElf, borrowed: the files that `scan` names. */
 	GPtrArray *scanned;
-} GsDraft;
+} GsPackageBuilder;
 
 /* Adds the entries that `files` describes, but for paths in `taken`. `licence` may be NULL. */
-bool gs_draft_add_files(GsDraft *draft, GHashTable *taken, const char *root, const GsEntry *licence,
-			GError **error);
+GS_MUST_CHECK bool gs_package_builder_add_files(GsPackageBuilder *builder, GHashTable *taken,
+						const char *root, const GsEntry *licence,
+						GError **error);
 
 /*
  * Checks the entries and turns them into the package's files, with their folders. `occupied` holds
  * the path of every file and link of the group.
  */
-bool gs_draft_finish_files(GsDraft *draft, GHashTable *occupied, const GsNode *format,
-			   GError **error);
+GS_MUST_CHECK bool gs_package_builder_finish_files(GsPackageBuilder *builder, GHashTable *occupied,
+						   const GsYaml *format, GError **error);
 
 /* Finds the ELF files to scan, and sets the fact glibc. */
-bool gs_draft_scan(GsDraft *draft, GError **error);
-/* `drafts` are those of the group, all scanned. */
-bool gs_draft_relate(GsDraft *draft, const GPtrArray *drafts, const GsNode *format, GError **error);
+GS_MUST_CHECK bool gs_package_builder_scan(GsPackageBuilder *builder, GError **error);
+/* `builders` are those of the group, all scanned. */
+GS_MUST_CHECK bool gs_package_builder_relate(GsPackageBuilder *builder, const GPtrArray *builders,
+					     const GsYaml *format, GError **error);
 
-bool gs_draft_write_scripts(GsDraft *draft, GsFormat format, GError **error);
+GS_MUST_CHECK bool gs_package_builder_write_scripts(GsPackageBuilder *builder, GsFormat format,
+						    GError **error);

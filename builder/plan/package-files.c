@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 typedef struct {
-	GsDraft *draft;
+	GsPackageBuilder *builder;
 	const char *root;
 	const GsEntry *licence;
 	/* The paths that the download fills. */
@@ -15,7 +15,7 @@ typedef struct {
 } Adding;
 
 /* Takes the entry, and gives it its path. */
-static bool place(const Adding *adding, GsEntry *taken, const char *to, const GsNode *item,
+static bool place(const Adding *adding, GsEntry *taken, const char *to, const GsYaml *item,
 		  GError **error)
 {
 	g_autoptr(GsEntry) entry = taken;
@@ -26,7 +26,7 @@ static bool place(const Adding *adding, GsEntry *taken, const char *to, const Gs
 		return false;
 	gs_entry_apply_attributes(entry, item);
 	if (!g_hash_table_contains(adding->taken, entry->path))
-		g_ptr_array_add(adding->draft->entries, g_steal_pointer(&entry));
+		g_ptr_array_add(adding->builder->entries, g_steal_pointer(&entry));
 	return true;
 }
 
@@ -41,10 +41,10 @@ static GsEntry *entry_from_bytes(GBytes *content, const char *origin)
 	return entry;
 }
 
-static bool add_copies(const Adding *adding, const char *glob, const char *to, const GsNode *item,
+static bool add_copies(const Adding *adding, const char *glob, const char *to, const GsYaml *item,
 		       GError **error)
 {
-	const GsSpecs *specs = gs_scope_evidence(adding->draft->scope)->specs;
+	const GsSpecs *specs = gs_scope_evidence(adding->builder->scope)->specs;
 
 	gs_array_foreach (const GsSpecFile, file, gs_specs_all(specs)) {
 		GsCaptures captures;
@@ -62,7 +62,7 @@ static bool add_copies(const Adding *adding, const char *glob, const char *to, c
 	return true;
 }
 
-static GsEntry *make_entry(const Adding *adding, const GsNode *item, const GsNode *source,
+static GsEntry *make_entry(const Adding *adding, const GsYaml *item, const GsYaml *source,
 			   const char *argument, GsScope *scope, GError **error)
 {
 	g_autofree char *origin = g_strdup_printf("%s:%u", item->origin, item->line);
@@ -94,16 +94,16 @@ static GsEntry *make_entry(const Adding *adding, const GsNode *item, const GsNod
 	return entry_from_bytes(content, origin);
 }
 
-static bool add_item(const GsNode *item, GsScope *scope, void *context, GError **error)
+static bool add_item(const GsYaml *item, GsScope *scope, void *context, GError **error)
 {
 	static const char *const sources[] = { "template", "text",   "copy",
 					       "link",	   "folder", "licence" };
-	const GsNode *source = NULL;
+	const GsYaml *source = NULL;
 
 	for (size_t i = 0; !source && i < G_N_ELEMENTS(sources); i++)
-		source = gs_node_get(item, sources[i]);
+		source = gs_yaml_get(item, sources[i]);
 	if (!source)
-		return gs_node_fail(
+		return gs_yaml_fail(
 			item, error,
 			"a file needs one of template, text, copy, link, folder and licence");
 
@@ -120,30 +120,30 @@ static bool add_item(const GsNode *item, GsScope *scope, void *context, GError *
 	return entry && place(context, entry, to, item, error);
 }
 
-bool gs_draft_add_files(GsDraft *draft, GHashTable *taken, const char *root, const GsEntry *licence,
-			GError **error)
+bool gs_package_builder_add_files(GsPackageBuilder *builder, GHashTable *taken, const char *root,
+				  const GsEntry *licence, GError **error)
 {
-	Adding adding = { draft, root, licence, taken };
+	Adding adding = { builder, root, licence, taken };
 
-	return gs_items_visit(gs_node_get(draft->recipe, "files"), draft->scope, add_item, &adding,
-			      error);
+	return gs_items_visit(gs_yaml_get(builder->recipe, "files"), builder->scope, add_item,
+			      &adding, error);
 }
 
-static bool check_entry(const GsDraft *draft, const GsEntry *entry, GError **error)
+static bool check_entry(const GsPackageBuilder *builder, const GsEntry *entry, GError **error)
 {
 	if (*entry->path != '/')
-		return gs_node_fail(entry->rule ? entry->rule : draft->recipe, error,
+		return gs_yaml_fail(entry->rule ? entry->rule : builder->recipe, error,
 				    "%s is relative, and the product has no 'root'", entry->path);
 	if ((entry->mode & (S_ISUID | S_ISGID)) && !entry->mode_is_granted)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "%s is setuid or setgid, which no recipe expects", entry->origin);
 	if (entry->member && entry->member->size >= GS_LARGE_FILE_SIZE &&
-	    !gs_node_is_yes(draft->recipe, "large-files"))
+	    !gs_yaml_is_yes(builder->recipe, "large-files"))
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "%s has 4 GiB or more, which rpm on EL7 cannot install; if you have "
 			       "no such "
 			       "clients, give %s the key 'large-files: yes' in a recipe",
-			       entry->origin, draft->package->name);
+			       entry->origin, builder->package->name);
 	return true;
 }
 
@@ -157,7 +157,7 @@ static GsFile *file_from_entry(const GsEntry *entry)
 			  .link = g_strdup(entry->link),
 			  .origin = g_strdup(entry->origin),
 			  .is_config = entry->is_config,
-			  .is_licence = gs_node_get(entry->rule, "licence") != NULL };
+			  .is_licence = gs_yaml_get(entry->rule, "licence") != NULL };
 	if (entry->generated) {
 		file->generated = g_bytes_ref(entry->generated);
 		file->size = g_bytes_get_size(entry->generated);
@@ -190,9 +190,9 @@ static bool gather_folders(const GsEntry *entry, GHashTable *occupied, GHashTabl
 	return true;
 }
 
-static void add_folder(GsPackage *package, const char *path, const GsNode *format)
+static void add_folder(GsPackage *package, const char *path, const GsYaml *format)
 {
-	gs_node_foreach (glob, gs_node_get(format, "unowned-folders"))
+	gs_yaml_foreach (glob, gs_yaml_get(format, "unowned-folders"))
 		if (gs_glob_match(glob->text, path, NULL))
 			return;
 
@@ -207,8 +207,8 @@ static int compare_files(const GsFile *a, const GsFile *b)
 	return strcmp(a->path, b->path);
 }
 
-bool gs_draft_finish_files(GsDraft *draft, GHashTable *occupied, const GsNode *format,
-			   GError **error)
+bool gs_package_builder_finish_files(GsPackageBuilder *builder, GHashTable *occupied,
+				     const GsYaml *format, GError **error)
 {
 	g_autoptr(GHashTable) folders =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -216,8 +216,8 @@ bool gs_draft_finish_files(GsDraft *draft, GHashTable *occupied, const GsNode *f
 	GHashTableIter iterator;
 	void *folder;
 
-	gs_tree_sort(draft->entries);
-	gs_array_foreach (const GsEntry, entry, draft->entries) {
+	gs_tree_sort(builder->entries);
+	gs_array_foreach (const GsEntry, entry, builder->entries) {
 		if (previous && g_str_equal(previous->path, entry->path)) {
 			if (gs_entry_same_content(previous, entry))
 				continue;
@@ -226,15 +226,15 @@ bool gs_draft_finish_files(GsDraft *draft, GHashTable *occupied, const GsNode *f
 				       entry->origin, entry->path);
 		}
 		previous = entry;
-		if (!check_entry(draft, entry, error) ||
+		if (!check_entry(builder, entry, error) ||
 		    !gather_folders(entry, occupied, folders, error))
 			return false;
 		if (entry->type != GS_FOLDER)
-			g_ptr_array_add(draft->package->files, file_from_entry(entry));
+			g_ptr_array_add(builder->package->files, file_from_entry(entry));
 	}
 	for (g_hash_table_iter_init(&iterator, folders);
 	     g_hash_table_iter_next(&iterator, &folder, NULL);)
-		add_folder(draft->package, folder, format);
-	gs_array_sort(draft->package->files, (GCompareFunc)compare_files);
+		add_folder(builder->package, folder, format);
+	gs_array_sort(builder->package->files, (GCompareFunc)compare_files);
 	return true;
 }

@@ -17,49 +17,49 @@ static bool matches_any(const GPtrArray *globs, const char *path)
 	return false;
 }
 
-bool gs_draft_scan(GsDraft *draft, GError **error)
+bool gs_package_builder_scan(GsPackageBuilder *builder, GError **error)
 {
 	g_autoptr(GPtrArray) globs = gs_array_new(g_free);
 	const char *glibc = OLDEST_GLIBC;
 
-	if (!gs_items_expand(gs_node_get(draft->recipe, "scan"), draft->scope, globs, error))
+	if (!gs_items_expand(gs_yaml_get(builder->recipe, "scan"), builder->scope, globs, error))
 		return false;
-	gs_array_foreach (const GsEntry, entry, draft->entries) {
+	gs_array_foreach (const GsEntry, entry, builder->entries) {
 		GsElf *elf = entry->member ? entry->member->elf : NULL;
 
 		if (!elf || elf->machine != EM_X86_64 || !matches_any(globs, entry->path))
 			continue;
-		g_ptr_array_add(draft->scanned, elf);
+		g_ptr_array_add(builder->scanned, elf);
 		if (elf->glibc && gs_version_compare(elf->glibc, glibc) > 0)
 			glibc = elf->glibc;
 	}
-	gs_scope_set(draft->scope, "glibc", glibc);
+	gs_scope_set(builder->scope, "glibc", glibc);
 	return true;
 }
 
 /* A stub has the soname too, but no file of that name for the loader to find. */
-static bool supplies(const GsDraft *draft, const char *soname)
+static bool supplies(const GsPackageBuilder *builder, const char *soname)
 {
 	bool has_library = false;
 
-	gs_array_foreach (const GsElf, elf, draft->scanned)
+	gs_array_foreach (const GsElf, elf, builder->scanned)
 		has_library |= g_strcmp0(elf->soname, soname) == 0;
-	gs_array_foreach (const GsEntry, entry, has_library ? draft->entries : NULL)
+	gs_array_foreach (const GsEntry, entry, has_library ? builder->entries : NULL)
 		if (g_str_equal(gs_path_name(entry->path), soname))
 			return true;
 	return false;
 }
 
-static bool add_need(GsDraft *draft, const char *soname, const GPtrArray *drafts,
-		     const GsNode *format, GPtrArray *texts, GError **error)
+static bool add_need(GsPackageBuilder *builder, const char *soname, const GPtrArray *builders,
+		     const GsYaml *format, GPtrArray *texts, GError **error)
 {
-	const GsNode *known = gs_node_get(gs_node_get(format, "libraries"), soname);
+	const GsYaml *known = gs_yaml_get(gs_yaml_get(format, "libraries"), soname);
 
 	if (known)
-		return gs_items_expand(known, draft->scope, texts, error);
-	if (supplies(draft, soname))
+		return gs_items_expand(known, builder->scope, texts, error);
+	if (supplies(builder, soname))
 		return true;
-	gs_array_foreach (const GsDraft, sibling, drafts)
+	gs_array_foreach (const GsPackageBuilder, sibling, builders)
 		if (!sibling->is_left_out && supplies(sibling, soname)) {
 			g_autofree char *text =
 				g_strconcat(sibling->package->name, " = this", NULL);
@@ -70,36 +70,36 @@ static bool add_need(GsDraft *draft, const char *soname, const GPtrArray *drafts
 	return true;
 }
 
-static bool add_needs(GsDraft *draft, const GPtrArray *drafts, const GsNode *format,
+static bool add_needs(GsPackageBuilder *builder, const GPtrArray *builders, const GsYaml *format,
 		      GPtrArray *texts, GError **error)
 {
 	g_autoptr(GPtrArray) sonames = gs_array_new(g_free);
 
-	gs_array_foreach (const GsElf, elf, draft->scanned)
+	gs_array_foreach (const GsElf, elf, builder->scanned)
 		gs_array_foreach (const char, soname, elf->needed)
 			gs_strings_add(sonames, soname);
 	gs_array_sort(sonames, (GCompareFunc)strcmp);
 	gs_array_foreach (const char, soname, sonames)
-		if (!add_need(draft, soname, drafts, format, texts, error))
+		if (!add_need(builder, soname, builders, format, texts, error))
 			return false;
 	return true;
 }
 
-static bool is_left_out(const GPtrArray *drafts, const char *name)
+static bool is_left_out(const GPtrArray *builders, const char *name)
 {
-	gs_array_foreach (const GsDraft, draft, drafts)
-		if (draft->is_left_out && g_strcmp0(draft->package->name, name) == 0)
+	gs_array_foreach (const GsPackageBuilder, builder, builders)
+		if (builder->is_left_out && g_strcmp0(builder->package->name, name) == 0)
 			return true;
 	return false;
 }
 
 /* Takes the chain, and returns what remains of it. */
-static GsRelation *without_absent(GsRelation *relation, const GPtrArray *drafts)
+static GsRelation *without_absent(GsRelation *relation, const GPtrArray *builders)
 {
 	if (!relation)
 		return NULL;
-	relation->alternative = without_absent(relation->alternative, drafts);
-	if (!is_left_out(drafts, relation->name))
+	relation->alternative = without_absent(relation->alternative, builders);
+	if (!is_left_out(builders, relation->name))
 		return relation;
 
 	g_autoptr(GsRelation) absent = relation;
@@ -107,8 +107,8 @@ static GsRelation *without_absent(GsRelation *relation, const GPtrArray *drafts)
 	return g_steal_pointer(&absent->alternative);
 }
 
-static bool add_relation(GsDraft *draft, GsRelationKind kind, const char *text,
-			 const GPtrArray *drafts, GError **error)
+static bool add_relation(GsPackageBuilder *builder, GsRelationKind kind, const char *text,
+			 const GPtrArray *builders, GError **error)
 {
 	g_autoptr(GsRelation) relation = gs_relation_parse(text, error);
 	bool is_wish = kind < GS_PROVIDES;
@@ -122,24 +122,25 @@ static bool add_relation(GsDraft *draft, GsRelationKind kind, const char *text,
 		return gs_fail(error, GS_ERROR_SPEC,
 			       "'%s': dpkg cannot exclude every release of one version", text);
 	if (is_wish)
-		relation = without_absent(relation, drafts);
+		relation = without_absent(relation, builders);
 	if (relation)
-		g_ptr_array_add(draft->package->relations[kind], g_steal_pointer(&relation));
+		g_ptr_array_add(builder->package->relations[kind], g_steal_pointer(&relation));
 	return true;
 }
 
-bool gs_draft_relate(GsDraft *draft, const GPtrArray *drafts, const GsNode *format, GError **error)
+bool gs_package_builder_relate(GsPackageBuilder *builder, const GPtrArray *builders,
+			       const GsYaml *format, GError **error)
 {
 	for (GsRelationKind kind = 0; kind < GS_RELATION_KIND_COUNT; kind++) {
-		const GsNode *list = gs_node_get(draft->recipe, gs_relation_kind_names[kind]);
-		const GsNode *place = list ? list : draft->recipe;
+		const GsYaml *list = gs_yaml_get(builder->recipe, gs_relation_kind_names[kind]);
+		const GsYaml *place = list ? list : builder->recipe;
 		g_autoptr(GPtrArray) texts = gs_array_new(g_free);
 
-		if (!gs_items_expand(list, draft->scope, texts, error) ||
-		    (kind == GS_DEPENDS && !add_needs(draft, drafts, format, texts, error)))
+		if (!gs_items_expand(list, builder->scope, texts, error) ||
+		    (kind == GS_DEPENDS && !add_needs(builder, builders, format, texts, error)))
 			return false;
 		gs_array_foreach (const char, text, texts)
-			if (!add_relation(draft, kind, text, drafts, error))
+			if (!add_relation(builder, kind, text, builders, error))
 				return gs_spec_fail_at(place->origin, place->line, error);
 	}
 	return true;

@@ -8,17 +8,18 @@ static char *script_path(const char *folder, GsPhase phase)
 }
 
 /* Appends the hook's part to each phase's text. */
-static bool add_hook(const GsDraft *draft, const char *hook, GPtrArray *texts, GError **error)
+static bool add_hook(const GsPackageBuilder *builder, const char *hook, GPtrArray *texts,
+		     GError **error)
 {
 	bool exists = false;
 
 	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++) {
 		g_autofree char *path = script_path(hook, phase);
 
-		if (!gs_specs_get(gs_scope_evidence(draft->scope)->specs, path, NULL))
+		if (!gs_specs_get(gs_scope_evidence(builder->scope)->specs, path, NULL))
 			continue;
 
-		g_autofree char *text = gs_template_expand_file(path, draft->scope, error);
+		g_autofree char *text = gs_template_expand_file(path, builder->scope, error);
 		char *joined = texts->pdata[phase];
 
 		if (!text)
@@ -30,7 +31,7 @@ static bool add_hook(const GsDraft *draft, const char *hook, GPtrArray *texts, G
 			g_free(joined);
 		}
 	}
-	return exists || gs_node_fail(gs_node_get(draft->recipe, "hooks"), error,
+	return exists || gs_yaml_fail(gs_yaml_get(builder->recipe, "hooks"), error,
 				      "scripts/%s holds no script of any phase", hook);
 }
 
@@ -43,12 +44,13 @@ static bool offer(GsScope *scope, const GsSpecFile *frame, const char *name, con
 	return *text && strstr(frame->text, tag);
 }
 
-static bool write_script(GsDraft *draft, GsFormat format, GsPhase phase, const GPtrArray *texts,
-			 GError **error)
+static bool write_script(GsPackageBuilder *builder, GsFormat format, GsPhase phase,
+			 const GPtrArray *texts, GError **error)
 {
 	g_autofree char *path = script_path(gs_format_names[format], phase);
-	const GsSpecFile *frame = gs_specs_get(gs_scope_evidence(draft->scope)->specs, path, NULL);
-	g_autoptr(GsScope) scope = gs_scope_nest(draft->scope, NULL);
+	const GsSpecFile *frame =
+		gs_specs_get(gs_scope_evidence(builder->scope)->specs, path, NULL);
+	g_autoptr(GsScope) scope = gs_scope_nest(builder->scope, NULL);
 
 	if (!frame)
 		return true;
@@ -61,24 +63,24 @@ static bool write_script(GsDraft *draft, GsFormat format, GsPhase phase, const G
 		needed |= offer(scope, frame, g_strdelimit(name, "-", '_'), texts->pdata[other]);
 	}
 	if (needed)
-		draft->package->scripts[phase] = gs_template_expand_file(path, scope, error);
-	return !needed || draft->package->scripts[phase];
+		builder->package->scripts[phase] = gs_template_expand_file(path, scope, error);
+	return !needed || builder->package->scripts[phase];
 }
 
-bool gs_draft_write_scripts(GsDraft *draft, GsFormat format, GError **error)
+bool gs_package_builder_write_scripts(GsPackageBuilder *builder, GsFormat format, GError **error)
 {
 	g_autoptr(GPtrArray) hooks = gs_array_new(g_free);
 	g_autoptr(GPtrArray) texts = gs_array_new(g_free);
 
 	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++)
 		g_ptr_array_add(texts, g_strdup(""));
-	if (!gs_items_expand(gs_node_get(draft->recipe, "hooks"), draft->scope, hooks, error))
+	if (!gs_items_expand(gs_yaml_get(builder->recipe, "hooks"), builder->scope, hooks, error))
 		return false;
 	gs_array_foreach (const char, hook, hooks)
-		if (!add_hook(draft, hook, texts, error))
+		if (!add_hook(builder, hook, texts, error))
 			return false;
 	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++)
-		if (!write_script(draft, format, phase, texts, error))
+		if (!write_script(builder, format, phase, texts, error))
 			return false;
 	return true;
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
 	const GsPlanOptions *options;
-	GsSketches *sketches;
+	GsSummaries *summaries;
 	bool is_preview;
 	GPtrArray *tasks;
 	/* Task by "NAME=VERSION". */
@@ -38,11 +38,11 @@ static void task_free(Task *task)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 
-static Task *task_new(const Planner *planner, const GsWhole *whole, const char *series)
+static Task *task_new(const Planner *planner, const GsSourceTree *source, const char *series)
 {
 	Task *task = g_new(Task, 1);
 
-	*task = (Task){ .job = { planner->options->recipes, planner->options->store, whole,
+	*task = (Task){ .job = { planner->options->recipes, planner->options->store, source,
 				 gs_facts_new() },
 			.series = g_strdup(series),
 			.offers = gs_array_new(g_free) };
@@ -51,36 +51,36 @@ static Task *task_new(const Planner *planner, const GsWhole *whole, const char *
 	return task;
 }
 
-static bool is_toolkit(const GsWhole *whole)
+static bool is_toolkit(const GsSourceTree *source)
 {
-	return g_str_equal(whole->product->name, "toolkit");
+	return g_str_equal(source->product->name, "toolkit");
 }
 
-static bool have_same_files(const GsWhole *a, const GsWhole *b)
+static bool have_same_files(const GsSourceTree *a, const GsSourceTree *b)
 {
 	char left[GS_SHA256_SIZE];
 	char right[GS_SHA256_SIZE];
 
-	gs_sketch_digest_files(a, left);
-	gs_sketch_digest_files(b, right);
+	gs_summary_digest_files(a, left);
+	gs_summary_digest_files(b, right);
 	return g_str_equal(left, right);
 }
 
 /* Of two tasks for one group, leaves the fuller, or else the later, in `kept`. */
 static void keep_better(const Planner *planner, Task *kept, Task *later)
 {
-	if (gs_sketch_count_files(later->job.whole) >= gs_sketch_count_files(kept->job.whole)) {
+	if (gs_summary_count_files(later->job.source) >= gs_summary_count_files(kept->job.source)) {
 		Task earlier = *kept;
 
 		*kept = *later;
 		*later = earlier;
 	}
-	if (!have_same_files(kept->job.whole, later->job.whole))
-		gs_report_notice(planner->options->reporter,
-				 "%s and %s are both %s %s, but differ; using %s",
-				 gs_whole_name(later->job.whole), gs_whole_name(kept->job.whole),
-				 kept->group->name, kept->group->version,
-				 gs_whole_name(kept->job.whole));
+	if (!have_same_files(kept->job.source, later->job.source))
+		gs_progress_notice(planner->options->progress,
+				   "%s and %s are both %s %s, but differ; using %s",
+				   gs_source_tree_name(later->job.source),
+				   gs_source_tree_name(kept->job.source), kept->group->name,
+				   kept->group->version, gs_source_tree_name(kept->job.source));
 }
 
 static bool add_task(Planner *planner, Task *taken, GError **error)
@@ -89,7 +89,7 @@ static bool add_task(Planner *planner, Task *taken, GError **error)
 
 	task->group = gs_product_begin(&task->job, error);
 	if (!task->group)
-		return gs_fail_in(error, "%s", gs_whole_name(task->job.whole));
+		return gs_fail_in(error, "%s", gs_source_tree_name(task->job.source));
 
 	g_autofree char *key = g_strjoin("=", task->group->name, task->group->version, NULL);
 	Task *rival = g_hash_table_lookup(planner->by_key, key);
@@ -103,21 +103,21 @@ static bool add_task(Planner *planner, Task *taken, GError **error)
 	return true;
 }
 
-static bool add_independent(Planner *planner, const GsWhole *whole, GError **error)
+static bool add_independent(Planner *planner, const GsSourceTree *source, GError **error)
 {
-	Task *task = task_new(planner, whole, NULL);
+	Task *task = task_new(planner, source, NULL);
 
-	if (is_toolkit(whole) && !(task->series = gs_product_fact(&task->job, "series", error))) {
+	if (is_toolkit(source) && !(task->series = gs_product_fact(&task->job, "series", error))) {
 		task_free(task);
-		return gs_fail_in(error, "%s", gs_whole_name(whole));
+		return gs_fail_in(error, "%s", gs_source_tree_name(source));
 	}
 	return add_task(planner, task, error);
 }
 
-static bool add_addon(Planner *planner, const GsWhole *whole, const GPtrArray *all_series,
+static bool add_addon(Planner *planner, const GsSourceTree *source, const GPtrArray *all_series,
 		      GError **error)
 {
-	GsProductJob alone = { planner->options->recipes, planner->options->store, whole, NULL };
+	GsProductJob alone = { planner->options->recipes, planner->options->store, source, NULL };
 	g_autofree char *cuda = gs_product_fact(&alone, "cuda", error);
 	g_autoptr(GPtrArray) wanted = gs_text_words(cuda ? cuda : "");
 	bool joined = false;
@@ -126,61 +126,62 @@ static bool add_addon(Planner *planner, const GsWhole *whole, const GPtrArray *a
 		if (cuda)
 			gs_fail(error, GS_ERROR_BAD_INPUT,
 				"its recipe needs the fact 'cuda', such as \"8.0\"");
-		return gs_fail_in(error, "%s", gs_whole_name(whole));
+		return gs_fail_in(error, "%s", gs_source_tree_name(source));
 	}
 	gs_array_foreach (const char, series, all_series)
 		gs_array_foreach (const char, word, wanted)
 			if (gs_version_within(series, word)) {
-				if (!add_task(planner, task_new(planner, whole, series), error))
+				if (!add_task(planner, task_new(planner, source, series), error))
 					return false;
 				joined = true;
 			}
 	if (joined)
 		return true;
-	gs_report_notice(planner->options->reporter,
-			 "%s is for CUDA %s, whose toolkit is missing; it joins the stack "
-			 "when that arrives",
-			 gs_whole_name(whole), cuda);
+	gs_progress_notice(planner->options->progress,
+			   "%s is for CUDA %s, whose toolkit is missing; it joins the stack "
+			   "when that arrives",
+			   gs_source_tree_name(source), cuda);
 
 	const char *first = wanted->pdata[0];
 	g_autofree char *assumed = g_strconcat(first, strchr(first, '.') ? "" : ".0", NULL);
 
-	return !planner->is_preview || add_task(planner, task_new(planner, whole, assumed), error);
+	return !planner->is_preview || add_task(planner, task_new(planner, source, assumed), error);
 }
 
-static bool add_tasks(Planner *planner, const GPtrArray *wholes, GError **error)
+static bool add_tasks(Planner *planner, const GPtrArray *sources, GError **error)
 {
 	g_autoptr(GPtrArray) all_series = gs_array_new(g_free);
 
-	gs_array_foreach (const GsWhole, whole, wholes)
-		if (!gs_node_get(whole->product->root, "joins") &&
-		    !add_independent(planner, whole, error))
+	gs_array_foreach (const GsSourceTree, source, sources)
+		if (!gs_yaml_get(source->product->root, "joins") &&
+		    !add_independent(planner, source, error))
 			return false;
 	gs_array_foreach (const Task, task, planner->tasks)
 		if (task->series)
 			gs_strings_add(all_series, task->series);
-	gs_array_foreach (const GsWhole, whole, wholes)
-		if (gs_node_get(whole->product->root, "joins") &&
-		    !add_addon(planner, whole, all_series, error))
+	gs_array_foreach (const GsSourceTree, source, sources)
+		if (gs_yaml_get(source->product->root, "joins") &&
+		    !add_addon(planner, source, all_series, error))
 			return false;
 	return true;
 }
 
 static bool plan_afresh(const Planner *planner, Task *task, GError **error)
 {
-	g_autoptr(GsWhole) whole = gs_sketch_fill_in(planner->sketches, task->job.whole, error);
+	g_autoptr(GsSourceTree) source =
+		gs_summary_fill_in(planner->summaries, task->job.source, error);
 	GsProductJob job = task->job;
 
-	if (!whole)
+	if (!source)
 		return false;
 	/* A stack has its toolkit's facts and licence, and none of its files. */
-	if (whole->product != job.whole->product) {
-		whole->product = job.whole->product;
-		g_ptr_array_set_size(whole->tree, 0);
+	if (source->product != job.source->product) {
+		source->product = job.source->product;
+		g_ptr_array_set_size(source->tree, 0);
 	}
-	job.whole = whole;
+	job.source = source;
 	return gs_product_complete(&job, task->group, task->offers, error) ||
-	       gs_fail_in(error, "%s", gs_whole_name(whole));
+	       gs_fail_in(error, "%s", gs_source_tree_name(source));
 }
 
 static bool complete_tasks(const Planner *planner, unsigned first, GError **error)
@@ -188,11 +189,12 @@ static bool complete_tasks(const Planner *planner, unsigned first, GError **erro
 	for (unsigned i = first; i < planner->tasks->len; i++) {
 		Task *task = planner->tasks->pdata[i];
 
-		if (gs_group_recall(planner->options, &task->job, task->group, task->offers))
+		if (gs_plan_cache_find_group(planner->options, &task->job, task->group,
+					     task->offers))
 			continue;
 		if (!plan_afresh(planner, task, error))
 			return false;
-		gs_group_remember(planner->options, &task->job, task->group, task->offers);
+		gs_plan_cache_add_group(planner->options, &task->job, task->group, task->offers);
 	}
 	return true;
 }
@@ -209,7 +211,7 @@ static void gather_offers(GHashTable *facts, const Task *toolkit, const GPtrArra
 {
 	gs_array_foreach (const Task, task, tasks) {
 		if (g_strcmp0(task->series, toolkit->series) != 0 ||
-		    (task != toolkit && is_toolkit(task->job.whole)))
+		    (task != toolkit && is_toolkit(task->job.source)))
 			continue;
 		gs_array_foreach (const char, offer, task->offers) {
 			const char *package = strrchr(offer, ' ') + 1;
@@ -224,17 +226,17 @@ static void gather_offers(GHashTable *facts, const Task *toolkit, const GPtrArra
 	}
 }
 
-static GsWhole *stack_whole(const GsRecipe *product, const GsWhole *toolkit)
+static GsSourceTree *stack_source(const GsRecipe *product, const GsSourceTree *toolkit)
 {
-	GsWhole *whole = gs_whole_new(product);
+	GsSourceTree *source = gs_source_tree_new(product);
 
-	g_hash_table_unref(whole->facts);
-	whole->facts = g_hash_table_ref(toolkit->facts);
-	g_ptr_array_extend(whole->components, toolkit->components, NULL, NULL);
-	return whole;
+	g_hash_table_unref(source->facts);
+	source->facts = g_hash_table_ref(toolkit->facts);
+	g_ptr_array_extend(source->components, toolkit->components, NULL, NULL);
+	return source;
 }
 
-static bool add_stacks(Planner *planner, GPtrArray *wholes, GError **error)
+static bool add_stacks(Planner *planner, GPtrArray *sources, GError **error)
 {
 	g_autoptr(GPtrArray) planned = g_ptr_array_new();
 
@@ -243,14 +245,14 @@ static bool add_stacks(Planner *planner, GPtrArray *wholes, GError **error)
 	gs_array_foreach (const Task, toolkit, planned)
 		gs_array_foreach (const GsRecipe, product,
 				  gs_recipes_products(planner->options->recipes)) {
-			if (!is_toolkit(toolkit->job.whole) ||
-			    !gs_node_get(product->root, "for-each"))
+			if (!is_toolkit(toolkit->job.source) ||
+			    !gs_yaml_get(product->root, "for-each"))
 				continue;
 
-			GsWhole *whole = stack_whole(product, toolkit->job.whole);
-			Task *task = task_new(planner, whole, toolkit->series);
+			GsSourceTree *source = stack_source(product, toolkit->job.source);
+			Task *task = task_new(planner, source, toolkit->series);
 
-			g_ptr_array_add(wholes, whole);
+			g_ptr_array_add(sources, source);
 			gs_facts_set(task->job.facts, "version", toolkit->group->version);
 			gather_offers(task->job.facts, toolkit, planned);
 			if (!add_task(planner, task, error))
@@ -268,15 +270,15 @@ static int compare_groups(const GsGroup *a, const GsGroup *b)
 
 static GPtrArray *plan(Planner planner, GError **error)
 {
-	g_autoptr(GPtrArray) wholes =
-		gs_assemble(gs_sketches_all(planner.sketches), planner.options->reporter);
+	g_autoptr(GPtrArray) sources = gs_source_trees_assemble(gs_summaries_all(planner.summaries),
+								planner.options->progress);
 	g_autoptr(GPtrArray) tasks = gs_array_new(task_free);
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	planner.tasks = tasks;
 	planner.by_key = by_key;
-	if (!add_tasks(&planner, wholes, error) || !complete_tasks(&planner, 0, error) ||
-	    !add_stacks(&planner, wholes, error))
+	if (!add_tasks(&planner, sources, error) || !complete_tasks(&planner, 0, error) ||
+	    !add_stacks(&planner, sources, error))
 		return NULL;
 
 	GPtrArray *groups = gs_array_new(gs_group_free);
@@ -290,22 +292,22 @@ static GPtrArray *plan(Planner planner, GError **error)
 
 GPtrArray *gs_plan_downloads(const GsPlanOptions *options, const GPtrArray *ids, GError **error)
 {
-	g_autoptr(GsSketches) sketches =
-		gs_sketches_new(options->recipes, options->store, options->memo);
+	g_autoptr(GsSummaries) summaries =
+		gs_summaries_new(options->recipes, options->store, options->cache);
 
 	gs_array_foreach (const char, id, ids)
-		if (!gs_sketches_add_stored(sketches, id, error))
+		if (!gs_summaries_add_stored(summaries, id, error))
 			return NULL;
-	return plan((Planner){ options, sketches, .is_preview = false }, error);
+	return plan((Planner){ options, summaries, .is_preview = false }, error);
 }
 
 GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *downloads, GError **error)
 {
-	g_autoptr(GsSketches) sketches = gs_sketches_new(options->recipes, options->store, NULL);
+	g_autoptr(GsSummaries) summaries = gs_summaries_new(options->recipes, options->store, NULL);
 
 	gs_array_foreach (GPtrArray, components, downloads)
-		gs_sketches_add_identified(sketches, components);
-	return plan((Planner){ options, sketches, .is_preview = true }, error);
+		gs_summaries_add_identified(summaries, components);
+	return plan((Planner){ options, summaries, .is_preview = true }, error);
 }
 
 static void add_given_file(void *path, void *content, void *tree)
@@ -316,28 +318,20 @@ static void add_given_file(void *path, void *content, void *tree)
 GsGroup *gs_plan_product(const GsRecipes *recipes, const char *product, GHashTable *facts,
 			 GHashTable *files, GError **error)
 {
-	g_autoptr(GsWhole) whole = gs_whole_new(gs_recipes_product(recipes, product));
-	GsProductJob job = { recipes, NULL, whole, facts };
+	g_autoptr(GsSourceTree) source = gs_source_tree_new(gs_recipes_product(recipes, product));
+	GsProductJob job = { recipes, NULL, source, facts };
 
-	if (!whole->product) {
+	if (!source->product) {
 		gs_fail(error, GS_ERROR_SPEC, "there is no product recipe '%s'", product);
 		return NULL;
 	}
-	g_ptr_array_set_free_func(whole->tree, (GDestroyNotify)gs_entry_free);
+	g_ptr_array_set_free_func(source->tree, (GDestroyNotify)gs_entry_free);
 	if (files)
-		g_hash_table_foreach(files, add_given_file, whole->tree);
-	gs_tree_sort(whole->tree);
+		g_hash_table_foreach(files, add_given_file, source->tree);
+	gs_tree_sort(source->tree);
 
 	g_autoptr(GsGroup) group = gs_product_begin(&job, error);
 
 	return group && gs_product_complete(&job, group, NULL, error) ? g_steal_pointer(&group)
 								      : NULL;
-}
-
-char *gs_plan_render(const GsSpecs *specs, const char *path, GHashTable *facts, GError **error)
-{
-	GsEvidence evidence = { .specs = specs };
-	g_autoptr(GsScope) scope = gs_scope_new(&evidence, facts, NULL);
-
-	return gs_template_expand_file(path, scope, error);
 }

@@ -10,32 +10,30 @@ typedef struct {
 	/* Strings, "NAME=VERSION": groups to leave out, also of the stacks. May be NULL. */
 	const GPtrArray *withdrawn;
 	/* Told what waits for a toolkit or loses to a fuller download. */
-	GsReporter *reporter;
+	GsProgress *progress;
 	/*
 	 * With a memo, a group that was planned before is first shown to `is_built` with only its
 	 * fingerprint and its packages' names and catalog lines. If that will do, it stays so.
 	 */
-	GsMemo *memo;
+	GsPlanCache *cache;
 	bool (*is_built)(const GsGroup *group, void *context);
 	void *context;
 } GsPlanOptions;
 
 /* The GsGroup of every product that stored downloads (strings: their ids, oldest first) make. */
-GPtrArray *gs_plan_downloads(const GsPlanOptions *options, const GPtrArray *ids, GError **error);
+GS_MUST_CHECK GPtrArray *gs_plan_downloads(const GsPlanOptions *options, const GPtrArray *ids,
+					   GError **error);
 
 /*
  * The same from a GPtrArray of GsComponent for each download, except that an add-on is planned even
  * without its toolkit.
  */
-GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *downloads,
-			   GError **error);
+GS_MUST_CHECK GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *downloads,
+					 GError **error);
 
 /*
  * A product that comes from no download, such as gpu-stack-release. `facts` holds text by name, and
  * `files` a GBytes by relative path, for its `split` rules to place. Either may be NULL.
  */
-GsGroup *gs_plan_product(const GsRecipes *recipes, const char *product, GHashTable *facts,
-			 GHashTable *files, GError **error);
-
-/* Expands a template of specs/ (docs/recipes.md) with text by name. Values go in as they are. */
-char *gs_plan_render(const GsSpecs *specs, const char *path, GHashTable *facts, GError **error);
+GS_MUST_CHECK GsGroup *gs_plan_product(const GsRecipes *recipes, const char *product,
+				       GHashTable *facts, GHashTable *files, GError **error);

@@ -24,15 +24,16 @@ static void set_fact(void *name, void *value, void *scope)
 
 static void scopes_open(Scopes *scopes, const GsProductJob *job, GsFormat format)
 {
-	const GsWhole *whole = job->whole;
+	const GsSourceTree *source = job->source;
 
 	scopes->evidence = (GsEvidence){ .specs = gs_recipes_specs(job->recipes),
 					 .store = job->store,
-					 .tree = whole->tree };
-	scopes->download = gs_scope_new(&scopes->evidence, whole->facts, NULL);
+					 .tree = source->tree };
+	scopes->download = gs_scope_new(&scopes->evidence, source->facts, NULL);
 	scopes->format = gs_scope_nest(
-		scopes->download, gs_node_get(gs_recipes_format(job->recipes, format), "facts"));
-	scopes->product = gs_scope_nest(scopes->format, gs_node_get(whole->product->root, "facts"));
+		scopes->download, gs_yaml_get(gs_recipes_format(job->recipes, format), "facts"));
+	scopes->product =
+		gs_scope_nest(scopes->format, gs_yaml_get(source->product->root, "facts"));
 	gs_scope_set(scopes->format, "format", gs_format_names[format]);
 	if (job->facts)
 		g_hash_table_foreach(job->facts, set_fact, scopes->product);
@@ -80,7 +81,7 @@ static bool check_version(const char *version, GError **error)
 
 GsGroup *gs_product_begin(const GsProductJob *job, GError **error)
 {
-	const GsRecipe *product = job->whole->product;
+	const GsRecipe *product = job->source->product;
 	g_auto(Scopes) scopes = { 0 };
 	g_autofree char *own_version = gs_product_fact(job, "version", error);
 
@@ -99,66 +100,67 @@ GsGroup *gs_product_begin(const GsProductJob *job, GError **error)
 
 	GsGroup *group = gs_group_new(name, version, product->name);
 
-	gs_array_foreach (const GsComponent, component, job->whole->components)
+	gs_array_foreach (const GsComponent, component, job->source->components)
 		gs_strings_add(group->downloads, component->listing->id);
 	return group;
 }
 
-static void draft_free(GsDraft *draft)
+static void builder_free(GsPackageBuilder *builder)
 {
-	gs_scope_free(draft->scope);
-	g_ptr_array_unref(draft->entries);
-	g_ptr_array_unref(draft->scanned);
-	gs_package_free(draft->package);
-	g_free(draft);
+	gs_scope_free(builder->scope);
+	g_ptr_array_unref(builder->entries);
+	g_ptr_array_unref(builder->scanned);
+	gs_package_free(builder->package);
+	g_free(builder);
 }
 
-static GPtrArray *make_drafts(const GsNode *product, GsScope *scope, GPtrArray *placed,
-			      GError **error)
+static GPtrArray *make_builders(const GsYaml *product, GsScope *scope, GPtrArray *placed,
+				GError **error)
 {
-	g_autoptr(GPtrArray) drafts = gs_array_new(draft_free);
+	g_autoptr(GPtrArray) builders = gs_array_new(builder_free);
 	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
 
-	gs_array_foreach (const GsNode, recipe, gs_node_get(product, "packages")->children) {
-		GsDraft *draft = g_new(GsDraft, 1);
+	gs_array_foreach (const GsYaml, recipe, gs_yaml_get(product, "packages")->children) {
+		GsPackageBuilder *builder = g_new(GsPackageBuilder, 1);
 		bool wanted;
 
-		*draft = (GsDraft){ .recipe = recipe,
-				    .scope = gs_scope_nest(scope, gs_node_get(recipe, "facts")),
-				    .entries = gs_tree_new(),
-				    .package = gs_package_new(),
-				    .scanned = g_ptr_array_new() };
-		g_ptr_array_add(drafts, draft);
-		g_hash_table_insert(by_id, recipe->key, draft);
-		draft->package->name =
-			gs_template_expand_key(recipe, "name", NULL, draft->scope, error);
-		if (!draft->package->name ||
-		    !gs_scope_test_when(draft->scope, recipe, &wanted, error) ||
-		    (wanted && !check_name(draft->package->name, error)))
+		*builder = (GsPackageBuilder){ .recipe = recipe,
+					       .scope = gs_scope_nest(scope,
+								      gs_yaml_get(recipe, "facts")),
+					       .entries = gs_tree_new(),
+					       .package = gs_package_new(),
+					       .scanned = g_ptr_array_new() };
+		g_ptr_array_add(builders, builder);
+		g_hash_table_insert(by_id, recipe->key, builder);
+		builder->package->name =
+			gs_template_expand_key(recipe, "name", NULL, builder->scope, error);
+		if (!builder->package->name ||
+		    !gs_scope_test_when(builder->scope, recipe, &wanted, error) ||
+		    (wanted && !check_name(builder->package->name, error)))
 			return NULL;
-		gs_scope_set(draft->scope, "package", draft->package->name);
-		draft->is_left_out = !wanted;
+		gs_scope_set(builder->scope, "package", builder->package->name);
+		builder->is_left_out = !wanted;
 	}
 	for (unsigned i = 0; i < placed->len; i++) {
 		const GsEntry *entry = placed->pdata[i];
-		const char *id = gs_node_text(entry->rule, "package");
-		GsDraft *draft = id ? g_hash_table_lookup(by_id, id) : NULL;
+		const char *id = gs_yaml_text(entry->rule, "package");
+		GsPackageBuilder *builder = id ? g_hash_table_lookup(by_id, id) : NULL;
 
-		if (!draft || draft->is_left_out) {
-			gs_node_fail(entry->rule ? entry->rule : product, error,
+		if (!builder || builder->is_left_out) {
+			gs_yaml_fail(entry->rule ? entry->rule : product, error,
 				     "%s goes to no package that is built", entry->origin);
 			return NULL;
 		}
-		g_ptr_array_add(draft->entries, g_steal_pointer(&placed->pdata[i]));
+		g_ptr_array_add(builder->entries, g_steal_pointer(&placed->pdata[i]));
 	}
-	gs_array_foreach (GsDraft, draft, drafts) {
-		bool has_files = gs_node_is_yes(draft->recipe, "keep-empty");
+	gs_array_foreach (GsPackageBuilder, builder, builders) {
+		bool has_files = gs_yaml_is_yes(builder->recipe, "keep-empty");
 
-		gs_array_foreach (const GsEntry, entry, draft->entries)
+		gs_array_foreach (const GsEntry, entry, builder->entries)
 			has_files |= entry->type != GS_FOLDER;
-		draft->is_left_out |= !has_files;
+		builder->is_left_out |= !has_files;
 	}
-	return g_steal_pointer(&drafts);
+	return g_steal_pointer(&builders);
 }
 
 /* Package managers show a description's lines as they are. */
@@ -176,9 +178,9 @@ static void wrap_lines(char *text)
 	}
 }
 
-static bool describe(GsDraft *draft, GError **error)
+static bool describe(GsPackageBuilder *builder, GError **error)
 {
-	GsPackage *package = draft->package;
+	GsPackage *package = builder->package;
 	const struct {
 		const char *key;
 		char **value;
@@ -189,58 +191,59 @@ static bool describe(GsDraft *draft, GError **error)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-		char *text = *fields[i].value = gs_template_expand_key(draft->recipe, fields[i].key,
-								       NULL, draft->scope, error);
+		char *text = *fields[i].value = gs_template_expand_key(
+			builder->recipe, fields[i].key, NULL, builder->scope, error);
 
 		if (!text)
 			return false;
 		if (!*g_strstrip(text) || (text != package->description && strchr(text, '\n')))
-			return gs_node_fail(gs_node_get(draft->recipe, fields[i].key), error,
+			return gs_yaml_fail(gs_yaml_get(builder->recipe, fields[i].key), error,
 					    "%s must be one line of text", fields[i].key);
 	}
 	wrap_lines(package->description);
-	if (!gs_items_expand(gs_node_get(draft->recipe, "triggers"), draft->scope,
+	if (!gs_items_expand(gs_yaml_get(builder->recipe, "triggers"), builder->scope,
 			     package->triggers, error) ||
-	    !gs_items_expand(gs_node_get(draft->recipe, "catalog"), draft->scope, package->catalog,
-			     error))
+	    !gs_items_expand(gs_yaml_get(builder->recipe, "catalog"), builder->scope,
+			     package->catalog, error))
 		return false;
 
 	g_autofree char *catalog = gs_strings_join(package->catalog, "\n");
 
-	gs_scope_set(draft->scope, "catalog", catalog);
+	gs_scope_set(builder->scope, "catalog", catalog);
 	return true;
 }
 
-static GHashTable *occupied_paths(const GPtrArray *drafts)
+static GHashTable *occupied_paths(const GPtrArray *builders)
 {
 	GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
 
-	gs_array_foreach (const GsDraft, draft, drafts)
-		gs_array_foreach (const GsEntry, entry, draft->entries)
+	gs_array_foreach (const GsPackageBuilder, builder, builders)
+		gs_array_foreach (const GsEntry, entry, builder->entries)
 			if (entry->type != GS_FOLDER)
 				g_hash_table_add(paths, entry->path);
 	return paths;
 }
 
-static bool complete_drafts(const GsProductJob *job, const GPtrArray *drafts, GsFormat format,
-			    const char *root, GError **error)
+static bool complete_builders(const GsProductJob *job, const GPtrArray *builders, GsFormat format,
+			      const char *root, GError **error)
 {
-	const GsNode *traits = gs_recipes_format(job->recipes, format);
-	g_autoptr(GHashTable) from_download = occupied_paths(drafts);
+	const GsYaml *traits = gs_recipes_format(job->recipes, format);
+	g_autoptr(GHashTable) from_download = occupied_paths(builders);
 
-	gs_array_foreach (GsDraft, draft, drafts)
-		if (!draft->is_left_out &&
-		    (!gs_draft_scan(draft, error) || !describe(draft, error) ||
-		     !gs_draft_add_files(draft, from_download, root, job->whole->licence, error)))
+	gs_array_foreach (GsPackageBuilder, builder, builders)
+		if (!builder->is_left_out &&
+		    (!gs_package_builder_scan(builder, error) || !describe(builder, error) ||
+		     !gs_package_builder_add_files(builder, from_download, root,
+						   job->source->licence, error)))
 			return false;
 
-	g_autoptr(GHashTable) occupied = occupied_paths(drafts);
+	g_autoptr(GHashTable) occupied = occupied_paths(builders);
 
-	gs_array_foreach (GsDraft, draft, drafts)
-		if (!draft->is_left_out &&
-		    (!gs_draft_finish_files(draft, occupied, traits, error) ||
-		     !gs_draft_relate(draft, drafts, traits, error) ||
-		     !gs_draft_write_scripts(draft, format, error)))
+	gs_array_foreach (GsPackageBuilder, builder, builders)
+		if (!builder->is_left_out &&
+		    (!gs_package_builder_finish_files(builder, occupied, traits, error) ||
+		     !gs_package_builder_relate(builder, builders, traits, error) ||
+		     !gs_package_builder_write_scripts(builder, format, error)))
 			return false;
 	return true;
 }
@@ -248,7 +251,7 @@ static bool complete_drafts(const GsProductJob *job, const GPtrArray *drafts, Gs
 static bool plan_format(const GsProductJob *job, GsGroup *group, GsFormat format,
 			GPtrArray *dropped, GPtrArray *offers, GError **error)
 {
-	const GsNode *product = job->whole->product->root;
+	const GsYaml *product = job->source->product->root;
 	g_auto(Scopes) scopes = { 0 };
 
 	scopes_open(&scopes, job, format);
@@ -258,21 +261,22 @@ static bool plan_format(const GsProductJob *job, GsGroup *group, GsFormat format
 		gs_template_expand_key(product, "root", "", scopes.product, error);
 	const char *root = named_root && *named_root ? named_root : NULL;
 	g_autoptr(GPtrArray) placed =
-		named_root ? gs_rules_apply(gs_node_get(product, "split"), job->whole->tree, root,
+		named_root ? gs_rules_apply(gs_yaml_get(product, "split"), job->source->tree, root,
 					    scopes.product, dropped, error)
 			   : NULL;
-	g_autoptr(GPtrArray) drafts =
-		placed ? make_drafts(product, scopes.product, placed, error) : NULL;
+	g_autoptr(GPtrArray) builders =
+		placed ? make_builders(product, scopes.product, placed, error) : NULL;
 
-	if (!drafts || !complete_drafts(job, drafts, format, root, error))
+	if (!builders || !complete_builders(job, builders, format, root, error))
 		return false;
-	gs_array_foreach (GsDraft, draft, drafts) {
-		if (draft->is_left_out)
+	gs_array_foreach (GsPackageBuilder, builder, builders) {
+		if (builder->is_left_out)
 			continue;
-		if (offers && gs_node_text(draft->recipe, "offer"))
-			g_ptr_array_add(offers, g_strjoin(" ", gs_node_text(draft->recipe, "offer"),
-							  draft->package->name, NULL));
-		g_ptr_array_add(group->packages[format], g_steal_pointer(&draft->package));
+		if (offers && gs_yaml_text(builder->recipe, "offer"))
+			g_ptr_array_add(offers,
+					g_strjoin(" ", gs_yaml_text(builder->recipe, "offer"),
+						  builder->package->name, NULL));
+		g_ptr_array_add(group->packages[format], g_steal_pointer(&builder->package));
 	}
 	return true;
 }
@@ -293,8 +297,8 @@ bool gs_product_complete(const GsProductJob *job, GsGroup *group, GPtrArray *off
 	if (!plan_format(job, group, GS_DEB, group->dropped, offers, error) ||
 	    !plan_format(job, group, GS_RPM, dropped_again, NULL, error))
 		return false;
-	gs_group_set_fingerprint(group);
+	gs_group_set_content_hash(group);
 	return have_same_names(group->packages[GS_DEB], group->packages[GS_RPM]) ||
-	       gs_node_fail(job->whole->product->root, error,
+	       gs_yaml_fail(job->source->product->root, error,
 			    "deb and rpm must get the same packages");
 }

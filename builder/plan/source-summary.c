@@ -18,12 +18,12 @@ typedef struct {
 	size_t position;
 	size_t file_count;
 	char files_digest[GS_SHA256_SIZE];
-} Sketch;
+} Summary;
 
-struct GsSketches {
+struct GsSummaries {
 	const GsRecipes *recipes;
 	GsStore *store;
-	GsMemo *memo;
+	GsPlanCache *cache;
 	GPtrArray *downloads;
 	GPtrArray *all;
 };
@@ -36,34 +36,34 @@ static void download_free(Download *download)
 	g_free(download);
 }
 
-static void sketch_free(Sketch *sketch)
+static void summary_free(Summary *summary)
 {
-	g_ptr_array_unref(sketch->component.entries);
-	g_hash_table_unref(sketch->component.facts);
-	g_free(sketch);
+	g_ptr_array_unref(summary->component.entries);
+	g_hash_table_unref(summary->component.facts);
+	g_free(summary);
 }
 
-GsSketches *gs_sketches_new(const GsRecipes *recipes, GsStore *store, GsMemo *memo)
+GsSummaries *gs_summaries_new(const GsRecipes *recipes, GsStore *store, GsPlanCache *cache)
 {
-	GsSketches *sketches = g_new(GsSketches, 1);
+	GsSummaries *summaries = g_new(GsSummaries, 1);
 
-	*sketches = (GsSketches){ recipes, store, memo, gs_array_new(download_free),
-				  gs_array_new(sketch_free) };
-	return sketches;
+	*summaries = (GsSummaries){ recipes, store, cache, gs_array_new(download_free),
+				    gs_array_new(summary_free) };
+	return summaries;
 }
 
-void gs_sketches_free(GsSketches *sketches)
+void gs_summaries_free(GsSummaries *summaries)
 {
-	if (!sketches)
+	if (!summaries)
 		return;
-	g_ptr_array_unref(sketches->all);
-	g_ptr_array_unref(sketches->downloads);
-	g_free(sketches);
+	g_ptr_array_unref(summaries->all);
+	g_ptr_array_unref(summaries->downloads);
+	g_free(summaries);
 }
 
-const GPtrArray *gs_sketches_all(const GsSketches *sketches)
+const GPtrArray *gs_summaries_all(const GsSummaries *summaries)
 {
-	return sketches->all;
+	return summaries->all;
 }
 
 static json_t *describe_component(const GsComponent *component)
@@ -97,8 +97,8 @@ static json_t *describe_download(const GPtrArray *components)
 			 described);
 }
 
-static Sketch *sketch_new(const GsSketches *sketches, Download *download, size_t position,
-			  json_t *described)
+static Summary *summary_new(const GsSummaries *summaries, Download *download, size_t position,
+			    json_t *described)
 {
 	const char *product;
 	const char *digest;
@@ -109,26 +109,26 @@ static Sketch *sketch_new(const GsSketches *sketches, Download *download, size_t
 	if (json_unpack(described, "[s i o i s]", &product, &role, &facts, &count, &digest) < 0)
 		return NULL;
 
-	Sketch *sketch = g_new(Sketch, 1);
+	Summary *summary = g_new(Summary, 1);
 
-	*sketch =
-		(Sketch){ .component = { .listing = download->label,
-					 .product = gs_recipes_product(sketches->recipes, product),
-					 .role = role,
-					 .entries = gs_tree_new(),
-					 .facts = gs_facts_new() },
-			  .download = download,
-			  .position = position,
-			  .file_count = count };
-	gs_json_to_table(facts, sketch->component.facts);
-	g_strlcpy(sketch->files_digest, digest, sizeof sketch->files_digest);
-	return sketch;
+	*summary = (Summary){ .component = { .listing = download->label,
+					     .product = gs_recipes_product(summaries->recipes,
+									   product),
+					     .role = role,
+					     .entries = gs_tree_new(),
+					     .facts = gs_facts_new() },
+			      .download = download,
+			      .position = position,
+			      .file_count = count };
+	gs_json_to_table(facts, summary->component.facts);
+	g_strlcpy(summary->files_digest, digest, sizeof summary->files_digest);
+	return summary;
 }
 
 /* Adds nothing, and returns false, if the description is missing or damaged. */
-static bool add_described(GsSketches *sketches, Download *download, json_t *described)
+static bool add_described(GsSummaries *summaries, Download *download, json_t *described)
 {
-	g_autoptr(GPtrArray) added = gs_array_new(sketch_free);
+	g_autoptr(GPtrArray) added = gs_array_new(summary_free);
 	GsInputContainer outermost = { 0 };
 	json_t *components;
 	json_t *component;
@@ -137,102 +137,102 @@ static bool add_described(GsSketches *sketches, Download *download, json_t *desc
 	if (!described || json_unpack(described, "[s o]", &outermost.name, &components) < 0)
 		return false;
 	json_array_foreach (components, position, component) {
-		Sketch *sketch = sketch_new(sketches, download, position, component);
+		Summary *summary = summary_new(summaries, download, position, component);
 
-		if (!sketch)
+		if (!summary)
 			return false;
-		g_ptr_array_add(added, sketch);
+		g_ptr_array_add(added, summary);
 	}
 	gs_listing_add_container(download->label, &outermost, -1);
-	g_ptr_array_extend_and_steal(sketches->all, g_steal_pointer(&added));
+	g_ptr_array_extend_and_steal(summaries->all, g_steal_pointer(&added));
 	return true;
 }
 
-static Download *add_download(GsSketches *sketches, const char *id)
+static Download *add_download(GsSummaries *summaries, const char *id)
 {
 	Download *download = g_new0(Download, 1);
 
 	download->label = gs_listing_new();
 	g_strlcpy(download->label->id, id, sizeof download->label->id);
-	g_ptr_array_add(sketches->downloads, download);
+	g_ptr_array_add(summaries->downloads, download);
 	return download;
 }
 
-static bool load_files(const GsSketches *sketches, Download *download, GError **error)
+static bool load_files(const GsSummaries *summaries, Download *download, GError **error)
 {
 	if (download->components)
 		return true;
-	download->listing = gs_store_load_listing(sketches->store, download->label->id, error);
+	download->listing = gs_store_load_listing(summaries->store, download->label->id, error);
 	if (!download->listing)
 		return false;
-	download->components = gs_components_identify(sketches->recipes, sketches->store,
+	download->components = gs_components_identify(summaries->recipes, summaries->store,
 						      download->listing, error);
 	return download->components || gs_fail_in(error, "%s", gs_listing_name(download->listing));
 }
 
-bool gs_sketches_add_stored(GsSketches *sketches, const char *id, GError **error)
+bool gs_summaries_add_stored(GsSummaries *summaries, const char *id, GError **error)
 {
-	Download *download = add_download(sketches, id);
-	g_autofree char *key = gs_store_listing_stamp(sketches->store, id);
+	Download *download = add_download(summaries, id);
+	g_autofree char *key = gs_store_listing_stamp(summaries->store, id);
 
-	if (add_described(sketches, download, gs_memo_get(sketches->memo, key)))
+	if (add_described(summaries, download, gs_plan_cache_get(summaries->cache, key)))
 		return true;
-	if (!load_files(sketches, download, error))
+	if (!load_files(summaries, download, error))
 		return false;
 
 	g_autoptr(json_t) described = describe_download(download->components);
 
-	gs_memo_set(sketches->memo, key, described);
-	return add_described(sketches, download, described) ||
+	gs_plan_cache_set(summaries->cache, key, described);
+	return add_described(summaries, download, described) ||
 	       gs_fail(error, GS_ERROR_BAD_INPUT, "%s: a fact is not UTF-8",
 		       gs_listing_name(download->listing));
 }
 
-void gs_sketches_add_identified(GsSketches *sketches, GPtrArray *components)
+void gs_summaries_add_identified(GsSummaries *summaries, GPtrArray *components)
 {
 	Download *download =
-		add_download(sketches, ((const GsComponent *)components->pdata[0])->listing->id);
+		add_download(summaries, ((const GsComponent *)components->pdata[0])->listing->id);
 	g_autoptr(json_t) described = describe_download(components);
 
 	download->components = g_ptr_array_ref(components);
-	add_described(sketches, download, described);
+	add_described(summaries, download, described);
 }
 
-size_t gs_sketch_count_files(const GsWhole *whole)
+size_t gs_summary_count_files(const GsSourceTree *source)
 {
 	size_t count = 0;
 
-	gs_array_foreach (const Sketch, sketch, whole->components)
-		count += sketch->file_count;
+	gs_array_foreach (const Summary, summary, source->components)
+		count += summary->file_count;
 	return count;
 }
 
-void gs_sketch_digest_files(const GsWhole *whole, char *hex)
+void gs_summary_digest_files(const GsSourceTree *source, char *hex)
 {
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 
-	gs_array_foreach (const Sketch, sketch, whole->components)
-		gs_digest_add_field(digest, sketch->files_digest);
+	gs_array_foreach (const Summary, summary, source->components)
+		gs_digest_add_field(digest, summary->files_digest);
 	gs_digest_finish(digest, hex);
 }
 
-GsWhole *gs_sketch_fill_in(GsSketches *sketches, const GsWhole *whole, GError **error)
+GsSourceTree *gs_summary_fill_in(GsSummaries *summaries, const GsSourceTree *source, GError **error)
 {
 	g_autoptr(GPtrArray) components = g_ptr_array_new();
 
-	gs_array_foreach (const Sketch, sketch, whole->components) {
-		if (!load_files(sketches, sketch->download, error))
+	gs_array_foreach (const Summary, summary, source->components) {
+		if (!load_files(summaries, summary->download, error))
 			return NULL;
 		g_ptr_array_add(components,
-				gs_array_at(sketch->download->components, sketch->position));
+				gs_array_at(summary->download->components, summary->position));
 	}
-	g_autoptr(GPtrArray) wholes = gs_assemble(components, NULL);
+	g_autoptr(GPtrArray) sources = gs_source_trees_assemble(components, NULL);
 
-	if (wholes->len == 0) {
+	if (sources->len == 0) {
 		gs_fail(error, GS_ERROR_FAILED,
 			"%s is not what store/plans.json says; delete that file",
-			gs_whole_name(whole));
+			gs_source_tree_name(source));
 		return NULL;
 	}
-	return g_ptr_array_steal_index(wholes, 0);
+	return g_ptr_array_steal_index(sources, 0);
 }

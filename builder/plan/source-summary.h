@@ -7,21 +7,22 @@
 #include "builder/plan/cache.h"
 #include "builder/plan/source.h"
 
-typedef struct GsSketches GsSketches;
+typedef struct GsSummaries GsSummaries;
 
-/* `memo` may be NULL. */
-GsSketches *gs_sketches_new(const GsRecipes *recipes, GsStore *store, GsMemo *memo);
-bool gs_sketches_add_stored(GsSketches *sketches, const char *id, GError **error);
+/* `cache` may be NULL. */
+GsSummaries *gs_summaries_new(const GsRecipes *recipes, GsStore *store, GsPlanCache *cache);
+GS_MUST_CHECK bool gs_summaries_add_stored(GsSummaries *summaries, const char *id, GError **error);
 /* Borrows the GsComponent of one download. */
-void gs_sketches_add_identified(GsSketches *sketches, GPtrArray *components);
+void gs_summaries_add_identified(GsSummaries *summaries, GPtrArray *components);
 /* GsComponent, in the order they were added. */
-const GPtrArray *gs_sketches_all(const GsSketches *sketches);
-void gs_sketches_free(GsSketches *sketches);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSketches, gs_sketches_free)
+const GPtrArray *gs_summaries_all(const GsSummaries *summaries);
+void gs_summaries_free(GsSummaries *summaries);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSummaries, gs_summaries_free)
 
 /* These take a whole that was assembled from sketches. */
-size_t gs_sketch_count_files(const GsWhole *whole);
+size_t gs_summary_count_files(const GsSourceTree *source);
 /* A SHA-256 of its files' paths and contents. */
-void gs_sketch_digest_files(const GsWhole *whole, char *hex);
+void gs_summary_digest_files(const GsSourceTree *source, char *hex);
 /* The same whole, with its files. */
-GsWhole *gs_sketch_fill_in(GsSketches *sketches, const GsWhole *whole, GError **error);
+GS_MUST_CHECK GsSourceTree *gs_summary_fill_in(GsSummaries *summaries, const GsSourceTree *source,
+					       GError **error);

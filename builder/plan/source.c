@@ -3,29 +3,30 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 
-GsWhole *gs_whole_new(const GsRecipe *product)
+GsSourceTree *gs_source_tree_new(const GsRecipe *product)
 {
-	GsWhole *whole = g_new(GsWhole, 1);
+	GsSourceTree *source = g_new(GsSourceTree, 1);
 
-	*whole = (GsWhole){ product, gs_facts_new(), g_ptr_array_new(), g_ptr_array_new(), NULL };
-	return whole;
+	*source = (GsSourceTree){ product, gs_facts_new(), g_ptr_array_new(), g_ptr_array_new(),
+				  NULL };
+	return source;
 }
 
-const char *gs_whole_name(const GsWhole *whole)
+const char *gs_source_tree_name(const GsSourceTree *source)
 {
-	const GsComponent *first = gs_array_at(whole->components, 0);
+	const GsComponent *first = gs_array_at(source->components, 0);
 
-	return first ? gs_listing_name(first->listing) : whole->product->name;
+	return first ? gs_listing_name(first->listing) : source->product->name;
 }
 
-void gs_whole_free(GsWhole *whole)
+void gs_source_tree_free(GsSourceTree *source)
 {
-	if (!whole)
+	if (!source)
 		return;
-	g_hash_table_unref(whole->facts);
-	g_ptr_array_unref(whole->tree);
-	g_ptr_array_unref(whole->components);
-	g_free(whole);
+	g_hash_table_unref(source->facts);
+	g_ptr_array_unref(source->tree);
+	g_ptr_array_unref(source->components);
+	g_free(source);
 }
 
 static bool defines(const GsComponent *component, const char *name)
@@ -34,18 +35,18 @@ static bool defines(const GsComponent *component, const char *name)
 }
 
 /* The first component's facts stand; among the others, the later wins. */
-static void add_facts(GsWhole *whole, const GsComponent *component)
+static void add_facts(GsSourceTree *source, const GsComponent *component)
 {
-	const GsComponent *first = whole->components->pdata[0];
+	const GsComponent *first = source->components->pdata[0];
 	GHashTableIter iterator;
 	void *name;
 	void *value;
 
 	for (g_hash_table_iter_init(&iterator, component->facts);
 	     g_hash_table_iter_next(&iterator, &name, &value);)
-		if (!g_hash_table_contains(whole->facts, name) ||
+		if (!g_hash_table_contains(source->facts, name) ||
 		    (defines(component, name) && !defines(first, name)))
-			gs_facts_set(whole->facts, name, value);
+			gs_facts_set(source->facts, name, value);
 }
 
 /* Names the library that the entry is a release of, or NULL. */
@@ -60,11 +61,11 @@ static char *library_key(const GsEntry *entry)
 }
 
 /* A patch's library also takes the place of the older release, which has another file name. */
-static void remove_covered(GsWhole *whole, const GsComponent *overlay)
+static void remove_covered(GsSourceTree *source, const GsComponent *overlay)
 {
 	g_autoptr(GHashTable) covered =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GPtrArray) before = g_steal_pointer(&whole->tree);
+	g_autoptr(GPtrArray) before = g_steal_pointer(&source->tree);
 
 	gs_array_foreach (const GsEntry, entry, overlay->entries) {
 		char *library = library_key(entry);
@@ -73,64 +74,64 @@ static void remove_covered(GsWhole *whole, const GsComponent *overlay)
 		if (library)
 			g_hash_table_add(covered, library);
 	}
-	whole->tree = g_ptr_array_sized_new(before->len);
+	source->tree = g_ptr_array_sized_new(before->len);
 	gs_array_foreach (GsEntry, entry, before) {
 		g_autofree char *library = library_key(entry);
 
 		if (!g_hash_table_contains(covered, entry->path) &&
 		    !(library && g_hash_table_contains(covered, library)))
-			g_ptr_array_add(whole->tree, entry);
+			g_ptr_array_add(source->tree, entry);
 	}
 }
 
-static void add_component(GsWhole *whole, const GsComponent *component)
+static void add_component(GsSourceTree *source, const GsComponent *component)
 {
 	if (component->role == GS_ROLE_OVERLAY)
-		remove_covered(whole, component);
-	g_ptr_array_add(whole->components, (GsComponent *)component);
-	g_ptr_array_extend(whole->tree, component->entries, NULL, NULL);
-	add_facts(whole, component);
-	if (!whole->licence)
-		whole->licence = component->licence;
+		remove_covered(source, component);
+	g_ptr_array_add(source->components, (GsComponent *)component);
+	g_ptr_array_extend(source->tree, component->entries, NULL, NULL);
+	add_facts(source, component);
+	if (!source->licence)
+		source->licence = component->licence;
 }
 
-static GsWhole *find_fellow_parts(const GPtrArray *wholes, const GsComponent *part)
+static GsSourceTree *find_fellow_parts(const GPtrArray *sources, const GsComponent *part)
 {
 	static const char *const identifying[] = { "version", "cuda", "name" };
 
-	gs_array_foreach (GsWhole, whole, wholes) {
-		const GsComponent *first = whole->components->pdata[0];
+	gs_array_foreach (GsSourceTree, source, sources) {
+		const GsComponent *first = source->components->pdata[0];
 		bool same = first->role == GS_ROLE_PART && first->product == part->product;
 
 		for (size_t i = 0; same && i < G_N_ELEMENTS(identifying); i++)
 			same = g_str_equal(gs_component_fact(first, identifying[i]),
 					   gs_component_fact(part, identifying[i]));
 		if (same)
-			return whole;
+			return source;
 	}
 	return NULL;
 }
 
 /* A part that did not change between releases lists them all in its fact `versions`. */
-static void share_part(GPtrArray *wholes, const GsComponent *part)
+static void share_part(GPtrArray *sources, const GsComponent *part)
 {
 	g_autoptr(GPtrArray) versions = gs_text_words(gs_component_fact(part, "versions"));
 
-	gs_array_foreach (GsWhole, whole, wholes) {
-		const GsComponent *first = whole->components->pdata[0];
+	gs_array_foreach (GsSourceTree, source, sources) {
+		const GsComponent *first = source->components->pdata[0];
 
 		if (first->role == GS_ROLE_PART && first->product == part->product &&
 		    gs_strings_contain(versions, gs_component_fact(first, "version")) &&
-		    !g_ptr_array_find(whole->components, part, NULL))
-			add_component(whole, part);
+		    !g_ptr_array_find(source->components, part, NULL))
+			add_component(source, part);
 	}
 }
 
-static bool lies_on(const GsComponent *overlay, const GsWhole *whole)
+static bool lies_on(const GsComponent *overlay, const GsSourceTree *source)
 {
-	const GsComponent *base = whole->components->pdata[0];
+	const GsComponent *base = source->components->pdata[0];
 
-	if (overlay->product != whole->product)
+	if (overlay->product != source->product)
 		return false;
 	if (defines(overlay, "cuda") &&
 	    !g_str_equal(gs_component_fact(overlay, "cuda"), gs_component_fact(base, "cuda")))
@@ -146,49 +147,49 @@ static int compare_order(const GsComponent *a, const GsComponent *b)
 	return gs_version_compare(gs_component_fact(a, "order"), gs_component_fact(b, "order"));
 }
 
-static void lay_over(GPtrArray *wholes, const GsComponent *overlay, GsReporter *reporter)
+static void lay_over(GPtrArray *sources, const GsComponent *overlay, GsProgress *progress)
 {
 	bool used = false;
 
-	gs_array_foreach (GsWhole, whole, wholes)
-		if (lies_on(overlay, whole)) {
-			add_component(whole, overlay);
+	gs_array_foreach (GsSourceTree, source, sources)
+		if (lies_on(overlay, source)) {
+			add_component(source, overlay);
 			used = true;
 		}
 	if (!used)
-		gs_report_notice(reporter, "%s waits for the %s%s%s that it belongs to",
-				 gs_listing_name(overlay->listing), overlay->product->name,
-				 defines(overlay, "applies_to") ? " " : "",
-				 gs_component_fact(overlay, "applies_to"));
+		gs_progress_notice(progress, "%s waits for the %s%s%s that it belongs to",
+				   gs_listing_name(overlay->listing), overlay->product->name,
+				   defines(overlay, "applies_to") ? " " : "",
+				   gs_component_fact(overlay, "applies_to"));
 }
 
-static bool has_what_it_awaits(const GsWhole *whole)
+static bool has_what_it_awaits(const GsSourceTree *source)
 {
-	const GsComponent *base = whole->components->pdata[0];
+	const GsComponent *base = source->components->pdata[0];
 
-	gs_array_foreach (const GsComponent, component, whole->components)
+	gs_array_foreach (const GsComponent, component, source->components)
 		if (defines(component, gs_component_fact(base, "awaits")))
 			return true;
 	return !defines(base, "awaits");
 }
 
-static void remove_incomplete(GPtrArray *wholes, GsReporter *reporter)
+static void remove_incomplete(GPtrArray *sources, GsProgress *progress)
 {
-	for (unsigned i = wholes->len; i-- > 0;) {
-		const GsWhole *whole = wholes->pdata[i];
+	for (unsigned i = sources->len; i-- > 0;) {
+		const GsSourceTree *source = sources->pdata[i];
 
-		if (has_what_it_awaits(whole))
+		if (has_what_it_awaits(source))
 			continue;
-		gs_report_notice(reporter, "%s waits for another download, with its %s",
-				 gs_whole_name(whole),
-				 gs_component_fact(whole->components->pdata[0], "awaits"));
-		g_ptr_array_remove_index(wholes, i);
+		gs_progress_notice(progress, "%s waits for another download, with its %s",
+				   gs_source_tree_name(source),
+				   gs_component_fact(source->components->pdata[0], "awaits"));
+		g_ptr_array_remove_index(sources, i);
 	}
 }
 
-GPtrArray *gs_assemble(const GPtrArray *components, GsReporter *reporter)
+GPtrArray *gs_source_trees_assemble(const GPtrArray *components, GsProgress *progress)
 {
-	GPtrArray *wholes = gs_array_new(gs_whole_free);
+	GPtrArray *sources = gs_array_new(gs_source_tree_free);
 	g_autoptr(GPtrArray) overlays = g_ptr_array_new();
 
 	gs_array_foreach (GsComponent, component, components) {
@@ -198,22 +199,22 @@ GPtrArray *gs_assemble(const GPtrArray *components, GsReporter *reporter)
 			g_ptr_array_add(overlays, component);
 			continue;
 		}
-		GsWhole *whole = component->role == GS_ROLE_PART
-					 ? find_fellow_parts(wholes, component)
-					 : NULL;
+		GsSourceTree *source = component->role == GS_ROLE_PART
+					       ? find_fellow_parts(sources, component)
+					       : NULL;
 
-		if (!whole)
-			g_ptr_array_add(wholes, whole = gs_whole_new(component->product));
-		add_component(whole, component);
+		if (!source)
+			g_ptr_array_add(sources, source = gs_source_tree_new(component->product));
+		add_component(source, component);
 	}
 	gs_array_foreach (const GsComponent, component, components)
 		if (component->role == GS_ROLE_PART)
-			share_part(wholes, component);
+			share_part(sources, component);
 	gs_array_sort(overlays, (GCompareFunc)compare_order);
 	gs_array_foreach (const GsComponent, overlay, overlays)
-		lay_over(wholes, overlay, reporter);
-	remove_incomplete(wholes, reporter);
-	gs_array_foreach (GsWhole, whole, wholes)
-		gs_tree_sort(whole->tree);
-	return wholes;
+		lay_over(sources, overlay, progress);
+	remove_incomplete(sources, progress);
+	gs_array_foreach (GsSourceTree, source, sources)
+		gs_tree_sort(source->tree);
+	return sources;
 }

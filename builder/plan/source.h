@@ -12,13 +12,13 @@ typedef struct {
 	/* GsComponent, borrowed; the base or first part leads. */
 	GPtrArray *components;
 	const GsEntry *licence;
-} GsWhole;
+} GsSourceTree;
 
-GsWhole *gs_whole_new(const GsRecipe *product);
+GsSourceTree *gs_source_tree_new(const GsRecipe *product);
 /* The name of the download it is mostly from. */
-const char *gs_whole_name(const GsWhole *whole);
-void gs_whole_free(GsWhole *whole);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsWhole, gs_whole_free)
+const char *gs_source_tree_name(const GsSourceTree *source);
+void gs_source_tree_free(GsSourceTree *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSourceTree, gs_source_tree_free)
 
-/* GsWhole, in the components' order. Overlays with nothing to lie on are reported. */
-GPtrArray *gs_assemble(const GPtrArray *components, GsReporter *reporter);
+/* GsSourceTree, in the components' order. Overlays with nothing to lie on are reported. */
+GPtrArray *gs_source_trees_assemble(const GPtrArray *components, GsProgress *progress);

@@ -99,20 +99,20 @@ static bool holds_match(const Candidate *candidate, const char *glob)
 	return false;
 }
 
-static bool fits(const GsNode *recipe, const Candidate *candidate)
+static bool fits(const GsYaml *recipe, const Candidate *candidate)
 {
 	const GsContainer *container = candidate->listing->containers->pdata[candidate->index];
-	const char *label = gs_node_text(recipe, "label");
-	bool format_fits = !gs_node_get(recipe, "format");
+	const char *label = gs_yaml_text(recipe, "label");
+	bool format_fits = !gs_yaml_get(recipe, "format");
 
-	gs_node_foreach (format, gs_node_get(recipe, "format"))
+	gs_yaml_foreach (format, gs_yaml_get(recipe, "format"))
 		format_fits |= g_str_equal(format->text, container->format);
 	if (!format_fits || (label && !g_regex_match_simple(label, container->label, 0, 0)))
 		return false;
-	gs_node_foreach (glob, gs_node_get(recipe, "match"))
+	gs_yaml_foreach (glob, gs_yaml_get(recipe, "match"))
 		if (!holds_match(candidate, glob->text))
 			return false;
-	gs_node_foreach (glob, gs_node_get(recipe, "unless"))
+	gs_yaml_foreach (glob, gs_yaml_get(recipe, "unless"))
 		if (holds_match(candidate, glob->text))
 			return false;
 	return true;
@@ -137,8 +137,8 @@ static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *reci
 				  const Candidate *candidate)
 {
 	GsComponent *component = g_new(GsComponent, 1);
-	const char *product = gs_node_text(recipe->root, "product");
-	const char *role = gs_node_text(recipe->root, "role");
+	const char *product = gs_yaml_text(recipe->root, "product");
+	const char *role = gs_yaml_text(recipe->root, "role");
 	const GsMember *first = gs_array_at(candidate->members, 0);
 
 	*component = (GsComponent){
@@ -167,7 +167,7 @@ static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *reci
 	gs_array_foreach (const GsMember, member, component->container->members)
 		if (member->type == GS_FILE && is_macos_litter(member->path))
 			gs_dropped_add(component->dropped, member->path, "macOS metadata");
-	gs_node_foreach (glob, gs_node_get(recipe->root, "licence"))
+	gs_yaml_foreach (glob, gs_yaml_get(recipe->root, "licence"))
 		if (!component->licence)
 			component->licence = gs_tree_find_file(component->members, glob->text);
 	gs_facts_set(component->facts, "sha256", candidate->listing->id);
@@ -176,9 +176,9 @@ static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *reci
 
 static bool gather_facts(GsComponent *component, GsScope *scope, GError **error)
 {
-	const GsNode *definitions = gs_node_get(component->recipe->root, "facts");
+	const GsYaml *definitions = gs_yaml_get(component->recipe->root, "facts");
 
-	gs_array_foreach (const GsNode, definition, definitions ? definitions->children : NULL) {
+	gs_array_foreach (const GsYaml, definition, definitions ? definitions->children : NULL) {
 		const char *value;
 
 		if (!gs_scope_get(scope, definition->key, &value, error))
@@ -215,7 +215,7 @@ static bool check_architecture(const GsComponent *component, GError **error)
 		       "it is for the %s architecture; only x86_64 is supported", foreign);
 }
 
-static bool apply_rules(GsComponent *component, const GsNode *rules, GsScope *scope, GError **error)
+static bool apply_rules(GsComponent *component, const GsYaml *rules, GsScope *scope, GError **error)
 {
 	GPtrArray *placed =
 		gs_rules_apply(rules, component->entries, NULL, scope, component->dropped, error);
@@ -239,8 +239,8 @@ static const char *telling_name(const GsComponent *component)
 
 static bool follow_recipe(GsComponent *component, GsStore *store, GError **error)
 {
-	const GsNode *recipe = component->recipe->root;
-	const GsNode *unwrap = gs_node_get(recipe, "unwrap");
+	const GsYaml *recipe = component->recipe->root;
+	const GsYaml *unwrap = gs_yaml_get(recipe, "unwrap");
 	GsEvidence evidence = { .specs = component->specs,
 				.store = store,
 				.tree = component->members,
@@ -251,16 +251,16 @@ static bool follow_recipe(GsComponent *component, GsStore *store, GError **error
 
 	if (component->product && !check_architecture(component, error))
 		return false;
-	gs_node_foreach (reader, gs_node_get(recipe, "readers"))
+	gs_yaml_foreach (reader, gs_yaml_get(recipe, "readers"))
 		if (!gs_reader_find(reader->text)(component, store, error))
 			return false;
 
 	g_autoptr(GsScope) known = gs_scope_new(&evidence, component->facts, NULL);
-	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_node_get(recipe, "facts"));
+	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_yaml_get(recipe, "facts"));
 
 	return gather_facts(component, scope, error) &&
 	       (!unwrap || apply_rules(component, unwrap, scope, error)) &&
-	       apply_rules(component, gs_node_get(recipe, "layout"), scope, error);
+	       apply_rules(component, gs_yaml_get(recipe, "layout"), scope, error);
 }
 
 static void fail_unrecognised(const GsContainer *container, GError **error)

@@ -40,8 +40,8 @@ typedef struct {
  * The GsComponent of each container that a recipe recognises. With none, it fails with
  * GS_ERROR_UNRECOGNISED. The caller adds the download's name to messages.
  */
-GPtrArray *gs_components_identify(const GsRecipes *recipes, GsStore *store,
-				  const GsListing *listing, GError **error);
+GS_MUST_CHECK GPtrArray *gs_components_identify(const GsRecipes *recipes, GsStore *store,
+						const GsListing *listing, GError **error);
 void gs_component_free(GsComponent *component);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsComponent, gs_component_free)
 
@@ -49,5 +49,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsComponent, gs_component_free)
 const char *gs_component_fact(const GsComponent *component, const char *name);
 
 /* For readers. Refuses a value with anything but letters, digits, blanks and . _ + - */
-bool gs_component_set_fact(GsComponent *component, const char *name, const char *value,
-			   GError **error);
+GS_MUST_CHECK bool gs_component_set_fact(GsComponent *component, const char *name,
+					 const char *value, GError **error);

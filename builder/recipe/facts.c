@@ -16,7 +16,7 @@ bool gs_fact_check_plain(const char *value, const char *where, GError **error)
 		       value);
 }
 
-GRegex *gs_regex_compile(const GsNode *pattern, GsScope *scope, GError **error)
+GRegex *gs_regex_compile(const GsYaml *pattern, GsScope *scope, GError **error)
 {
 	g_autofree char *text = gs_template_expand(pattern, scope, error);
 	g_autoptr(GError) failure = NULL;
@@ -24,7 +24,7 @@ GRegex *gs_regex_compile(const GsNode *pattern, GsScope *scope, GError **error)
 		text ? g_regex_new(text, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &failure) : NULL;
 
 	if (failure)
-		gs_node_fail(pattern, error, "%s", failure->message);
+		gs_yaml_fail(pattern, error, "%s", failure->message);
 	return regex;
 }
 
@@ -47,16 +47,16 @@ static void search_clear(Search *search)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-static bool search_begin(Search *search, const GsNode *source, const char *key, GsScope *scope,
+static bool search_begin(Search *search, const GsYaml *source, const char *key, GsScope *scope,
 			 GError **error)
 {
-	const GsNode *pattern = gs_node_get(source, key);
+	const GsYaml *pattern = gs_yaml_get(source, key);
 
 	if (!pattern)
-		return gs_node_fail(source, error, "'%s' is missing", key);
+		return gs_yaml_fail(source, error, "'%s' is missing", key);
 	search->found = g_string_new(NULL);
 	search->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	search->all = gs_node_is_yes(source, "all");
+	search->all = gs_yaml_is_yes(source, "all");
 	search->regex = gs_regex_compile(pattern, scope, error);
 	search->value =
 		search->regex ? gs_template_expand_key(source, "value", "$1", scope, error) : NULL;
@@ -101,7 +101,7 @@ static bool search_in(Search *search, const char *text, size_t len, const char *
 }
 
 /* `where` names outside text for messages; it is NULL for the recipe's own text. */
-static char *find_in_text(const GsNode *source, const char *key, const char *text,
+static char *find_in_text(const GsYaml *source, const char *key, const char *text,
 			  const char *where, GsScope *scope, GError **error)
 {
 	g_auto(Search) search = { 0 };
@@ -113,7 +113,7 @@ static char *find_in_text(const GsNode *source, const char *key, const char *tex
 	return g_strdup(search.found->str);
 }
 
-static char *from_file(const GsNode *source, const char *glob, GsScope *scope, GError **error)
+static char *from_file(const GsYaml *source, const char *glob, GsScope *scope, GError **error)
 {
 	const GsEvidence *evidence = gs_scope_evidence(scope);
 	g_auto(Search) search = { 0 };
@@ -134,7 +134,7 @@ static char *from_file(const GsNode *source, const char *glob, GsScope *scope, G
 	return g_strdup(search.found->str);
 }
 
-static char *from_path(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+static char *from_path(const GsYaml *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
 		       GError **error)
 {
 	g_auto(Search) search = { 0 };
@@ -148,33 +148,33 @@ static char *from_path(const GsNode *source, const char *pattern G_GNUC_UNUSED, 
 	return g_strdup(search.found->str);
 }
 
-static char *from_name(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+static char *from_name(const GsYaml *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
 		       GError **error)
 {
 	return find_in_text(source, "name", gs_scope_evidence(scope)->file_name, "its name", scope,
 			    error);
 }
 
-static char *from_folder(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+static char *from_folder(const GsYaml *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
 			 GError **error)
 {
 	return find_in_text(source, "folder", gs_scope_evidence(scope)->top_folder,
 			    "its top folder", scope, error);
 }
 
-static char *from_label(const GsNode *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
+static char *from_label(const GsYaml *source, const char *pattern G_GNUC_UNUSED, GsScope *scope,
 			GError **error)
 {
 	return find_in_text(source, "label", gs_scope_evidence(scope)->label, "its label", scope,
 			    error);
 }
 
-static char *from_text(const GsNode *source, const char *text, GsScope *scope, GError **error)
+static char *from_text(const GsYaml *source, const char *text, GsScope *scope, GError **error)
 {
 	return find_in_text(source, "find", text, NULL, scope, error);
 }
 
-static char *from_exists(const GsNode *source G_GNUC_UNUSED, const char *glob, GsScope *scope,
+static char *from_exists(const GsYaml *source G_GNUC_UNUSED, const char *glob, GsScope *scope,
 			 GError **error G_GNUC_UNUSED)
 {
 	gs_array_foreach (const GsEntry, entry, gs_scope_evidence(scope)->tree)
@@ -183,50 +183,50 @@ static char *from_exists(const GsNode *source G_GNUC_UNUSED, const char *glob, G
 	return g_strdup("");
 }
 
-static char *from_table(const GsNode *source, const char *path, GsScope *scope, GError **error)
+static char *from_table(const GsYaml *source, const char *path, GsScope *scope, GError **error)
 {
-	g_autoptr(GsTable) table = gs_table_load(gs_scope_evidence(scope)->specs, path, error);
+	g_autoptr(GsTsv) table = gs_tsv_load(gs_scope_evidence(scope)->specs, path, error);
 	g_autofree char *column =
 		table ? gs_template_expand_key(source, "column", NULL, scope, error) : NULL;
-	const GsNode *where = gs_node_get(source, "where");
+	const GsYaml *where = gs_yaml_get(source, "where");
 	const GPtrArray *tests = where ? where->children : NULL;
 	g_autoptr(GPtrArray) wanted = gs_array_new(g_free);
 	const char *value = "";
 
 	if (!column)
 		return NULL;
-	gs_array_foreach (const GsNode, test, tests) {
+	gs_array_foreach (const GsYaml, test, tests) {
 		char *text = gs_template_expand(test, scope, error);
 
 		if (!text)
 			return NULL;
 		g_ptr_array_add(wanted, text);
 	}
-	for (size_t row = 0; row < gs_table_rows(table) && value; row++) {
+	for (size_t row = 0; row < gs_tsv_rows(table) && value; row++) {
 		bool matches = true;
 
 		for (unsigned i = 0; tests && i < tests->len && matches; i++)
-			matches = g_strcmp0(gs_table_cell(table, row,
-							  ((GsNode *)tests->pdata[i])->key),
-					    wanted->pdata[i]) == 0;
+			matches =
+				g_strcmp0(gs_tsv_cell(table, row, ((GsYaml *)tests->pdata[i])->key),
+					  wanted->pdata[i]) == 0;
 		if (matches)
-			value = gs_table_cell(table, row, column);
+			value = gs_tsv_cell(table, row, column);
 	}
 	if (!value) {
-		gs_node_fail(source, error, "%s has no column '%s'", path, column);
+		gs_yaml_fail(source, error, "%s has no column '%s'", path, column);
 		return NULL;
 	}
 	return g_strdup(g_str_equal(value, "?") || g_str_equal(value, "-") ? "" : value);
 }
 
-static char *from_probe(const GsNode *source, const char *name, GsScope *scope, GError **error)
+static char *from_probe(const GsYaml *source, const char *name, GsScope *scope, GError **error)
 {
 	const GsEvidence *evidence = gs_scope_evidence(scope);
 	GsProbe probe = gs_probe_find(name);
 	g_autofree char *value = NULL;
 
 	if (!probe) {
-		gs_node_fail(source, error, "there is no probe '%s'", name);
+		gs_yaml_fail(source, error, "there is no probe '%s'", name);
 		return NULL;
 	}
 	if (!probe(evidence->tree, evidence->store, &value, error) ||
@@ -235,7 +235,7 @@ static char *from_probe(const GsNode *source, const char *name, GsScope *scope, 
 	return g_strdup(value ? value : "");
 }
 
-static char *from_hint(const GsNode *source G_GNUC_UNUSED, const char *name, GsScope *scope,
+static char *from_hint(const GsYaml *source G_GNUC_UNUSED, const char *name, GsScope *scope,
 		       GError **error)
 {
 	GHashTable *hints = gs_scope_evidence(scope)->hints;
@@ -245,13 +245,13 @@ static char *from_hint(const GsNode *source G_GNUC_UNUSED, const char *name, GsS
 								 : NULL;
 }
 
-static char *from_value(const GsNode *source G_GNUC_UNUSED, const char *text,
+static char *from_value(const GsYaml *source G_GNUC_UNUSED, const char *text,
 			GsScope *scope G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
 	return g_strdup(text);
 }
 
-static char *from_fail(const GsNode *source G_GNUC_UNUSED, const char *message,
+static char *from_fail(const GsYaml *source G_GNUC_UNUSED, const char *message,
 		       GsScope *scope G_GNUC_UNUSED, GError **error)
 {
 	gs_fail(error, GS_ERROR_BAD_INPUT, "%s", message);
@@ -262,7 +262,7 @@ typedef struct {
 	const char *key;
 	/* What a contradiction calls it, unless the source has a `called`. */
 	const char *witness;
-	char *(*evaluate)(const GsNode *source, const char *argument, GsScope *scope,
+	char *(*evaluate)(const GsYaml *source, const char *argument, GsScope *scope,
 			  GError **error);
 } SourceKind;
 
@@ -276,27 +276,27 @@ static const SourceKind kinds[] = {
 	{ "fail", "the recipe", from_fail },	  { "value", "the recipe", from_value },
 };
 
-static const SourceKind *kind_of(const GsNode *source)
+static const SourceKind *kind_of(const GsYaml *source)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-		if (gs_node_get(source, kinds[i].key))
+		if (gs_yaml_get(source, kinds[i].key))
 			return &kinds[i];
 	return NULL;
 }
 
-static const char *witness_of(const GsNode *source)
+static const char *witness_of(const GsYaml *source)
 {
-	if (gs_node_text(source, "called"))
-		return gs_node_text(source, "called");
+	if (gs_yaml_text(source, "called"))
+		return gs_yaml_text(source, "called");
 	return kind_of(source) ? kind_of(source)->witness : "the recipe";
 }
 
-static char *from_agreement(const GsNode *sources, GsScope *scope, GError **error)
+static char *from_agreement(const GsYaml *sources, GsScope *scope, GError **error)
 {
 	g_autofree char *agreed = g_strdup("");
-	const GsNode *first = NULL;
+	const GsYaml *first = NULL;
 
-	gs_node_foreach (source, sources) {
+	gs_yaml_foreach (source, sources) {
 		g_autofree char *value = gs_fact_evaluate(source, scope, error);
 
 		if (!value)
@@ -315,7 +315,7 @@ static char *from_agreement(const GsNode *sources, GsScope *scope, GError **erro
 	return g_steal_pointer(&agreed);
 }
 
-static char *evaluate_source(const GsNode *source, GsScope *scope, GError **error)
+static char *evaluate_source(const GsYaml *source, GsScope *scope, GError **error)
 {
 	const SourceKind *kind = kind_of(source);
 	bool holds;
@@ -326,10 +326,10 @@ static char *evaluate_source(const GsNode *source, GsScope *scope, GError **erro
 		return NULL;
 	if (!holds)
 		return g_strdup("");
-	if (gs_node_get(source, "agree"))
-		return from_agreement(gs_node_get(source, "agree"), scope, error);
+	if (gs_yaml_get(source, "agree"))
+		return from_agreement(gs_yaml_get(source, "agree"), scope, error);
 	if (!kind) {
-		gs_node_fail(source, error, "a fact needs a source, such as 'file' or 'value'");
+		gs_yaml_fail(source, error, "a fact needs a source, such as 'file' or 'value'");
 		return NULL;
 	}
 	g_autofree char *argument = gs_template_expand_key(source, kind->key, NULL, scope, error);
@@ -337,9 +337,9 @@ static char *evaluate_source(const GsNode *source, GsScope *scope, GError **erro
 	return argument ? kind->evaluate(source, argument, scope, error) : NULL;
 }
 
-char *gs_fact_evaluate(const GsNode *definition, GsScope *scope, GError **error)
+char *gs_fact_evaluate(const GsYaml *definition, GsScope *scope, GError **error)
 {
-	gs_node_foreach (source, definition) {
+	gs_yaml_foreach (source, definition) {
 		char *value = evaluate_source(source, scope, error);
 
 		if (!value || *value)

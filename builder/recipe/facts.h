@@ -4,10 +4,10 @@
 #include "builder/recipe/scope.h"
 
 /* Empty when no source has a value. */
-char *gs_fact_evaluate(const GsNode *definition, GsScope *scope, GError **error);
+GS_MUST_CHECK char *gs_fact_evaluate(const GsYaml *definition, GsScope *scope, GError **error);
 
 /* Facts end up in scripts and control files, so a download may put only plain words into one. */
-bool gs_fact_check_plain(const char *value, const char *where, GError **error);
+GS_MUST_CHECK bool gs_fact_check_plain(const char *value, const char *where, GError **error);
 
 /* Over bytes, since a download's text is in no known encoding. */
-GRegex *gs_regex_compile(const GsNode *pattern, GsScope *scope, GError **error);
+GS_MUST_CHECK GRegex *gs_regex_compile(const GsYaml *pattern, GsScope *scope, GError **error);

@@ -12,7 +12,7 @@ enum {
 
 struct GsRecipes {
 	const GsSpecs *specs;
-	GsNode *formats;
+	GsYaml *formats;
 	/* GsRecipe: the ones in force. */
 	GPtrArray *all;
 	GPtrArray *downloads;
@@ -22,7 +22,7 @@ struct GsRecipes {
 static void recipe_free(GsRecipe *recipe)
 {
 	g_free(recipe->name);
-	gs_node_free(recipe->root);
+	gs_yaml_free(recipe->root);
 	g_free(recipe);
 }
 
@@ -60,7 +60,7 @@ static GPtrArray *parse_all(const GsSpecs *specs, GError **error)
 		GsRecipe *recipe = g_new(GsRecipe, 1);
 
 		*recipe = (GsRecipe){ g_strndup(name, strrchr(name, '.') - name),
-				      gs_node_parse(file, error), file->from_lab };
+				      gs_yaml_parse(file, error), file->from_lab };
 		g_ptr_array_add(parsed, recipe);
 		if (!recipe->root || !gs_schema_check_recipe(recipe->root, error))
 			return NULL;
@@ -68,7 +68,7 @@ static GPtrArray *parse_all(const GsSpecs *specs, GError **error)
 		const GsRecipe *twin = find_last(parsed, recipe->name, recipe);
 
 		if (twin && twin->from_lab == recipe->from_lab) {
-			gs_node_fail(recipe->root, error, "%s has the same name",
+			gs_yaml_fail(recipe->root, error, "%s has the same name",
 				     twin->root->origin);
 			return NULL;
 		}
@@ -76,66 +76,66 @@ static GPtrArray *parse_all(const GsSpecs *specs, GError **error)
 	return g_steal_pointer(&parsed);
 }
 
-static GsNode *inherit(const GPtrArray *parsed, const GsRecipe *recipe, int depth, GError **error)
+static GsYaml *inherit(const GPtrArray *parsed, const GsRecipe *recipe, int depth, GError **error)
 {
-	const GsNode *extends = gs_node_get(recipe->root, "extends");
+	const GsYaml *extends = gs_yaml_get(recipe->root, "extends");
 
 	if (!extends)
-		return gs_node_merge(recipe->root, NULL);
+		return gs_yaml_merge(recipe->root, NULL);
 
 	const GsRecipe *parent = find_last(
 		parsed, extends->text, g_str_equal(extends->text, recipe->name) ? recipe : NULL);
 
 	if (!parent || depth > MAX_ANCESTORS) {
-		gs_node_fail(extends, error,
+		gs_yaml_fail(extends, error,
 			     parent ? "extending '%s' goes round in a circle"
 				    : "there is no recipe '%s' to extend",
 			     extends->text);
 		return NULL;
 	}
-	g_autoptr(GsNode) inherited = inherit(parsed, parent, depth + 1, error);
+	g_autoptr(GsYaml) inherited = inherit(parsed, parent, depth + 1, error);
 
-	return inherited ? gs_node_merge(recipe->root, inherited) : NULL;
+	return inherited ? gs_yaml_merge(recipe->root, inherited) : NULL;
 }
 
-static void share_among_packages(GsNode *root)
+static void share_among_packages(GsYaml *root)
 {
-	const GsNode *packages = gs_node_get(root, "packages");
+	const GsYaml *packages = gs_yaml_get(root, "packages");
 
 	for (unsigned i = 0; packages && i < packages->children->len; i++) {
-		g_autoptr(GsNode) own = packages->children->pdata[i];
+		g_autoptr(GsYaml) own = packages->children->pdata[i];
 
 		packages->children->pdata[i] =
-			gs_node_merge(own, gs_node_get(root, "each-package"));
+			gs_yaml_merge(own, gs_yaml_get(root, "each-package"));
 	}
 }
 
-static bool check_download(const GsRecipes *recipes, const GsNode *root, GError **error)
+static bool check_download(const GsRecipes *recipes, const GsYaml *root, GError **error)
 {
-	const GsNode *product = gs_node_get(root, "product");
+	const GsYaml *product = gs_yaml_get(root, "product");
 
 	if (product && !gs_recipes_product(recipes, product->text))
-		return gs_node_fail(product, error, "there is no product '%s'", product->text);
-	gs_node_foreach (reader, gs_node_get(root, "readers"))
+		return gs_yaml_fail(product, error, "there is no product '%s'", product->text);
+	gs_yaml_foreach (reader, gs_yaml_get(root, "readers"))
 		if (!gs_reader_find(reader->text))
-			return gs_node_fail(reader, error, "there is no reader '%s'", reader->text);
+			return gs_yaml_fail(reader, error, "there is no reader '%s'", reader->text);
 	return true;
 }
 
-static bool check_product(const GsNode *root, GError **error)
+static bool check_product(const GsYaml *root, GError **error)
 {
-	const GsNode *packages = gs_node_get(root, "packages");
+	const GsYaml *packages = gs_yaml_get(root, "packages");
 
 	if (!packages)
-		return gs_node_fail(root, error, "a product needs 'packages'");
-	gs_node_foreach (rule, gs_node_get(root, "split")) {
-		const GsNode *package = gs_node_get(rule, "package");
+		return gs_yaml_fail(root, error, "a product needs 'packages'");
+	gs_yaml_foreach (rule, gs_yaml_get(root, "split")) {
+		const GsYaml *package = gs_yaml_get(rule, "package");
 
-		if (!package && !gs_node_get(rule, "drop") && !gs_node_get(rule, "refuse"))
-			return gs_node_fail(rule, error,
+		if (!package && !gs_yaml_get(rule, "drop") && !gs_yaml_get(rule, "refuse"))
+			return gs_yaml_fail(rule, error,
 					    "the rule needs 'package', 'drop' or 'refuse'");
-		if (package && !gs_node_get(packages, package->text))
-			return gs_node_fail(package, error, "'%s' is not among 'packages'",
+		if (package && !gs_yaml_get(packages, package->text))
+			return gs_yaml_fail(package, error, "'%s' is not among 'packages'",
 					    package->text);
 	}
 	return true;
@@ -144,21 +144,21 @@ static bool check_product(const GsNode *root, GError **error)
 static bool check_use(const GsRecipes *recipes, const GsRecipe *recipe, const GPtrArray *parsed,
 		      GError **error)
 {
-	const GsNode *root = recipe->root;
+	const GsYaml *root = recipe->root;
 
-	if (gs_node_get(root, "match") || gs_node_get(root, "group"))
-		return (!gs_node_get(root, "match") || check_download(recipes, root, error)) &&
-		       (!gs_node_get(root, "group") || check_product(root, error));
+	if (gs_yaml_get(root, "match") || gs_yaml_get(root, "group"))
+		return (!gs_yaml_get(root, "match") || check_download(recipes, root, error)) &&
+		       (!gs_yaml_get(root, "group") || check_product(root, error));
 	gs_array_foreach (const GsRecipe, other, parsed)
-		if (g_strcmp0(gs_node_text(other->root, "extends"), recipe->name) == 0)
+		if (g_strcmp0(gs_yaml_text(other->root, "extends"), recipe->name) == 0)
 			return true;
 	return !recipe->from_lab ||
-	       gs_node_fail(root, error, "'match' is missing, so the recipe would fit no download");
+	       gs_yaml_fail(root, error, "'match' is missing, so the recipe would fit no download");
 }
 
 static int priority_of(const GsRecipe *recipe)
 {
-	const char *text = gs_node_text(recipe->root, "priority");
+	const char *text = gs_yaml_text(recipe->root, "priority");
 
 	return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
 }
@@ -173,7 +173,7 @@ static bool load_formats(GsRecipes *recipes, GError **error)
 {
 	const GsSpecFile *file = gs_specs_get(recipes->specs, "formats.yaml", error);
 
-	recipes->formats = file ? gs_node_parse(file, error) : NULL;
+	recipes->formats = file ? gs_yaml_parse(file, error) : NULL;
 	return recipes->formats && gs_schema_check_formats(recipes->formats, error);
 }
 
@@ -198,9 +198,9 @@ GsRecipes *gs_recipes_load(const GsSpecs *specs, GError **error)
 		if (!recipe->root)
 			return NULL;
 		share_among_packages(recipe->root);
-		if (gs_node_get(recipe->root, "match"))
+		if (gs_yaml_get(recipe->root, "match"))
 			g_ptr_array_add(recipes->downloads, recipe);
-		if (gs_node_get(recipe->root, "group"))
+		if (gs_yaml_get(recipe->root, "group"))
 			g_ptr_array_add(recipes->products, recipe);
 	}
 	gs_array_sort(recipes->downloads, (GCompareFunc)compare_trial_order);
@@ -214,7 +214,7 @@ void gs_recipes_free(GsRecipes *recipes)
 {
 	if (!recipes)
 		return;
-	gs_node_free(recipes->formats);
+	gs_yaml_free(recipes->formats);
 	g_ptr_array_unref(recipes->downloads);
 	g_ptr_array_unref(recipes->products);
 	g_ptr_array_unref(recipes->all);
@@ -241,9 +241,9 @@ const GsRecipe *gs_recipes_product(const GsRecipes *recipes, const char *name)
 	return find_last(recipes->products, name, NULL);
 }
 
-const GsNode *gs_recipes_format(const GsRecipes *recipes, GsFormat format)
+const GsYaml *gs_recipes_format(const GsRecipes *recipes, GsFormat format)
 {
-	return gs_node_get(recipes->formats, gs_format_names[format]);
+	return gs_yaml_get(recipes->formats, gs_format_names[format]);
 }
 
 bool gs_recipes_expect_name(const GsRecipes *recipes, const char *file_name)
@@ -251,7 +251,7 @@ bool gs_recipes_expect_name(const GsRecipes *recipes, const char *file_name)
 	g_autofree char *lower = g_ascii_strdown(file_name, -1);
 
 	gs_array_foreach (const GsRecipe, recipe, recipes->downloads)
-		gs_node_foreach (glob, gs_node_get(recipe->root, "names"))
+		gs_yaml_foreach (glob, gs_yaml_get(recipe->root, "names"))
 			if (gs_glob_match(glob->text, lower, NULL))
 				return true;
 	return false;

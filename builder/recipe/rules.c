@@ -9,10 +9,10 @@
 
 /* A rule whose condition holds, with its facts filled in once for all entries. */
 typedef struct {
-	const GsNode *node;
+	const GsYaml *node;
 	GPtrArray *globs;
-	const GsNode *tags;
-	const GsNode *more_tags;
+	const GsYaml *tags;
+	const GsYaml *more_tags;
 	unsigned elf_bits;
 	char *to;
 } Rule;
@@ -24,26 +24,26 @@ static void rule_free(Rule *rule)
 	g_free(rule);
 }
 
-static bool add_rule(const GsNode *node, GsScope *scope, void *rules, GError **error)
+static bool add_rule(const GsYaml *node, GsScope *scope, void *rules, GError **error)
 {
 	Rule *rule = g_new(Rule, 1);
-	const char *elf = gs_node_text(node, "elf");
+	const char *elf = gs_yaml_text(node, "elf");
 
 	*rule = (Rule){ .node = node,
 			.globs = gs_array_new(g_free),
-			.tags = gs_node_get(node, "tag"),
-			.more_tags = gs_node_get(node, "also-tag"),
+			.tags = gs_yaml_get(node, "tag"),
+			.more_tags = gs_yaml_get(node, "also-tag"),
 			.elf_bits = elf ? g_ascii_strtoull(elf, NULL, 10) : 0,
 			.to = gs_template_expand_key(node, "to", "$path", scope, error) };
 	g_ptr_array_add(rules, rule);
-	if (!gs_node_get(node, "from"))
+	if (!gs_yaml_get(node, "from"))
 		g_ptr_array_add(rule->globs, g_strdup("**"));
-	return rule->to && gs_items_expand(gs_node_get(node, "from"), scope, rule->globs, error);
+	return rule->to && gs_items_expand(gs_yaml_get(node, "from"), scope, rule->globs, error);
 }
 
-static bool has_one_of(const GsEntry *entry, const GsNode *tags)
+static bool has_one_of(const GsEntry *entry, const GsYaml *tags)
 {
-	gs_node_foreach (tag, tags)
+	gs_yaml_foreach (tag, tags)
 		gs_array_foreach (const char, own, entry->tags)
 			if (gs_glob_match(tag->text, own, NULL))
 				return true;
@@ -67,7 +67,7 @@ static const Rule *find_rule(const GPtrArray *rules, const GsEntry *entry, GHash
 	return NULL;
 }
 
-char *gs_path_place(const char *root, const char *path, const GsNode *rule, GError **error)
+char *gs_path_place(const char *root, const char *path, const GsYaml *rule, GError **error)
 {
 	g_autofree char *joined =
 		*path == '/' || !root ? g_strdup(path) : g_strconcat(root, "/", path, NULL);
@@ -89,20 +89,20 @@ char *gs_path_place(const char *root, const char *path, const GsNode *rule, GErr
 	if (clean->len > 0)
 		return g_string_free(g_steal_pointer(&clean), FALSE);
 	if (rule)
-		gs_node_fail(rule, error, "'%s' is no usable path", path);
+		gs_yaml_fail(rule, error, "'%s' is no usable path", path);
 	else
 		gs_fail(error, GS_ERROR_BAD_INPUT, "'%s' is no usable path", path);
 	return NULL;
 }
 
-void gs_entry_apply_attributes(GsEntry *entry, const GsNode *rule)
+void gs_entry_apply_attributes(GsEntry *entry, const GsYaml *rule)
 {
-	const char *mode = gs_node_text(rule, "mode");
+	const char *mode = gs_yaml_text(rule, "mode");
 
 	entry->rule = rule;
 	if (entry->type != GS_FILE)
 		return;
-	entry->is_config |= gs_node_is_yes(rule, "config");
+	entry->is_config |= gs_yaml_is_yes(rule, "config");
 	if (mode) {
 		entry->mode = g_ascii_strtoull(mode, NULL, 8);
 		entry->mode_is_granted = true;
@@ -112,7 +112,7 @@ void gs_entry_apply_attributes(GsEntry *entry, const GsNode *rule)
 static bool check_forbidden(const GsEntry *entry, const GString *text, GsScope *scope,
 			    GError **error)
 {
-	const GsNode *pattern = gs_node_get(entry->rule, "forbid");
+	const GsYaml *pattern = gs_yaml_get(entry->rule, "forbid");
 	g_autoptr(GRegex) regex = pattern ? gs_regex_compile(pattern, scope, error) : NULL;
 	g_autoptr(GMatchInfo) match = NULL;
 
@@ -127,10 +127,10 @@ static bool check_forbidden(const GsEntry *entry, const GString *text, GsScope *
 
 static bool edit_content(GsEntry *entry, GsScope *scope, GError **error)
 {
-	const GsNode *replacements = gs_node_get(entry->rule, "replace");
+	const GsYaml *replacements = gs_yaml_get(entry->rule, "replace");
 
-	if (entry->type != GS_FILE || !(replacements || gs_node_get(entry->rule, "append") ||
-					gs_node_get(entry->rule, "forbid")))
+	if (entry->type != GS_FILE || !(replacements || gs_yaml_get(entry->rule, "append") ||
+					gs_yaml_get(entry->rule, "forbid")))
 		return true;
 
 	size_t len;
@@ -144,7 +144,7 @@ static bool edit_content(GsEntry *entry, GsScope *scope, GError **error)
 
 	g_autoptr(GString) text = g_string_new_len(original, len);
 
-	gs_array_foreach (const GsNode, replacement, replacements ? replacements->children : NULL) {
+	gs_array_foreach (const GsYaml, replacement, replacements ? replacements->children : NULL) {
 		g_autofree char *value = gs_template_expand(replacement, scope, error);
 
 		if (!value)
@@ -165,7 +165,7 @@ static bool edit_content(GsEntry *entry, GsScope *scope, GError **error)
 	return true;
 }
 
-static bool fail_unplaced(const GsNode *rules, const GsEntry *entry, GError **error)
+static bool fail_unplaced(const GsYaml *rules, const GsEntry *entry, GError **error)
 {
 	return gs_fail(
 		error, GS_ERROR_BAD_INPUT,
@@ -179,14 +179,14 @@ static bool follow_rule(GsMove *move, const Rule *rule, const GsCaptures *captur
 {
 	const GsEntry *entry = move->original;
 
-	if (gs_node_get(rule->node, "refuse")) {
+	if (gs_yaml_get(rule->node, "refuse")) {
 		g_autofree char *message =
 			gs_template_expand_key(rule->node, "refuse", NULL, scope, error);
 
 		return message &&
 		       gs_fail(error, GS_ERROR_BAD_INPUT, "%s: %s", entry->origin, message);
 	}
-	move->dropped_by = gs_node_text(rule->node, "drop");
+	move->dropped_by = gs_yaml_text(rule->node, "drop");
 	if (move->dropped_by)
 		return true;
 
@@ -207,7 +207,7 @@ static void move_clear(void *move)
 	gs_entry_free(((GsMove *)move)->placed);
 }
 
-GPtrArray *gs_rules_apply(const GsNode *rules, const GPtrArray *tree, const char *root,
+GPtrArray *gs_rules_apply(const GsYaml *rules, const GPtrArray *tree, const char *root,
 			  GsScope *scope, GPtrArray *dropped, GError **error)
 {
 	static const Rule keep = { .to = "$path" };

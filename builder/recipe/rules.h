@@ -8,11 +8,13 @@
  * put under `root` unless it is NULL. The rest are added to `dropped` (GsDropped). With `rules`
  * NULL, every entry is kept.
  */
-GPtrArray *gs_rules_apply(const GsNode *rules, const GPtrArray *tree, const char *root,
-			  GsScope *scope, GPtrArray *dropped, GError **error);
+GS_MUST_CHECK GPtrArray *gs_rules_apply(const GsYaml *rules, const GPtrArray *tree,
+					const char *root, GsScope *scope, GPtrArray *dropped,
+					GError **error);
 
 /* `path` below `root` (which may be NULL) unless absolute, with no empty, "." or ".." part. */
-char *gs_path_place(const char *root, const char *path, const GsNode *rule, GError **error);
+GS_MUST_CHECK char *gs_path_place(const char *root, const char *path, const GsYaml *rule,
+				  GError **error);
 
 /* Takes over the `mode` and `config` of a rule or a file item. */
-void gs_entry_apply_attributes(GsEntry *entry, const GsNode *rule);
+void gs_entry_apply_attributes(GsEntry *entry, const GsYaml *rule);

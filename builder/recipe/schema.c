@@ -112,31 +112,31 @@ static bool lists_key(const char *keys, const char *key)
 	return g_str_equal(keys, "*");
 }
 
-static bool fail_unknown_key(const GsNode *node, const Shape *shape, GError **error)
+static bool fail_unknown_key(const GsYaml *node, const Shape *shape, GError **error)
 {
 	g_autoptr(GString) known = g_string_new(NULL);
 
 	for (const Field *field = shape->fields; field->keys; field++)
 		g_string_append_printf(known, " %s", field->keys);
-	return gs_node_fail(node, error, "unknown key '%s'; the keys here are:%s", node->key,
+	return gs_yaml_fail(node, error, "unknown key '%s'; the keys here are:%s", node->key,
 			    known->str);
 }
 
-static bool check(const GsNode *node, const Shape *shape, const char *key, bool in_list,
+static bool check(const GsYaml *node, const Shape *shape, const char *key, bool in_list,
 		  GError **error)
 {
-	if (node->kind == GS_NODE_TEXT && shape->may_be_text &&
+	if (node->kind == GS_YAML_TEXT && shape->may_be_text &&
 	    (!shape->pattern || g_regex_match_simple(shape->pattern, node->text, 0, 0)))
 		return true;
-	if (node->kind == GS_NODE_LIST && shape->may_be_list && !in_list) {
-		gs_node_foreach (item, node)
+	if (node->kind == GS_YAML_LIST && shape->may_be_list && !in_list) {
+		gs_yaml_foreach (item, node)
 			if (!check(item, shape, key, true, error))
 				return false;
 		return true;
 	}
-	if (node->kind != GS_NODE_MAP || !shape->fields)
-		return gs_node_fail(node, error, "%s must be %s", key, shape->description);
-	gs_array_foreach (const GsNode, child, node->children) {
+	if (node->kind != GS_YAML_MAP || !shape->fields)
+		return gs_yaml_fail(node, error, "%s must be %s", key, shape->description);
+	gs_array_foreach (const GsYaml, child, node->children) {
 		const Field *field = shape->fields;
 
 		while (field->keys && !lists_key(field->keys, child->key))
@@ -148,12 +148,12 @@ static bool check(const GsNode *node, const Shape *shape, const char *key, bool 
 	return true;
 }
 
-bool gs_schema_check_recipe(const GsNode *root, GError **error)
+bool gs_schema_check_recipe(const GsYaml *root, GError **error)
 {
 	return check(root, &recipe, "a recipe", false, error);
 }
 
-bool gs_schema_check_formats(const GsNode *root, GError **error)
+bool gs_schema_check_formats(const GsYaml *root, GError **error)
 {
 	return check(root, &formats, "this file", false, error);
 }

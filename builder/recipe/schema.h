@@ -3,5 +3,5 @@
 
 #include "builder/base/yaml.h"
 
-bool gs_schema_check_recipe(const GsNode *root, GError **error);
-bool gs_schema_check_formats(const GsNode *root, GError **error);
+GS_MUST_CHECK bool gs_schema_check_recipe(const GsYaml *root, GError **error);
+GS_MUST_CHECK bool gs_schema_check_formats(const GsYaml *root, GError **error);

@@ -7,13 +7,13 @@
 struct GsScope {
 	GsScope *outer;
 	const GsEvidence *evidence;
-	const GsNode *definitions;
+	const GsYaml *definitions;
 	GHashTable *values;
 	/* The definitions being worked out, innermost last. */
 	GPtrArray *pending;
 };
 
-GsScope *gs_scope_new(const GsEvidence *evidence, GHashTable *values, const GsNode *definitions)
+GsScope *gs_scope_new(const GsEvidence *evidence, GHashTable *values, const GsYaml *definitions)
 {
 	GsScope *scope = g_new(GsScope, 1);
 	GHashTableIter iterator;
@@ -28,7 +28,7 @@ GsScope *gs_scope_new(const GsEvidence *evidence, GHashTable *values, const GsNo
 	return scope;
 }
 
-GsScope *gs_scope_nest(GsScope *outer, const GsNode *definitions)
+GsScope *gs_scope_nest(GsScope *outer, const GsYaml *definitions)
 {
 	GsScope *scope = gs_scope_new(outer->evidence, NULL, definitions);
 
@@ -61,7 +61,7 @@ bool gs_scope_get(GsScope *scope, const char *name, const char **value, GError *
 	if (*value || !scope)
 		return true;
 
-	const GsNode *definition = gs_node_get(scope->definitions, name);
+	const GsYaml *definition = gs_yaml_get(scope->definitions, name);
 	unsigned position;
 
 	if (!definition)
@@ -69,10 +69,10 @@ bool gs_scope_get(GsScope *scope, const char *name, const char **value, GError *
 	if (g_ptr_array_find(scope->pending, definition, &position))
 		return position + 1 == scope->pending->len
 			       ? gs_scope_get(scope->outer, name, value, error)
-			       : gs_node_fail(definition, error, "the fact '%s' depends on itself",
+			       : gs_yaml_fail(definition, error, "the fact '%s' depends on itself",
 					      name);
 
-	g_ptr_array_add(scope->pending, (GsNode *)definition);
+	g_ptr_array_add(scope->pending, (GsYaml *)definition);
 
 	g_autofree char *found = gs_fact_evaluate(definition, scope, error);
 
@@ -129,9 +129,9 @@ bool gs_scope_test(GsScope *scope, const char *condition, bool *holds, GError **
 	return true;
 }
 
-bool gs_scope_test_when(GsScope *scope, const GsNode *map, bool *holds, GError **error)
+bool gs_scope_test_when(GsScope *scope, const GsYaml *map, bool *holds, GError **error)
 {
-	const GsNode *when = gs_node_get(map, "when");
+	const GsYaml *when = gs_yaml_get(map, "when");
 
 	*holds = true;
 	return !when || gs_scope_test(scope, when->text, holds, error) ||

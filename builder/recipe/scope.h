@@ -17,8 +17,8 @@ typedef struct {
 typedef struct GsScope GsScope;
 
 /* `values` (text by name; copied) and `definitions` (a recipe's `facts`; borrowed) may be NULL. */
-GsScope *gs_scope_new(const GsEvidence *evidence, GHashTable *values, const GsNode *definitions);
-GsScope *gs_scope_nest(GsScope *outer, const GsNode *definitions);
+GsScope *gs_scope_new(const GsEvidence *evidence, GHashTable *values, const GsYaml *definitions);
+GsScope *gs_scope_nest(GsScope *outer, const GsYaml *definitions);
 void gs_scope_free(GsScope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsScope, gs_scope_free)
 
@@ -29,9 +29,12 @@ void gs_scope_set(GsScope *scope, const char *name, const char *value);
  * *value is NULL for a name that no scope knows. A definition that finds nothing, or that uses its
  * own name, falls back on the outer scopes.
  */
-bool gs_scope_get(GsScope *scope, const char *name, const char **value, GError **error);
+GS_MUST_CHECK bool gs_scope_get(GsScope *scope, const char *name, const char **value,
+				GError **error);
 
 /* Evaluates a condition: docs/recipes.md. */
-bool gs_scope_test(GsScope *scope, const char *condition, bool *holds, GError **error);
+GS_MUST_CHECK bool gs_scope_test(GsScope *scope, const char *condition, bool *holds,
+				 GError **error);
 /* The same for a map's `when`, which holds if there is none. */
-bool gs_scope_test_when(GsScope *scope, const GsNode *map, bool *holds, GError **error);
+GS_MUST_CHECK bool gs_scope_test_when(GsScope *scope, const GsYaml *map, bool *holds,
+				      GError **error);

@@ -203,7 +203,7 @@ char *gs_template_expand_file(const char *path, GsScope *scope, GError **error)
 	return g_string_free(out, FALSE);
 }
 
-char *gs_template_expand(const GsNode *text, GsScope *scope, GError **error)
+char *gs_template_expand(const GsYaml *text, GsScope *scope, GError **error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	Cursor cursor = { text->text, text->origin, text->line, text->text, 0 };
@@ -213,21 +213,21 @@ char *gs_template_expand(const GsNode *text, GsScope *scope, GError **error)
 	return g_string_free(g_steal_pointer(&out), FALSE);
 }
 
-char *gs_template_expand_key(const GsNode *map, const char *key, const char *fallback,
+char *gs_template_expand_key(const GsYaml *map, const char *key, const char *fallback,
 			     GsScope *scope, GError **error)
 {
-	const GsNode *text = gs_node_get(map, key);
+	const GsYaml *text = gs_yaml_get(map, key);
 
 	if (!text && !fallback)
-		gs_node_fail(map, error, "'%s' is missing", key);
+		gs_yaml_fail(map, error, "'%s' is missing", key);
 	return text ? gs_template_expand(text, scope, error) : g_strdup(fallback);
 }
 
-bool gs_items_visit(const GsNode *list, GsScope *scope, GsItemVisitor visit, void *context,
+bool gs_items_visit(const GsYaml *list, GsScope *scope, GsItemVisitor visit, void *context,
 		    GError **error)
 {
-	gs_node_foreach (item, list) {
-		const char *each = gs_node_text(item, "each");
+	gs_yaml_foreach (item, list) {
+		const char *each = gs_yaml_text(item, "each");
 		const char *value = NULL;
 
 		if (each && !gs_scope_get(scope, each, &value, error))
@@ -248,7 +248,7 @@ bool gs_items_visit(const GsNode *list, GsScope *scope, GsItemVisitor visit, voi
 	return true;
 }
 
-static bool add_text(const GsNode *item, GsScope *scope, void *strings, GError **error)
+static bool add_text(const GsYaml *item, GsScope *scope, void *strings, GError **error)
 {
 	g_autofree char *text = item->text
 					? gs_template_expand(item, scope, error)
@@ -259,7 +259,15 @@ static bool add_text(const GsNode *item, GsScope *scope, void *strings, GError *
 	return text != NULL;
 }
 
-bool gs_items_expand(const GsNode *list, GsScope *scope, GPtrArray *strings, GError **error)
+bool gs_items_expand(const GsYaml *list, GsScope *scope, GPtrArray *strings, GError **error)
 {
 	return gs_items_visit(list, scope, add_text, strings, error);
+}
+
+char *gs_template_render(const GsSpecs *specs, const char *path, GHashTable *facts, GError **error)
+{
+	GsEvidence evidence = { .specs = specs };
+	g_autoptr(GsScope) scope = gs_scope_new(&evidence, facts, NULL);
+
+	return gs_template_expand_file(path, scope, error);
 }

@@ -9,22 +9,23 @@ enum {
 	MAX_REDISTRIB_DEPTH = 4
 };
 
-static void claim_free(GsClaim *claim)
+static void checksum_free(GsExpectedChecksum *checksum)
 {
-	g_free(claim->source);
-	g_free(claim->name);
-	g_free(claim->digest);
-	g_free(claim->release);
-	g_free(claim);
+	g_free(checksum->source);
+	g_free(checksum->name);
+	g_free(checksum->digest);
+	g_free(checksum->release);
+	g_free(checksum);
 }
 
-GPtrArray *gs_claims_new(void)
+GPtrArray *gs_expected_checksums_new(void)
 {
-	return gs_array_new(claim_free);
+	return gs_array_new(checksum_free);
 }
 
-GsClaim *gs_claims_add(GPtrArray *claims, const char *source, const char *name, const char *digest,
-		       const char *size)
+GsExpectedChecksum *gs_expected_checksums_add(GPtrArray *expected, const char *source,
+					      const char *name, const char *digest,
+					      const char *size)
 {
 	static const size_t sizes[] = { [GS_MD5] = GS_MD5_SIZE,
 					[GS_SHA1] = GS_SHA1_SIZE,
@@ -36,37 +37,38 @@ GsClaim *gs_claims_add(GPtrArray *claims, const char *source, const char *name, 
 	for (GsDigestKind kind = 0; kind < G_N_ELEMENTS(sizes); kind++) {
 		if (strlen(digest) + 1 != sizes[kind])
 			continue;
-		GsClaim *claim = g_new(GsClaim, 1);
+		GsExpectedChecksum *checksum = g_new(GsExpectedChecksum, 1);
 
-		*claim = (GsClaim){ .source = gs_text_printable(source),
-				    .name = gs_text_printable(gs_path_name(name)),
-				    .kind = kind,
-				    .digest = g_ascii_strdown(digest, -1),
-				    .size = size ? g_ascii_strtoull(size, NULL, 10) : 0,
-				    .is_official = true };
-		g_ptr_array_add(claims, claim);
-		return claim;
+		*checksum =
+			(GsExpectedChecksum){ .source = gs_text_printable(source),
+					      .name = gs_text_printable(gs_path_name(name)),
+					      .kind = kind,
+					      .digest = g_ascii_strdown(digest, -1),
+					      .size = size ? g_ascii_strtoull(size, NULL, 10) : 0,
+					      .is_official = true };
+		g_ptr_array_add(expected, checksum);
+		return checksum;
 	}
 	return NULL;
 }
 
-static void add_archives(GPtrArray *claims, const char *source, const char *release, json_t *object,
-			 int depth)
+static void add_archives(GPtrArray *expected, const char *source, const char *release,
+			 json_t *object, int depth)
 {
-	GsClaim *claim =
-		gs_claims_add(claims, source, gs_json_text(object, "relative_path"),
-			      gs_json_text(object, "sha256"), gs_json_text(object, "size"));
+	GsExpectedChecksum *checksum = gs_expected_checksums_add(
+		expected, source, gs_json_text(object, "relative_path"),
+		gs_json_text(object, "sha256"), gs_json_text(object, "size"));
 	const char *key;
 	json_t *child;
 
-	if (claim)
-		claim->release = g_strdup(release);
+	if (checksum)
+		checksum->release = g_strdup(release);
 	if (depth < MAX_REDISTRIB_DEPTH)
 		json_object_foreach (object, key, child)
-			add_archives(claims, source, release, child, depth + 1);
+			add_archives(expected, source, release, child, depth + 1);
 }
 
-static void parse_redistrib(GPtrArray *claims, const char *file_name, const char *text)
+static void parse_redistrib(GPtrArray *expected, const char *file_name, const char *text)
 {
 	g_autoptr(json_t) index = json_loads(text, 0, NULL);
 	const char *label = gs_json_text(index, "release_label");
@@ -75,11 +77,11 @@ static void parse_redistrib(GPtrArray *claims, const char *file_name, const char
 						   label ? label : file_name, G_REGEX_RAW, 0);
 	bool is_cuda = json_object_get(index, "cuda_cudart") && g_strv_length(parts) > 1;
 
-	add_archives(claims, file_name, is_cuda ? parts[1] : NULL, index, 1);
+	add_archives(expected, file_name, is_cuda ? parts[1] : NULL, index, 1);
 }
 
 /* "DIGEST  NAME", "DIGEST *NAME", "SHA256 (NAME) = DIGEST", or in NAME.sha256 a bare digest. */
-static void parse_sums(GPtrArray *claims, const char *file_name, const char *text)
+static void parse_sums(GPtrArray *expected, const char *file_name, const char *text)
 {
 	g_autoptr(GRegex) regex = g_regex_new(
 		"(?J)^[ \t]*(?:(?<digest>[[:xdigit:]]{32,128})(?:[ \t]+\\*?(?<name>.{0,999}?))?"
@@ -95,22 +97,23 @@ static void parse_sums(GPtrArray *claims, const char *file_name, const char *tex
 		g_autofree char *digest = g_match_info_fetch_named(match, "digest");
 		g_autofree char *name = g_match_info_fetch_named(match, "name");
 		bool has_name = name && *name && !g_str_equal(name, "-");
-		GsClaim *claim =
-			gs_claims_add(claims, file_name, has_name ? name : stem[0], digest, NULL);
+		GsExpectedChecksum *checksum = gs_expected_checksums_add(
+			expected, file_name, has_name ? name : stem[0], digest, NULL);
 
-		if (claim)
-			claim->is_official = false;
+		if (checksum)
+			checksum->is_official = false;
 	}
 }
 
-bool gs_claims_parse(GPtrArray *claims, const char *file_name, const char *content, size_t len)
+bool gs_expected_checksums_parse(GPtrArray *expected, const char *file_name, const char *content,
+				 size_t len)
 {
 	g_autofree char *text = gs_text_from_file(content, len);
-	unsigned before = claims->len;
+	unsigned before = expected->len;
 
 	if (text[strspn(text, " \t\n")] == '{')
-		parse_redistrib(claims, file_name, text);
+		parse_redistrib(expected, file_name, text);
 	else
-		parse_sums(claims, file_name, text);
-	return claims->len > before;
+		parse_sums(expected, file_name, text);
+	return expected->len > before;
 }

@@ -15,11 +15,13 @@ typedef struct {
 	bool is_official;
 	/* The CUDA release that lists the file, or NULL. */
 	char *release;
-} GsClaim;
+} GsExpectedChecksum;
 
-GPtrArray *gs_claims_new(void);
+GPtrArray *gs_expected_checksums_new(void);
 /* An official claim. NULL, with nothing added, without a name or a digest of a known size. */
-GsClaim *gs_claims_add(GPtrArray *claims, const char *source, const char *name, const char *digest,
-		       const char *size);
+GsExpectedChecksum *gs_expected_checksums_add(GPtrArray *expected, const char *source,
+					      const char *name, const char *digest,
+					      const char *size);
 /* Adds those of a redistrib JSON, or of what md5sum and its kin print. False if it has none. */
-bool gs_claims_parse(GPtrArray *claims, const char *file_name, const char *content, size_t len);
+bool gs_expected_checksums_parse(GPtrArray *expected, const char *file_name, const char *content,
+				 size_t len);

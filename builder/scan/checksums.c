@@ -18,28 +18,28 @@ enum {
 static const char *const digest_names[DIGEST_KIND_COUNT] = { "MD5", "SHA-1", "SHA-256", "SHA-512" };
 
 struct GsChecksums {
-	GsReporter *reporter;
-	/* GsClaim */
+	GsProgress *progress;
+	/* GsExpectedChecksum */
 	GPtrArray *known;
-	/* An array of GsClaim by folder. */
+	/* An array of GsExpectedChecksum by folder. */
 	GHashTable *by_folder;
 };
 
-GsChecksums *gs_checksums_new(const GsSpecs *specs, GsReporter *reporter, GError **error)
+GsChecksums *gs_checksums_new(const GsSpecs *specs, GsProgress *progress, GError **error)
 {
-	g_autoptr(GsTable) table = gs_table_load(specs, KNOWN_DOWNLOADS, error);
+	g_autoptr(GsTsv) table = gs_tsv_load(specs, KNOWN_DOWNLOADS, error);
 
 	if (!table)
 		return NULL;
 	GsChecksums *self = g_new(GsChecksums, 1);
 
-	*self = (GsChecksums){ reporter, gs_claims_new(),
+	*self = (GsChecksums){ progress, gs_expected_checksums_new(),
 			       g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						     (GDestroyNotify)g_ptr_array_unref) };
-	for (size_t row = 0; row < gs_table_rows(table); row++)
-		gs_claims_add(self->known, KNOWN_DOWNLOADS, gs_table_cell(table, row, "file"),
-			      gs_table_cell(table, row, "digest"),
-			      gs_table_cell(table, row, "bytes"));
+	for (size_t row = 0; row < gs_tsv_rows(table); row++)
+		gs_expected_checksums_add(
+			self->known, KNOWN_DOWNLOADS, gs_tsv_cell(table, row, "file"),
+			gs_tsv_cell(table, row, "digest"), gs_tsv_cell(table, row, "bytes"));
 	return self;
 }
 
@@ -59,15 +59,15 @@ bool gs_is_checksum_file(const char *name)
 				    name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-static const GPtrArray *claims_beside(GsChecksums *self, const char *path)
+static const GPtrArray *expected_beside(GsChecksums *self, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
-	GPtrArray *claims = g_hash_table_lookup(self->by_folder, folder);
+	GPtrArray *expected = g_hash_table_lookup(self->by_folder, folder);
 
-	if (claims)
-		return claims;
-	claims = gs_claims_new();
-	g_hash_table_insert(self->by_folder, g_strdup(folder), claims);
+	if (expected)
+		return expected;
+	expected = gs_expected_checksums_new();
+	g_hash_table_insert(self->by_folder, g_strdup(folder), expected);
 	/* A folder that may be entered but not listed has no checksum files for us. */
 	g_autoptr(GPtrArray) names = gs_folder_list(folder, NULL);
 
@@ -82,27 +82,27 @@ static const GPtrArray *claims_beside(GsChecksums *self, const char *path)
 			continue;
 		if (status.st_size > MAX_CHECKSUM_FILE_SIZE ||
 		    !g_file_get_contents(file, &content, &len, NULL) ||
-		    !gs_claims_parse(claims, name, content, len))
-			gs_report_notice(self->reporter,
-					 "%s is not used: no checksum can be read in it", file);
+		    !gs_expected_checksums_parse(expected, name, content, len))
+			gs_progress_notice(self->progress,
+					   "%s is not used: no checksum can be read in it", file);
 	}
-	return claims;
+	return expected;
 }
 
-static bool is_named(const char *path, const GsClaim *claim)
+static bool is_named(const char *path, const GsExpectedChecksum *checksum)
 {
-	return g_ascii_strcasecmp(gs_path_name(path), claim->name) == 0;
+	return g_ascii_strcasecmp(gs_path_name(path), checksum->name) == 0;
 }
 
 void gs_checksums_stamp(GsChecksums *checksums, GsDigest *stamp, const char *path, uint64_t size)
 {
-	const GPtrArray *claims = claims_beside(checksums, path);
+	const GPtrArray *expected = expected_beside(checksums, path);
 
-	gs_array_foreach (const GsClaim, claim, claims) {
-		if (!is_named(path, claim) && claim->size != size)
+	gs_array_foreach (const GsExpectedChecksum, checksum, expected) {
+		if (!is_named(path, checksum) && checksum->size != size)
 			continue;
-		gs_digest_add_field(stamp, claim->digest);
-		gs_digest_add_field(stamp, claim->release);
+		gs_digest_add_field(stamp, checksum->digest);
+		gs_digest_add_field(stamp, checksum->release);
 	}
 }
 
@@ -115,60 +115,61 @@ typedef struct {
 	GPtrArray *releases;
 } Subject;
 
-static bool test_claim(Subject *subject, const GsClaim *claim, bool *holds, GError **error)
+static bool test_claim(Subject *subject, const GsExpectedChecksum *checksum, bool *holds,
+		       GError **error)
 {
-	char *digest = subject->digests[claim->kind];
-	bool size_fits = claim->size == subject->listing->size;
+	char *digest = subject->digests[checksum->kind];
+	bool size_fits = checksum->size == subject->listing->size;
 
-	if (!*digest && (size_fits || (claim->size == 0 && is_named(subject->path, claim))) &&
-	    !gs_digest_file(claim->kind, subject->path, digest, NULL, error))
+	if (!*digest && (size_fits || (checksum->size == 0 && is_named(subject->path, checksum))) &&
+	    !gs_digest_file(checksum->kind, subject->path, digest, NULL, error))
 		return false;
-	*holds = (size_fits || claim->size == 0) && g_str_equal(digest, claim->digest);
+	*holds = (size_fits || checksum->size == 0) && g_str_equal(digest, checksum->digest);
 	if (!*holds)
 		return true;
 	g_autofree char *text =
-		g_strdup_printf("%s in %s", digest_names[claim->kind], claim->source);
+		g_strdup_printf("%s in %s", digest_names[checksum->kind], checksum->source);
 
 	gs_strings_add(subject->verified, text);
-	if (claim->is_official)
-		gs_facts_set(subject->listing->hints, "name", claim->name);
-	if (claim->release)
-		gs_strings_add(subject->releases, claim->release);
+	if (checksum->is_official)
+		gs_facts_set(subject->listing->hints, "name", checksum->name);
+	if (checksum->release)
+		gs_strings_add(subject->releases, checksum->release);
 	return true;
 }
 
 /* Sets *refuted to a claim about this name that fails, unless any claim holds. */
-static bool test_claims(Subject *subject, const GPtrArray *claims, const GsClaim **refuted,
-			GError **error)
+static bool test_claims(Subject *subject, const GPtrArray *expected,
+			const GsExpectedChecksum **refuted, GError **error)
 {
 	bool any_holds = false;
 
 	*refuted = NULL;
-	gs_array_foreach (const GsClaim, claim, claims) {
+	gs_array_foreach (const GsExpectedChecksum, checksum, expected) {
 		bool holds;
 
-		if (!test_claim(subject, claim, &holds, error))
+		if (!test_claim(subject, checksum, &holds, error))
 			return false;
 		any_holds |= holds;
-		if (is_named(subject->path, claim))
-			*refuted = claim;
+		if (is_named(subject->path, checksum))
+			*refuted = checksum;
 	}
 	if (any_holds)
 		*refuted = NULL;
 	return true;
 }
 
-static bool refuse(const Subject *subject, const GsClaim *claim, GError **error)
+static bool refuse(const Subject *subject, const GsExpectedChecksum *checksum, GError **error)
 {
-	if (claim->size != 0 && claim->size != subject->listing->size)
+	if (checksum->size != 0 && checksum->size != subject->listing->size)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it has %" G_GUINT64_FORMAT " bytes, but %s says %" G_GUINT64_FORMAT
 			       "; fetch it again",
-			       subject->listing->size, claim->source, claim->size);
+			       subject->listing->size, checksum->source, checksum->size);
 	return gs_fail(error, GS_ERROR_BAD_INPUT,
 		       "its %s checksum is %s, but %s says %s; fetch it again",
-		       digest_names[claim->kind], subject->digests[claim->kind], claim->source,
-		       claim->digest);
+		       digest_names[checksum->kind], subject->digests[checksum->kind],
+		       checksum->source, checksum->digest);
 }
 
 static GPtrArray *releases_of(const GsListing *listing)
@@ -225,10 +226,10 @@ bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *lis
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GPtrArray) releases = gs_array_new(g_free);
 	Subject subject = { path, listing, { "" }, verified, releases };
-	const GsClaim *refuted;
+	const GsExpectedChecksum *refuted;
 
 	g_strlcpy(subject.digests[GS_SHA256], listing->id, GS_SHA256_SIZE);
-	if (!test_claims(&subject, claims_beside(checksums, path), &refuted, error) ||
+	if (!test_claims(&subject, expected_beside(checksums, path), &refuted, error) ||
 	    (refuted && !refuse(&subject, refuted, error)) ||
 	    !test_claims(&subject, checksums->known, &refuted, error))
 		return false;

@@ -8,7 +8,8 @@
 typedef struct GsChecksums GsChecksums;
 
 /* Borrows both. It remembers each folder's checksum files. */
-GsChecksums *gs_checksums_new(const GsSpecs *specs, GsReporter *reporter, GError **error);
+GS_MUST_CHECK GsChecksums *gs_checksums_new(const GsSpecs *specs, GsProgress *progress,
+					    GError **error);
 void gs_checksums_free(GsChecksums *checksums);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsChecksums, gs_checksums_free)
 
@@ -19,8 +20,8 @@ bool gs_is_checksum_file(const char *name);
  * Fails when a file beside the download contradicts it. Else adds what agreed to its first
  * container's `verified`, and sets the hints `name` (NVIDIA's own), `release` and `releases`.
  */
-bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *listing,
-			GError **error);
+GS_MUST_CHECK bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *listing,
+				      GError **error);
 /* Adds to `stamp` what the files beside a download of this size may be saying of it. */
 void gs_checksums_stamp(GsChecksums *checksums, GsDigest *stamp, const char *path, uint64_t size);
 /* Gives `known` the hints from another check of the same download. Returns whether any was new. */

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-	const GsImporter *importer;
+	const GsScanner *scanner;
 	GsChecksums *checksums;
 	/* GsDownload */
 	GPtrArray *downloads;
@@ -52,14 +52,14 @@ static GsDownload *find_holder(const Import *import, const char *id)
 	return NULL;
 }
 
-static bool identify(const GsImporter *importer, GsDownload *download, GsListing *listing,
+static bool identify(const GsScanner *scanner, GsDownload *download, GsListing *listing,
 		     GError **error)
 {
-	if (importer->cuda)
-		gs_facts_set(listing->hints, "cuda", importer->cuda);
+	if (scanner->cuda)
+		gs_facts_set(listing->hints, "cuda", scanner->cuda);
 
 	GPtrArray *components =
-		gs_components_identify(importer->recipes, importer->store, listing, error);
+		gs_components_identify(scanner->recipes, scanner->store, listing, error);
 
 	if (!components)
 		return false;
@@ -75,14 +75,14 @@ static bool identify(const GsImporter *importer, GsDownload *download, GsListing
 static bool revisit(const Import *import, GsDownload *download, const GsListing *checked,
 		    GError **error)
 {
-	const GsImporter *importer = import->importer;
+	const GsScanner *scanner = import->scanner;
 
-	if (!checked && !importer->cuda)
+	if (!checked && !scanner->cuda)
 		return true;
 
 	GsDownload *holder = find_holder(import, download->id);
 	g_autoptr(GsListing) stored =
-		holder ? NULL : gs_store_load_listing(importer->store, download->id, error);
+		holder ? NULL : gs_store_load_listing(scanner->store, download->id, error);
 	GsListing *known = holder ? holder->listing : stored;
 
 	if (!known)
@@ -91,9 +91,9 @@ static bool revisit(const Import *import, GsDownload *download, const GsListing 
 	const char *cuda = g_hash_table_lookup(known->hints, "cuda");
 
 	if (!(checked && gs_checksums_merge_hints(known, checked)) &&
-	    (!importer->cuda || g_strcmp0(cuda, importer->cuda) == 0))
+	    (!scanner->cuda || g_strcmp0(cuda, scanner->cuda) == 0))
 		return true;
-	if (!identify(importer, holder ? holder : download, known, error))
+	if (!identify(scanner, holder ? holder : download, known, error))
 		return false;
 	download->listing = g_steal_pointer(&stored);
 	return true;
@@ -102,29 +102,29 @@ static bool revisit(const Import *import, GsDownload *download, const GsListing 
 static bool read_download(const Import *import, GsDownload *download, const struct stat *status,
 			  GError **error)
 {
-	const GsImporter *importer = import->importer;
-	GsReporter *reporter = importer->options.reporter;
+	const GsScanner *scanner = import->scanner;
+	GsProgress *progress = scanner->options.progress;
 	bool is_file = S_ISREG(status->st_mode);
 
-	gs_report_step(reporter, gs_path_name(download->path), is_file ? status->st_size : 0);
+	gs_progress_step(progress, gs_path_name(download->path), is_file ? status->st_size : 0);
 
 	g_autoptr(GsListing) listing =
-		gs_store_import(importer->store, download->path, &importer->options, error);
+		gs_store_import(scanner->store, download->path, &scanner->options, error);
 
-	gs_report_step(reporter, NULL, 0);
+	gs_progress_step(progress, NULL, 0);
 	if (!listing)
 		return false;
 	memcpy(download->id, listing->id, sizeof download->id);
 	if (!is_file || gs_checksums_check(import->checksums, download->path, listing, error)) {
-		if (gs_store_has_listing(importer->store, listing->id) ||
+		if (gs_store_has_listing(scanner->store, listing->id) ||
 		    find_holder(import, listing->id))
 			return revisit(import, download, listing, error);
-		if (identify(importer, download, listing, error)) {
+		if (identify(scanner, download, listing, error)) {
 			download->listing = g_steal_pointer(&listing);
 			return true;
 		}
 	}
-	gs_store_discard(importer->store);
+	gs_store_discard(scanner->store);
 	return false;
 }
 
@@ -132,7 +132,7 @@ static bool looks_like_download(const Import *import, const char *path)
 {
 	const char *name = gs_path_name(path);
 
-	return gs_recipes_expect_name(import->importer->recipes, name) &&
+	return gs_recipes_expect_name(import->scanner->recipes, name) &&
 	       !g_regex_match_simple("\\.(txt|md|pdf|log|json|asc|sig|sh|cu|py|dmg|yaml)$", name,
 				     G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
@@ -155,9 +155,9 @@ static void skip(const Import *import, GsDownload *download, const char *stamp,
 	g_autofree char *note = g_strconcat(import->skip_mark, failure->message, NULL);
 
 	download->skipped = g_strdup(failure->message);
-	if (import->importer->seen && status->st_size >= SLOW_TO_READ &&
+	if (import->scanner->stat_cache && status->st_size >= SLOW_TO_READ &&
 	    failure->code != GS_ERROR_BAD_INPUT)
-		gs_seen_add(import->importer->seen, stamp, note);
+		gs_stat_cache_add(import->scanner->stat_cache, stamp, note);
 }
 
 static void make_stamp(const Import *import, const char *path, const struct stat *status,
@@ -165,7 +165,7 @@ static void make_stamp(const Import *import, const char *path, const struct stat
 {
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 
-	gs_seen_stamp(digest, path, status);
+	gs_stat_cache_stamp(digest, path, status);
 	if (S_ISREG(status->st_mode))
 		gs_checksums_stamp(import->checksums, digest, path, status->st_size);
 	gs_digest_finish(digest, stamp);
@@ -174,22 +174,23 @@ static void make_stamp(const Import *import, const char *path, const struct stat
 static bool import_download(Import *import, const char *path, const struct stat *status,
 			    unsigned depth, GError **error)
 {
-	const GsImporter *importer = import->importer;
+	const GsScanner *scanner = import->scanner;
 	GsDownload *download = add_download(import, path);
 	g_autoptr(GError) failure = NULL;
 	char stamp[GS_SHA256_SIZE];
 
 	make_stamp(import, path, status, stamp);
 
-	const char *id = importer->seen ? gs_seen_find(importer->seen, stamp) : NULL;
+	const char *id =
+		scanner->stat_cache ? gs_stat_cache_find(scanner->stat_cache, stamp) : NULL;
 
 	if (id && depth > 0 && g_str_has_prefix(id, import->skip_mark)) {
 		download->skipped = g_strdup(id + strlen(import->skip_mark));
-	} else if (id && gs_store_has_listing(importer->store, id)) {
+	} else if (id && gs_store_has_listing(scanner->store, id)) {
 		g_strlcpy(download->id, id, sizeof download->id);
 		revisit(import, download, NULL, &failure);
-	} else if (read_download(import, download, status, &failure) && importer->seen) {
-		gs_seen_add(importer->seen, stamp, download->id);
+	} else if (read_download(import, download, status, &failure) && scanner->stat_cache) {
+		gs_stat_cache_add(scanner->stat_cache, stamp, download->id);
 	}
 	if (!failure)
 		return true;
@@ -224,14 +225,14 @@ static bool holds(const char *folder, const char *pattern)
 }
 
 /* Only the globs that need no search of the whole tree are tried. */
-static bool fits_folder(const GsNode *recipe, const char *folder)
+static bool fits_folder(const GsYaml *recipe, const char *folder)
 {
-	bool takes_folders = !gs_node_get(recipe, "format");
+	bool takes_folders = !gs_yaml_get(recipe, "format");
 	bool tried = false;
 
-	gs_node_foreach (format, gs_node_get(recipe, "format"))
+	gs_yaml_foreach (format, gs_yaml_get(recipe, "format"))
 		takes_folders |= g_str_equal(format->text, "folder");
-	gs_node_foreach (pattern, takes_folders ? gs_node_get(recipe, "match") : NULL) {
+	gs_yaml_foreach (pattern, takes_folders ? gs_yaml_get(recipe, "match") : NULL) {
 		if (strstr(pattern->text, "**"))
 			continue;
 		if (!holds(folder, pattern->text))
@@ -243,7 +244,7 @@ static bool fits_folder(const GsNode *recipe, const char *folder)
 
 static bool is_unpacked_download(const Import *import, const char *folder)
 {
-	gs_array_foreach (const GsRecipe, recipe, gs_recipes_downloads(import->importer->recipes))
+	gs_array_foreach (const GsRecipe, recipe, gs_recipes_downloads(import->scanner->recipes))
 		if (fits_folder(recipe->root, folder))
 			return true;
 	return false;
@@ -306,15 +307,15 @@ static bool import_path(Import *import, const char *path, unsigned depth, GError
 	return import_download(import, path, &status, depth, error);
 }
 
-GPtrArray *gs_import_paths(const GsImporter *importer, char *const *paths, GError **error)
+GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths, GError **error)
 {
 	g_autoptr(GPtrArray) downloads = gs_array_new(download_free);
-	const GsSpecs *specs = gs_recipes_specs(importer->recipes);
+	const GsSpecs *specs = gs_recipes_specs(scanner->recipes);
 	g_autoptr(GsChecksums) checksums =
-		gs_checksums_new(specs, importer->options.reporter, error);
+		gs_checksums_new(specs, scanner->options.progress, error);
 	g_autofree char *skip_mark = g_strdup_printf("skipped by %s: ", gs_specs_digest(specs));
 	g_autoptr(GPtrArray) unusable = gs_array_new(g_free);
-	Import import = { importer, checksums, downloads, skip_mark, unusable };
+	Import import = { scanner, checksums, downloads, skip_mark, unusable };
 
 	if (!checksums)
 		return NULL;

@@ -21,11 +21,12 @@ typedef struct {
 	/* --cuda, or NULL. */
 	const char *cuda;
 	/* NULL reads every file. */
-	GsSeen *seen;
-} GsImporter;
+	GsStatCache *stat_cache;
+} GsScanner;
 
 /*
  * A GsDownload for each file named or found in a folder. Any bad one fails the whole call, and what
  * was read stays pending in the store.
  */
-GPtrArray *gs_import_paths(const GsImporter *importer, char *const *paths, GError **error);
+GS_MUST_CHECK GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths,
+				       GError **error);

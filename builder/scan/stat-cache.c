@@ -4,7 +4,7 @@
 #include "builder/base/file.h"
 #include "builder/base/json.h"
 
-struct GsSeen {
+struct GsStatCache {
 	char *path;
 	/* Ids by stamp. */
 	json_t *ids;
@@ -12,7 +12,7 @@ struct GsSeen {
 };
 
 /* The change time cannot be set, so it gives away even an edit that restores the other times. */
-void gs_seen_stamp(GsDigest *stamp, const char *path, const struct stat *status)
+void gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *status)
 {
 	const uint64_t numbers[] = { status->st_dev, status->st_ino, status->st_size,
 				     status->st_ctim.tv_sec, status->st_ctim.tv_nsec };
@@ -24,45 +24,46 @@ void gs_seen_stamp(GsDigest *stamp, const char *path, const struct stat *status)
 		struct stat child_status;
 
 		if (lstat(child, &child_status) == 0)
-			gs_seen_stamp(stamp, child, &child_status);
+			gs_stat_cache_stamp(stamp, child, &child_status);
 	}
 }
 
-GsSeen *gs_seen_load(const char *repository_folder)
+GsStatCache *gs_stat_cache_load(const char *repository_folder)
 {
-	GsSeen *seen = g_new0(GsSeen, 1);
+	GsStatCache *stat_cache = g_new0(GsStatCache, 1);
 
-	seen->path = g_build_filename(repository_folder, "store", "seen.json", NULL);
+	stat_cache->path = g_build_filename(repository_folder, "store", "seen.json", NULL);
 
-	g_autoptr(json_t) stored = json_load_file(seen->path, 0, NULL);
+	g_autoptr(json_t) stored = json_load_file(stat_cache->path, 0, NULL);
 
-	seen->ids = json_is_object(stored) ? g_steal_pointer(&stored) : json_object();
-	return seen;
+	stat_cache->ids = json_is_object(stored) ? g_steal_pointer(&stored) : json_object();
+	return stat_cache;
 }
 
-const char *gs_seen_find(const GsSeen *seen, const char *stamp)
+const char *gs_stat_cache_find(const GsStatCache *stat_cache, const char *stamp)
 {
-	return gs_json_text(seen->ids, stamp);
+	return gs_json_text(stat_cache->ids, stamp);
 }
 
-void gs_seen_add(GsSeen *seen, const char *stamp, const char *id)
+void gs_stat_cache_add(GsStatCache *stat_cache, const char *stamp, const char *id)
 {
-	json_object_set_new(seen->ids, stamp, json_string(id));
-	seen->changed = true;
+	json_object_set_new(stat_cache->ids, stamp, json_string(id));
+	stat_cache->changed = true;
 }
 
-bool gs_seen_save(const GsSeen *seen, GError **error)
+bool gs_stat_cache_save(const GsStatCache *stat_cache, GError **error)
 {
-	g_autofree char *text = seen->changed ? json_dumps(seen->ids, JSON_INDENT(1)) : NULL;
+	g_autofree char *text =
+		stat_cache->changed ? json_dumps(stat_cache->ids, JSON_INDENT(1)) : NULL;
 
-	return !text || gs_file_write(seen->path, text, strlen(text), error);
+	return !text || gs_file_write(stat_cache->path, text, strlen(text), error);
 }
 
-void gs_seen_free(GsSeen *seen)
+void gs_stat_cache_free(GsStatCache *stat_cache)
 {
-	if (!seen)
+	if (!stat_cache)
 		return;
-	json_decref(seen->ids);
-	g_free(seen->path);
-	g_free(seen);
+	json_decref(stat_cache->ids);
+	g_free(stat_cache->path);
+	g_free(stat_cache);
 }

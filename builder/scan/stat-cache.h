@@ -5,16 +5,16 @@
 
 #include <sys/stat.h>
 
-typedef struct GsSeen GsSeen;
+typedef struct GsStatCache GsStatCache;
 
 /* Only a cache: a missing or damaged file counts as empty. */
-GsSeen *gs_seen_load(const char *repository_folder);
+GsStatCache *gs_stat_cache_load(const char *repository_folder);
 /* Adds to `stamp` what changes with any change to the file, or to anything in the folder. */
-void gs_seen_stamp(GsDigest *stamp, const char *path, const struct stat *status);
+void gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *status);
 /* The download's id, or why it was skipped. NULL for a new stamp. */
-const char *gs_seen_find(const GsSeen *seen, const char *stamp);
-void gs_seen_add(GsSeen *seen, const char *stamp, const char *id);
+const char *gs_stat_cache_find(const GsStatCache *stat_cache, const char *stamp);
+void gs_stat_cache_add(GsStatCache *stat_cache, const char *stamp, const char *id);
 /* Writes nothing unless something was added. */
-bool gs_seen_save(const GsSeen *seen, GError **error);
-void gs_seen_free(GsSeen *seen);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSeen, gs_seen_free)
+GS_MUST_CHECK bool gs_stat_cache_save(const GsStatCache *stat_cache, GError **error);
+void gs_stat_cache_free(GsStatCache *stat_cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsStatCache, gs_stat_cache_free)

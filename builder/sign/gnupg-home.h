@@ -5,8 +5,8 @@
 
 typedef struct GsGnupgHome GsGnupgHome;
 
-GsGnupgHome *gs_gnupg_home_new(GError **error);
+GS_MUST_CHECK GsGnupgHome *gs_gnupg_home_new(GError **error);
 const char *gs_gnupg_home_path(const GsGnupgHome *home);
 /* Makes gpg believe that it is `time`; 0 gives it the real clock. */
-bool gs_gnupg_home_set_time(GsGnupgHome *home, int64_t time, GError **error);
+GS_MUST_CHECK bool gs_gnupg_home_set_time(GsGnupgHome *home, int64_t time, GError **error);
 void gs_gnupg_home_free(GsGnupgHome *home);

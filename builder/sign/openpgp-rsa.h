@@ -14,5 +14,5 @@ void gs_rsa_key_free(GsRsaKey *key);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsRsaKey, gs_rsa_key_free)
 
 /* A version 4 signature packet with SHA-256. `is_text` marks data that has CRLF line ends. */
-GBytes *gs_rsa_key_sign(const GsRsaKey *key, GsSource *data, bool is_text, int64_t time,
-			GError **error);
+GS_MUST_CHECK GBytes *gs_rsa_key_sign(const GsRsaKey *key, GsSource *data, bool is_text,
+				      int64_t time, GError **error);

@@ -11,13 +11,13 @@ void gs_signer_free(GsSigner *signer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSigner, gs_signer_free)
 
 /* An exported secret key. A passphrase is read from $GPU_STACK_PASSPHRASE_FILE. */
-bool gs_signer_add_key(GsSigner *signer, GBytes *secret, GError **error);
+GS_MUST_CHECK bool gs_signer_add_key(GsSigner *signer, GBytes *secret, GError **error);
 
 /*
  * A binary detached RSA/SHA-256 signature of all that `data` yields, by the first key. The
  * same key, signing time and data give the same bytes. Several threads may sign at once.
  */
-GBytes *gs_signer_sign_detached(GsSigner *signer, GsSource *data, GError **error);
+GS_MUST_CHECK GBytes *gs_signer_sign_detached(GsSigner *signer, GsSource *data, GError **error);
 
 typedef enum {
 	/* Detached, by the first key alone: zypper refuses a second signature. */
@@ -28,5 +28,5 @@ typedef enum {
 	GS_SIGN_CLEAR,
 } GsSignatureForm;
 
-GBytes *gs_signer_sign_text(GsSigner *signer, const char *text, GsSignatureForm form,
-			    GError **error);
+GS_MUST_CHECK GBytes *gs_signer_sign_text(GsSigner *signer, const char *text, GsSignatureForm form,
+					  GError **error);

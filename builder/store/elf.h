@@ -4,4 +4,4 @@
 #include "builder/store/store.h"
 
 /* Sets member->elf unless the content only starts like ELF. Fails only if the store does. */
-bool gs_elf_examine(GsStore *store, GsMember *member, GError **error);
+GS_MUST_CHECK bool gs_elf_examine(GsStore *store, GsMember *member, GError **error);

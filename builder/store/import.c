@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
 	GsInputVisitor visitor;
 	GsListing *listing;
-	GsIntake *intake;
+	GsPackWriter *writer;
 	int current;
 	/* For each container, the latest ReadFile by path. */
 	GPtrArray *files_by_path;
@@ -84,7 +84,7 @@ static bool add_member(GsInputVisitor *visitor, const GsInputMember *from, GsSou
 		return true;
 	}
 	member->size = from->size;
-	if (!gs_intake_add(import->intake, content, from->size, magic, member->sha256, error))
+	if (!gs_pack_writer_add(import->writer, content, from->size, magic, member->sha256, error))
 		return false;
 	file->starts_like_elf = memcmp(magic, ELFMAG, SELFMAG) == 0;
 	member->is_script = memcmp(magic, "#!", 2) == 0;
@@ -132,12 +132,12 @@ GsListing *gs_store_import(GsStore *store, const char *path, const GsImportOptio
 	g_autoptr(GsListing) listing = gs_listing_new();
 	g_autoptr(GPtrArray) files_by_path = gs_array_new(g_hash_table_unref);
 	g_autoptr(GPtrArray) files = gs_array_new(g_free);
-	g_autoptr(GsIntake) intake = gs_store_begin_pack(store, options, error);
-	Import import = { { enter, add_member, leave }, listing, intake, -1, files_by_path, files };
+	g_autoptr(GsPackWriter) writer = gs_store_begin_pack(store, options, error);
+	Import import = { { enter, add_member, leave }, listing, writer, -1, files_by_path, files };
 	GsInputIdentity identity;
 
-	if (!intake || !gs_input_read(path, &import.visitor, options->reporter, &identity, error) ||
-	    !gs_store_end_pack(store, intake, error) || !complete_listing(&import, store, error))
+	if (!writer || !gs_input_read(path, &import.visitor, options->progress, &identity, error) ||
+	    !gs_store_end_pack(store, writer, error) || !complete_listing(&import, store, error))
 		return NULL;
 	memcpy(listing->id, identity.sha256, sizeof listing->id);
 	listing->size = identity.size;

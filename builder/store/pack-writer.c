@@ -43,7 +43,7 @@ typedef struct {
 	GAsyncQueue *finished;
 } Batch;
 
-struct GsIntake {
+struct GsPackWriter {
 	GsPack *pack;
 	GsNewFile *file;
 	GThreadPool *steps[STEP_COUNT];
@@ -102,17 +102,17 @@ static void hash_batch(Batch *batch, GsDigest *digest, size_t field_offset)
 	g_async_queue_push(batch->finished, batch);
 }
 
-static void sha256_step(void *batch, void *intake)
+static void sha256_step(void *batch, void *writer)
 {
-	hash_batch(batch, ((GsIntake *)intake)->sha256, offsetof(GsBlob, sha256));
+	hash_batch(batch, ((GsPackWriter *)writer)->sha256, offsetof(GsBlob, sha256));
 }
 
-static void md5_step(void *batch, void *intake)
+static void md5_step(void *batch, void *writer)
 {
-	hash_batch(batch, ((GsIntake *)intake)->md5, offsetof(GsBlob, md5));
+	hash_batch(batch, ((GsPackWriter *)writer)->md5, offsetof(GsBlob, md5));
 }
 
-static void compress_step(void *data, void *intake G_GNUC_UNUSED)
+static void compress_step(void *data, void *writer G_GNUC_UNUSED)
 {
 	Batch *batch = data;
 	Segment *segment;
@@ -124,14 +124,14 @@ static void compress_step(void *data, void *intake G_GNUC_UNUSED)
 	g_async_queue_push(batch->finished, batch);
 }
 
-static void write_segment(GsIntake *intake, const Segment *segment, const uint8_t *packed,
+static void write_segment(GsPackWriter *writer, const Segment *segment, const uint8_t *packed,
 			  size_t len)
 {
 	GsBlob *blob = segment->blob;
 	GError *error = NULL;
 
 	if (blob->pieces->len == 0)
-		blob->offset = intake->end;
+		blob->offset = writer->end;
 	if (len > 0) {
 		g_array_append_val(blob->pieces, segment->piece);
 		blob->packed_crc32 = crc32_gzip_refl(blob->packed_crc32, packed, len);
@@ -140,105 +140,105 @@ static void write_segment(GsIntake *intake, const Segment *segment, const uint8_
 		if (segment->sha256_out)
 			memcpy(segment->sha256_out, blob->sha256, sizeof blob->sha256);
 		/* A content is known only at its end; the next one overwrites a duplicate. */
-		if (g_hash_table_contains(intake->stored, blob->sha256) ||
-		    g_hash_table_contains(intake->written, blob->sha256)) {
-			intake->end = blob->offset;
+		if (g_hash_table_contains(writer->stored, blob->sha256) ||
+		    g_hash_table_contains(writer->written, blob->sha256)) {
+			writer->end = blob->offset;
 			return;
 		}
-		g_hash_table_insert(intake->written, blob->sha256, blob);
+		g_hash_table_insert(writer->written, blob->sha256, blob);
 	}
-	if (!intake->write_error &&
-	    !gs_new_file_write_at(intake->file, intake->end, packed, len, &error))
-		g_atomic_pointer_set(&intake->write_error, error);
-	intake->end += len;
+	if (!writer->write_error &&
+	    !gs_new_file_write_at(writer->file, writer->end, packed, len, &error))
+		g_atomic_pointer_set(&writer->write_error, error);
+	writer->end += len;
 }
 
 static void write_step(void *data, void *context)
 {
 	Batch *batch = data;
-	GsIntake *intake = context;
+	GsPackWriter *writer = context;
 	const Segment *segment;
 	size_t position = 0;
 
 	for (int step = 0; step < WRITE_STEP; step++)
 		g_async_queue_pop(batch->finished);
 	for (unsigned i = 0; (segment = segment_at(batch, i)); i++) {
-		size_t len = gs_piece_extent(&segment->piece, intake->pack->codec);
+		size_t len = gs_piece_extent(&segment->piece, writer->pack->codec);
 
-		write_segment(intake, segment, len ? batch->packed->data + position : NULL, len);
+		write_segment(writer, segment, len ? batch->packed->data + position : NULL, len);
 		position += len;
 	}
 	batch->used = 0;
 	g_array_set_size(batch->segments, 0);
 	g_byte_array_set_size(batch->packed, 0);
-	g_async_queue_push_front(intake->idle, batch);
+	g_async_queue_push_front(writer->idle, batch);
 }
 
-GsIntake *gs_intake_new(const char *path, GsCodec codec, unsigned jobs, GHashTable *stored,
-			GError **error)
+GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, unsigned jobs, GHashTable *stored,
+				 GError **error)
 {
 	static const GFunc steps[STEP_COUNT] = { sha256_step, md5_step, compress_step, write_step };
-	g_autoptr(GsIntake) intake = g_new(GsIntake, 1);
+	g_autoptr(GsPackWriter) writer = g_new(GsPackWriter, 1);
 	size_t spare = MAX(SPARE_BYTES / gs_codec_piece_size(codec), MIN_SPARE_BATCHES);
 
-	*intake = (GsIntake){ .pack = gs_pack_new(path, codec),
-			      .file = gs_new_file_open(path, 0644, error),
-			      .batches = gs_array_new(batch_free),
-			      .idle = g_async_queue_new(),
-			      .blobs = gs_array_new(gs_blob_free),
-			      .sha256 = gs_digest_new(GS_SHA256),
-			      .md5 = gs_digest_new(GS_MD5),
-			      .stored = stored,
-			      .written = g_hash_table_new(g_str_hash, g_str_equal) };
-	if (!intake->file)
+	*writer = (GsPackWriter){ .pack = gs_pack_new(path, codec),
+				  .file = gs_new_file_open(path, 0644, error),
+				  .batches = gs_array_new(batch_free),
+				  .idle = g_async_queue_new(),
+				  .blobs = gs_array_new(gs_blob_free),
+				  .sha256 = gs_digest_new(GS_SHA256),
+				  .md5 = gs_digest_new(GS_MD5),
+				  .stored = stored,
+				  .written = g_hash_table_new(g_str_hash, g_str_equal) };
+	if (!writer->file)
 		return NULL;
 	for (int step = 0; step < STEP_COUNT; step++) {
-		intake->steps[step] = g_thread_pool_new(
-			steps[step], intake, step == COMPRESS_STEP ? jobs : 1, TRUE, error);
-		if (!intake->steps[step])
+		writer->steps[step] = g_thread_pool_new(
+			steps[step], writer, step == COMPRESS_STEP ? jobs : 1, TRUE, error);
+		if (!writer->steps[step])
 			return NULL;
 	}
 	for (size_t i = 0; i < jobs + spare; i++) {
-		g_ptr_array_add(intake->batches, batch_new(codec));
-		g_async_queue_push(intake->idle, intake->batches->pdata[i]);
+		g_ptr_array_add(writer->batches, batch_new(codec));
+		g_async_queue_push(writer->idle, writer->batches->pdata[i]);
 	}
-	intake->filling = g_async_queue_pop(intake->idle);
-	return g_steal_pointer(&intake);
+	writer->filling = g_async_queue_pop(writer->idle);
+	return g_steal_pointer(&writer);
 }
 
-static bool check_writer(GsIntake *intake, GError **error)
+static bool check_writer(GsPackWriter *writer, GError **error)
 {
-	const GError *failure = g_atomic_pointer_get(&intake->write_error);
+	const GError *failure = g_atomic_pointer_get(&writer->write_error);
 
 	if (failure)
 		g_propagate_error(error, g_error_copy(failure));
 	return !failure;
 }
 
-static void submit(GsIntake *intake)
+static void submit(GsPackWriter *writer)
 {
 	for (int step = 0; step < STEP_COUNT; step++)
-		g_thread_pool_push(intake->steps[step], intake->filling, NULL);
-	intake->filling = g_async_queue_pop(intake->idle);
+		g_thread_pool_push(writer->steps[step], writer->filling, NULL);
+	writer->filling = g_async_queue_pop(writer->idle);
 }
 
-bool gs_intake_add(GsIntake *intake, GsSource *content, uint64_t size, char *magic, char *sha256,
-		   GError **error)
+bool gs_pack_writer_add(GsPackWriter *writer, GsSource *content, uint64_t size, char *magic,
+			char *sha256, GError **error)
 {
-	size_t piece_size = gs_codec_piece_size(intake->pack->codec);
-	GsBlob *blob = gs_blob_new(intake->pack);
+	size_t piece_size = gs_codec_piece_size(writer->pack->codec);
+	GsBlob *blob = gs_blob_new(writer->pack);
 
-	g_ptr_array_add(intake->blobs, blob);
+	g_ptr_array_add(writer->blobs, blob);
 	do {
 		size_t len = MIN(size - blob->size, piece_size);
 
-		if (intake->filling->used + len > piece_size)
-			submit(intake);
+		if (writer->filling->used + len > piece_size)
+			submit(writer);
 
-		uint8_t *data = intake->filling->data + intake->filling->used;
+		uint8_t *data = writer->filling->data + writer->filling->used;
 		ssize_t count = gs_source_read_full(content, data, len, error);
 
-		if (count < 0 || !check_writer(intake, error))
+		if (count < 0 || !check_writer(writer, error))
 			return false;
 		if ((size_t)count < len)
 			return gs_fail(error, GS_ERROR_BAD_INPUT,
@@ -246,7 +246,7 @@ bool gs_intake_add(GsIntake *intake, GsSource *content, uint64_t size, char *mag
 		if (magic && blob->size == 0)
 			memcpy(magic, data, MIN(len, GS_MAGIC_SIZE));
 		blob->size += len;
-		intake->filling->used += len;
+		writer->filling->used += len;
 
 		Segment segment = { .blob = blob,
 				    .data = data,
@@ -254,55 +254,55 @@ bool gs_intake_add(GsIntake *intake, GsSource *content, uint64_t size, char *mag
 				    .is_last = blob->size == size,
 				    .sha256_out = sha256 };
 
-		g_array_append_val(intake->filling->segments, segment);
+		g_array_append_val(writer->filling->segments, segment);
 	} while (blob->size < size);
 	return true;
 }
 
-static void stop_steps(GsIntake *intake)
+static void stop_steps(GsPackWriter *writer)
 {
 	for (int step = 0; step < STEP_COUNT; step++)
-		if (intake->steps[step])
-			g_thread_pool_free(g_steal_pointer(&intake->steps[step]), FALSE, TRUE);
+		if (writer->steps[step])
+			g_thread_pool_free(g_steal_pointer(&writer->steps[step]), FALSE, TRUE);
 }
 
-GsPack *gs_intake_finish(GsIntake *intake, GError **error)
+GsPack *gs_pack_writer_finish(GsPackWriter *writer, GError **error)
 {
-	submit(intake);
-	stop_steps(intake);
-	if (!check_writer(intake, error))
+	submit(writer);
+	stop_steps(writer);
+	if (!check_writer(writer, error))
 		return NULL;
 
 	size_t count;
-	g_autofree GsBlob **blobs = (GsBlob **)g_ptr_array_steal(intake->blobs, &count);
+	g_autofree GsBlob **blobs = (GsBlob **)g_ptr_array_steal(writer->blobs, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		bool is_new = g_hash_table_lookup(intake->written, blobs[i]->sha256) == blobs[i];
+		bool is_new = g_hash_table_lookup(writer->written, blobs[i]->sha256) == blobs[i];
 
-		g_ptr_array_add(is_new ? intake->pack->blobs : intake->blobs, blobs[i]);
+		g_ptr_array_add(is_new ? writer->pack->blobs : writer->blobs, blobs[i]);
 	}
-	g_autoptr(GString) index = gs_pack_index(intake->pack, intake->end);
+	g_autoptr(GString) index = gs_pack_index(writer->pack, writer->end);
 
-	if (intake->pack->blobs->len > 0 &&
-	    (!gs_new_file_write_at(intake->file, intake->end, index->str, index->len, error) ||
-	     !gs_new_file_commit(intake->file, intake->end + index->len, error)))
+	if (writer->pack->blobs->len > 0 &&
+	    (!gs_new_file_write_at(writer->file, writer->end, index->str, index->len, error) ||
+	     !gs_new_file_commit(writer->file, writer->end + index->len, error)))
 		return NULL;
-	return g_steal_pointer(&intake->pack);
+	return g_steal_pointer(&writer->pack);
 }
 
-void gs_intake_free(GsIntake *intake)
+void gs_pack_writer_free(GsPackWriter *writer)
 {
-	if (!intake)
+	if (!writer)
 		return;
-	stop_steps(intake);
-	gs_new_file_free(intake->file);
-	g_ptr_array_unref(intake->batches);
-	g_async_queue_unref(intake->idle);
-	g_ptr_array_unref(intake->blobs);
-	gs_digest_free(intake->sha256);
-	gs_digest_free(intake->md5);
-	g_hash_table_unref(intake->written);
-	g_clear_error(&intake->write_error);
-	gs_pack_free(intake->pack);
-	g_free(intake);
+	stop_steps(writer);
+	gs_new_file_free(writer->file);
+	g_ptr_array_unref(writer->batches);
+	g_async_queue_unref(writer->idle);
+	g_ptr_array_unref(writer->blobs);
+	gs_digest_free(writer->sha256);
+	gs_digest_free(writer->md5);
+	g_hash_table_unref(writer->written);
+	g_clear_error(&writer->write_error);
+	gs_pack_free(writer->pack);
+	g_free(writer);
 }

@@ -3,11 +3,11 @@
 
 #include "builder/store/pack.h"
 
-typedef struct GsIntake GsIntake;
+typedef struct GsPackWriter GsPackWriter;
 
 /* Contents whose SHA-256 is a key of `stored` are left out. It must not change meanwhile. */
-GsIntake *gs_intake_new(const char *path, GsCodec codec, unsigned jobs, GHashTable *stored,
-			GError **error);
+GS_MUST_CHECK GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, unsigned jobs,
+					       GHashTable *stored, GError **error);
 
 enum {
 	GS_MAGIC_SIZE = 4
@@ -17,9 +17,9 @@ enum {
  * Takes `size` bytes. `magic` gets the first ones at once; `sha256` is filled in by another thread,
  * so it must outlive the intake. Either may be NULL.
  */
-bool gs_intake_add(GsIntake *intake, GsSource *content, uint64_t size, char *magic, char *sha256,
-		   GError **error);
+GS_MUST_CHECK bool gs_pack_writer_add(GsPackWriter *writer, GsSource *content, uint64_t size,
+				      char *magic, char *sha256, GError **error);
 /* A pack without blobs is not written. */
-GsPack *gs_intake_finish(GsIntake *intake, GError **error);
-void gs_intake_free(GsIntake *intake);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsIntake, gs_intake_free)
+GS_MUST_CHECK GsPack *gs_pack_writer_finish(GsPackWriter *writer, GError **error);
+void gs_pack_writer_free(GsPackWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsPackWriter, gs_pack_writer_free)

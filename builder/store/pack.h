@@ -32,7 +32,7 @@ typedef struct {
 } GsPack;
 
 GsPack *gs_pack_new(const char *path, GsCodec codec);
-GsPack *gs_pack_load(const char *path, GError **error);
+GS_MUST_CHECK GsPack *gs_pack_load(const char *path, GError **error);
 /* What follows the pieces, which end at `offset`. */
 GString *gs_pack_index(const GsPack *pack, uint64_t offset);
 void gs_pack_free(GsPack *pack);
@@ -44,4 +44,4 @@ void gs_blob_free(GsBlob *blob);
 /* Reports that the pack does not hold what its index says; returns false. */
 bool gs_pack_fail_damaged(const char *path, GError **error);
 /* Decompresses and checks one piece. */
-GBytes *gs_blob_read_piece(const GsBlob *blob, size_t index, GError **error);
+GS_MUST_CHECK GBytes *gs_blob_read_piece(const GsBlob *blob, size_t index, GError **error);

@@ -5,6 +5,7 @@
 #include "builder/store/store.h"
 
 /* Starts the next pack. */
-GsIntake *gs_store_begin_pack(GsStore *store, const GsImportOptions *options, GError **error);
+GS_MUST_CHECK GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options,
+						GError **error);
 /* Finishes it and makes its contents readable. It is pending. */
-bool gs_store_end_pack(GsStore *store, GsIntake *intake, GError **error);
+GS_MUST_CHECK bool gs_store_end_pack(GsStore *store, GsPackWriter *writer, GError **error);

@@ -116,7 +116,7 @@ static bool sweep(const char *folder, GError **error)
 	return names != NULL;
 }
 
-GsIntake *gs_store_begin_pack(GsStore *store, const GsImportOptions *options, GError **error)
+GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options, GError **error)
 {
 	if (!load_packs(store, error) || !sweep(store->packs_folder, error))
 		return NULL;
@@ -124,13 +124,13 @@ GsIntake *gs_store_begin_pack(GsStore *store, const GsImportOptions *options, GE
 	g_autofree char *path = g_strdup_printf("%s/%06" PRIu64 ".pack", store->packs_folder,
 						++store->last_pack_number);
 
-	return gs_intake_new(path, options->codec, MAX(options->jobs, 1),
-			     store->blobs[options->codec], error);
+	return gs_pack_writer_new(path, options->codec, MAX(options->jobs, 1),
+				  store->blobs[options->codec], error);
 }
 
-bool gs_store_end_pack(GsStore *store, GsIntake *intake, GError **error)
+bool gs_store_end_pack(GsStore *store, GsPackWriter *writer, GError **error)
 {
-	GsPack *pack = gs_intake_finish(intake, error);
+	GsPack *pack = gs_pack_writer_finish(writer, error);
 
 	if (pack)
 		add_pack(store, pack);
@@ -284,20 +284,20 @@ bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImpor
 	if (blobs->len == 0)
 		return true;
 
-	g_autoptr(GsIntake) intake = gs_store_begin_pack(store, options, error);
+	g_autoptr(GsPackWriter) writer = gs_store_begin_pack(store, options, error);
 
-	if (!intake)
+	if (!writer)
 		return false;
-	gs_report_step(options->reporter, "changing compression", total);
+	gs_progress_step(options->progress, "changing compression", total);
 	gs_array_foreach (const GsBlob, blob, blobs) {
 		BlobSource content = { { .read = blob_read }, store, blob, 0 };
 
-		if (!gs_intake_add(intake, &content.source, blob->size, NULL, NULL, error))
+		if (!gs_pack_writer_add(writer, &content.source, blob->size, NULL, NULL, error))
 			return false;
-		gs_report_advance(options->reporter, blob->size);
+		gs_progress_advance(options->progress, blob->size);
 	}
-	gs_report_step(options->reporter, NULL, 0);
-	if (!gs_store_end_pack(store, intake, error))
+	gs_progress_step(options->progress, NULL, 0);
+	if (!gs_store_end_pack(store, writer, error))
 		return false;
 	store->kept_packs = store->packs->len;
 	return true;

@@ -51,28 +51,28 @@ static int compare_glibc(const void *a, const void *b)
 	return gs_version_compare(((const Release *)a)->glibc, ((const Release *)b)->glibc);
 }
 
-static bool read_family(Family *family, const GsNode *node, const GsTable *table, GError **error)
+static bool read_family(Family *family, const GsYaml *node, const GsTsv *table, GError **error)
 {
-	const GsNode *since = gs_node_get(node, "since");
+	const GsYaml *since = gs_yaml_get(node, "since");
 
 	while (family->format < GS_FORMAT_COUNT &&
-	       g_strcmp0(gs_node_text(node, "format"), gs_format_names[family->format]) != 0)
+	       g_strcmp0(gs_yaml_text(node, "format"), gs_format_names[family->format]) != 0)
 		family->format++;
-	if (family->format == GS_FORMAT_COUNT || !since || !gs_node_get(node, "supplies") ||
+	if (family->format == GS_FORMAT_COUNT || !since || !gs_yaml_get(node, "supplies") ||
 	    node->children->len != 3)
-		return gs_node_fail(node, error,
+		return gs_yaml_fail(node, error,
 				    "expected the keys format (deb or rpm), since and supplies");
-	gs_node_foreach (item, gs_node_get(node, "supplies")) {
+	gs_yaml_foreach (item, gs_yaml_get(node, "supplies")) {
 		if (!item->text)
-			return gs_node_fail(item, error, "expected names");
+			return gs_yaml_fail(item, error, "expected names");
 		g_ptr_array_extend_and_steal(family->supplied, gs_text_words(item->text));
 	}
-	for (size_t row = 0; row < gs_table_rows(table); row++) {
-		const char *distro = gs_table_cell(table, row, "distro");
-		const char *version = gs_table_cell(table, row, "version");
-		const char *glibc = gs_table_cell(table, row, "glibc");
+	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
+		const char *distro = gs_tsv_cell(table, row, "distro");
+		const char *version = gs_tsv_cell(table, row, "version");
+		const char *glibc = gs_tsv_cell(table, row, "glibc");
 		const char *oldest =
-			distro && version && glibc ? gs_node_text(since, distro) : NULL;
+			distro && version && glibc ? gs_yaml_text(since, distro) : NULL;
 
 		if (!oldest || gs_version_compare(version, oldest) < 0)
 			continue;
@@ -83,7 +83,7 @@ static bool read_family(Family *family, const GsNode *node, const GsTable *table
 	}
 	gs_array_sort(family->releases, compare_glibc);
 	return family->releases->len > 0 ||
-	       gs_node_fail(since, error, "compat/distros.tsv has none of these distributions");
+	       gs_yaml_fail(since, error, "compat/distros.tsv has none of these distributions");
 }
 
 /* Leaves in `targets` those that fail, and gives the first one's problem. */
@@ -151,7 +151,7 @@ static bool check_family(const Check *check, const Family *family, const GPtrArr
 		       gs_format_names[family->format], (char *)targets->pdata[0], newest, problem);
 }
 
-static void report(const Check *check, const GPtrArray *targets, GsReporter *reporter)
+static void report(const Check *check, const GPtrArray *targets, GsProgress *progress)
 {
 	bool has_stack = false;
 
@@ -162,23 +162,22 @@ static void report(const Check *check, const GPtrArray *targets, GsReporter *rep
 
 		has_stack |= stack != NULL;
 		if (names)
-			gs_report_notice(reporter, "%s needs a newer glibc than that of %s", target,
-					 names);
+			gs_progress_notice(progress, "%s needs a newer glibc than that of %s",
+					   target, names);
 	}
 	if (has_stack && !check->has_driver)
-		gs_report_notice(
-			reporter,
+		gs_progress_notice(
+			progress,
 			"the repository has no driver, so only the -toolkit packages can be "
 			"installed; add an NVIDIA-Linux-x86_64-*.run for whole stacks");
 }
 
 bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FORMAT_COUNT],
-			  const GPtrArray *targets, GsReporter *reporter, GError **error)
+			  const GPtrArray *targets, GsProgress *progress, GError **error)
 {
 	const GsSpecFile *file = gs_specs_get(specs, "distros.yaml", error);
-	g_autoptr(GsNode) families = file ? gs_node_parse(file, error) : NULL;
-	g_autoptr(GsTable) table =
-		families ? gs_table_load(specs, "compat/distros.tsv", error) : NULL;
+	g_autoptr(GsYaml) families = file ? gs_yaml_parse(file, error) : NULL;
+	g_autoptr(GsTsv) table = families ? gs_tsv_load(specs, "compat/distros.tsv", error) : NULL;
 	g_autoptr(GHashTable) too_old = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 							      (GDestroyNotify)g_ptr_array_unref);
 	const Check check = {
@@ -191,7 +190,7 @@ bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FOR
 
 	if (!table)
 		return false;
-	gs_node_foreach (node, families) {
+	gs_yaml_foreach (node, families) {
 		g_auto(Family) family = { .releases = gs_array_new(release_free),
 					  .supplied = gs_array_new(g_free) };
 
@@ -199,6 +198,6 @@ bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FOR
 		    !check_family(&check, &family, targets, error))
 			return false;
 	}
-	report(&check, targets, reporter);
+	report(&check, targets, progress);
 	return true;
 }

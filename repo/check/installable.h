@@ -9,5 +9,7 @@
  * `indexes` holds a Packages file and a primary.xml, and `targets` package names. A target that
  * lacks only a newer glibc is a notice, and so is a stack in a repository without any driver.
  */
-bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FORMAT_COUNT],
-			  const GPtrArray *targets, GsReporter *reporter, GError **error);
+GS_MUST_CHECK bool gs_installable_check(const GsSpecs *specs,
+					const char *const indexes[GS_FORMAT_COUNT],
+					const GPtrArray *targets, GsProgress *progress,
+					GError **error);

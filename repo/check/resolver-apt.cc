@@ -1,9 +1,5 @@
 #include "repo/check/resolver.h"
 
-extern "C" {
-#include "builder/base/error.h"
-}
-
 #include <apt-pkg/algorithms.h>
 #include <apt-pkg/cachefile.h>
 #include <apt-pkg/configuration.h>

@@ -1,8 +1,7 @@
 /* The two package managers' own resolvers behind one question. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "builder/base/error.h"
 
 G_BEGIN_DECLS
 
@@ -23,6 +22,6 @@ GsResolver gs_resolver_apt;
 GsResolver gs_resolver_libsolv;
 
 /* Strings, sorted: what the packages of an index need and none of them provides. */
-GPtrArray *gs_resolver_outside_needs(const char *index, bool is_apt, GError **error);
+GS_MUST_CHECK GPtrArray *gs_resolver_outside_needs(const char *index, bool is_apt, GError **error);
 
 G_END_DECLS

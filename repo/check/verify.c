@@ -56,7 +56,7 @@ static void check_listed_file(void *data, void *context)
 	Audit *audit = context;
 
 	check_digest(audit, file->path, file);
-	gs_report_advance(audit->repository->options.reporter, file->size);
+	gs_progress_advance(audit->repository->options.progress, file->size);
 }
 
 static void check_listed_files(Audit *audit)
@@ -68,11 +68,11 @@ static void check_listed_files(Audit *audit)
 
 	gs_array_foreach (const GsPublicFile, file, audit->files)
 		total += file->size;
-	gs_report_step(options->reporter, "Checking digests", total);
+	gs_progress_step(options->progress, "Checking digests", total);
 	gs_array_foreach (GsPublicFile, file, audit->files)
 		g_thread_pool_push(threads, file, NULL);
 	g_thread_pool_free(threads, FALSE, TRUE);
-	gs_report_step(options->reporter, NULL, 0);
+	gs_progress_step(options->progress, NULL, 0);
 	gs_array_sort(audit->problems, (GCompareFunc)strcmp);
 }
 
@@ -174,7 +174,7 @@ static bool is_same_file(const Audit *audit, const char *name, const char *other
 static void check_view(Audit *audit, const char *folder, unsigned snapshot)
 {
 	/* An index that cannot be read has been reported already. */
-	g_autoptr(GPtrArray) shown = gs_published_files(audit->repository, snapshot, *folder, NULL);
+	g_autoptr(GPtrArray) shown = gs_public_files(audit->repository, snapshot, *folder, NULL);
 
 	gs_array_foreach (const GsPublicFile, file, shown) {
 		g_autofree char *name = g_strconcat(folder, gs_public_file_inner_path(file), NULL);
@@ -187,17 +187,17 @@ static void check_view(Audit *audit, const char *folder, unsigned snapshot)
 static bool check_installable(Audit *audit, unsigned snapshot, GError **error)
 {
 	GsRepository *repository = audit->repository;
-	g_autoptr(GPtrArray) packages = gs_published_packages(repository, snapshot, error);
+	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
 	g_autofree char *apt =
-		packages ? gs_published_index(repository, snapshot, GS_DEB, error) : NULL;
-	g_autofree char *yum = apt ? gs_published_index(repository, snapshot, GS_RPM, error) : NULL;
+		packages ? gs_public_index(repository, snapshot, GS_DEB, error) : NULL;
+	g_autofree char *yum = apt ? gs_public_index(repository, snapshot, GS_RPM, error) : NULL;
 	g_autoptr(GPtrArray) targets = gs_array_new(g_free);
 
 	gs_array_foreach (const GsListedPackage, package, packages)
 		if (gs_name_is_entry_point(package->name))
 			gs_strings_add(targets, package->name);
 	return yum && gs_installable_check(repository->specs, (const char *[]){ apt, yum }, targets,
-					   repository->options.reporter, error);
+					   repository->options.progress, error);
 }
 
 static void check_channel(Audit *audit, GsChannel channel, unsigned snapshot)

@@ -4,4 +4,4 @@
 #include "repo/core/repository-private.h"
 
 /* Strings: each problem found, naming its file. NULL only if the check itself cannot be made. */
-GPtrArray *gs_verify(GsRepository *repository, GError **error);
+GS_MUST_CHECK GPtrArray *gs_verify(GsRepository *repository, GError **error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/base/json.h"
-#include "repo/core/repository.h"
+#include "repo/publish/publish.h"
 
 /* The shared options that a command takes. */
 enum {
@@ -18,7 +18,7 @@ enum {
 
 #define GS_ANY_NUMBER G_MAXUINT
 
-typedef struct GsCall GsCall;
+typedef struct GsCliContext GsCliContext;
 
 typedef struct {
 	const char *name;
@@ -31,16 +31,16 @@ typedef struct {
 	unsigned takes;
 	unsigned min_arguments;
 	unsigned max_arguments;
-	/* Starts with gs_call_parse(). False without an error means exit 1 with no more to say. */
-	bool (*run)(GsCall *call, GError **error);
+	/* Starts with gs_cli_parse(). False without an error means exit 1 with no more to say. */
+	bool (*run)(GsCliContext *cli, GError **error);
 } GsCommand;
 
 /* Ends with NULL. */
 extern const GsCommand *const gs_commands[];
 
-struct GsCall {
+struct GsCliContext {
 	const GsCommand *command;
-	/* After gs_call_parse(), the arguments that are not options. Ends with NULL. */
+	/* After gs_cli_parse(), the arguments that are not options. Ends with NULL. */
 	char **arguments;
 	/* From the command line, else the environment, else the configuration file. */
 	GsRepositoryOptions options;
@@ -52,14 +52,14 @@ struct GsCall {
 };
 
 /* `own` holds the command's own options, or is NULL. Answers --help and exits. */
-bool gs_call_parse(GsCall *call, const GOptionEntry *own, GError **error);
+GS_MUST_CHECK bool gs_cli_parse(GsCliContext *cli, const GOptionEntry *own, GError **error);
 
-GsRepository *gs_call_open(GsCall *call, GsOpenMode mode, GError **error);
+GS_MUST_CHECK GsRepository *gs_cli_open(GsCliContext *cli, GsOpenMode mode, GError **error);
 /* The snapshot called `name`, or with NULL the one that the call's channel shows. 0 fails. */
-unsigned gs_call_snapshot(const GsCall *call, const GsRepository *repository, const char *name,
-			  GError **error);
+GS_MUST_CHECK unsigned gs_cli_snapshot(const GsCliContext *cli, const GsRepository *repository,
+				       const char *name, GError **error);
 /* Prints and frees an outcome; false for NULL. */
-bool gs_call_finish(const GsCall *call, GsOutcome *outcome);
+bool gs_cli_finish(const GsCliContext *cli, GsPublishResult *result);
 
 /* "; did you mean X?" for the closest of `known` (strings), or an empty string. */
 char *gs_suggestion(const char *typed, const GPtrArray *known);
@@ -74,4 +74,4 @@ void gs_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints and releases the value. */
 void gs_print_json(json_t *value);
 /* What a publish added and removed, and the snapshot it made. */
-void gs_print_outcome(const GsOutcome *outcome, bool dry_run);
+void gs_print_publish_result(const GsPublishResult *result, bool dry_run);

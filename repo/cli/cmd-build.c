@@ -20,11 +20,11 @@ static void print_download(const GsDownload *download)
 		gs_print("%s: %s", gs_path_name(download->path), *joined ? joined : "already read");
 }
 
-static void print_client_steps(const GsRepository *repository, const GsOutcome *outcome)
+static void print_client_steps(const GsRepository *repository, const GsPublishResult *result)
 {
 	const char *url = gs_repository_url(repository);
-	const char *stack = gs_array_at(outcome->stacks, outcome->stacks->len - 1);
-	const char *part = outcome->drivers->len > 0 ? "" : "-toolkit";
+	const char *stack = gs_array_at(result->stacks, result->stacks->len - 1);
+	const char *part = result->drivers->len > 0 ? "" : "-toolkit";
 	g_autofree char *folder = g_shell_quote(gs_repository_folder(repository));
 
 	if (!stack)
@@ -38,7 +38,7 @@ static void print_client_steps(const GsRepository *repository, const GsOutcome *
 	gs_print("On each client, as root:");
 	gs_print("  curl -fsSO %s/setup.sh", url);
 	gs_print("  sh setup.sh %s%s --fingerprint %s", url,
-		 outcome->channel == GS_TESTING ? " --channel testing" : "", outcome->fingerprint);
+		 result->channel == GS_TESTING ? " --channel testing" : "", result->fingerprint);
 	gs_print("  apt install gpu-stack-%s%s        # or: yum install gpu-stack-%s%s", stack,
 		 part, stack, part);
 }
@@ -57,28 +57,27 @@ static GPtrArray *keep_downloads(GsStore *store, const GPtrArray *downloads, GEr
 }
 
 /* The ids of the downloads, which are then in the store with their licences accepted. */
-static GPtrArray *take_in(const GsCall *call, GsRepository *repository, const char *cuda,
+static GPtrArray *take_in(const GsCliContext *cli, GsRepository *repository, const char *cuda,
 			  bool accepted, GError **error)
 {
-	g_autoptr(GsSeen) seen = gs_seen_load(gs_repository_folder(repository));
-	GsImporter importer = { .recipes = gs_repository_recipes(repository, error),
-				.store = gs_repository_store(repository),
-				.cuda = cuda,
-				.seen = seen };
-	g_autoptr(GPtrArray) downloads =
-		importer.recipes ? gs_call_import(call, &importer, error) : NULL;
+	g_autoptr(GsStatCache) stat_cache = gs_stat_cache_load(gs_repository_folder(repository));
+	GsScanner scanner = { .recipes = gs_repository_recipes(repository, error),
+			      .store = gs_repository_store(repository),
+			      .cuda = cuda,
+			      .stat_cache = stat_cache };
+	g_autoptr(GPtrArray) downloads = scanner.recipes ? gs_cli_scan(cli, &scanner, error) : NULL;
 
 	gs_array_foreach (const GsDownload, download, downloads)
 		print_download(download);
 	if (!downloads || !gs_licences_settle(repository, downloads, accepted, error))
 		return NULL;
 
-	g_autoptr(GPtrArray) ids = keep_downloads(importer.store, downloads, error);
+	g_autoptr(GPtrArray) ids = keep_downloads(scanner.store, downloads, error);
 
-	return ids && gs_seen_save(seen, error) ? g_steal_pointer(&ids) : NULL;
+	return ids && gs_stat_cache_save(stat_cache, error) ? g_steal_pointer(&ids) : NULL;
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean accepted = FALSE;
 	g_autofree char *cuda = NULL;
@@ -89,21 +88,21 @@ static bool run(GsCall *call, GError **error)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
-	call->options.reporter = gs_terminal_reporter();
+	cli->options.progress = gs_terminal_progress();
 
 	g_autoptr(GsRepository) repository =
-		gs_repository_open(&call->options, GS_OPEN_CREATE, error);
+		gs_repository_open(&cli->options, GS_OPEN_CREATE, error);
 	g_autoptr(GPtrArray) ids =
-		repository ? take_in(call, repository, cuda, accepted, error) : NULL;
-	g_autoptr(GsOutcome) outcome =
-		ids ? gs_repository_add(repository, ids, call->channel, error) : NULL;
+		repository ? take_in(cli, repository, cuda, accepted, error) : NULL;
+	g_autoptr(GsPublishResult) result =
+		ids ? gs_repository_add(repository, ids, cli->channel, error) : NULL;
 
-	if (!outcome)
+	if (!result)
 		return false;
-	gs_print_outcome(outcome, false);
-	print_client_steps(repository, outcome);
+	gs_print_publish_result(result, false);
+	print_client_steps(repository, result);
 	return true;
 }
 

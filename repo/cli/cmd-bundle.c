@@ -14,7 +14,7 @@ static void print_result(const GsBundleOptions *options, const GsBundled *bundle
 		gs_print("%s", *line);
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *since = NULL;
 	g_auto(GStrv) stacks = NULL;
@@ -26,19 +26,19 @@ static bool run(GsCall *call, GError **error)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_READ, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_READ, error);
 
 	if (!repository)
 		return false;
 
 	const GsBundleOptions options = {
-		.path = call->arguments[0],
+		.path = cli->arguments[0],
 		.since = since ? gs_manifest_find_snapshot(repository->published, since, error) : 0,
-		.is_excerpt = stacks || call->channel_given,
-		.channel = call->channel,
+		.is_subset = stacks || cli->channel_given,
+		.channel = cli->channel,
 		.stacks = stacks,
 	};
 	GsBundled bundled = { 0 };
@@ -46,7 +46,7 @@ static bool run(GsCall *call, GError **error)
 		(!since || options.since) && gs_bundle_write(repository, &options, &bundled, error);
 
 	if (written)
-		print_result(&options, &bundled, call->options.dry_run);
+		print_result(&options, &bundled, cli->options.dry_run);
 	g_free(bundled.needs);
 	return written;
 }

@@ -22,7 +22,7 @@ static bool add_reports(json_t *hosts, char **paths)
 	return all_read;
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean csv = false, html = false;
 	const GOptionEntry own[] = {
@@ -31,23 +31,22 @@ static bool run(GsCall *call, GError **error)
 		{ 0 },
 	};
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
-	if (csv + html + call->json > 1)
+	if (csv + html + cli->json > 1)
 		return gs_fail(error, GS_ERROR_USAGE, "choose one of --csv, --html and --json");
 
-	g_autoptr(GsRepository) repository =
-		gs_repository_open(&call->options, GS_OPEN_READ, error);
+	g_autoptr(GsRepository) repository = gs_repository_open(&cli->options, GS_OPEN_READ, error);
 	const GsSpecs *specs = repository ? gs_repository_specs(repository, error) : NULL;
 	g_autofree char *catalog =
-		specs ? gs_repository_catalog(repository, call->channel, error) : NULL;
+		specs ? gs_repository_catalog(repository, cli->channel, error) : NULL;
 	g_autoptr(json_t) hosts = json_array();
-	bool all_read = catalog && add_reports(hosts, call->arguments);
+	bool all_read = catalog && add_reports(hosts, cli->arguments);
 	g_autoptr(json_t) fleet = catalog ? gs_fleet_plan(hosts, specs, catalog, error) : NULL;
 
 	if (!fleet)
 		return false;
-	if (call->json)
+	if (cli->json)
 		gs_print_json(json_incref(fleet));
 	else if (csv)
 		gs_fleet_write_csv(fleet, stdout);

@@ -161,16 +161,16 @@ static void print_report(const json_t *report)
 		print_group(item);
 }
 
-static json_t *make_report(const GsCall *call, const GsRecipes *recipes, const char *scratch,
+static json_t *make_report(const GsCliContext *cli, const GsRecipes *recipes, const char *scratch,
 			   const char *cuda, GError **error)
 {
 	g_autoptr(GsStore) store = gs_store_open(scratch);
-	GsImporter importer = { .recipes = recipes, .store = store, .cuda = cuda };
-	g_autoptr(GPtrArray) downloads = gs_call_import(call, &importer, error);
+	GsScanner scanner = { .recipes = recipes, .store = store, .cuda = cuda };
+	g_autoptr(GPtrArray) downloads = gs_cli_scan(cli, &scanner, error);
 	g_autoptr(GPtrArray) identified = g_ptr_array_new();
 	const GsPlanOptions options = { .recipes = recipes,
 					.store = store,
-					.reporter = gs_terminal_reporter() };
+					.progress = gs_terminal_progress() };
 
 	gs_array_foreach (const GsDownload, download, downloads)
 		if (download->components)
@@ -192,15 +192,15 @@ static json_t *make_report(const GsCall *call, const GsRecipes *recipes, const c
 	return report;
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *cuda = NULL;
 	const GOptionEntry own[] = { GS_CUDA_OPTION(&cuda), G_OPTION_ENTRY_NULL };
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 
-	const char *lab_folder = call->options.specs_folder;
+	const char *lab_folder = cli->options.specs_folder;
 	g_autoptr(GsSpecs) specs =
 		gs_specs_open(lab_folder && *lab_folder ? lab_folder : NULL, error);
 	g_autoptr(GsRecipes) recipes = specs ? gs_recipes_load(specs, error) : NULL;
@@ -209,11 +209,11 @@ static bool run(GsCall *call, GError **error)
 	if (!scratch)
 		return false;
 
-	g_autoptr(json_t) report = make_report(call, recipes, scratch, cuda, error);
+	g_autoptr(json_t) report = make_report(cli, recipes, scratch, cuda, error);
 
 	if (!gs_path_remove(scratch, report ? error : NULL) || !report)
 		return false;
-	if (call->json)
+	if (cli->json)
 		gs_print_json(g_steal_pointer(&report));
 	else
 		print_report(report);

@@ -35,35 +35,35 @@ static void print_keys(const GsRecords *records, bool as_json)
 static bool change_keys(GsRepository *repository, const char *action, const char *path,
 			GError **error)
 {
-	g_autoptr(GPtrArray) outcomes = g_str_equal(action, "retire")
-						? gs_rotation_finish(repository, error)
-						: gs_rotation_start(repository, path, error);
+	g_autoptr(GPtrArray) results = g_str_equal(action, "retire")
+					       ? gs_rotation_finish(repository, error)
+					       : gs_rotation_start(repository, path, error);
 
-	gs_array_foreach (const GsOutcome, outcome, outcomes)
-		gs_print_outcome(outcome, repository->options.dry_run);
-	return outcomes != NULL;
+	gs_array_foreach (const GsPublishResult, result, results)
+		gs_print_publish_result(result, repository->options.dry_run);
+	return results != NULL;
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
-	if (!gs_call_parse(call, NULL, error))
+	if (!gs_cli_parse(cli, NULL, error))
 		return false;
 
-	const char *action = call->arguments[0] ? call->arguments[0] : "show";
-	const char *path = call->arguments[0] ? call->arguments[1] : NULL;
+	const char *action = cli->arguments[0] ? cli->arguments[0] : "show";
+	const char *path = cli->arguments[0] ? cli->arguments[1] : NULL;
 	bool shows = g_str_equal(action, "show"), imports = g_str_equal(action, "import");
 	bool rotates = g_str_equal(action, "rotate");
 
 	if (!(imports ? path != NULL
 		      : !path && (shows || rotates || g_str_equal(action, "retire"))))
-		return gs_fail(error, GS_ERROR_USAGE, "key expects %s", call->command->arguments);
-	if (call->json && !shows)
+		return gs_fail(error, GS_ERROR_USAGE, "key expects %s", cli->command->arguments);
+	if (cli->json && !shows)
 		return gs_fail(error, GS_ERROR_USAGE, "only `key show` takes --json");
 
 	GsOpenMode mode = shows		       ? GS_OPEN_READ
 			  : imports || rotates ? GS_OPEN_CREATE
 					       : GS_OPEN_WRITE;
-	g_autoptr(GsRepository) repository = gs_call_open(call, mode, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, mode, error);
 
 	if (!repository || (!shows && !change_keys(repository, action, path, error)))
 		return false;
@@ -71,10 +71,10 @@ static bool run(GsCall *call, GError **error)
 		return gs_fail(error, GS_ERROR_FAILED,
 			       "%s is a replica; its public keys are in public/gpu-stack.asc",
 			       repository->folder);
-	if (!shows && call->options.dry_run)
+	if (!shows && cli->options.dry_run)
 		gs_print("The keys would be:");
-	print_keys(repository->records, call->json);
-	if (repository->records->signers->len > 1 && !call->json)
+	print_keys(repository->records, cli->json);
+	if (repository->records->signers->len > 1 && !cli->json)
 		gs_print("Once every client has upgraded gpu-stack-release, run `gpu-stack key "
 			 "retire`.");
 	return true;

@@ -55,7 +55,7 @@ static void print_table(const GPtrArray *packages)
 	}
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *name = NULL;
 	const GOptionEntry own[] = {
@@ -64,18 +64,18 @@ static bool run(GsCall *call, GError **error)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_READ, error);
-	unsigned snapshot = repository ? gs_call_snapshot(call, repository, name, error) : 0;
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_READ, error);
+	unsigned snapshot = repository ? gs_cli_snapshot(cli, repository, name, error) : 0;
 	g_autoptr(GPtrArray) packages =
-		snapshot ? gs_published_packages(repository, snapshot, error) : NULL;
+		snapshot ? gs_public_packages(repository, snapshot, error) : NULL;
 
 	if (!packages)
 		return false;
 	gs_array_sort(packages, compare_packages);
-	if (call->json)
+	if (cli->json)
 		print_json(repository->published, snapshot, packages);
 	else
 		print_table(packages);

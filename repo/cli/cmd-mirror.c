@@ -1,7 +1,7 @@
 #include "repo/cli/cli.h"
 #include "repo/transfer/mirror.h"
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *key = NULL;
 	const GOptionEntry own[] = {
@@ -11,20 +11,20 @@ static bool run(GsCall *call, GError **error)
 	};
 	GsMirrored mirrored;
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 	if (!key)
 		return gs_fail(
 			error, GS_ERROR_USAGE,
 			"mirror needs --key FILE: a copy of the origin's public/gpu-stack.asc");
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_REPLICA, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_REPLICA, error);
 
-	if (!repository || !gs_mirror(repository, call->arguments[0], key, &mirrored, error))
+	if (!repository || !gs_mirror(repository, cli->arguments[0], key, &mirrored, error))
 		return false;
 
 	g_autofree char *size = gs_size_text(mirrored.bytes);
-	bool dry_run = call->options.dry_run;
+	bool dry_run = cli->options.dry_run;
 
 	if (mirrored.changed)
 		gs_print("%s %u files, %s.", dry_run ? "Would fetch" : "Fetched", mirrored.files,

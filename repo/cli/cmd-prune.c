@@ -1,7 +1,7 @@
 #include "repo/cli/cli.h"
 #include "repo/publish/history.h"
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	int keep = G_MAXINT;
 	const GOptionEntry own[] = {
@@ -11,12 +11,12 @@ static bool run(GsCall *call, GError **error)
 	};
 	GsPruned pruned;
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 	if (keep < 0)
 		return gs_fail(error, GS_ERROR_USAGE, "--keep must be 0 or more");
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_WRITE, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 
 	if (!repository || !gs_history_prune(repository, keep, &pruned, error))
 		return false;
@@ -24,7 +24,7 @@ static bool run(GsCall *call, GError **error)
 	g_autofree char *size = gs_size_text(pruned.bytes);
 
 	gs_print("%s %s. Snapshots dropped: %u, left: %u. Builds dropped: %u.",
-		 call->options.dry_run ? "Would free" : "Freed", size, pruned.snapshots,
+		 cli->options.dry_run ? "Would free" : "Freed", size, pruned.snapshots,
 		 pruned.spared_snapshots, pruned.builds);
 	if (keep == G_MAXINT && pruned.spared_snapshots > 1)
 		gs_print("Old snapshots hold on to their packages; --keep N lets them go.");

@@ -1,7 +1,7 @@
 #include "repo/cli/cli.h"
 #include "repo/transfer/push.h"
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean deletes = FALSE;
 	const GOptionEntry own[] = {
@@ -11,18 +11,18 @@ static bool run(GsCall *call, GError **error)
 	};
 	GsPushed pushed = { 0 };
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
-	if (!*call->arguments[0])
+	if (!*cli->arguments[0])
 		return gs_fail(error, GS_ERROR_USAGE, "REMOTE is empty");
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_READ, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_READ, error);
 
-	if (!repository || !gs_push(repository, call->arguments[0], deletes, &pushed, error))
+	if (!repository || !gs_push(repository, cli->arguments[0], deletes, &pushed, error))
 		return false;
 	/* The remote is not repeated: it may hold a secret. */
-	gs_print(call->options.dry_run ? "Would bring %u files up to date, and delete %u."
-				       : "%u files are up to date; %u were deleted.",
+	gs_print(cli->options.dry_run ? "Would bring %u files up to date, and delete %u."
+				      : "%u files are up to date; %u were deleted.",
 		 pushed.files, pushed.deleted);
 	return true;
 }

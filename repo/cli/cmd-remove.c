@@ -1,7 +1,7 @@
 #include "repo/cli/cli.h"
 #include "repo/publish/history.h"
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean undo = FALSE;
 	const GOptionEntry own[] = {
@@ -9,14 +9,14 @@ static bool run(GsCall *call, GError **error)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_WRITE, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 
 	return repository &&
-	       gs_call_finish(call, (undo ? gs_history_restore : gs_history_remove)(
-					    repository, call->channel, call->arguments, error));
+	       gs_cli_finish(cli, (undo ? gs_history_restore : gs_history_remove)(
+					  repository, cli->channel, cli->arguments, error));
 }
 
 const GsCommand gs_command_remove = {

@@ -1,15 +1,15 @@
 #include "repo/cli/cli.h"
 #include "repo/publish/history.h"
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
-	if (!gs_call_parse(call, NULL, error))
+	if (!gs_cli_parse(cli, NULL, error))
 		return false;
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_WRITE, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 
-	return repository && gs_call_finish(call, gs_history_rollback(repository, call->channel,
-								      call->arguments[0], error));
+	return repository && gs_cli_finish(cli, gs_history_rollback(repository, cli->channel,
+								    cli->arguments[0], error));
 }
 
 const GsCommand gs_command_rollback = {

@@ -26,7 +26,7 @@ static void reopen_log(const char *path, int log)
 	}
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *listen = NULL;
 	g_autofree char *log_path = NULL;
@@ -40,12 +40,12 @@ static bool run(GsCall *call, GError **error)
 	sigset_t signals;
 	int received;
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 
 	/* It takes no lock and reads no record: its user needs to read public/ alone. */
-	g_autofree char *folder = g_build_filename(call->options.folder, "public", NULL);
-	const GsServerOptions options = { folder, listen ? listen : "8080", call->options.jobs,
+	g_autofree char *folder = g_build_filename(cli->options.folder, "public", NULL);
+	const GsServerOptions options = { folder, listen ? listen : "8080", cli->options.jobs,
 					  log_path ? open_log(log_path, error) : STDOUT_FILENO };
 
 	signal(SIGPIPE, SIG_IGN);

@@ -39,10 +39,10 @@ static bool list_one(GsRepository *repository, unsigned number, json_t *list, GE
 	return true;
 }
 
-static bool list_all(const GsCall *call, GsRepository *repository, GError **error)
+static bool list_all(const GsCliContext *cli, GsRepository *repository, GError **error)
 {
 	g_autoptr(GArray) numbers = gs_manifest_snapshots(repository->published);
-	g_autoptr(json_t) list = call->json ? json_array() : NULL;
+	g_autoptr(json_t) list = cli->json ? json_array() : NULL;
 
 	for (size_t i = 0; i < numbers->len; i++)
 		if (!list_one(repository, g_array_index(numbers, unsigned, i), list, error))
@@ -52,7 +52,7 @@ static bool list_all(const GsCall *call, GsRepository *repository, GError **erro
 	return true;
 }
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean deletes = FALSE;
 	const GOptionEntry own[] = {
@@ -61,25 +61,24 @@ static bool run(GsCall *call, GError **error)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	if (!gs_call_parse(call, own, error))
+	if (!gs_cli_parse(cli, own, error))
 		return false;
 
-	const char *name = call->arguments[0];
-	bool dry_run = call->options.dry_run;
+	const char *name = cli->arguments[0];
+	bool dry_run = cli->options.dry_run;
 
-	if (deletes && (!name || call->arguments[1]))
+	if (deletes && (!name || cli->arguments[1]))
 		return gs_fail(error, GS_ERROR_USAGE, "--delete takes one name");
-	if (name && call->json)
+	if (name && cli->json)
 		return gs_fail(error, GS_ERROR_USAGE, "only the list of snapshots takes --json");
 
 	g_autoptr(GsRepository) repository =
-		gs_call_open(call, name ? GS_OPEN_WRITE : GS_OPEN_READ, error);
+		gs_cli_open(cli, name ? GS_OPEN_WRITE : GS_OPEN_READ, error);
 
 	if (!repository || !name)
-		return repository && list_all(call, repository, error);
+		return repository && list_all(cli, repository, error);
 
-	unsigned number =
-		deletes ? 0 : gs_call_snapshot(call, repository, call->arguments[1], error);
+	unsigned number = deletes ? 0 : gs_cli_snapshot(cli, repository, cli->arguments[1], error);
 
 	if ((!deletes && !number) || !gs_history_name(repository, name, number, error))
 		return false;

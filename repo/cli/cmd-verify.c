@@ -2,12 +2,12 @@
 #include "repo/check/verify.h"
 #include "repo/cli/cli.h"
 
-static bool run(GsCall *call, GError **error)
+static bool run(GsCliContext *cli, GError **error)
 {
-	if (!gs_call_parse(call, NULL, error))
+	if (!gs_cli_parse(cli, NULL, error))
 		return false;
 
-	g_autoptr(GsRepository) repository = gs_call_open(call, GS_OPEN_READ, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_READ, error);
 	g_autoptr(GPtrArray) problems = repository ? gs_verify(repository, error) : NULL;
 
 	if (!problems)
@@ -15,7 +15,7 @@ static bool run(GsCall *call, GError **error)
 
 	unsigned files = g_hash_table_size(repository->published->files);
 
-	if (call->json) {
+	if (cli->json) {
 		gs_print_json(json_pack("{sb si so}", "ok", problems->len == 0, "files", files,
 					"problems", gs_json_from_strings(problems)));
 		return problems->len == 0;

@@ -3,28 +3,28 @@
 #include "repo/cli/terminal.h"
 #include "repo/core/repository-private.h"
 
-GsRepository *gs_call_open(GsCall *call, GsOpenMode mode, GError **error)
+GsRepository *gs_cli_open(GsCliContext *cli, GsOpenMode mode, GError **error)
 {
-	call->options.reporter = gs_terminal_reporter();
-	return gs_repository_open(&call->options, mode, error);
+	cli->options.progress = gs_terminal_progress();
+	return gs_repository_open(&cli->options, mode, error);
 }
 
-unsigned gs_call_snapshot(const GsCall *call, const GsRepository *repository, const char *name,
-			  GError **error)
+unsigned gs_cli_snapshot(const GsCliContext *cli, const GsRepository *repository, const char *name,
+			 GError **error)
 {
-	if (name && call->channel_given) {
+	if (name && cli->channel_given) {
 		gs_fail(error, GS_ERROR_USAGE, "give a channel or a snapshot, not both");
 		return 0;
 	}
 	return gs_manifest_find_snapshot(repository->published,
-					 name ? name : gs_channel_names[call->channel], error);
+					 name ? name : gs_channel_names[cli->channel], error);
 }
 
-bool gs_call_finish(const GsCall *call, GsOutcome *outcome)
+bool gs_cli_finish(const GsCliContext *cli, GsPublishResult *result)
 {
-	if (!outcome)
+	if (!result)
 		return false;
-	gs_print_outcome(outcome, call->options.dry_run);
-	gs_outcome_free(outcome);
+	gs_print_publish_result(result, cli->options.dry_run);
+	gs_publish_result_free(result);
 	return true;
 }

@@ -8,5 +8,5 @@
  * Asks on a terminal, unless `accepted` says the user has agreed already. `downloads` holds
  * GsDownload. Accepted texts are kept in the repository's licences/ folder.
  */
-bool gs_licences_settle(GsRepository *repository, const GPtrArray *downloads, bool accepted,
-			GError **error);
+GS_MUST_CHECK bool gs_licences_settle(GsRepository *repository, const GPtrArray *downloads,
+				      bool accepted, GError **error);

@@ -41,7 +41,7 @@ static const GsCommand *find_command(const char *name, GError **error)
 	return NULL;
 }
 
-static bool run(char **words, GsCall *call, GError **error)
+static bool run(char **words, GsCliContext *cli, GError **error)
 {
 	bool wants_help = g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, *words);
 
@@ -53,9 +53,9 @@ static bool run(char **words, GsCall *call, GError **error)
 		puts("gpu-stack " GS_VERSION);
 		return true;
 	}
-	call->command = find_command(words[wants_help], error);
-	call->arguments = g_strdupv(wants_help ? (char *[]){ words[1], "--help", NULL } : words);
-	return call->command && call->command->run(call, error);
+	cli->command = find_command(words[wants_help], error);
+	cli->arguments = g_strdupv(wants_help ? (char *[]){ words[1], "--help", NULL } : words);
+	return cli->command && cli->command->run(cli, error);
 }
 
 static void print_error(const GError *error, const GsCommand *command)
@@ -86,14 +86,14 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	g_autoptr(GError) error = NULL;
-	GsCall call = { .strings = g_string_chunk_new(256) };
-	bool succeeded = run(argv + 1, &call, &error);
+	GsCliContext cli = { .strings = g_string_chunk_new(256) };
+	bool succeeded = run(argv + 1, &cli, &error);
 
 	if (fflush(stdout) != 0 && succeeded)
 		succeeded = gs_fail_errno(&error, "cannot write the output");
 	if (error)
-		print_error(error, call.command);
-	g_strfreev(call.arguments);
-	g_string_chunk_free(call.strings);
+		print_error(error, cli.command);
+	g_strfreev(cli.arguments);
+	g_string_chunk_free(cli.strings);
 	return succeeded ? 0 : g_error_matches(error, GS_ERROR, GS_ERROR_USAGE) ? 2 : 1;
 }

@@ -58,7 +58,7 @@ static char *configuration_path(void)
 		       : NULL;
 }
 
-static bool read_setting(GsCall *call, char *line, const char **values, GError **error)
+static bool read_setting(GsCliContext *cli, char *line, const char **values, GError **error)
 {
 	char *equals = strchr(line, '=');
 	g_autoptr(GPtrArray) known = g_ptr_array_new();
@@ -85,7 +85,7 @@ static bool read_setting(GsCall *call, char *line, const char **values, GError *
 				       "write the value alone, with no quotes or comment");
 		if ((setting == REPO || setting == SPECS) && !g_path_is_absolute(value))
 			return gs_fail(error, GS_ERROR_FAILED, "%s must start with /", name);
-		values[setting] = g_string_chunk_insert(call->strings, value);
+		values[setting] = g_string_chunk_insert(cli->strings, value);
 		return true;
 	}
 	g_autofree char *suggestion = gs_suggestion(name, known);
@@ -93,7 +93,7 @@ static bool read_setting(GsCall *call, char *line, const char **values, GError *
 	return gs_fail(error, GS_ERROR_FAILED, "there is no setting \"%s\"%s", name, suggestion);
 }
 
-static bool read_configuration(GsCall *call, const char **values, GError **error)
+static bool read_configuration(GsCliContext *cli, const char **values, GError **error)
 {
 	g_autofree char *path = configuration_path();
 	g_autofree char *data = NULL;
@@ -116,7 +116,7 @@ static bool read_configuration(GsCall *call, const char **values, GError **error
 	for (size_t i = 0; lines[i]; i++) {
 		char *line = g_strstrip(lines[i]);
 
-		if (*line && *line != '#' && !read_setting(call, line, values, error))
+		if (*line && *line != '#' && !read_setting(cli, line, values, error))
 			return gs_fail_in(error, "%s:%zu", path, i + 1);
 	}
 	return true;
@@ -132,14 +132,14 @@ static bool parse_number(const char *what, const char *text, uint64_t min, uint6
 		       what, min, max, text);
 }
 
-static bool apply_settings(GsCall *call, const char *const *values, GError **error)
+static bool apply_settings(GsCliContext *cli, const char *const *values, GError **error)
 {
-	GsRepositoryOptions *options = &call->options;
+	GsRepositoryOptions *options = &cli->options;
 	const char *epoch = g_getenv("SOURCE_DATE_EPOCH");
 	uint64_t jobs = g_get_num_processors();
 	uint64_t now = time(NULL);
 
-	if ((call->command->takes & GS_TAKES_REPO) && (!values[REPO] || !*values[REPO]))
+	if ((cli->command->takes & GS_TAKES_REPO) && (!values[REPO] || !*values[REPO]))
 		return gs_fail(
 			error, GS_ERROR_USAGE,
 			"name the repository's folder with --repo DIR, or in GPU_STACK_REPO");
@@ -152,7 +152,7 @@ static bool apply_settings(GsCall *call, const char *const *values, GError **err
 			       "--compression must be gzip or xz, which every client reads, not "
 			       "\"%s\"",
 			       values[COMPRESSION]);
-	if (values[CHANNEL] && !gs_channel_parse(values[CHANNEL], &call->channel))
+	if (values[CHANNEL] && !gs_channel_parse(values[CHANNEL], &cli->channel))
 		return gs_fail(error, GS_ERROR_USAGE,
 			       "--channel must be stable or testing, not \"%s\"", values[CHANNEL]);
 	/* It goes into a shell script, a source line and a page as it is. */
@@ -162,7 +162,7 @@ static bool apply_settings(GsCall *call, const char *const *values, GError **err
 		return gs_fail(error, GS_ERROR_USAGE,
 			       "--url must look like http://host:8080/path, not \"%s\"",
 			       values[URL]);
-	call->channel_given = values[CHANNEL];
+	cli->channel_given = values[CHANNEL];
 	options->folder = values[REPO];
 	options->specs_folder = values[SPECS];
 	options->url = values[URL];
@@ -192,15 +192,15 @@ static bool fail_on_option(const GArray *entries, char **words, const GError *ca
 	return gs_fail(error, GS_ERROR_USAGE, "%s", cause->message);
 }
 
-static bool parse_words(GsCall *call, const GArray *entries, GError **error)
+static bool parse_words(GsCliContext *cli, const GArray *entries, GError **error)
 {
-	const GsCommand *command = call->command;
+	const GsCommand *command = cli->command;
 	g_autofree char *program = g_strconcat("gpu-stack ", command->name, NULL);
 	g_autofree char *ending =
 		g_strdup_printf("%s%sExample:\n  %s\n", command->details ? command->details : "",
 				command->details ? "\n\n" : "", command->example);
 	g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
-	g_auto(GStrv) words = g_strdupv(call->arguments);
+	g_auto(GStrv) words = g_strdupv(cli->arguments);
 	g_autoptr(GError) cause = NULL;
 
 	g_set_prgname(program);
@@ -208,7 +208,7 @@ static bool parse_words(GsCall *call, const GArray *entries, GError **error)
 	g_option_context_set_description(context, ending);
 	g_option_context_add_main_entries(context, (const GOptionEntry *)entries->data, NULL);
 	if (!g_option_context_parse_strv(context, &words, &cause))
-		return fail_on_option(entries, call->arguments, cause, error);
+		return fail_on_option(entries, cli->arguments, cause, error);
 
 	g_autoptr(GStrvBuilder) rest = g_strv_builder_new();
 
@@ -216,17 +216,17 @@ static bool parse_words(GsCall *call, const GArray *entries, GError **error)
 	for (char **word = words + 1; *word; word++)
 		if (!g_str_equal(*word, "--"))
 			g_strv_builder_add(rest, *word);
-	g_strfreev(call->arguments);
-	call->arguments = g_strv_builder_end(rest);
+	g_strfreev(cli->arguments);
+	cli->arguments = g_strv_builder_end(rest);
 
-	unsigned count = g_strv_length(call->arguments);
+	unsigned count = g_strv_length(cli->arguments);
 
 	if (count < command->min_arguments)
 		return gs_fail(error, GS_ERROR_USAGE, "%s needs %s", command->name,
 			       command->arguments);
 	return count <= command->max_arguments ||
 	       gs_fail(error, GS_ERROR_USAGE, "%s does not expect \"%s\"", command->name,
-		       call->arguments[command->max_arguments]);
+		       cli->arguments[command->max_arguments]);
 }
 
 static void add_entry(GArray *entries, const char *name, const char *value, void *target,
@@ -241,10 +241,10 @@ static void add_entry(GArray *entries, const char *name, const char *value, void
 	g_array_append_val(entries, entry);
 }
 
-bool gs_call_parse(GsCall *call, const GOptionEntry *own, GError **error)
+bool gs_cli_parse(GsCliContext *cli, const GOptionEntry *own, GError **error)
 {
 	g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
-	unsigned takes = call->command->takes;
+	unsigned takes = cli->command->takes;
 	char *typed[SETTING_COUNT] = { NULL };
 	const char *configured[SETTING_COUNT] = { NULL };
 	const char *values[SETTING_COUNT] = { NULL };
@@ -262,19 +262,19 @@ bool gs_call_parse(GsCall *call, const GOptionEntry *own, GError **error)
 		add_entry(entries, "dry-run", NULL, &dry_run, "Say what would change, and stop");
 
 	bool parsed =
-		parse_words(call, entries, error) && read_configuration(call, configured, error);
+		parse_words(cli, entries, error) && read_configuration(cli, configured, error);
 
 	for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
 		const char *variable = settings[setting].variable;
 		const char *inherited = variable ? g_getenv(variable) : NULL;
 
 		if (typed[setting])
-			values[setting] = g_string_chunk_insert(call->strings, typed[setting]);
+			values[setting] = g_string_chunk_insert(cli->strings, typed[setting]);
 		else if (takes & settings[setting].flag)
 			values[setting] = inherited && *inherited ? inherited : configured[setting];
 		g_free(typed[setting]);
 	}
-	call->json = json;
-	call->options.dry_run = dry_run;
-	return parsed && apply_settings(call, values, error);
+	cli->json = json;
+	cli->options.dry_run = dry_run;
+	return parsed && apply_settings(cli, values, error);
 }

@@ -83,18 +83,18 @@ void gs_print_json(json_t *value)
 	json_decref(value);
 }
 
-void gs_print_outcome(const GsOutcome *outcome, bool dry_run)
+void gs_print_publish_result(const GsPublishResult *result, bool dry_run)
 {
-	const char *channel = gs_channel_names[outcome->channel];
+	const char *channel = gs_channel_names[result->channel];
 
-	gs_array_foreach (const char, label, outcome->removed)
+	gs_array_foreach (const char, label, result->removed)
 		gs_print("  - %s", label);
-	gs_array_foreach (const char, label, outcome->added)
+	gs_array_foreach (const char, label, result->added)
 		gs_print("  + %s", label);
-	if (!outcome->changed)
-		gs_print("Nothing changed: %s stays at snapshot %u.", channel, outcome->snapshot);
+	if (!result->changed)
+		gs_print("Nothing changed: %s stays at snapshot %u.", channel, result->snapshot);
 	else if (dry_run)
-		gs_print("Would publish snapshot %u to %s.", outcome->snapshot, channel);
+		gs_print("Would publish snapshot %u to %s.", result->snapshot, channel);
 	else
-		gs_print("Published snapshot %u to %s.", outcome->snapshot, channel);
+		gs_print("Published snapshot %u to %s.", result->snapshot, channel);
 }

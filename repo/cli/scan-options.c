@@ -3,18 +3,18 @@
 #include "builder/base/array.h"
 #include "repo/cli/terminal.h"
 
-GPtrArray *gs_call_import(const GsCall *call, GsImporter *importer, GError **error)
+GPtrArray *gs_cli_scan(const GsCliContext *cli, GsScanner *scanner, GError **error)
 {
-	if (importer->cuda &&
-	    !g_regex_match_simple("^[0-9]{1,2}(\\.[0-9]{1,2})?\\z", importer->cuda, 0, 0)) {
+	if (scanner->cuda &&
+	    !g_regex_match_simple("^[0-9]{1,2}(\\.[0-9]{1,2})?\\z", scanner->cuda, 0, 0)) {
 		gs_fail(error, GS_ERROR_USAGE, "--cuda must look like 8.0, not \"%s\"",
-			importer->cuda);
+			scanner->cuda);
 		return NULL;
 	}
-	importer->options = (GsImportOptions){ call->options.codec, call->options.jobs,
-					       gs_terminal_reporter() };
+	scanner->options =
+		(GsImportOptions){ cli->options.codec, cli->options.jobs, gs_terminal_progress() };
 
-	g_autoptr(GPtrArray) downloads = gs_import_paths(importer, call->arguments, error);
+	g_autoptr(GPtrArray) downloads = gs_scan_paths(scanner, cli->arguments, error);
 
 	if (!downloads)
 		return NULL;
@@ -22,7 +22,7 @@ GPtrArray *gs_call_import(const GsCall *call, GsImporter *importer, GError **err
 		if (!download->skipped)
 			return g_steal_pointer(&downloads);
 
-	g_autofree char *paths = g_strjoinv(", ", call->arguments);
+	g_autofree char *paths = g_strjoinv(", ", cli->arguments);
 	g_autoptr(GString) skipped = g_string_new(NULL);
 
 	gs_array_foreach (const GsDownload, download, downloads)
@@ -34,7 +34,7 @@ GPtrArray *gs_call_import(const GsCall *call, GsImporter *importer, GError **err
 
 char *gs_component_describe(const GsComponent *component)
 {
-	const char *summary = gs_node_text(component->recipe->root, "summary");
+	const char *summary = gs_yaml_text(component->recipe->root, "summary");
 	const char *version = gs_component_fact(component, "version");
 	const char *cuda = gs_component_fact(component, "cuda");
 	GString *text = g_string_new(summary ? summary : component->recipe->name);

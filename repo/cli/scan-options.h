@@ -11,7 +11,7 @@
 	}
 
 /* Reads the call's paths. Fails unless at least one is a download. */
-GPtrArray *gs_call_import(const GsCall *call, GsImporter *importer, GError **error);
+GS_MUST_CHECK GPtrArray *gs_cli_scan(const GsCliContext *cli, GsScanner *scanner, GError **error);
 
 /* Such as "cuDNN archive 5.1.5 for CUDA 8.0". */
 char *gs_component_describe(const GsComponent *component);

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-	GsReporter reporter;
+	GsProgress progress;
 	GMutex lock;
 	/* Empty when no line is to be drawn. */
 	char label[LABEL_SIZE];
@@ -47,9 +47,9 @@ static void draw(Terminal *self, int64_t now)
 	self->drawn = now;
 }
 
-static void notice(GsReporter *reporter, const char *message)
+static void notice(GsProgress *progress, const char *message)
 {
-	Terminal *self = (Terminal *)reporter;
+	Terminal *self = (Terminal *)progress;
 	g_autofree char *text = gs_text_printable(message);
 
 	g_mutex_lock(&self->lock);
@@ -58,9 +58,9 @@ static void notice(GsReporter *reporter, const char *message)
 	g_mutex_unlock(&self->lock);
 }
 
-static void step(GsReporter *reporter, const char *label, uint64_t total)
+static void step(GsProgress *progress, const char *label, uint64_t total)
 {
-	Terminal *self = (Terminal *)reporter;
+	Terminal *self = (Terminal *)progress;
 	g_autofree char *text = gs_text_printable(label && isatty(STDERR_FILENO) ? label : "");
 
 	g_mutex_lock(&self->lock);
@@ -73,9 +73,9 @@ static void step(GsReporter *reporter, const char *label, uint64_t total)
 	g_mutex_unlock(&self->lock);
 }
 
-static void advance(GsReporter *reporter, uint64_t bytes)
+static void advance(GsProgress *progress, uint64_t bytes)
 {
-	Terminal *self = (Terminal *)reporter;
+	Terminal *self = (Terminal *)progress;
 	int64_t now = g_get_monotonic_time();
 
 	g_mutex_lock(&self->lock);
@@ -85,9 +85,9 @@ static void advance(GsReporter *reporter, uint64_t bytes)
 	g_mutex_unlock(&self->lock);
 }
 
-GsReporter *gs_terminal_reporter(void)
+GsProgress *gs_terminal_progress(void)
 {
-	static Terminal terminal = { .reporter = { notice, step, advance } };
+	static Terminal terminal = { .progress = { notice, step, advance } };
 
-	return &terminal.reporter;
+	return &terminal.progress;
 }

@@ -4,4 +4,4 @@
 #include "builder/base/progress.h"
 
 /* The progress line appears only on a terminal. */
-GsReporter *gs_terminal_reporter(void);
+GsProgress *gs_terminal_progress(void);

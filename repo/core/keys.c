@@ -43,8 +43,8 @@ bool gs_keys_check_expiry(const GsRepository *repository, GError **error)
 				"it again, or run `gpu-stack key rotate`",
 				fingerprint);
 		if (key->expires && left < (int64_t)DAYS_OF_WARNING * DAY)
-			gs_report_notice(
-				repository->options.reporter,
+			gs_progress_notice(
+				repository->options.progress,
 				"the key %s expires in %d days; extend it or rotate it while "
 				"clients still trust it",
 				fingerprint, (int)(left / DAY));
@@ -80,7 +80,7 @@ static bool load_secret(GsRepository *repository, GsSigner *signer, const char *
 			GError **error)
 {
 	g_autofree char *name = secret_path(fingerprint);
-	g_autofree char *path = gs_change_locate(repository->change, name);
+	g_autofree char *path = gs_transaction_locate(repository->transaction, name);
 	g_autoptr(GBytes) secret = gs_keys_read_file(path, error);
 
 	return secret &&
@@ -132,8 +132,8 @@ static bool stage_secret(GsRepository *repository, const GsKey *key, GBytes *sec
 {
 	g_autofree char *name = secret_path(key->fingerprint);
 
-	return gs_change_write(repository->change, name, g_bytes_get_data(secret, NULL),
-			       g_bytes_get_size(secret), 0600, error);
+	return gs_transaction_write(repository->transaction, name, g_bytes_get_data(secret, NULL),
+				    g_bytes_get_size(secret), 0600, error);
 }
 
 const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **error)
@@ -151,8 +151,8 @@ const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **er
 		if (!key)
 			gs_fail_in(error, "%s", path);
 	} else {
-		gs_report_notice(repository->options.reporter,
-				 "generating an RSA-4096 signing key");
+		gs_progress_notice(repository->options.progress,
+				   "generating an RSA-4096 signing key");
 		key = gs_keyring_generate(keyring, "gpu-stack repository", &secret, error);
 	}
 	if (!key || !stage_secret(repository, key, secret, error))
@@ -169,6 +169,6 @@ void gs_keys_retire(GsRepository *repository, const char *fingerprint)
 {
 	g_autofree char *name = secret_path(fingerprint);
 
-	gs_change_remove(repository->change, name);
+	gs_transaction_remove(repository->transaction, name);
 	gs_strings_remove(repository->records->signers, fingerprint);
 }

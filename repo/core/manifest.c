@@ -44,7 +44,7 @@ GsManifest *gs_manifest_copy(const GsManifest *manifest)
 	const GsPublicFile *file;
 
 	copy->serial = manifest->serial;
-	copy->is_excerpt = manifest->is_excerpt;
+	copy->is_subset = manifest->is_subset;
 	memcpy(copy->channels, manifest->channels, sizeof copy->channels);
 	gs_array_foreach (const char, signer, manifest->signers)
 		gs_strings_add(copy->signers, signer);
@@ -148,7 +148,7 @@ static bool parse_line(GsManifest *manifest, char **words, GError **error)
 	if (count == 2 && g_str_equal(words[0], "serial"))
 		return parse_number(words[1], &manifest->serial);
 	if (count == 1 && g_str_equal(words[0], "excerpt")) {
-		manifest->is_excerpt = true;
+		manifest->is_subset = true;
 		return true;
 	}
 	if (count == 3 && g_str_equal(words[0], "channel"))
@@ -214,7 +214,7 @@ char *gs_manifest_text(const GsManifest *manifest)
 	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
 
 	g_string_printf(text, "format %d\nserial %u\n", GS_REPOSITORY_FORMAT, manifest->serial);
-	if (manifest->is_excerpt)
+	if (manifest->is_subset)
 		g_string_append(text, "excerpt\n");
 	gs_array_foreach (const char, key, manifest->keys)
 		g_string_append_printf(text, "key %s %s\n", key,

@@ -39,7 +39,7 @@ typedef struct {
 	/* Rises with every change; 0 before the first. */
 	unsigned serial;
 	/* It lists only the part that was chosen for a bundle. */
-	bool is_excerpt;
+	bool is_subset;
 	/* Strings: the keys that sign now, and all that clients hold. */
 	GPtrArray *signers;
 	GPtrArray *keys;
@@ -57,11 +57,11 @@ void gs_manifest_free(GsManifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsManifest, gs_manifest_free)
 
 /* Refuses any path that could lead out of public/ or is none of the three kinds. */
-GsManifest *gs_manifest_parse(GBytes *text, GError **error);
+GS_MUST_CHECK GsManifest *gs_manifest_parse(GBytes *text, GError **error);
 char *gs_manifest_text(const GsManifest *manifest);
-bool gs_manifest_check_path(const char *path, GError **error);
+GS_MUST_CHECK bool gs_manifest_check_path(const char *path, GError **error);
 /* Refuses a newer format than this program knows. */
-bool gs_format_check(uint64_t format, GError **error);
+GS_MUST_CHECK bool gs_format_check(uint64_t format, GError **error);
 
 /* Adds or replaces. */
 void gs_manifest_set_file(GsManifest *manifest, const char *path, const char *sha256, uint64_t size,
@@ -82,9 +82,11 @@ const char *gs_public_file_inner_path(const GsPublicFile *file);
 GArray *gs_manifest_snapshots(const GsManifest *manifest);
 bool gs_manifest_has_snapshot(const GsManifest *manifest, unsigned number);
 /* By number, name or channel. 0, with an error, if there is none. */
-unsigned gs_manifest_find_snapshot(const GsManifest *manifest, const char *name, GError **error);
+GS_MUST_CHECK unsigned gs_manifest_find_snapshot(const GsManifest *manifest, const char *name,
+						 GError **error);
 /* The snapshot that a channel shows. Likewise. */
-unsigned gs_manifest_find_channel(const GsManifest *manifest, GsChannel channel, GError **error);
+GS_MUST_CHECK unsigned gs_manifest_find_channel(const GsManifest *manifest, GsChannel channel,
+						GError **error);
 
 bool gs_snapshot_name_is_valid(const char *name);
 /* 0 for an unknown name. */

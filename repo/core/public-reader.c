@@ -9,7 +9,7 @@
 typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
 
-GBytes *gs_published_read(const GsRepository *repository, const GsPublicFile *file, GError **error)
+GBytes *gs_public_read(const GsRepository *repository, const GsPublicFile *file, GError **error)
 {
 	g_autofree char *path = gs_repository_public_path(repository, file->path);
 	g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, error);
@@ -59,8 +59,8 @@ static char *as_text(GBytes *content, const GsPublicFile *file, GError **error)
 	return content ? g_strdup(g_bytes_get_data(content, NULL)) : NULL;
 }
 
-char *gs_published_index(const GsRepository *repository, unsigned snapshot, GsFormat format,
-			 GError **error)
+char *gs_public_index(const GsRepository *repository, unsigned snapshot, GsFormat format,
+		      GError **error)
 {
 	const char *ending = format == GS_DEB ? "/Packages.gz" : "-primary.xml.gz";
 	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->published, snapshot);
@@ -69,7 +69,7 @@ char *gs_published_index(const GsRepository *repository, unsigned snapshot, GsFo
 		if (!g_str_has_suffix(file->path, ending))
 			continue;
 
-		g_autoptr(GBytes) packed = gs_published_read(repository, file, error);
+		g_autoptr(GBytes) packed = gs_public_read(repository, file, error);
 		g_autoptr(GBytes) content = extract(packed, ARCHIVE_FORMAT_RAW, "");
 
 		return packed ? as_text(content, file, error) : NULL;
@@ -117,9 +117,9 @@ static bool add_listed(GPtrArray *packages, const char *stanza, const GsManifest
 	return true;
 }
 
-GPtrArray *gs_published_packages(const GsRepository *repository, unsigned snapshot, GError **error)
+GPtrArray *gs_public_packages(const GsRepository *repository, unsigned snapshot, GError **error)
 {
-	g_autofree char *index = gs_published_index(repository, snapshot, GS_DEB, error);
+	g_autofree char *index = gs_public_index(repository, snapshot, GS_DEB, error);
 	g_autoptr(GPtrArray) packages = gs_array_new(listed_package_free);
 
 	if (!index)
@@ -133,12 +133,12 @@ GPtrArray *gs_published_packages(const GsRepository *repository, unsigned snapsh
 	return g_steal_pointer(&packages);
 }
 
-GPtrArray *gs_published_files(const GsRepository *repository, unsigned snapshot, bool with_packages,
-			      GError **error)
+GPtrArray *gs_public_files(const GsRepository *repository, unsigned snapshot, bool with_packages,
+			   GError **error)
 {
 	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->published, snapshot);
 	g_autoptr(GPtrArray) packages =
-		with_packages ? gs_published_packages(repository, snapshot, error) : NULL;
+		with_packages ? gs_public_packages(repository, snapshot, error) : NULL;
 
 	gs_array_foreach (const GsListedPackage, package, packages)
 		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
@@ -146,16 +146,15 @@ GPtrArray *gs_published_files(const GsRepository *repository, unsigned snapshot,
 	return packages || !with_packages ? g_steal_pointer(&files) : NULL;
 }
 
-char *gs_published_catalog(const GsRepository *repository, unsigned snapshot, GError **error)
+char *gs_public_catalog(const GsRepository *repository, unsigned snapshot, GError **error)
 {
-	g_autoptr(GPtrArray) packages = gs_published_packages(repository, snapshot, error);
+	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
 
 	gs_array_foreach (const GsListedPackage, package, packages) {
 		if (!g_str_equal(package->name, "gpu-stack-catalog"))
 			continue;
 
-		g_autoptr(GBytes) deb =
-			gs_published_read(repository, package->files[GS_DEB], error);
+		g_autoptr(GBytes) deb = gs_public_read(repository, package->files[GS_DEB], error);
 		g_autoptr(GBytes) data = extract(deb, ARCHIVE_FORMAT_AR, "data.tar");
 		g_autoptr(GBytes) catalog =
 			extract(data, ARCHIVE_FORMAT_TAR, "./usr/share/gpu-stack/catalog");
@@ -171,5 +170,5 @@ char *gs_repository_catalog(const GsRepository *repository, GsChannel channel, G
 {
 	unsigned snapshot = gs_manifest_find_channel(repository->published, channel, error);
 
-	return snapshot ? gs_published_catalog(repository, snapshot, error) : NULL;
+	return snapshot ? gs_public_catalog(repository, snapshot, error) : NULL;
 }

@@ -13,17 +13,21 @@ typedef struct {
 } GsListedPackage;
 
 /* Refuses a file that differs from what was signed. */
-GBytes *gs_published_read(const GsRepository *repository, const GsPublicFile *file, GError **error);
+GS_MUST_CHECK GBytes *gs_public_read(const GsRepository *repository, const GsPublicFile *file,
+				     GError **error);
 /* A snapshot's Packages file or primary.xml. */
-char *gs_published_index(const GsRepository *repository, unsigned snapshot, GsFormat format,
-			 GError **error);
+GS_MUST_CHECK char *gs_public_index(const GsRepository *repository, unsigned snapshot,
+				    GsFormat format, GError **error);
 /* GsListedPackage, in the index's order. */
-GPtrArray *gs_published_packages(const GsRepository *repository, unsigned snapshot, GError **error);
+GS_MUST_CHECK GPtrArray *gs_public_packages(const GsRepository *repository, unsigned snapshot,
+					    GError **error);
 
 /* Borrowed GsPublicFile: a snapshot's indexes, and its packages if `with_packages`. */
-GPtrArray *gs_published_files(const GsRepository *repository, unsigned snapshot, bool with_packages,
-			      GError **error);
+GS_MUST_CHECK GPtrArray *gs_public_files(const GsRepository *repository, unsigned snapshot,
+					 bool with_packages, GError **error);
 
 /* The text of a snapshot's catalog, or of the one that a channel shows. */
-char *gs_published_catalog(const GsRepository *repository, unsigned snapshot, GError **error);
-char *gs_repository_catalog(const GsRepository *repository, GsChannel channel, GError **error);
+GS_MUST_CHECK char *gs_public_catalog(const GsRepository *repository, unsigned snapshot,
+				      GError **error);
+GS_MUST_CHECK char *gs_repository_catalog(const GsRepository *repository, GsChannel channel,
+					  GError **error);

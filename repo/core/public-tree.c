@@ -27,22 +27,22 @@ static const Format formats[] = {
 };
 
 typedef struct {
-	GsChange *change;
+	GsTransaction *transaction;
 	const GsManifest *current;
 	const GsManifest *next;
 	/* Of `next`. */
 	GPtrArray *files;
 } Switch;
 
-bool gs_site_stage(GsChange *change, GsManifest *manifest, const char *path, const void *data,
-		   size_t len, GError **error)
+bool gs_public_tree_stage(GsTransaction *transaction, GsManifest *manifest, const char *path,
+			  const void *data, size_t len, GError **error)
 {
 	g_autofree char *place = g_strconcat("public/", path, NULL);
 	char sha256[GS_SHA256_SIZE];
 
 	gs_digest_data(GS_SHA256, data, len, sha256);
 	gs_manifest_set_file(manifest, path, sha256, len, 0);
-	return gs_change_stage_data(change, place, data, len, 0644, error);
+	return gs_transaction_stage_data(transaction, place, data, len, 0644, error);
 }
 
 static bool install_staged(const Switch *self, GsPublicKind kind, GError **error)
@@ -50,14 +50,14 @@ static bool install_staged(const Switch *self, GsPublicKind kind, GError **error
 	gs_array_foreach (const GsPublicFile, file, self->files) {
 		g_autofree char *place = g_strconcat("public/", file->path, NULL);
 
-		if (file->kind != kind || !gs_change_is_staged(self->change, place))
+		if (file->kind != kind || !gs_transaction_is_staged(self->transaction, place))
 			continue;
 
-		g_autofree char *staged = gs_change_locate(self->change, place);
+		g_autofree char *staged = gs_transaction_locate(self->transaction, place);
 
 		if (g_str_has_suffix(place, ".sh") && chmod(staged, 0755) < 0)
 			return gs_fail_errno(error, "cannot change the mode of %s", staged);
-		gs_change_install(self->change, place);
+		gs_transaction_install(self->transaction, place);
 	}
 	return true;
 }
@@ -66,16 +66,16 @@ static bool stage_copy(const Switch *self, const GsPublicFile *file, const char 
 		       GError **error)
 {
 	g_autofree char *original = g_strconcat("public/", file->path, NULL);
-	g_autofree char *source = gs_change_locate(self->change, original);
+	g_autofree char *source = gs_transaction_locate(self->transaction, original);
 
-	return gs_change_stage_hard_link(self->change, place, source, error);
+	return gs_transaction_stage_hard_link(self->transaction, place, source, error);
 }
 
 static bool install_snapshot(const Switch *self, unsigned number, GError **error)
 {
 	g_autofree char *folder = g_strdup_printf("public/snapshots/%u", number);
 
-	if (!gs_change_is_staged(self->change, folder))
+	if (!gs_transaction_is_staged(self->transaction, folder))
 		return true;
 	gs_array_foreach (const GsPublicFile, file, self->files) {
 		if (file->kind != GS_PUBLIC_INDEX || file->snapshot != number)
@@ -91,18 +91,18 @@ static bool install_snapshot(const Switch *self, unsigned number, GError **error
 		g_autofree char *place = g_build_filename(folder, pool, NULL);
 		g_autofree char *target = g_strconcat("../../../", pool, NULL);
 
-		if (!gs_change_stage_symlink(self->change, place, target, error))
+		if (!gs_transaction_stage_symlink(self->transaction, place, target, error))
 			return false;
 	}
-	gs_change_install(self->change, folder);
+	gs_transaction_install(self->transaction, folder);
 	return true;
 }
 
 static bool install_symlink(const Switch *self, const char *place, const char *target,
 			    GError **error)
 {
-	gs_change_install(self->change, place);
-	return gs_change_stage_symlink(self->change, place, target, error);
+	gs_transaction_install(self->transaction, place);
+	return gs_transaction_stage_symlink(self->transaction, place, target, error);
 }
 
 /* Servers and apt's file: method tell a new index from the old one by its time, in seconds. */
@@ -137,8 +137,8 @@ static bool stage_channel_indexes(const Switch *self, GsChannel channel, const c
 
 		g_autofree char *place = g_build_filename(folder, name, NULL);
 		g_autofree char *shown = g_build_filename(link, name, NULL);
-		g_autofree char *predecessor = gs_change_locate(self->change, shown);
-		g_autofree char *staged = gs_change_stage(self->change, place, error);
+		g_autofree char *predecessor = gs_transaction_locate(self->transaction, shown);
+		g_autofree char *staged = gs_transaction_stage(self->transaction, place, error);
 
 		if (!staged)
 			return false;
@@ -156,7 +156,8 @@ static bool stage_channel_indexes(const Switch *self, GsChannel channel, const c
 static bool remove_older_indexes(const Switch *self, const char *base, const char *present,
 				 const char *previous, GError **error)
 {
-	g_autofree char *folder = g_build_filename(gs_change_folder(self->change), base, NULL);
+	g_autofree char *folder =
+		g_build_filename(gs_transaction_folder(self->transaction), base, NULL);
 	g_autoptr(GPtrArray) names = gs_folder_list(folder, error);
 
 	gs_array_foreach (const char, name, names) {
@@ -164,7 +165,7 @@ static bool remove_older_indexes(const Switch *self, const char *base, const cha
 
 		if (g_str_has_prefix(name, ".indexes-") && !g_str_equal(name, present) &&
 		    g_strcmp0(name, previous) != 0)
-			gs_change_remove(self->change, place);
+			gs_transaction_remove(self->transaction, place);
 	}
 	return names != NULL;
 }
@@ -185,15 +186,16 @@ static bool switch_channel(const Switch *self, GsChannel channel, const Format *
 	g_autofree char *hidden = g_strdup_printf(".indexes-%.16s", signed_index->sha256);
 	g_autofree char *folder = g_build_filename(base, hidden, NULL);
 	g_autofree char *link = g_build_filename(base, format->indexes, NULL);
-	g_autofree char *live_link = gs_change_locate(self->change, link);
+	g_autofree char *live_link = gs_transaction_locate(self->transaction, link);
 	g_autofree char *previous = g_file_read_link(live_link, NULL);
 	g_autofree char *signed_place = g_strconcat("public/", signed_path, NULL);
 
-	if (g_strcmp0(previous, hidden) == 0 && !gs_change_is_staged(self->change, signed_place))
+	if (g_strcmp0(previous, hidden) == 0 &&
+	    !gs_transaction_is_staged(self->transaction, signed_place))
 		return true;
 	if (!stage_channel_indexes(self, channel, prefix, link, folder, error))
 		return false;
-	gs_change_install(self->change, folder);
+	gs_transaction_install(self->transaction, folder);
 	if (channel != GS_STABLE) {
 		g_autofree char *pool = g_build_filename(base, format->packages, NULL);
 		g_autofree char *target =
@@ -220,7 +222,7 @@ static bool switch_names(const Switch *self, GError **error)
 		g_autofree char *place = g_strconcat("public/snapshots/", name->name, NULL);
 
 		if (!gs_manifest_named(self->next, name->name))
-			gs_change_remove(self->change, place);
+			gs_transaction_remove(self->transaction, place);
 	}
 	return true;
 }
@@ -239,7 +241,7 @@ static void remove_leftovers(const Switch *self)
 				g_strdup_printf("public/%s%s/%s", gs_channel_folders[channel],
 						formats[i].folder, formats[i].indexes);
 
-			gs_change_remove(self->change, link);
+			gs_transaction_remove(self->transaction, link);
 		}
 	}
 	for (size_t i = 0; i < snapshots->len; i++) {
@@ -247,22 +249,22 @@ static void remove_leftovers(const Switch *self)
 		g_autofree char *place = g_strdup_printf("public/snapshots/%u", number);
 
 		if (!gs_manifest_has_snapshot(self->next, number))
-			gs_change_remove(self->change, place);
+			gs_transaction_remove(self->transaction, place);
 	}
 	gs_array_foreach (const GsPublicFile, file, files) {
 		g_autofree char *place = g_strconcat("public/", file->path, NULL);
 
 		if (file->kind != GS_PUBLIC_INDEX && !gs_manifest_file(self->next, file->path))
-			gs_change_remove(self->change, place);
+			gs_transaction_remove(self->transaction, place);
 	}
 }
 
-bool gs_site_switch(GsChange *change, const GsManifest *current, const GsManifest *next,
-		    GBytes *signed_text, GError **error)
+bool gs_public_tree_switch(GsTransaction *transaction, const GsManifest *current,
+			   const GsManifest *next, GBytes *signed_text, GError **error)
 {
 	g_autoptr(GPtrArray) files = gs_manifest_files(next);
 	g_autoptr(GArray) snapshots = gs_manifest_snapshots(next);
-	const Switch self = { change, current, next, files };
+	const Switch self = { transaction, current, next, files };
 
 	if (!install_staged(&self, GS_PUBLIC_PACKAGE, error))
 		return false;
@@ -276,9 +278,9 @@ bool gs_site_switch(GsChange *change, const GsManifest *current, const GsManifes
 			if (!switch_channel(&self, channel, &formats[i], error))
 				return false;
 	if (!switch_names(&self, error) ||
-	    !gs_change_write(change, "public/" GS_MANIFEST_NAME,
-			     g_bytes_get_data(signed_text, NULL), g_bytes_get_size(signed_text),
-			     0644, error))
+	    !gs_transaction_write(transaction, "public/" GS_MANIFEST_NAME,
+				  g_bytes_get_data(signed_text, NULL),
+				  g_bytes_get_size(signed_text), 0644, error))
 		return false;
 	remove_leftovers(&self);
 	return true;

@@ -5,12 +5,14 @@
 #include "repo/core/transaction.h"
 
 /* Stages a file of public/ and lists it in the manifest. */
-bool gs_site_stage(GsChange *change, GsManifest *manifest, const char *path, const void *data,
-		   size_t len, GError **error);
+GS_MUST_CHECK bool gs_public_tree_stage(GsTransaction *transaction, GsManifest *manifest,
+					const char *path, const void *data, size_t len,
+					GError **error);
 
 /*
- * Adds the steps to `change`. Every file of `next` that is not in public/ must be staged.
+ * Adds the steps to `transaction`. Every file of `next` that is not in public/ must be staged.
  * `signed_text` is `next` as it is to be published.
  */
-bool gs_site_switch(GsChange *change, const GsManifest *current, const GsManifest *next,
-		    GBytes *signed_text, GError **error);
+GS_MUST_CHECK bool gs_public_tree_switch(GsTransaction *transaction, const GsManifest *current,
+					 const GsManifest *next, GBytes *signed_text,
+					 GError **error);

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/json.h"
+#include "builder/base/text.h"
 #include "repo/core/manifest.h"
 
 #define HEAD "records/repository.json"
@@ -29,7 +30,7 @@ static json_t *load(const char *path, GError **error)
 }
 
 /* Releases `root`. */
-static bool save(json_t *root, GsChange *change, const char *path, GError **error)
+static bool save(json_t *root, GsTransaction *transaction, const char *path, GError **error)
 {
 	g_autofree char *text = json_dumps(root, JSON_COMPACT);
 
@@ -37,7 +38,7 @@ static bool save(json_t *root, GsChange *change, const char *path, GError **erro
 	if (!text)
 		return gs_fail(error, GS_ERROR_FAILED, "%s cannot hold a name that is not UTF-8",
 			       path);
-	return gs_change_write(change, path, text, strlen(text), 0644, error);
+	return gs_transaction_write(transaction, path, text, strlen(text), 0644, error);
 }
 
 static void built_package_free(GsBuiltPackage *package)
@@ -52,7 +53,7 @@ static void build_free(GsBuild *build)
 	g_free(build->name);
 	g_free(build->version);
 	g_free(build->product);
-	g_free(build->fingerprint);
+	g_free(build->content_hash);
 	g_free(build->key);
 	g_ptr_array_unref(build->packages);
 	g_ptr_array_unref(build->catalog);
@@ -98,7 +99,7 @@ static json_t *pack_build(const GsBuild *build)
 	json_t *packages = json_array();
 
 	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
-		const GsWrapped *deb = &package->files[GS_DEB], *rpm = &package->files[GS_RPM];
+		const GsWrittenFile *deb = &package->files[GS_DEB], *rpm = &package->files[GS_RPM];
 
 		json_array_append_new(packages, json_pack("[s s I s I]", package->name, deb->sha256,
 							  (json_int_t)deb->size, rpm->sha256,
@@ -106,7 +107,7 @@ static json_t *pack_build(const GsBuild *build)
 	}
 	return json_pack("{ss ss si ss ss ss sb so so so}", "name", build->name, "version",
 			 build->version, "release", build->release, "product", build->product,
-			 "fingerprint", build->fingerprint, "key", build->key, "pruned",
+			 "fingerprint", build->content_hash, "key", build->key, "pruned",
 			 build->pruned, "packages", packages, "catalog",
 			 gs_json_from_strings(build->catalog), "downloads",
 			 gs_json_from_strings(build->downloads));
@@ -132,21 +133,21 @@ static bool unpack_package(GsBuild *build, json_t *item)
 
 static bool unpack_build(GsRecords *records, json_t *object)
 {
-	const char *name, *version, *product, *fingerprint, *key;
+	const char *name, *version, *product, *content_hash, *key;
 	json_t *packages, *catalog, *downloads, *item;
 	int release, pruned;
 	size_t i;
 
 	if (json_unpack(object, "{ss ss si ss ss ss sb so so so}", "name", &name, "version",
 			&version, "release", &release, "product", &product, "fingerprint",
-			&fingerprint, "key", &key, "pruned", &pruned, "packages", &packages,
+			&content_hash, "key", &key, "pruned", &pruned, "packages", &packages,
 			"catalog", &catalog, "downloads", &downloads) < 0)
 		return false;
 
 	GsBuild *build = gs_records_add_build(records, name, version, release);
 
 	build->product = g_strdup(product);
-	build->fingerprint = g_strdup(fingerprint);
+	build->content_hash = g_strdup(content_hash);
 	build->key = g_strdup(key);
 	build->pruned = pruned;
 	json_array_foreach (packages, i, item)
@@ -238,7 +239,7 @@ GsRecords *gs_records_load(const char *folder, GError **error)
 	return records;
 }
 
-bool gs_records_save(const GsRecords *records, GsChange *change, GError **error)
+bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GError **error)
 {
 	json_t *keys = json_array(), *builds = json_array();
 
@@ -256,7 +257,7 @@ bool gs_records_save(const GsRecords *records, GsChange *change, GError **error)
 			      "last-snapshot", records->last_snapshot, "last-time",
 			      (json_int_t)records->last_time, "keys", keys, "signers",
 			      gs_json_from_strings(records->signers), "builds", builds),
-		    change, HEAD, error);
+		    transaction, HEAD, error);
 }
 
 void gs_records_free(GsRecords *records)
@@ -377,7 +378,7 @@ void gs_records_take_snapshot(GsRecords *records, GsSnapshot *snapshot)
 	g_hash_table_insert(records->snapshots, GUINT_TO_POINTER(snapshot->number), snapshot);
 }
 
-bool gs_snapshot_save(const GsSnapshot *snapshot, GsChange *change, GError **error)
+bool gs_snapshot_save(const GsSnapshot *snapshot, GsTransaction *transaction, GError **error)
 {
 	g_autofree char *path = snapshot_path(snapshot->number);
 	json_t *builds = json_array();
@@ -390,12 +391,28 @@ bool gs_snapshot_save(const GsSnapshot *snapshot, GsChange *change, GError **err
 			      snapshot->inputs, "downloads",
 			      gs_json_from_strings(snapshot->downloads), "withdrawn",
 			      gs_json_from_strings(snapshot->withdrawn), "builds", builds),
-		    change, path, error);
+		    transaction, path, error);
 }
 
-void gs_snapshot_remove(unsigned number, GsChange *change)
+void gs_snapshot_remove(unsigned number, GsTransaction *transaction)
 {
 	g_autofree char *path = snapshot_path(number);
 
-	gs_change_remove(change, path);
+	gs_transaction_remove(transaction, path);
+}
+
+GPtrArray *gs_snapshot_offers(const GsSnapshot *snapshot, const char *word)
+{
+	GPtrArray *offers = gs_array_new(g_free);
+
+	gs_array_foreach (const GsBuild, build, snapshot->builds) {
+		gs_array_foreach (const char, line, build->catalog) {
+			g_auto(GStrv) words = g_strsplit(line, " ", 3);
+
+			if (g_strcmp0(words[0], word) == 0 && words[1])
+				gs_strings_add(offers, words[1]);
+		}
+	}
+	gs_array_sort(offers, (GCompareFunc)gs_version_compare);
+	return offers;
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
 	char *name;
-	GsWrapped files[GS_FORMAT_COUNT];
+	GsWrittenFile files[GS_FORMAT_COUNT];
 } GsBuiltPackage;
 
 /* One release of a group. It is remembered after pruning, so that its number is never reused. */
@@ -19,7 +19,7 @@ typedef struct {
 	char *version;
 	unsigned release;
 	char *product;
-	char *fingerprint;
+	char *content_hash;
 	/* Of the key that signed its rpms. */
 	char *key;
 	bool pruned;
@@ -68,8 +68,9 @@ typedef struct {
 } GsRecords;
 
 /* Empty records if the repository's folder has none. */
-GsRecords *gs_records_load(const char *folder, GError **error);
-bool gs_records_save(const GsRecords *records, GsChange *change, GError **error);
+GS_MUST_CHECK GsRecords *gs_records_load(const char *folder, GError **error);
+GS_MUST_CHECK bool gs_records_save(const GsRecords *records, GsTransaction *transaction,
+				   GError **error);
 void gs_records_free(GsRecords *records);
 
 /* NULL for an unknown fingerprint. */
@@ -87,7 +88,11 @@ void gs_snapshot_free(GsSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSnapshot, gs_snapshot_free)
 
 /* The records own it. */
-GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **error);
+GS_MUST_CHECK GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **error);
 void gs_records_take_snapshot(GsRecords *records, GsSnapshot *snapshot);
-bool gs_snapshot_save(const GsSnapshot *snapshot, GsChange *change, GError **error);
-void gs_snapshot_remove(unsigned number, GsChange *change);
+GS_MUST_CHECK bool gs_snapshot_save(const GsSnapshot *snapshot, GsTransaction *transaction,
+				    GError **error);
+void gs_snapshot_remove(unsigned number, GsTransaction *transaction);
+
+/* The sorted second words (strings) of the catalog lines that start with `word`. */
+GPtrArray *gs_snapshot_offers(const GsSnapshot *snapshot, const char *word);

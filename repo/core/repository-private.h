@@ -17,17 +17,18 @@ struct GsRepository {
 	/* What public/ holds, and what it will hold after the commit. */
 	GsManifest *published;
 	GsManifest *manifest;
-	GsChange *change;
+	GsTransaction *transaction;
 	/* Started by gs_keys_signer(). */
 	GsSigner *signer;
 };
 
 /* Refuses a repository that has only a key so far. */
-bool gs_repository_require_published(const GsRepository *repository, GError **error);
+GS_MUST_CHECK bool gs_repository_require_published(const GsRepository *repository, GError **error);
 /* A path below public/, made absolute. */
 char *gs_repository_public_path(const GsRepository *repository, const char *path);
 
 /* Commits the records, and switches public/ to the next manifest, given here as signed text. */
-bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GError **error);
+GS_MUST_CHECK bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest,
+					GError **error);
 /* Commits the records alone. */
-bool gs_repository_commit_records(GsRepository *repository, GError **error);
+GS_MUST_CHECK bool gs_repository_commit_records(GsRepository *repository, GError **error);

@@ -59,9 +59,9 @@ static bool take_lock(GsRepository *repository, bool exclusive, bool may_create,
 		if (flock(repository->lock, operation | LOCK_NB) == 0)
 			continue;
 		if (errno == EWOULDBLOCK)
-			gs_report_notice(repository->options.reporter,
-					 "waiting for another gpu-stack that is using %s",
-					 repository->folder);
+			gs_progress_notice(repository->options.progress,
+					   "waiting for another gpu-stack that is using %s",
+					   repository->folder);
 		if (flock(repository->lock, operation) < 0)
 			return gs_fail_errno(error, "cannot lock %s", path);
 	} while (!is_still_there(repository->lock, path));
@@ -73,16 +73,16 @@ static bool lock_and_recover(GsRepository *repository, GsOpenMode mode, GError *
 	bool may_create = mode == GS_OPEN_CREATE || mode == GS_OPEN_REPLICA;
 
 	if (!may_create && !has_path(repository, "records") &&
-	    !gs_change_is_unfinished(repository->folder))
+	    !gs_transaction_is_unfinished(repository->folder))
 		return fail_missing(repository, error);
 	if (mode == GS_OPEN_READ) {
 		if (!take_lock(repository, false, false, error))
 			return false;
-		if (!gs_change_is_unfinished(repository->folder))
+		if (!gs_transaction_is_unfinished(repository->folder))
 			return true;
 	}
 	return take_lock(repository, true, may_create, error) &&
-	       gs_change_recover(repository->folder, error);
+	       gs_transaction_recover(repository->folder, error);
 }
 
 static bool check_role(GsRepository *repository, GsOpenMode mode, GError **error)
@@ -164,7 +164,7 @@ GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode 
 	    !load_manifest(repository, error))
 		return NULL;
 	remember_options(repository);
-	repository->change = gs_change_new(repository->folder);
+	repository->transaction = gs_transaction_new(repository->folder);
 	return g_steal_pointer(&repository);
 }
 
@@ -172,7 +172,7 @@ static void remove_if_unused(const GsRepository *repository)
 {
 	g_autofree char *lock = g_build_filename(repository->folder, LOCK, NULL);
 
-	if (has_path(repository, "records") || gs_change_is_unfinished(repository->folder))
+	if (has_path(repository, "records") || gs_transaction_is_unfinished(repository->folder))
 		return;
 	unlink(lock);
 	if (repository->created_folder)
@@ -184,7 +184,7 @@ void gs_repository_free(GsRepository *repository)
 	if (!repository)
 		return;
 	gs_signer_free(repository->signer);
-	gs_change_free(repository->change);
+	gs_transaction_free(repository->transaction);
 	gs_manifest_free(repository->manifest);
 	gs_manifest_free(repository->published);
 	gs_records_free(repository->records);
@@ -253,18 +253,18 @@ const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error)
 
 bool gs_repository_commit_records(GsRepository *repository, GError **error)
 {
-	return gs_records_save(repository->records, repository->change, error) &&
-	       gs_change_commit(repository->change, error);
+	return gs_records_save(repository->records, repository->transaction, error) &&
+	       gs_transaction_commit(repository->transaction, error);
 }
 
 bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GError **error)
 {
 	g_autofree char *text = gs_manifest_text(repository->manifest);
-	GsChange *change = repository->change;
+	GsTransaction *transaction = repository->transaction;
 
-	return gs_records_save(repository->records, change, error) &&
-	       gs_change_write(change, OWN_MANIFEST, text, strlen(text), 0644, error) &&
-	       gs_site_switch(change, repository->published, repository->manifest, signed_manifest,
-			      error) &&
-	       gs_change_commit(change, error);
+	return gs_records_save(repository->records, transaction, error) &&
+	       gs_transaction_write(transaction, OWN_MANIFEST, text, strlen(text), 0644, error) &&
+	       gs_public_tree_switch(transaction, repository->published, repository->manifest,
+				     signed_manifest, error) &&
+	       gs_transaction_commit(transaction, error);
 }

@@ -17,7 +17,7 @@ typedef struct {
 	/* Nothing is committed. */
 	bool dry_run;
 	/* May be NULL. */
-	GsReporter *reporter;
+	GsProgress *progress;
 } GsRepositoryOptions;
 
 typedef enum {
@@ -34,8 +34,8 @@ typedef enum {
 typedef struct GsRepository GsRepository;
 
 /* Waits for other writers, and finishes what a killed one had committed. Borrows the strings. */
-GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode mode,
-				 GError **error);
+GS_MUST_CHECK GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode mode,
+					       GError **error);
 void gs_repository_free(GsRepository *repository);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsRepository, gs_repository_free)
 
@@ -43,32 +43,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsRepository, gs_repository_free)
 const char *gs_repository_folder(const GsRepository *repository);
 GsStore *gs_repository_store(GsRepository *repository);
 /* With the lab's folder, given now or remembered. Each is loaded at its first use. */
-const GsSpecs *gs_repository_specs(GsRepository *repository, GError **error);
-const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error);
+GS_MUST_CHECK const GsSpecs *gs_repository_specs(GsRepository *repository, GError **error);
+GS_MUST_CHECK const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error);
 /* Where clients reach public/, with no final slash; empty when nobody has said. */
 const char *gs_repository_url(const GsRepository *repository);
-
-typedef struct {
-	GsChannel channel;
-	bool changed;
-	/* What the channel now shows. */
-	unsigned snapshot;
-	/* Strings: "NAME VERSION-RELEASE" of each group that came or went. */
-	GPtrArray *added;
-	GPtrArray *removed;
-	/* Strings, oldest first: the channel's stacks ("8.0") and drivers ("367.27"). */
-	GPtrArray *stacks;
-	GPtrArray *drivers;
-	/* Of the signing key. */
-	char *fingerprint;
-} GsOutcome;
-
-void gs_outcome_free(GsOutcome *outcome);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsOutcome, gs_outcome_free)
-
-/*
- * Adds downloads (strings: ids whose listings the store has kept; may be empty) to what the channel
- * holds, and publishes. On failure nothing but the store has changed.
- */
-GsOutcome *gs_repository_add(GsRepository *repository, const GPtrArray *ids, GsChannel channel,
-			     GError **error);

@@ -14,7 +14,7 @@
 /* One step a line: "+PATH" installs and "-PATH" removes. */
 #define JOURNAL STAGING "/journal"
 
-struct GsChange {
+struct GsTransaction {
 	char *folder;
 	GString *steps;
 	bool has_staged;
@@ -62,54 +62,54 @@ static bool replay(const char *folder, const char *steps, GError **error)
 	       gs_path_remove(staging, error);
 }
 
-bool gs_change_is_unfinished(const char *folder)
+bool gs_transaction_is_unfinished(const char *folder)
 {
 	g_autofree char *journal = g_build_filename(folder, JOURNAL, NULL);
 
 	return g_file_test(journal, G_FILE_TEST_EXISTS);
 }
 
-bool gs_change_recover(const char *folder, GError **error)
+bool gs_transaction_recover(const char *folder, GError **error)
 {
 	g_autofree char *journal = g_build_filename(folder, JOURNAL, NULL);
 	g_autofree char *staging = g_build_filename(folder, STAGING, NULL);
 	g_autofree char *steps = NULL;
 
-	if (!gs_change_is_unfinished(folder))
+	if (!gs_transaction_is_unfinished(folder))
 		return gs_path_remove(staging, error);
 	return g_file_get_contents(journal, &steps, NULL, error) && replay(folder, steps, error);
 }
 
-GsChange *gs_change_new(const char *folder)
+GsTransaction *gs_transaction_new(const char *folder)
 {
-	GsChange *change = g_new(GsChange, 1);
+	GsTransaction *transaction = g_new(GsTransaction, 1);
 
-	*change = (GsChange){ g_strdup(folder), g_string_new(NULL), false };
-	return change;
+	*transaction = (GsTransaction){ g_strdup(folder), g_string_new(NULL), false };
+	return transaction;
 }
 
-void gs_change_free(GsChange *change)
+void gs_transaction_free(GsTransaction *transaction)
 {
-	if (!change)
+	if (!transaction)
 		return;
-	if (change->has_staged && !gs_change_is_unfinished(change->folder))
-		gs_change_recover(change->folder, NULL);
-	g_string_free(change->steps, TRUE);
-	g_free(change->folder);
-	g_free(change);
+	if (transaction->has_staged && !gs_transaction_is_unfinished(transaction->folder))
+		gs_ignore_failure(gs_transaction_recover(transaction->folder, NULL));
+	g_string_free(transaction->steps, TRUE);
+	g_free(transaction->folder);
+	g_free(transaction);
 }
 
-const char *gs_change_folder(const GsChange *change)
+const char *gs_transaction_folder(const GsTransaction *transaction)
 {
-	return change->folder;
+	return transaction->folder;
 }
 
-char *gs_change_stage(GsChange *change, const char *path, GError **error)
+char *gs_transaction_stage(GsTransaction *transaction, const char *path, GError **error)
 {
-	g_autofree char *staged = g_build_filename(change->folder, TREE, path, NULL);
+	g_autofree char *staged = g_build_filename(transaction->folder, TREE, path, NULL);
 	g_autofree char *parent = g_path_get_dirname(staged);
 
-	change->has_staged = true;
+	transaction->has_staged = true;
 	if (g_mkdir_with_parents(parent, 0755) < 0) {
 		gs_fail_errno(error, "cannot create the folder %s", parent);
 		return NULL;
@@ -117,60 +117,62 @@ char *gs_change_stage(GsChange *change, const char *path, GError **error)
 	return g_steal_pointer(&staged);
 }
 
-bool gs_change_stage_data(GsChange *change, const char *path, const void *data, size_t len,
-			  mode_t mode, GError **error)
+bool gs_transaction_stage_data(GsTransaction *transaction, const char *path, const void *data,
+			       size_t len, mode_t mode, GError **error)
 {
-	g_autofree char *staged = gs_change_stage(change, path, error);
+	g_autofree char *staged = gs_transaction_stage(transaction, path, error);
 
 	return staged && gs_path_remove(staged, error) &&
 	       g_file_set_contents_full(staged, data, len, G_FILE_SET_CONTENTS_NONE, mode, error);
 }
 
-bool gs_change_stage_hard_link(GsChange *change, const char *path, const char *source,
-			       GError **error)
+bool gs_transaction_stage_hard_link(GsTransaction *transaction, const char *path,
+				    const char *source, GError **error)
 {
-	g_autofree char *staged = gs_change_stage(change, path, error);
+	g_autofree char *staged = gs_transaction_stage(transaction, path, error);
 
 	return staged && (link(source, staged) == 0 || errno == EEXIST ||
 			  gs_fail_errno(error, "cannot link %s to %s", source, staged));
 }
 
-bool gs_change_stage_symlink(GsChange *change, const char *path, const char *target, GError **error)
+bool gs_transaction_stage_symlink(GsTransaction *transaction, const char *path, const char *target,
+				  GError **error)
 {
-	g_autofree char *staged = gs_change_stage(change, path, error);
+	g_autofree char *staged = gs_transaction_stage(transaction, path, error);
 
 	return staged &&
 	       (symlink(target, staged) == 0 || gs_fail_errno(error, "cannot create %s", staged));
 }
 
-bool gs_change_is_staged(const GsChange *change, const char *path)
+bool gs_transaction_is_staged(const GsTransaction *transaction, const char *path)
 {
-	g_autofree char *staged = g_build_filename(change->folder, TREE, path, NULL);
+	g_autofree char *staged = g_build_filename(transaction->folder, TREE, path, NULL);
 
-	return change->has_staged && g_file_test(staged, G_FILE_TEST_EXISTS);
+	return transaction->has_staged && g_file_test(staged, G_FILE_TEST_EXISTS);
 }
 
-char *gs_change_locate(const GsChange *change, const char *path)
+char *gs_transaction_locate(const GsTransaction *transaction, const char *path)
 {
-	return g_build_filename(change->folder, gs_change_is_staged(change, path) ? TREE : "", path,
+	return g_build_filename(transaction->folder,
+				gs_transaction_is_staged(transaction, path) ? TREE : "", path,
 				NULL);
 }
 
-void gs_change_install(GsChange *change, const char *path)
+void gs_transaction_install(GsTransaction *transaction, const char *path)
 {
-	g_string_append_printf(change->steps, "+%s\n", path);
+	g_string_append_printf(transaction->steps, "+%s\n", path);
 }
 
-void gs_change_remove(GsChange *change, const char *path)
+void gs_transaction_remove(GsTransaction *transaction, const char *path)
 {
-	g_string_append_printf(change->steps, "-%s\n", path);
+	g_string_append_printf(transaction->steps, "-%s\n", path);
 }
 
-bool gs_change_write(GsChange *change, const char *path, const void *data, size_t len, mode_t mode,
-		     GError **error)
+bool gs_transaction_write(GsTransaction *transaction, const char *path, const void *data,
+			  size_t len, mode_t mode, GError **error)
 {
-	gs_change_install(change, path);
-	return gs_change_stage_data(change, path, data, len, mode, error);
+	gs_transaction_install(transaction, path);
+	return gs_transaction_stage_data(transaction, path, data, len, mode, error);
 }
 
 /* Syncing everything at the end lets the file system do it in one transaction. */
@@ -201,15 +203,15 @@ static bool sync_tree(const char *path, GError **error)
 	return names != NULL;
 }
 
-bool gs_change_commit(GsChange *change, GError **error)
+bool gs_transaction_commit(GsTransaction *transaction, GError **error)
 {
-	g_autofree char *journal = g_build_filename(change->folder, JOURNAL, NULL);
-	g_autofree char *tree = g_build_filename(change->folder, TREE, NULL);
+	g_autofree char *journal = g_build_filename(transaction->folder, JOURNAL, NULL);
+	g_autofree char *tree = g_build_filename(transaction->folder, TREE, NULL);
 
-	change->has_staged = true;
-	if (!sync_tree(tree, error) || !gs_folder_sync(change->folder, error) ||
-	    !gs_file_write(journal, change->steps->str, change->steps->len, error))
+	transaction->has_staged = true;
+	if (!sync_tree(tree, error) || !gs_folder_sync(transaction->folder, error) ||
+	    !gs_file_write(journal, transaction->steps->str, transaction->steps->len, error))
 		return false;
-	return replay(change->folder, change->steps->str, error) ||
+	return replay(transaction->folder, transaction->steps->str, error) ||
 	       gs_fail_in(error, "the change is recorded, and the next command will finish it");
 }

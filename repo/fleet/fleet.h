@@ -11,9 +11,10 @@
 #include "builder/base/specs.h"
 
 /* Appends the host's row. A report that cannot be read is an error, and still becomes a row. */
-bool gs_fleet_add_report(json_t *hosts, const char *path, GError **error);
+GS_MUST_CHECK bool gs_fleet_add_report(json_t *hosts, const char *path, GError **error);
 /* A new fleet of those rows, sorted by name. `catalog` is the repository's. */
-json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const char *catalog, GError **error);
+GS_MUST_CHECK json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const char *catalog,
+				    GError **error);
 
 void gs_fleet_write_text(const json_t *fleet, FILE *out);
 void gs_fleet_write_csv(const json_t *fleet, FILE *out);

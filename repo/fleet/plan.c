@@ -42,21 +42,20 @@ static const char *keep(Candidates *all, char *text)
 }
 
 /* NULL for "?", "-" and a missing column. */
-static const char *version_cell(const GsTable *table, size_t row, const char *column)
+static const char *version_cell(const GsTsv *table, size_t row, const char *column)
 {
-	const char *cell = gs_table_cell(table, row, column);
+	const char *cell = gs_tsv_cell(table, row, column);
 
 	return cell && g_ascii_isdigit(*cell) ? cell : NULL;
 }
 
-static void add_known_drivers(Candidates *all, const GsTable *table)
+static void add_known_drivers(Candidates *all, const GsTsv *table)
 {
-	for (size_t row = 0; row < gs_table_rows(table); row++) {
+	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
 		Candidate driver = {
 			.version = version_cell(table, row, "release"),
 			.family = version_cell(table, row, "branch"),
-			.has_open =
-				g_strcmp0(gs_table_cell(table, row, "open_modules"), "yes") == 0,
+			.has_open = g_strcmp0(gs_tsv_cell(table, row, "open_modules"), "yes") == 0,
 			.has_proprietary = true,
 		};
 
@@ -68,9 +67,9 @@ static void add_known_drivers(Candidates *all, const GsTable *table)
 	}
 }
 
-static void add_known_stacks(Candidates *all, const GsTable *table)
+static void add_known_stacks(Candidates *all, const GsTsv *table)
 {
-	for (size_t row = 0; row < gs_table_rows(table); row++) {
+	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
 		const char *compatible = version_cell(table, row, "min_driver_mvc");
 		Candidate stack = {
 			.version = version_cell(table, row, "version"),
@@ -286,8 +285,8 @@ static json_t *plan_fleet(const Candidates *all, const GPtrArray *hosts)
 
 json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const char *catalog, GError **error)
 {
-	g_autoptr(GsTable) drivers = gs_table_load(specs, "compat/driver.tsv", error);
-	g_autoptr(GsTable) stacks = drivers ? gs_table_load(specs, "compat/cuda.tsv", error) : NULL;
+	g_autoptr(GsTsv) drivers = gs_tsv_load(specs, "compat/driver.tsv", error);
+	g_autoptr(GsTsv) stacks = drivers ? gs_tsv_load(specs, "compat/cuda.tsv", error) : NULL;
 	g_auto(Candidates) all = { gs_array_new(g_free), gs_array_new(g_free),
 				   g_string_chunk_new(4096) };
 	g_autoptr(GPtrArray) sorted = g_ptr_array_new();

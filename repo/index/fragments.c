@@ -5,34 +5,34 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cr_Package, cr_package_free)
 
-GsEntries *gs_entries_new(void)
+GsIndexFragments *gs_fragments_new(void)
 {
-	GsEntries *entries = g_new0(GsEntries, 1);
+	GsIndexFragments *fragments = g_new0(GsIndexFragments, 1);
 
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
-		entries->texts[kind] = g_string_new(NULL);
-	return entries;
+		fragments->texts[kind] = g_string_new(NULL);
+	return fragments;
 }
 
-void gs_entries_free(GsEntries *entries)
+void gs_fragments_free(GsIndexFragments *fragments)
 {
-	if (!entries)
+	if (!fragments)
 		return;
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
-		g_string_free(entries->texts[kind], TRUE);
-	g_free(entries);
+		g_string_free(fragments->texts[kind], TRUE);
+	g_free(fragments);
 }
 
-void gs_entries_add_deb(GsEntries *entries, const char *control, const char *location,
-			const GsWrapped *wrapped)
+void gs_fragments_add_deb(GsIndexFragments *fragments, const char *control, const char *location,
+			  const GsWrittenFile *written)
 {
-	g_string_append_printf(entries->texts[GS_APT_PACKAGES],
+	g_string_append_printf(fragments->texts[GS_APT_PACKAGES],
 			       "%sFilename: %s\nSize: %" G_GUINT64_FORMAT "\nSHA256: %s\n\n",
-			       control, location, wrapped->size, wrapped->sha256);
+			       control, location, written->size, written->sha256);
 }
 
-bool gs_entries_add_rpm(GsEntries *entries, const char *path, const char *location,
-			const GsWrapped *wrapped, int64_t time, GError **error)
+bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path, const char *location,
+			  const GsWrittenFile *written, int64_t time, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 
@@ -46,10 +46,10 @@ bool gs_entries_add_rpm(GsEntries *entries, const char *path, const char *locati
 
 	struct cr_HeaderRangeStruct range = cr_get_header_byte_range(path, &failure);
 
-	package->pkgId = g_string_chunk_insert(package->chunk, wrapped->sha256);
+	package->pkgId = g_string_chunk_insert(package->chunk, written->sha256);
 	package->checksum_type = g_string_chunk_insert(package->chunk, "sha256");
 	package->location_href = g_string_chunk_insert(package->chunk, location);
-	package->size_package = wrapped->size;
+	package->size_package = written->size;
 	package->time_file = time;
 	package->rpm_header_start = range.start;
 	package->rpm_header_end = range.end;
@@ -65,38 +65,38 @@ bool gs_entries_add_rpm(GsEntries *entries, const char *path, const char *locati
 	char *texts[] = { xml.primary, xml.filelists, xml.other };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-		g_string_append(entries->texts[GS_YUM_PRIMARY + i], texts[i]);
+		g_string_append(fragments->texts[GS_YUM_PRIMARY + i], texts[i]);
 		g_free(texts[i]);
 	}
 	return true;
 }
 
-static char *entries_path(const GsBuild *build)
+static char *fragments_path(const GsBuild *build)
 {
 	return g_strdup_printf("records/entries/%s_%s-%u", build->name, build->version,
 			       build->release);
 }
 
-bool gs_entries_save(const GsEntries *entries, const GsBuild *build, GsChange *change,
-		     GError **error)
+bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
+		       GsTransaction *transaction, GError **error)
 {
-	g_autofree char *path = entries_path(build);
+	g_autofree char *path = fragments_path(build);
 	g_autoptr(GString) content = g_string_new(NULL);
 
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
-		g_string_append_len(content, entries->texts[kind]->str,
-				    entries->texts[kind]->len + 1);
-	return gs_change_write(change, path, content->str, content->len, 0644, error);
+		g_string_append_len(content, fragments->texts[kind]->str,
+				    fragments->texts[kind]->len + 1);
+	return gs_transaction_write(transaction, path, content->str, content->len, 0644, error);
 }
 
-void gs_entries_remove(const GsBuild *build, GsChange *change)
+void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction)
 {
-	g_autofree char *path = entries_path(build);
+	g_autofree char *path = fragments_path(build);
 
-	gs_change_remove(change, path);
+	gs_transaction_remove(transaction, path);
 }
 
-static bool add_saved(GsEntries *entries, const char *path, GError **error)
+static bool add_saved(GsIndexFragments *fragments, const char *path, GError **error)
 {
 	g_autofree char *content = NULL;
 	size_t len, at = 0;
@@ -108,28 +108,29 @@ static bool add_saved(GsEntries *entries, const char *path, GError **error)
 
 		if (!end || end == content + at)
 			return gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
-		g_string_append(entries->texts[kind], content + at);
+		g_string_append(fragments->texts[kind], content + at);
 		at = end + 1 - content;
 	}
 	return true;
 }
 
-GsEntries *gs_entries_load(const GPtrArray *builds, const GsChange *change, GError **error)
+GsIndexFragments *gs_fragments_load(const GPtrArray *builds, const GsTransaction *transaction,
+				    GError **error)
 {
-	g_autoptr(GsEntries) entries = gs_entries_new();
+	g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
 
 	gs_array_foreach (const GsBuild, build, builds) {
-		g_autofree char *name = entries_path(build);
-		g_autofree char *path = gs_change_locate(change, name);
+		g_autofree char *name = fragments_path(build);
+		g_autofree char *path = gs_transaction_locate(transaction, name);
 
-		if (!add_saved(entries, path, error))
+		if (!add_saved(fragments, path, error))
 			return NULL;
-		entries->packages += build->packages->len;
+		fragments->packages += build->packages->len;
 	}
-	return g_steal_pointer(&entries);
+	return g_steal_pointer(&fragments);
 }
 
-char *gs_entries_xml(const GsEntries *entries, GsIndexKind kind)
+char *gs_fragments_xml(const GsIndexFragments *fragments, GsIndexKind kind)
 {
 	static const struct {
 		const char *element;
@@ -142,8 +143,8 @@ char *gs_entries_xml(const GsEntries *entries, GsIndexKind kind)
 	};
 	g_autofree char *start = g_strdup_printf(
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<%s %s packages=\"%u\">\n",
-		roots[kind].element, roots[kind].namespaces, entries->packages);
+		roots[kind].element, roots[kind].namespaces, fragments->packages);
 
-	return g_strconcat(start, entries->texts[kind]->str, "</", roots[kind].element, ">\n",
+	return g_strconcat(start, fragments->texts[kind]->str, "</", roots[kind].element, ">\n",
 			   NULL);
 }

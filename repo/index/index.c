@@ -50,7 +50,7 @@ static bool stage(const GsIndexTarget *target, const char *name, const void *dat
 {
 	g_autofree char *path = g_strdup_printf("snapshots/%u/%s", target->snapshot, name);
 
-	return gs_site_stage(target->change, target->manifest, path, data, len, error);
+	return gs_public_tree_stage(target->transaction, target->manifest, path, data, len, error);
 }
 
 static bool stage_signed(const GsIndexTarget *target, const char *name, const char *text,
@@ -82,9 +82,10 @@ static char *release_text(const GsIndexTarget *target, const Packed *packages)
 #define SUITE "deb/dists/stable/"
 #define COMPONENT SUITE "main/binary-amd64/"
 
-static bool write_apt(const GsEntries *entries, const GsIndexTarget *target, GError **error)
+static bool write_apt(const GsIndexFragments *fragments, const GsIndexTarget *target,
+		      GError **error)
 {
-	g_auto(Packed) packages = pack(entries->texts[GS_APT_PACKAGES]->str);
+	g_auto(Packed) packages = pack(fragments->texts[GS_APT_PACKAGES]->str);
 	const GByteArray *packed = packages.packed;
 	g_autofree char *hashed = g_strconcat(COMPONENT "by-hash/SHA256/", packages.sha256, NULL);
 	g_autofree char *release = release_text(target, &packages);
@@ -96,13 +97,13 @@ static bool write_apt(const GsEntries *entries, const GsIndexTarget *target, GEr
 	       stage_signed(target, SUITE "InRelease", release, GS_SIGN_CLEAR, error);
 }
 
-static bool write_yum_part(const GsEntries *entries, GsIndexKind kind, const GsIndexTarget *target,
-			   cr_Repomd *repomd, GError **error)
+static bool write_yum_part(const GsIndexFragments *fragments, GsIndexKind kind,
+			   const GsIndexTarget *target, cr_Repomd *repomd, GError **error)
 {
 	static const char *const types[GS_INDEX_COUNT] = { [GS_YUM_PRIMARY] = "primary",
 							   [GS_YUM_FILELISTS] = "filelists",
 							   [GS_YUM_OTHER] = "other" };
-	g_autofree char *xml = gs_entries_xml(entries, kind);
+	g_autofree char *xml = gs_fragments_xml(fragments, kind);
 	g_auto(Packed) part = pack(xml);
 	g_autofree char *name =
 		g_strdup_printf("rpm/repodata/%s-%s.xml.gz", part.sha256, types[kind]);
@@ -120,7 +121,8 @@ static bool write_yum_part(const GsEntries *entries, GsIndexKind kind, const GsI
 	return stage(target, name, part.packed->data, part.packed->len, error);
 }
 
-static bool write_yum(const GsEntries *entries, const GsIndexTarget *target, GError **error)
+static bool write_yum(const GsIndexFragments *fragments, const GsIndexTarget *target,
+		      GError **error)
 {
 	g_autoptr(cr_Repomd) repomd = cr_repomd_new();
 	g_autofree char *revision = g_strdup_printf("%u", target->snapshot);
@@ -128,7 +130,7 @@ static bool write_yum(const GsEntries *entries, const GsIndexTarget *target, GEr
 	cr_xml_dump_init();
 	cr_repomd_set_revision(repomd, revision);
 	for (GsIndexKind kind = GS_YUM_PRIMARY; kind < GS_INDEX_COUNT; kind++)
-		if (!write_yum_part(entries, kind, target, repomd, error))
+		if (!write_yum_part(fragments, kind, target, repomd, error))
 			return false;
 
 	g_autofree char *text = cr_xml_dump_repomd(repomd, error);
@@ -138,7 +140,7 @@ static bool write_yum(const GsEntries *entries, const GsIndexTarget *target, GEr
 			    error);
 }
 
-bool gs_index_write(const GsEntries *entries, const GsIndexTarget *target, GError **error)
+bool gs_index_write(const GsIndexFragments *fragments, const GsIndexTarget *target, GError **error)
 {
-	return write_apt(entries, target, error) && write_yum(entries, target, error);
+	return write_apt(fragments, target, error) && write_yum(fragments, target, error);
 }

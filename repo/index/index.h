@@ -16,31 +16,33 @@ typedef enum {
 typedef struct {
 	GString *texts[GS_INDEX_COUNT];
 	unsigned packages;
-} GsEntries;
+} GsIndexFragments;
 
-GsEntries *gs_entries_new(void);
-void gs_entries_free(GsEntries *entries);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsEntries, gs_entries_free)
+GsIndexFragments *gs_fragments_new(void);
+void gs_fragments_free(GsIndexFragments *fragments);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsIndexFragments, gs_fragments_free)
 
 /* `location` is below deb/ or rpm/. */
-void gs_entries_add_deb(GsEntries *entries, const char *control, const char *location,
-			const GsWrapped *wrapped);
+void gs_fragments_add_deb(GsIndexFragments *fragments, const char *control, const char *location,
+			  const GsWrittenFile *written);
 /* Reads only the headers of the file at `path`. */
-bool gs_entries_add_rpm(GsEntries *entries, const char *path, const char *location,
-			const GsWrapped *wrapped, int64_t time, GError **error);
+GS_MUST_CHECK bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path,
+					const char *location, const GsWrittenFile *written,
+					int64_t time, GError **error);
 
 /* A build's entries are kept in the records. */
-bool gs_entries_save(const GsEntries *entries, const GsBuild *build, GsChange *change,
-		     GError **error);
-void gs_entries_remove(const GsBuild *build, GsChange *change);
+GS_MUST_CHECK bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
+				     GsTransaction *transaction, GError **error);
+void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction);
 /* Of every build (GsBuild). */
-GsEntries *gs_entries_load(const GPtrArray *builds, const GsChange *change, GError **error);
+GS_MUST_CHECK GsIndexFragments *gs_fragments_load(const GPtrArray *builds,
+						  const GsTransaction *transaction, GError **error);
 
 /* A whole XML document. */
-char *gs_entries_xml(const GsEntries *entries, GsIndexKind kind);
+char *gs_fragments_xml(const GsIndexFragments *fragments, GsIndexKind kind);
 
 typedef struct {
-	GsChange *change;
+	GsTransaction *transaction;
 	GsManifest *manifest;
 	GsSigner *signer;
 	unsigned snapshot;
@@ -48,4 +50,5 @@ typedef struct {
 } GsIndexTarget;
 
 /* Stages the signed indexes of a snapshot, and lists them in the manifest. */
-bool gs_index_write(const GsEntries *entries, const GsIndexTarget *target, GError **error);
+GS_MUST_CHECK bool gs_index_write(const GsIndexFragments *fragments, const GsIndexTarget *target,
+				  GError **error);

@@ -14,16 +14,16 @@ static GsSnapshot *shown_in(GsRepository *repository, GsChannel channel, GError 
 }
 
 /* Takes the draft. */
-static GsOutcome *publish(GsRepository *repository, GsSnapshot *draft, const GsSnapshot *original,
-			  GError **error)
+static GsPublishResult *publish(GsRepository *repository, GsSnapshot *next,
+				const GsSnapshot *original, GError **error)
 {
 	if (!gs_keys_check_expiry(repository, error)) {
-		gs_snapshot_free(draft);
+		gs_snapshot_free(next);
 		return NULL;
 	}
-	g_autoptr(GsOutcome) outcome = gs_publish_draft(repository, draft, original, error);
+	g_autoptr(GsPublishResult) result = gs_publish_snapshot(repository, next, original, error);
 
-	return outcome && gs_publish_commit(repository, error) ? g_steal_pointer(&outcome) : NULL;
+	return result && gs_publish_commit(repository, error) ? g_steal_pointer(&result) : NULL;
 }
 
 static bool is_called(const GsBuild *build, const char *wanted)
@@ -57,9 +57,9 @@ static bool answers_to(const GPtrArray *builds, const GsBuild *build, const char
 	return is_called(build, wanted);
 }
 
-static bool is_needed(const GsSnapshot *shown, const GPtrArray *leaving, const char *download)
+static bool is_needed(const GsSnapshot *current, const GPtrArray *leaving, const char *download)
 {
-	gs_array_foreach (GsBuild, build, shown->builds)
+	gs_array_foreach (GsBuild, build, current->builds)
 		if (!is_stack(build) && gs_strings_contain(build->downloads, download) &&
 		    !g_ptr_array_find((GPtrArray *)leaving, build, NULL))
 			return true;
@@ -67,36 +67,36 @@ static bool is_needed(const GsSnapshot *shown, const GPtrArray *leaving, const c
 }
 
 /* A download that waits for another has no package, so it goes by its file's name. */
-static bool remove_waiting(GsRepository *repository, const GsSnapshot *shown, const char *name,
-			   GsSnapshot *draft)
+static bool remove_waiting(GsRepository *repository, const GsSnapshot *current, const char *name,
+			   GsSnapshot *next)
 {
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
 	bool found = false;
 
-	gs_array_foreach (const char, download, shown->downloads) {
-		if (is_needed(shown, none, download))
+	gs_array_foreach (const char, download, current->downloads) {
+		if (is_needed(current, none, download))
 			continue;
 
 		g_autoptr(GsListing) listing =
 			gs_store_load_listing(gs_repository_store(repository), download, NULL);
 
 		if (listing && g_str_equal(gs_listing_name(listing), gs_path_name(name))) {
-			gs_strings_remove(draft->downloads, download);
+			gs_strings_remove(next->downloads, download);
 			found = true;
 		}
 	}
 	return found;
 }
 
-static bool find_leaving(const GsSnapshot *shown, const char *name, GPtrArray *leaving,
+static bool find_leaving(const GsSnapshot *current, const char *name, GPtrArray *leaving,
 			 GError **error)
 {
 	size_t before = leaving->len;
 
-	gs_array_foreach (GsBuild, build, shown->builds) {
-		if (!answers_to(shown->builds, build, name))
+	gs_array_foreach (GsBuild, build, current->builds) {
+		if (!answers_to(current->builds, build, name))
 			continue;
-		if (gs_build_is_upkeep(build))
+		if (gs_build_is_own(build))
 			return gs_fail(error, GS_ERROR_FAILED, "clients cannot do without %s",
 				       name);
 		g_ptr_array_add(leaving, build);
@@ -104,37 +104,37 @@ static bool find_leaving(const GsSnapshot *shown, const char *name, GPtrArray *l
 	return leaving->len > before ||
 	       gs_fail(error, GS_ERROR_FAILED,
 		       "%s has no \"%s\"; `gpu-stack list` shows what it has",
-		       gs_channel_names[shown->channel], name);
+		       gs_channel_names[current->channel], name);
 }
 
-GsOutcome *gs_history_remove(GsRepository *repository, GsChannel channel, char **names,
-			     GError **error)
+GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, char **names,
+				   GError **error)
 {
-	const GsSnapshot *shown = shown_in(repository, channel, error);
+	const GsSnapshot *current = shown_in(repository, channel, error);
 	g_autoptr(GPtrArray) leaving = g_ptr_array_new();
 
-	if (!shown)
+	if (!current)
 		return NULL;
 
-	g_autoptr(GsSnapshot) draft = gs_snapshot_new(shown, channel, "remove");
+	g_autoptr(GsSnapshot) next = gs_snapshot_new(current, channel, "remove");
 
-	draft->parent = shown->number;
+	next->parent = current->number;
 	for (; *names; names++)
-		if (!remove_waiting(repository, shown, *names, draft) &&
-		    !find_leaving(shown, *names, leaving, error))
+		if (!remove_waiting(repository, current, *names, next) &&
+		    !find_leaving(current, *names, leaving, error))
 			return NULL;
 	gs_array_foreach (const GsBuild, build, leaving) {
 		g_autofree char *group = gs_build_group(build);
 
-		gs_strings_add(draft->withdrawn, group);
+		gs_strings_add(next->withdrawn, group);
 		gs_array_foreach (const char, download, build->downloads)
-			if (!is_needed(shown, leaving, download))
-				gs_strings_remove(draft->downloads, download);
+			if (!is_needed(current, leaving, download))
+				gs_strings_remove(next->downloads, download);
 	}
-	return publish(repository, g_steal_pointer(&draft), NULL, error);
+	return publish(repository, g_steal_pointer(&next), NULL, error);
 }
 
-static bool restore(GsRepository *repository, GsSnapshot *draft, const char *name, GError **error)
+static bool restore(GsRepository *repository, GsSnapshot *next, const char *name, GError **error)
 {
 	const GPtrArray *builds = repository->records->builds;
 	bool found = false;
@@ -143,7 +143,7 @@ static bool restore(GsRepository *repository, GsSnapshot *draft, const char *nam
 		const GsBuild *build = builds->pdata[i];
 		g_autofree char *group = gs_build_group(build);
 
-		if (!answers_to(builds, build, name) || !gs_strings_remove(draft->withdrawn, group))
+		if (!answers_to(builds, build, name) || !gs_strings_remove(next->withdrawn, group))
 			continue;
 		found = true;
 		gs_array_foreach (const char, download, build->downloads) {
@@ -151,44 +151,44 @@ static bool restore(GsRepository *repository, GsSnapshot *draft, const char *nam
 				return gs_fail(error, GS_ERROR_FAILED,
 					       "%s was pruned; build from its download again",
 					       group);
-			gs_strings_add(draft->downloads, download);
+			gs_strings_add(next->downloads, download);
 		}
 	}
 	return found || gs_fail(error, GS_ERROR_FAILED, "\"%s\" was not removed from %s", name,
-				gs_channel_names[draft->channel]);
+				gs_channel_names[next->channel]);
 }
 
-GsOutcome *gs_history_restore(GsRepository *repository, GsChannel channel, char **names,
-			      GError **error)
+GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel, char **names,
+				    GError **error)
 {
-	const GsSnapshot *shown = shown_in(repository, channel, error);
+	const GsSnapshot *current = shown_in(repository, channel, error);
 
-	if (!shown)
+	if (!current)
 		return NULL;
 
-	g_autoptr(GsSnapshot) draft = gs_snapshot_new(shown, channel, "remove --undo");
+	g_autoptr(GsSnapshot) next = gs_snapshot_new(current, channel, "remove --undo");
 
-	draft->parent = shown->number;
+	next->parent = current->number;
 	for (; *names; names++)
-		if (!restore(repository, draft, *names, error))
+		if (!restore(repository, next, *names, error))
 			return NULL;
-	return publish(repository, g_steal_pointer(&draft), NULL, error);
+	return publish(repository, g_steal_pointer(&next), NULL, error);
 }
 
-GsOutcome *gs_history_rollback(GsRepository *repository, GsChannel channel, const char *target,
-			       GError **error)
+GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel,
+				     const char *target, GError **error)
 {
-	const GsSnapshot *shown = shown_in(repository, channel, error);
+	const GsSnapshot *current = shown_in(repository, channel, error);
 
-	if (!shown)
+	if (!current)
 		return NULL;
-	if (!target && !gs_manifest_has_snapshot(repository->published, shown->parent)) {
+	if (!target && !gs_manifest_has_snapshot(repository->published, current->parent)) {
 		gs_fail(error, GS_ERROR_FAILED, "%s has no earlier state to go back to%s",
-			gs_channel_names[channel], shown->parent ? ": it was pruned" : "");
+			gs_channel_names[channel], current->parent ? ": it was pruned" : "");
 		return NULL;
 	}
 	unsigned number = target ? gs_manifest_find_snapshot(repository->published, target, error)
-				 : shown->parent;
+				 : current->parent;
 	const GsSnapshot *original =
 		number ? gs_records_snapshot(repository->records, number, error) : NULL;
 
@@ -196,14 +196,14 @@ GsOutcome *gs_history_rollback(GsRepository *repository, GsChannel channel, cons
 		return NULL;
 
 	g_autofree char *action = g_strdup_printf("rollback to %u", number);
-	GsSnapshot *draft = gs_snapshot_new(original, channel, action);
+	GsSnapshot *next = gs_snapshot_new(original, channel, action);
 
 	/* A second rollback goes further back, and never over to the other channel. */
-	draft->parent = original->channel == channel ? original->parent : shown->number;
-	return publish(repository, draft, original, error);
+	next->parent = original->channel == channel ? original->parent : current->number;
+	return publish(repository, next, original, error);
 }
 
-GsOutcome *gs_history_promote(GsRepository *repository, GError **error)
+GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 {
 	const GsSnapshot *testing = shown_in(repository, GS_TESTING, error);
 
@@ -211,18 +211,18 @@ GsOutcome *gs_history_promote(GsRepository *repository, GError **error)
 		return NULL;
 
 	g_autofree char *action = g_strdup_printf("promote %u", testing->number);
-	g_autoptr(GsSnapshot) draft = gs_snapshot_new(testing, GS_STABLE, action);
+	g_autoptr(GsSnapshot) next = gs_snapshot_new(testing, GS_STABLE, action);
 
-	draft->parent = repository->published->channels[GS_STABLE];
-	if (!gs_publish_catch_up(repository, draft, testing, error))
+	next->parent = repository->published->channels[GS_STABLE];
+	if (!gs_publish_catch_up(repository, next, testing, error))
 		return NULL;
 
-	bool is_as_tested = draft->downloads->len == testing->downloads->len;
+	bool is_as_tested = next->downloads->len == testing->downloads->len;
 
 	if (!is_as_tested)
-		gs_report_notice(repository->options.reporter,
-				 "stable keeps what it gained after testing was last published");
-	return publish(repository, g_steal_pointer(&draft), is_as_tested ? testing : NULL, error);
+		gs_progress_notice(repository->options.progress,
+				   "stable keeps what it gained after testing was last published");
+	return publish(repository, g_steal_pointer(&next), is_as_tested ? testing : NULL, error);
 }
 
 bool gs_history_name(GsRepository *repository, const char *name, unsigned snapshot, GError **error)

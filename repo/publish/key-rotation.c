@@ -9,7 +9,7 @@
 /* With `signs_anew`, packages are planned and wrapped again; otherwise they stay as they are. */
 static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **error)
 {
-	g_autoptr(GPtrArray) outcomes = gs_array_new(gs_outcome_free);
+	g_autoptr(GPtrArray) results = gs_array_new(gs_publish_result_free);
 	const unsigned *numbers = repository->published->channels;
 	/* Which channel is the younger tells whether testing has to catch up, so keep the order. */
 	GsChannel first = numbers[GS_STABLE] < numbers[GS_TESTING] ? GS_STABLE : GS_TESTING;
@@ -18,25 +18,25 @@ static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **
 		return NULL;
 	for (size_t i = 0; i < GS_CHANNEL_COUNT; i++) {
 		GsChannel channel = (first + i) % GS_CHANNEL_COUNT;
-		GsSnapshot *shown;
+		GsSnapshot *current;
 
-		if (!gs_publish_shown(repository, channel, &shown, error))
+		if (!gs_publish_current(repository, channel, &current, error))
 			return NULL;
-		if (!shown)
+		if (!current)
 			continue;
 
-		GsSnapshot *draft = gs_snapshot_new(shown, channel, "key");
+		GsSnapshot *next = gs_snapshot_new(current, channel, "key");
 
-		draft->parent = shown->parent;
+		next->parent = current->parent;
 
-		GsOutcome *outcome =
-			gs_publish_draft(repository, draft, signs_anew ? NULL : shown, error);
+		GsPublishResult *result =
+			gs_publish_snapshot(repository, next, signs_anew ? NULL : current, error);
 
-		if (!outcome)
+		if (!result)
 			return NULL;
-		g_ptr_array_add(outcomes, outcome);
+		g_ptr_array_add(results, result);
 	}
-	return gs_publish_commit(repository, error) ? g_steal_pointer(&outcomes) : NULL;
+	return gs_publish_commit(repository, error) ? g_steal_pointer(&results) : NULL;
 }
 
 /* A key that never signed anything leaves no trace. */
@@ -71,9 +71,9 @@ GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError 
 
 	if (!old->expires || old->expires > time(NULL))
 		return republish(repository, false, error);
-	gs_report_notice(repository->options.reporter,
-			 "the old key has expired and cannot vouch for the new one: run setup.sh "
-			 "again on every client");
+	gs_progress_notice(repository->options.progress,
+			   "the old key has expired and cannot vouch for the new one: run setup.sh "
+			   "again on every client");
 	return gs_rotation_finish(repository, error);
 }
 

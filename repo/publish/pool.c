@@ -12,9 +12,9 @@
 typedef struct {
 	const GsPackage *package;
 	GsFormat format;
-	GsWrapOptions options;
+	GsWriteOptions options;
 	GsBuild *build;
-	GsWrapped *wrapped;
+	GsWrittenFile *written;
 	/* Below public/, and where it is staged. */
 	char *path;
 	char *staged;
@@ -102,10 +102,10 @@ typedef struct {
 	Releases *now;
 } Numbering;
 
-static Numbering numbering_new(const GsRepository *repository, const GsSnapshot *shown)
+static Numbering numbering_new(const GsRepository *repository, const GsSnapshot *current)
 {
 	return (Numbering){ repository, releases_new(repository->records->builds),
-			    releases_new(shown ? shown->builds : NULL) };
+			    releases_new(current ? current->builds : NULL) };
 }
 
 static void numbering_clear(Numbering *numbering)
@@ -128,7 +128,7 @@ static GsBuild *find_reusable(const Numbering *numbering, const GsGroup *group)
 		GsBuild *build = g_hash_table_lookup(repository->records->builds_by_label, label);
 
 		if (build && !build->pruned &&
-		    g_str_equal(build->fingerprint, group->fingerprint) &&
+		    g_str_equal(build->content_hash, group->content_hash) &&
 		    g_strcmp0(build->key, gs_keys_signing(repository)) == 0 &&
 		    gs_pool_holds(repository, build))
 			return build;
@@ -143,7 +143,7 @@ static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsign
 		gs_records_add_build(repository->records, group->name, group->version, release);
 
 	build->product = g_strdup(group->product);
-	build->fingerprint = g_strdup(group->fingerprint);
+	build->content_hash = g_strdup(group->content_hash);
 	build->key = g_strdup(gs_keys_signing(repository));
 	gs_array_foreach (const char, id, group->downloads)
 		gs_strings_add(build->downloads, id);
@@ -158,7 +158,7 @@ static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsign
 				    .format = format,
 				    .options = { .group = group, .release = release },
 				    .build = build,
-				    .wrapped = &built->files[format],
+				    .written = &built->files[format],
 				    .path = gs_pool_path(build, built, format) };
 
 			gs_array_foreach (const GsFile, file, job.package->files)
@@ -172,7 +172,7 @@ static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsign
 static bool transcode(GsRepository *repository, const GPtrArray *jobs, GError **error)
 {
 	const GsImportOptions options = { repository->records->codec, repository->options.jobs,
-					  repository->options.reporter };
+					  repository->options.progress };
 	g_autoptr(GPtrArray) lists = gs_array_new(g_ptr_array_unref);
 	g_autoptr(GPtrArray) contents = g_ptr_array_new();
 	const GsGroup *previous = NULL;
@@ -204,8 +204,8 @@ static bool prepare_job(GsRepository *repository, Job *job, GError **error)
 	job->options.codec = repository->records->codec;
 	job->options.time = gs_keys_time(repository);
 	job->options.signer = repository->signer;
-	job->options.reporter = repository->options.reporter;
-	job->staged = gs_change_stage(repository->change, place, error);
+	job->options.progress = repository->options.progress;
+	job->staged = gs_transaction_stage(repository->transaction, place, error);
 	return job->staged != NULL;
 }
 
@@ -215,7 +215,7 @@ static void run_job(void *data, void *failed)
 
 	if (!g_atomic_int_get((int *)failed) &&
 	    !(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(
-		    job->package, &job->options, job->staged, job->wrapped, &job->error))
+		    job->package, &job->options, job->staged, job->written, &job->error))
 		g_atomic_int_set((int *)failed, 1);
 }
 
@@ -247,11 +247,11 @@ static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 	GThreadPool *threads =
 		g_thread_pool_new(run_job, &failed, 2 * repository->options.jobs, TRUE, NULL);
 
-	gs_report_step(repository->options.reporter, "Writing packages", total);
+	gs_progress_step(repository->options.progress, "Writing packages", total);
 	gs_array_foreach (Job, job, queue)
 		g_thread_pool_push(threads, job, NULL);
 	g_thread_pool_free(threads, FALSE, TRUE);
-	gs_report_step(repository->options.reporter, NULL, 0);
+	gs_progress_step(repository->options.progress, NULL, 0);
 	gs_array_foreach (Job, job, jobs) {
 		if (job->error) {
 			g_propagate_error(error, g_steal_pointer(&job->error));
@@ -261,17 +261,17 @@ static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 	return true;
 }
 
-static bool add_entry(GsEntries *entries, const Job *job, GError **error)
+static bool add_fragment(GsIndexFragments *fragments, const Job *job, GError **error)
 {
 	const char *location = strchr(job->path, '/') + 1;
 
 	if (job->format == GS_RPM)
-		return gs_entries_add_rpm(entries, job->staged, location, job->wrapped,
-					  job->options.time, error);
+		return gs_fragments_add_rpm(fragments, job->staged, location, job->written,
+					    job->options.time, error);
 
 	g_autofree char *control = gs_deb_control(job->package, &job->options);
 
-	gs_entries_add_deb(entries, control, location, job->wrapped);
+	gs_fragments_add_deb(fragments, control, location, job->written);
 	return true;
 }
 
@@ -282,16 +282,16 @@ static bool record_jobs(GsRepository *repository, const GPtrArray *jobs, unsigne
 	size_t i = 0;
 
 	for (const Job *job = gs_array_at(jobs, 0); job;) {
-		g_autoptr(GsEntries) entries = gs_entries_new();
+		g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
 		const GsBuild *build = job->build;
 
 		for (; job && job->build == build; job = gs_array_at(jobs, ++i)) {
-			if (!add_entry(entries, job, error))
+			if (!add_fragment(fragments, job, error))
 				return false;
-			gs_manifest_set_file(repository->manifest, job->path, job->wrapped->sha256,
-					     job->wrapped->size, snapshot);
+			gs_manifest_set_file(repository->manifest, job->path, job->written->sha256,
+					     job->written->size, snapshot);
 		}
-		if (!gs_entries_save(entries, build, repository->change, error))
+		if (!gs_fragments_save(fragments, build, repository->transaction, error))
 			return false;
 	}
 	return true;
@@ -302,31 +302,31 @@ static bool is_built(const GsGroup *group, void *numbering)
 	return find_reusable(numbering, group) != NULL;
 }
 
-GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *shown, const GsSnapshot *draft,
+GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current, const GsSnapshot *next,
 			GError **error)
 {
 	g_autofree char *path =
 		g_build_filename(gs_repository_folder(repository), "store", "plans.json", NULL);
-	g_autoptr(GsMemo) memo = gs_memo_load(path, repository->specs);
-	g_auto(Numbering) numbering = numbering_new(repository, shown);
+	g_autoptr(GsPlanCache) cache = gs_plan_cache_load(path, repository->specs);
+	g_auto(Numbering) numbering = numbering_new(repository, current);
 	const GsPlanOptions options = { .recipes = repository->recipes,
 					.store = gs_repository_store(repository),
-					.withdrawn = draft->withdrawn,
-					.reporter = repository->options.reporter,
-					.memo = memo,
+					.withdrawn = next->withdrawn,
+					.progress = repository->options.progress,
+					.cache = cache,
 					.is_built = is_built,
 					.context = &numbering };
-	g_autoptr(GPtrArray) groups = gs_plan_downloads(&options, draft->downloads, error);
+	g_autoptr(GPtrArray) groups = gs_plan_downloads(&options, next->downloads, error);
 
-	if (!groups || (!repository->options.dry_run && !gs_memo_save(memo, error)))
+	if (!groups || (!repository->options.dry_run && !gs_plan_cache_save(cache, error)))
 		return NULL;
 	return g_steal_pointer(&groups);
 }
 
-bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const GsSnapshot *shown,
-		     GsSnapshot *draft, GError **error)
+bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const GsSnapshot *current,
+		     GsSnapshot *next, GError **error)
 {
-	g_auto(Numbering) numbering = numbering_new(repository, shown);
+	g_auto(Numbering) numbering = numbering_new(repository, current);
 	g_autoptr(GPtrArray) jobs = gs_array_new(job_free);
 
 	gs_array_foreach (const GsGroup, group, groups) {
@@ -338,7 +338,7 @@ bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const Gs
 		if (!build)
 			build = new_build(repository, group,
 					  highest_release(numbering.ever, group) + 1, jobs);
-		g_ptr_array_add(draft->builds, build);
+		g_ptr_array_add(next->builds, build);
 	}
 	return jobs->len == 0 || repository->options.dry_run ||
 	       (transcode(repository, jobs, error) && gs_keys_signer(repository, error) &&

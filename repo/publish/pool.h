@@ -4,15 +4,15 @@
 #include "repo/core/repository-private.h"
 
 /* The GsGroup that the draft's downloads make; those that the pool has already, only in outline. */
-GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *shown, const GsSnapshot *draft,
-			GError **error);
+GS_MUST_CHECK GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current,
+				      const GsSnapshot *next, GError **error);
 
 /*
  * Adds to the draft one build for each group (GsGroup), and stages the files of the new ones.
- * `shown` is what the channel holds now, or NULL. A dry run only numbers them.
+ * `current` is what the channel holds now, or NULL. A dry run only numbers them.
  */
-bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const GsSnapshot *shown,
-		     GsSnapshot *draft, GError **error);
+GS_MUST_CHECK bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups,
+				   const GsSnapshot *current, GsSnapshot *next, GError **error);
 
 /* Below public/. */
 char *gs_pool_path(const GsBuild *build, const GsBuiltPackage *package, GsFormat format);

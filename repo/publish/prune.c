@@ -30,7 +30,7 @@ static void drop_build(GsRepository *repository, GsBuild *build, GsPruned *prune
 			drop_file(repository, path, pruned);
 		}
 	}
-	gs_entries_remove(build, repository->change);
+	gs_fragments_remove(build, repository->transaction);
 	g_ptr_array_set_size(build->catalog, 0);
 	build->pruned = true;
 	pruned->builds++;
@@ -49,7 +49,7 @@ static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *
 
 		if (numbers->len - i > keep && !is_pinned(repository->published, number)) {
 			g_hash_table_add(dropped, GUINT_TO_POINTER(number));
-			gs_snapshot_remove(number, repository->change);
+			gs_snapshot_remove(number, repository->transaction);
 			pruned->snapshots++;
 			continue;
 		}

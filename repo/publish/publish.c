@@ -10,39 +10,23 @@
 #include "repo/publish/pool.h"
 #include "repo/publish/top-files.h"
 
-static const char *const upkeep_products[] = { "doctor", "release", "catalog", NULL };
+static const char *const own_products[] = { "doctor", "release", "catalog", NULL };
 
-bool gs_build_is_upkeep(const GsBuild *build)
+bool gs_build_is_own(const GsBuild *build)
 {
-	return g_strv_contains(upkeep_products, build->product);
+	return g_strv_contains(own_products, build->product);
 }
 
-void gs_outcome_free(GsOutcome *outcome)
+void gs_publish_result_free(GsPublishResult *result)
 {
-	if (!outcome)
+	if (!result)
 		return;
-	g_ptr_array_unref(outcome->added);
-	g_ptr_array_unref(outcome->removed);
-	g_ptr_array_unref(outcome->stacks);
-	g_ptr_array_unref(outcome->drivers);
-	g_free(outcome->fingerprint);
-	g_free(outcome);
-}
-
-GPtrArray *gs_snapshot_offers(const GsSnapshot *snapshot, const char *word)
-{
-	GPtrArray *offers = gs_array_new(g_free);
-
-	gs_array_foreach (const GsBuild, build, snapshot->builds) {
-		gs_array_foreach (const char, line, build->catalog) {
-			g_auto(GStrv) words = g_strsplit(line, " ", 3);
-
-			if (g_strcmp0(words[0], word) == 0 && words[1])
-				gs_strings_add(offers, words[1]);
-		}
-	}
-	gs_array_sort(offers, (GCompareFunc)gs_version_compare);
-	return offers;
+	g_ptr_array_unref(result->added);
+	g_ptr_array_unref(result->removed);
+	g_ptr_array_unref(result->stacks);
+	g_ptr_array_unref(result->drivers);
+	g_free(result->fingerprint);
+	g_free(result);
 }
 
 /* The builds of `snapshot` that `other` lacks. Either may be NULL. */
@@ -69,27 +53,27 @@ static GPtrArray *labels_only_in(const GsSnapshot *snapshot, const GsSnapshot *o
 	return labels;
 }
 
-static GsOutcome *outcome_new(const GsRepository *repository, const GsSnapshot *shown,
-			      const GsSnapshot *next)
+static GsPublishResult *result_new(const GsRepository *repository, const GsSnapshot *current,
+				   const GsSnapshot *next)
 {
-	GsOutcome *outcome = g_new(GsOutcome, 1);
+	GsPublishResult *result = g_new(GsPublishResult, 1);
 
-	*outcome = (GsOutcome){
+	*result = (GsPublishResult){
 		.channel = next->channel,
-		.added = labels_only_in(next, shown),
-		.removed = labels_only_in(shown, next),
+		.added = labels_only_in(next, current),
+		.removed = labels_only_in(current, next),
 		.stacks = gs_snapshot_offers(next, "stack"),
 		.drivers = gs_snapshot_offers(next, "driver"),
 		.fingerprint = g_strdup(gs_keys_signing(repository)),
 	};
-	outcome->changed = !shown || outcome->added->len > 0 || outcome->removed->len > 0;
-	outcome->snapshot =
-		outcome->changed ? repository->records->last_snapshot + 1 : shown->number;
-	return outcome;
+	result->changed = !current || result->added->len > 0 || result->removed->len > 0;
+	result->snapshot =
+		result->changed ? repository->records->last_snapshot + 1 : current->number;
+	return result;
 }
 
-bool gs_publish_shown(GsRepository *repository, GsChannel channel, GsSnapshot **snapshot,
-		      GError **error)
+bool gs_publish_current(GsRepository *repository, GsChannel channel, GsSnapshot **snapshot,
+			GError **error)
 {
 	unsigned number = repository->manifest->channels[channel];
 
@@ -97,10 +81,10 @@ bool gs_publish_shown(GsRepository *repository, GsChannel channel, GsSnapshot **
 	return !number || *snapshot;
 }
 
-static char *digest_inputs(GsRepository *repository, const GsSnapshot *draft)
+static char *digest_inputs(GsRepository *repository, const GsSnapshot *next)
 {
 	const GsRecords *records = repository->records;
-	const GPtrArray *lists[] = { draft->downloads, draft->withdrawn, records->signers };
+	const GPtrArray *lists[] = { next->downloads, next->withdrawn, records->signers };
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 	char hex[GS_SHA256_SIZE];
 
@@ -115,7 +99,7 @@ static char *digest_inputs(GsRepository *repository, const GsSnapshot *draft)
 			gs_digest_add_field(digest, text);
 	}
 	/* A corrected --cuda rewrites a listing under the same id. */
-	gs_array_foreach (const char, id, draft->downloads) {
+	gs_array_foreach (const char, id, next->downloads) {
 		g_autofree char *stamp =
 			gs_store_listing_stamp(gs_repository_store(repository), id);
 
@@ -146,26 +130,26 @@ static GBytes *catalog_text(const GPtrArray *groups, const GPtrArray *builds)
 }
 
 /* An older gpu-stack must not take these versions back, or clients would stop following them. */
-static const char *upkeep_version(const GsRecords *records)
+static const char *own_packages_version(const GsRecords *records)
 {
 	const char *version = GS_VERSION;
 
 	gs_array_foreach (const GsBuild, build, records->builds)
-		if (gs_build_is_upkeep(build) && gs_version_compare(build->version, version) > 0)
+		if (gs_build_is_own(build) && gs_version_compare(build->version, version) > 0)
 			version = build->version;
 	return version;
 }
 
-static bool add_upkeep_groups(GsRepository *repository, GPtrArray *groups, const GsSnapshot *draft,
-			      GError **error)
+static bool add_own_groups(GsRepository *repository, GPtrArray *groups, const GsSnapshot *next,
+			   GError **error)
 {
-	g_autoptr(GHashTable) facts = gs_front_facts(repository);
-	g_autoptr(GBytes) catalog = catalog_text(groups, draft->builds);
+	g_autoptr(GHashTable) facts = gs_top_files_facts(repository);
+	g_autoptr(GBytes) catalog = catalog_text(groups, next->builds);
 	g_autoptr(GBytes) armored = gs_keys_public(repository, true);
 	g_autoptr(GBytes) binary = gs_keys_public(repository, false);
 
-	gs_facts_set(facts, "version", upkeep_version(repository->records));
-	for (const char *const *product = upkeep_products; *product; product++) {
+	gs_facts_set(facts, "version", own_packages_version(repository->records));
+	for (const char *const *product = own_products; *product; product++) {
 		g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
 
 		if (g_str_equal(*product, "release")) {
@@ -184,17 +168,17 @@ static bool add_upkeep_groups(GsRepository *repository, GPtrArray *groups, const
 	return true;
 }
 
-static bool copy_builds(GsRepository *repository, GsSnapshot *draft, const GsSnapshot *original,
+static bool copy_builds(GsRepository *repository, GsSnapshot *next, const GsSnapshot *original,
 			GError **error)
 {
 	gs_array_foreach (GsBuild, build, original->builds) {
-		if (gs_build_is_upkeep(build))
+		if (gs_build_is_own(build))
 			continue;
 		if (!gs_pool_holds(repository, build))
 			return gs_fail(error, GS_ERROR_FAILED,
 				       "snapshot %u has lost files of %s; see `gpu-stack verify`",
 				       original->number, build->label);
-		g_ptr_array_add(draft->builds, build);
+		g_ptr_array_add(next->builds, build);
 	}
 	return true;
 }
@@ -204,30 +188,30 @@ static int compare_labels(const void *a, const void *b)
 	return gs_version_compare(((const GsBuild *)a)->label, ((const GsBuild *)b)->label);
 }
 
-static bool fill_draft(GsRepository *repository, GsSnapshot *draft, const GsSnapshot *shown,
-		       const GsSnapshot *original, GError **error)
+static bool fill_snapshot(GsRepository *repository, GsSnapshot *next, const GsSnapshot *current,
+			  const GsSnapshot *original, GError **error)
 {
 	g_autoptr(GPtrArray) groups = original ? gs_array_new(gs_group_free)
-					       : gs_pool_plan(repository, shown, draft, error);
+					       : gs_pool_plan(repository, current, next, error);
 
-	if (!groups || (original && !copy_builds(repository, draft, original, error)) ||
-	    !add_upkeep_groups(repository, groups, draft, error) ||
-	    !gs_pool_provide(repository, groups, shown, draft, error))
+	if (!groups || (original && !copy_builds(repository, next, original, error)) ||
+	    !add_own_groups(repository, groups, next, error) ||
+	    !gs_pool_provide(repository, groups, current, next, error))
 		return false;
-	gs_array_sort(draft->builds, compare_labels);
-	draft->inputs = original ? g_strdup(original->inputs) : digest_inputs(repository, draft);
+	gs_array_sort(next->builds, compare_labels);
+	next->inputs = original ? g_strdup(original->inputs) : digest_inputs(repository, next);
 	return true;
 }
 
 /* A change within one stack touches only that one; a driver, say, touches them all. */
-static GPtrArray *packages_to_check(const GsSnapshot *shown, const GsSnapshot *draft)
+static GPtrArray *packages_to_check(const GsSnapshot *current, const GsSnapshot *next)
 {
-	g_autoptr(GPtrArray) changed = builds_only_in(draft, shown);
+	g_autoptr(GPtrArray) changed = builds_only_in(next, current);
 	g_autoptr(GPtrArray) touched = gs_array_new(g_free);
 	GPtrArray *targets = gs_array_new(g_free);
 	bool touches_all = false;
 
-	g_ptr_array_extend_and_steal(changed, builds_only_in(shown, draft));
+	g_ptr_array_extend_and_steal(changed, builds_only_in(current, next));
 	gs_array_foreach (const GsBuild, build, changed) {
 		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 			g_autofree char *stack = gs_name_stack(package->name);
@@ -238,7 +222,7 @@ static GPtrArray *packages_to_check(const GsSnapshot *shown, const GsSnapshot *d
 				touches_all |= !g_str_equal(build->product, "catalog");
 		}
 	}
-	gs_array_foreach (const GsBuild, build, draft->builds) {
+	gs_array_foreach (const GsBuild, build, next->builds) {
 		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 			g_autofree char *stack = gs_name_stack(package->name);
 
@@ -250,24 +234,25 @@ static GPtrArray *packages_to_check(const GsSnapshot *shown, const GsSnapshot *d
 	return targets;
 }
 
-static bool check_and_index(GsRepository *repository, const GsSnapshot *shown,
-			    const GsSnapshot *draft, GError **error)
+static bool check_and_index(GsRepository *repository, const GsSnapshot *current,
+			    const GsSnapshot *next, GError **error)
 {
-	g_autoptr(GsEntries) entries = gs_entries_load(draft->builds, repository->change, error);
+	g_autoptr(GsIndexFragments) fragments =
+		gs_fragments_load(next->builds, repository->transaction, error);
 
-	if (!entries || !gs_keys_signer(repository, error))
+	if (!fragments || !gs_keys_signer(repository, error))
 		return false;
 
-	g_autoptr(GPtrArray) targets = packages_to_check(shown, draft);
-	g_autofree char *primary = gs_entries_xml(entries, GS_YUM_PRIMARY);
-	const char *indexes[GS_FORMAT_COUNT] = { entries->texts[GS_APT_PACKAGES]->str, primary };
-	const GsIndexTarget target = { repository->change, repository->manifest, repository->signer,
-				       draft->number, draft->time };
+	g_autoptr(GPtrArray) targets = packages_to_check(current, next);
+	g_autofree char *primary = gs_fragments_xml(fragments, GS_YUM_PRIMARY);
+	const char *indexes[GS_FORMAT_COUNT] = { fragments->texts[GS_APT_PACKAGES]->str, primary };
+	const GsIndexTarget target = { repository->transaction, repository->manifest,
+				       repository->signer, next->number, next->time };
 
-	if (!gs_installable_check(repository->specs, indexes, targets, repository->options.reporter,
+	if (!gs_installable_check(repository->specs, indexes, targets, repository->options.progress,
 				  error))
 		return gs_fail_in(error, "nothing was published");
-	return gs_index_write(entries, &target, error);
+	return gs_index_write(fragments, &target, error);
 }
 
 static bool make_first_key(GsRepository *repository, GError **error)
@@ -282,40 +267,40 @@ static bool make_first_key(GsRepository *repository, GError **error)
 	return key != NULL;
 }
 
-GsOutcome *gs_publish_draft(GsRepository *repository, GsSnapshot *taken, const GsSnapshot *original,
-			    GError **error)
+GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken,
+				     const GsSnapshot *original, GError **error)
 {
-	g_autoptr(GsSnapshot) draft = taken;
+	g_autoptr(GsSnapshot) next = taken;
 	GsRecords *records = repository->records;
-	GsSnapshot *shown;
+	GsSnapshot *current;
 
 	if (!gs_repository_recipes(repository, error) ||
-	    !gs_publish_shown(repository, draft->channel, &shown, error) ||
+	    !gs_publish_current(repository, next->channel, &current, error) ||
 	    !make_first_key(repository, error) ||
-	    !fill_draft(repository, draft, shown, original, error))
+	    !fill_snapshot(repository, next, current, original, error))
 		return NULL;
 
-	g_autoptr(GsOutcome) outcome = outcome_new(repository, shown, draft);
+	g_autoptr(GsPublishResult) result = result_new(repository, current, next);
 
-	draft->number = outcome->snapshot;
-	if (outcome->changed) {
-		draft->time = gs_keys_time(repository);
+	next->number = result->snapshot;
+	if (result->changed) {
+		next->time = gs_keys_time(repository);
 		if (!repository->options.dry_run &&
-		    !check_and_index(repository, shown, draft, error))
+		    !check_and_index(repository, current, next, error))
 			return NULL;
-		records->last_snapshot = draft->number;
-		repository->manifest->channels[draft->channel] = draft->number;
+		records->last_snapshot = next->number;
+		repository->manifest->channels[next->channel] = next->number;
 	} else {
 		/* The same packages from other inputs: only the record of those changes. */
-		draft->time = shown->time;
-		draft->parent = shown->parent;
-		g_free(draft->action);
-		draft->action = g_strdup(shown->action);
+		next->time = current->time;
+		next->parent = current->parent;
+		g_free(next->action);
+		next->action = g_strdup(current->action);
 	}
-	if (!repository->options.dry_run && !gs_snapshot_save(draft, repository->change, error))
+	if (!repository->options.dry_run && !gs_snapshot_save(next, repository->transaction, error))
 		return NULL;
-	gs_records_take_snapshot(records, g_steal_pointer(&draft));
-	return g_steal_pointer(&outcome);
+	gs_records_take_snapshot(records, g_steal_pointer(&next));
+	return g_steal_pointer(&result);
 }
 
 static bool differs_from_published(const GsRepository *repository)
@@ -323,7 +308,7 @@ static bool differs_from_published(const GsRepository *repository)
 	g_autofree char *before = gs_manifest_text(repository->published);
 	g_autofree char *after = gs_manifest_text(repository->manifest);
 
-	return !g_str_equal(before, after) || !gs_front_is_there(repository);
+	return !g_str_equal(before, after) || !gs_top_files_exist(repository);
 }
 
 bool gs_publish_commit(GsRepository *repository, GError **error)
@@ -341,7 +326,7 @@ bool gs_publish_commit(GsRepository *repository, GError **error)
 		gs_strings_add(manifest->keys, key->fingerprint);
 	gs_array_foreach (const char, signer, records->signers)
 		gs_strings_add(manifest->signers, signer);
-	if (!gs_front_stage(repository, repository->change, manifest, error))
+	if (!gs_top_files_stage(repository, repository->transaction, manifest, error))
 		return false;
 	if (!differs_from_published(repository))
 		return gs_repository_commit_records(repository, error);
@@ -358,16 +343,16 @@ bool gs_publish_commit(GsRepository *repository, GError **error)
 }
 
 /* Strings: the draft's withdrawn groups that were made from one of these downloads. */
-static GPtrArray *withdrawn_from(const GsRecords *records, const GsSnapshot *draft,
+static GPtrArray *withdrawn_from(const GsRecords *records, const GsSnapshot *next,
 				 const GPtrArray *ids)
 {
 	GPtrArray *groups = gs_array_new(g_free);
 
-	gs_array_foreach (const GsBuild, build, draft->withdrawn->len ? records->builds : NULL) {
+	gs_array_foreach (const GsBuild, build, next->withdrawn->len ? records->builds : NULL) {
 		g_autofree char *group = gs_build_group(build);
 
 		gs_array_foreach (const char, id, build->downloads)
-			if (gs_strings_contain(draft->withdrawn, group) &&
+			if (gs_strings_contain(next->withdrawn, group) &&
 			    gs_strings_contain(ids, id))
 				gs_strings_add(groups, group);
 	}
@@ -375,79 +360,79 @@ static GPtrArray *withdrawn_from(const GsRecords *records, const GsSnapshot *dra
 }
 
 /* A download that comes back brings back the groups that were removed with it. */
-static void add_downloads(const GsRecords *records, GsSnapshot *draft, const GPtrArray *ids)
+static void add_downloads(const GsRecords *records, GsSnapshot *next, const GPtrArray *ids)
 {
 	g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) added = g_ptr_array_new();
 
-	gs_array_foreach (char, id, draft->downloads)
+	gs_array_foreach (char, id, next->downloads)
 		g_hash_table_add(present, id);
 	gs_array_foreach (char, id, ids) {
 		if (g_hash_table_add(present, id)) {
-			g_ptr_array_add(draft->downloads, g_strdup(id));
+			g_ptr_array_add(next->downloads, g_strdup(id));
 			g_ptr_array_add(added, id);
 		}
 	}
-	g_autoptr(GPtrArray) returning = withdrawn_from(records, draft, added);
+	g_autoptr(GPtrArray) returning = withdrawn_from(records, next, added);
 
 	gs_array_foreach (const char, group, returning)
-		gs_strings_remove(draft->withdrawn, group);
+		gs_strings_remove(next->withdrawn, group);
 }
 
-bool gs_publish_catch_up(GsRepository *repository, GsSnapshot *draft, const GsSnapshot *testing,
+bool gs_publish_catch_up(GsRepository *repository, GsSnapshot *next, const GsSnapshot *testing,
 			 GError **error)
 {
 	GsSnapshot *stable;
 
-	if (!gs_publish_shown(repository, GS_STABLE, &stable, error))
+	if (!gs_publish_current(repository, GS_STABLE, &stable, error))
 		return false;
 	if (stable && testing && stable->number > testing->number)
-		add_downloads(repository->records, draft, stable->downloads);
+		add_downloads(repository->records, next, stable->downloads);
 	return true;
 }
 
-static bool is_up_to_date(GsRepository *repository, const GsSnapshot *shown,
-			  const GsSnapshot *draft)
+static bool is_up_to_date(GsRepository *repository, const GsSnapshot *current,
+			  const GsSnapshot *next)
 {
-	g_autofree char *inputs = digest_inputs(repository, draft);
+	g_autofree char *inputs = digest_inputs(repository, next);
 
-	if (!g_str_equal(inputs, shown->inputs))
+	if (!g_str_equal(inputs, current->inputs))
 		return false;
-	gs_array_foreach (const GsBuild, build, shown->builds)
+	gs_array_foreach (const GsBuild, build, current->builds)
 		if (!gs_pool_holds(repository, build))
 			return false;
-	return gs_front_is_there(repository);
+	return gs_top_files_exist(repository);
 }
 
-GsOutcome *gs_repository_add(GsRepository *repository, const GPtrArray *ids, GsChannel channel,
-			     GError **error)
+GsPublishResult *gs_repository_add(GsRepository *repository, const GPtrArray *ids,
+				   GsChannel channel, GError **error)
 {
-	GsSnapshot *shown, *stable;
+	GsSnapshot *current, *stable;
 
 	if (!gs_repository_specs(repository, error) || !gs_keys_check_expiry(repository, error) ||
-	    !gs_publish_shown(repository, channel, &shown, error) ||
-	    !gs_publish_shown(repository, GS_STABLE, &stable, error))
+	    !gs_publish_current(repository, channel, &current, error) ||
+	    !gs_publish_current(repository, GS_STABLE, &stable, error))
 		return NULL;
 
-	g_autoptr(GsSnapshot) draft = gs_snapshot_new(shown ? shown : stable, channel, "build");
+	g_autoptr(GsSnapshot) next = gs_snapshot_new(current ? current : stable, channel, "build");
 
-	draft->parent = repository->manifest->channels[channel];
-	if (channel == GS_TESTING && !gs_publish_catch_up(repository, draft, shown, error))
+	next->parent = repository->manifest->channels[channel];
+	if (channel == GS_TESTING && !gs_publish_catch_up(repository, next, current, error))
 		return NULL;
-	add_downloads(repository->records, draft, ids);
+	add_downloads(repository->records, next, ids);
 
-	g_autoptr(GPtrArray) still_removed = withdrawn_from(repository->records, draft, ids);
+	g_autoptr(GPtrArray) still_removed = withdrawn_from(repository->records, next, ids);
 
 	gs_array_foreach (const char, group, still_removed)
-		gs_report_notice(repository->options.reporter,
-				 "%s stays removed; `gpu-stack remove --undo %s` brings it back",
-				 group, group);
-	if (shown && is_up_to_date(repository, shown, draft))
-		return outcome_new(repository, shown, shown);
+		gs_progress_notice(repository->options.progress,
+				   "%s stays removed; `gpu-stack remove --undo %s` brings it back",
+				   group, group);
+	if (current && is_up_to_date(repository, current, next))
+		return result_new(repository, current, current);
 	repository->records->codec = repository->options.codec;
 
-	g_autoptr(GsOutcome) outcome =
-		gs_publish_draft(repository, g_steal_pointer(&draft), NULL, error);
+	g_autoptr(GsPublishResult) result =
+		gs_publish_snapshot(repository, g_steal_pointer(&next), NULL, error);
 
-	return outcome && gs_publish_commit(repository, error) ? g_steal_pointer(&outcome) : NULL;
+	return result && gs_publish_commit(repository, error) ? g_steal_pointer(&result) : NULL;
 }

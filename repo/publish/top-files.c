@@ -2,15 +2,15 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/plan.h"
+#include "builder/recipe/template.h"
 #include "repo/core/keys.h"
 #include "repo/core/public-tree.h"
 #include "repo/publish/web-page.h"
 
-static const char *const front_files[] = { "gpu-stack.asc", "gpu-stack.gpg", "setup.sh",
-					   "index.html" };
+static const char *const top_files[] = { "gpu-stack.asc", "gpu-stack.gpg", "setup.sh",
+					 "index.html" };
 
-GHashTable *gs_front_facts(const GsRepository *repository)
+GHashTable *gs_top_files_facts(const GsRepository *repository)
 {
 	GHashTable *facts = gs_facts_new();
 	g_autoptr(GString) fingerprints = g_string_new(NULL);
@@ -35,21 +35,21 @@ static bool exists(const GsRepository *repository, const char *name)
 	return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-bool gs_front_is_there(const GsRepository *repository)
+bool gs_top_files_exist(const GsRepository *repository)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(front_files); i++)
-		if (!exists(repository, front_files[i]))
+	for (size_t i = 0; i < G_N_ELEMENTS(top_files); i++)
+		if (!exists(repository, top_files[i]))
 			return false;
 	return exists(repository, GS_MANIFEST_NAME);
 }
 
-bool gs_front_stage(GsRepository *repository, GsChange *change, GsManifest *manifest,
-		    GError **error)
+bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction, GsManifest *manifest,
+			GError **error)
 {
 	const GsSpecs *specs = gs_repository_specs(repository, error);
-	g_autoptr(GHashTable) facts = gs_front_facts(repository);
+	g_autoptr(GHashTable) facts = gs_top_files_facts(repository);
 	g_autofree char *setup =
-		specs ? gs_plan_render(specs, "client/setup.sh", facts, error) : NULL;
+		specs ? gs_template_render(specs, "client/setup.sh", facts, error) : NULL;
 	g_autofree char *page = setup ? gs_page_render(repository, manifest, error) : NULL;
 
 	if (!page)
@@ -61,14 +61,14 @@ bool gs_front_stage(GsRepository *repository, GsChange *change, GsManifest *mani
 	g_ptr_array_add(contents, gs_keys_public(repository, false));
 	g_ptr_array_add(contents, g_bytes_new_static(setup, strlen(setup)));
 	g_ptr_array_add(contents, g_bytes_new_static(page, strlen(page)));
-	for (size_t i = 0; i < G_N_ELEMENTS(front_files); i++) {
-		GsPublicFile file = { .path = (char *)front_files[i] };
+	for (size_t i = 0; i < G_N_ELEMENTS(top_files); i++) {
+		GsPublicFile file = { .path = (char *)top_files[i] };
 		size_t len;
 		const void *data = g_bytes_get_data(contents->pdata[i], &len);
 
 		gs_digest_data(GS_SHA256, data, len, file.sha256);
 		if (!(gs_manifest_holds(manifest, &file) && exists(repository, file.path)) &&
-		    !gs_site_stage(change, manifest, file.path, data, len, error))
+		    !gs_public_tree_stage(transaction, manifest, file.path, data, len, error))
 			return false;
 	}
 	return true;

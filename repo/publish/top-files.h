@@ -4,10 +4,10 @@
 #include "repo/core/repository-private.h"
 
 /* What templates and recipes may say about the repository: fingerprint, key, url and so on. */
-GHashTable *gs_front_facts(const GsRepository *repository);
+GHashTable *gs_top_files_facts(const GsRepository *repository);
 
 /* Stages those that differ from what `manifest` lists, or are missing, and lists them. */
-bool gs_front_stage(GsRepository *repository, GsChange *change, GsManifest *manifest,
-		    GError **error);
+GS_MUST_CHECK bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction,
+				      GsManifest *manifest, GError **error);
 /* Whether nobody has deleted any of them, or the manifest. */
-bool gs_front_is_there(const GsRepository *repository);
+bool gs_top_files_exist(const GsRepository *repository);

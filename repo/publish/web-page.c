@@ -3,23 +3,23 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/base/tsv.h"
-#include "builder/plan/plan.h"
+#include "builder/recipe/template.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
 #include "repo/publish/publish.h"
 
 typedef struct {
 	const GsSpecs *specs;
-	GsTable *cuda;
-	GsTable *drivers;
-	GsTable *gpus;
+	GsTsv *cuda;
+	GsTsv *drivers;
+	GsTsv *gpus;
 } Page;
 
 static void page_clear(Page *page)
 {
-	gs_table_free(page->cuda);
-	gs_table_free(page->drivers);
-	gs_table_free(page->gpus);
+	gs_tsv_free(page->cuda);
+	gs_tsv_free(page->drivers);
+	gs_tsv_free(page->gpus);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
@@ -61,7 +61,7 @@ static bool append(const Page *page, GString *html, const char *template, GHashT
 		   GError **error)
 {
 	g_autofree char *path = g_strconcat("web/", template, ".html", NULL);
-	g_autofree char *text = gs_plan_render(page->specs, path, facts, error);
+	g_autofree char *text = gs_template_render(page->specs, path, facts, error);
 
 	return text && g_string_append(html, text);
 }
@@ -72,13 +72,13 @@ static bool is_known(const char *cell)
 }
 
 /* From the first row whose `key` column is `value`; NULL if unknown. */
-static const char *look_up(const GsTable *table, const char *key, const char *value,
+static const char *look_up(const GsTsv *table, const char *key, const char *value,
 			   const char *column)
 {
-	for (size_t row = 0; row < gs_table_rows(table); row++) {
-		const char *cell = gs_table_cell(table, row, column);
+	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
+		const char *cell = gs_tsv_cell(table, row, column);
 
-		if (g_strcmp0(gs_table_cell(table, row, key), value) == 0)
+		if (g_strcmp0(gs_tsv_cell(table, row, key), value) == 0)
 			return is_known(cell) ? cell : NULL;
 	}
 	return NULL;
@@ -98,13 +98,13 @@ static const char *architecture(const Page *page, const char *capability)
 {
 	const char *best = NULL, *name = NULL;
 
-	for (size_t row = 0; capability && row < gs_table_rows(page->gpus); row++) {
-		const char *own = gs_table_cell(page->gpus, row, "cc");
+	for (size_t row = 0; capability && row < gs_tsv_rows(page->gpus); row++) {
+		const char *own = gs_tsv_cell(page->gpus, row, "cc");
 
 		if (is_known(own) && gs_version_compare(own, capability) <= 0 &&
 		    (!best || gs_version_compare(own, best) > 0)) {
 			best = own;
-			name = gs_table_cell(page->gpus, row, "arch");
+			name = gs_tsv_cell(page->gpus, row, "arch");
 		}
 	}
 	return name;
@@ -274,15 +274,15 @@ char *gs_page_render(GsRepository *repository, const GsManifest *manifest, GErro
 	GsRecords *records = repository->records;
 	const GsKey *key = gs_records_key(records, gs_keys_signing(repository));
 
-	page.cuda = gs_table_load(page.specs, "compat/cuda.tsv", error);
-	page.drivers = page.cuda ? gs_table_load(page.specs, "compat/driver.tsv", error) : NULL;
-	page.gpus = page.drivers ? gs_table_load(page.specs, "compat/gpu-arch.tsv", error) : NULL;
+	page.cuda = gs_tsv_load(page.specs, "compat/cuda.tsv", error);
+	page.drivers = page.cuda ? gs_tsv_load(page.specs, "compat/driver.tsv", error) : NULL;
+	page.gpus = page.drivers ? gs_tsv_load(page.specs, "compat/gpu-arch.tsv", error) : NULL;
 	set_text(facts, "url", records->url);
 	set_text(facts, "fingerprint", key->fingerprint);
 	set_text(facts, "key_user", key->user);
 	set_text(facts, "next_fingerprint", gs_array_at(records->signers, 1));
 	return page.gpus && add_channels(&page, records, manifest, facts, error) &&
 			       add_names(&page, records, manifest, facts, error)
-		       ? gs_plan_render(page.specs, "web/index.html", facts, error)
+		       ? gs_template_render(page.specs, "web/index.html", facts, error)
 		       : NULL;
 }

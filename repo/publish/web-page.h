@@ -4,4 +4,5 @@
 #include "repo/core/repository-private.h"
 
 /* Describes the channels and named snapshots of `manifest`. The repository's specs are loaded. */
-char *gs_page_render(GsRepository *repository, const GsManifest *manifest, GError **error);
+GS_MUST_CHECK char *gs_page_render(GsRepository *repository, const GsManifest *manifest,
+				   GError **error);

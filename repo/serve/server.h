@@ -15,7 +15,7 @@ typedef struct {
 typedef struct GsServer GsServer;
 
 /* Serves on threads of its own until it is freed. The program must ignore SIGPIPE. */
-GsServer *gs_server_start(const GsServerOptions *options, GError **error);
+GS_MUST_CHECK GsServer *gs_server_start(const GsServerOptions *options, GError **error);
 const char *gs_server_url(const GsServer *server);
 void gs_server_free(GsServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsServer, gs_server_free)

@@ -34,7 +34,7 @@ static GsManifest *manifest_of(const GsManifest *whole, const GsSnapshot *snapsh
 	GsManifest *part = gs_manifest_new();
 
 	part->serial = whole->serial;
-	part->is_excerpt = true;
+	part->is_subset = true;
 	part->channels[snapshot->channel] = snapshot->number;
 	gs_array_foreach (const char, key, whole->keys)
 		gs_strings_add(part->keys, key);
@@ -55,10 +55,9 @@ static GsManifest *manifest_of(const GsManifest *whole, const GsSnapshot *snapsh
 	return part;
 }
 
-GsExcerpt *gs_excerpt_new(GsRepository *repository, GsChannel channel, char **stacks,
-			  GError **error)
+GsSubset *gs_subset_new(GsRepository *repository, GsChannel channel, char **stacks, GError **error)
 {
-	g_autoptr(GsExcerpt) self = g_new0(GsExcerpt, 1);
+	g_autoptr(GsSubset) self = g_new0(GsSubset, 1);
 	GsSnapshot *snapshot;
 
 	if (repository->records->is_replica) {
@@ -68,22 +67,22 @@ GsExcerpt *gs_excerpt_new(GsRepository *repository, GsChannel channel, char **st
 		return NULL;
 	}
 	if (!gs_manifest_find_channel(repository->published, channel, error) ||
-	    !gs_publish_shown(repository, channel, &snapshot, error) ||
+	    !gs_publish_current(repository, channel, &snapshot, error) ||
 	    (stacks && !keep_stacks(snapshot, stacks, error)) ||
 	    !gs_keys_check_expiry(repository, error) || !gs_keys_signer(repository, error))
 		return NULL;
-	self->entries = gs_entries_load(snapshot->builds, repository->change, error);
-	self->scratch = self->entries ? g_dir_make_tmp("gpu-stack-XXXXXX", error) : NULL;
+	self->fragments = gs_fragments_load(snapshot->builds, repository->transaction, error);
+	self->scratch = self->fragments ? g_dir_make_tmp("gpu-stack-XXXXXX", error) : NULL;
 	if (!self->scratch)
 		return NULL;
-	self->change = gs_change_new(self->scratch);
+	self->transaction = gs_transaction_new(self->scratch);
 	self->manifest = manifest_of(repository->published, snapshot);
 
-	const GsIndexTarget target = { self->change, self->manifest, repository->signer,
+	const GsIndexTarget target = { self->transaction, self->manifest, repository->signer,
 				       snapshot->number, snapshot->time };
 
-	if (!gs_index_write(self->entries, &target, error) ||
-	    !gs_front_stage(repository, self->change, self->manifest, error))
+	if (!gs_index_write(self->fragments, &target, error) ||
+	    !gs_top_files_stage(repository, self->transaction, self->manifest, error))
 		return NULL;
 
 	g_autofree char *text = gs_manifest_text(self->manifest);
@@ -92,16 +91,16 @@ GsExcerpt *gs_excerpt_new(GsRepository *repository, GsChannel channel, char **st
 	return self->signed_manifest ? g_steal_pointer(&self) : NULL;
 }
 
-void gs_excerpt_free(GsExcerpt *excerpt)
+void gs_subset_free(GsSubset *subset)
 {
-	if (!excerpt)
+	if (!subset)
 		return;
-	gs_change_free(excerpt->change);
-	if (excerpt->scratch)
-		gs_path_remove(excerpt->scratch, NULL);
-	gs_manifest_free(excerpt->manifest);
-	gs_entries_free(excerpt->entries);
-	g_bytes_unref(excerpt->signed_manifest);
-	g_free(excerpt->scratch);
-	g_free(excerpt);
+	gs_transaction_free(subset->transaction);
+	if (subset->scratch)
+		gs_ignore_failure(gs_path_remove(subset->scratch, NULL));
+	gs_manifest_free(subset->manifest);
+	gs_fragments_free(subset->fragments);
+	g_bytes_unref(subset->signed_manifest);
+	g_free(subset->scratch);
+	g_free(subset);
 }

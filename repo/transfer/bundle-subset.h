@@ -7,14 +7,14 @@
 typedef struct {
 	char *scratch;
 	/* Holds the files that differ from the repository's. */
-	GsChange *change;
+	GsTransaction *transaction;
 	GsManifest *manifest;
 	GBytes *signed_manifest;
-	GsEntries *entries;
-} GsExcerpt;
+	GsIndexFragments *fragments;
+} GsSubset;
 
 /* Every driver stays, since each host chooses its own. `stacks` may be NULL, for all. */
-GsExcerpt *gs_excerpt_new(GsRepository *repository, GsChannel channel, char **stacks,
-			  GError **error);
-void gs_excerpt_free(GsExcerpt *excerpt);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsExcerpt, gs_excerpt_free)
+GS_MUST_CHECK GsSubset *gs_subset_new(GsRepository *repository, GsChannel channel, char **stacks,
+				      GError **error);
+void gs_subset_free(GsSubset *subset);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSubset, gs_subset_free)

@@ -6,13 +6,14 @@
 typedef struct GsTar GsTar;
 
 /* The file appears when it is finished. Borrows `top`. */
-GsTar *gs_tar_new(const char *path, const char *top, int64_t time, GError **error);
+GS_MUST_CHECK GsTar *gs_tar_new(const char *path, const char *top, int64_t time, GError **error);
 void gs_tar_free(GsTar *tar);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsTar, gs_tar_free)
 
 /* Takes `size` bytes from `content`, and gives their SHA-256. */
-bool gs_tar_add_file(GsTar *tar, const char *name, GsSource *content, uint64_t size, char *sha256,
-		     GError **error);
-bool gs_tar_add_link(GsTar *tar, const char *name, const char *target, GError **error);
+GS_MUST_CHECK bool gs_tar_add_file(GsTar *tar, const char *name, GsSource *content, uint64_t size,
+				   char *sha256, GError **error);
+GS_MUST_CHECK bool gs_tar_add_link(GsTar *tar, const char *name, const char *target,
+				   GError **error);
 /* Gives the whole file's SHA-256 and size. */
-bool gs_tar_finish(GsTar *tar, char *sha256, uint64_t *size, GError **error);
+GS_MUST_CHECK bool gs_tar_finish(GsTar *tar, char *sha256, uint64_t *size, GError **error);

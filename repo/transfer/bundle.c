@@ -2,7 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/plan.h"
+#include "builder/recipe/template.h"
 #include "repo/check/resolver.h"
 #include "repo/core/public-reader.h"
 #include "repo/transfer/bundle-subset.h"
@@ -15,7 +15,7 @@
 typedef struct {
 	GsRepository *repository;
 	/* NULL for the whole repository. */
-	const GsExcerpt *excerpt;
+	const GsSubset *subset;
 	const GsManifest *manifest;
 	GsTar *tar;
 } Bundle;
@@ -24,8 +24,8 @@ static char *locate(const Bundle *self, const char *name)
 {
 	g_autofree char *place = g_strconcat("public/", name, NULL);
 
-	return self->excerpt && gs_change_is_staged(self->excerpt->change, place)
-		       ? gs_change_locate(self->excerpt->change, place)
+	return self->subset && gs_transaction_is_staged(self->subset->transaction, place)
+		       ? gs_transaction_locate(self->subset->transaction, place)
 		       : gs_repository_public_path(self->repository, name);
 }
 
@@ -40,7 +40,7 @@ static bool add_data(const Bundle *self, const char *name, const void *data, siz
 
 static bool add_manifest(const Bundle *self, GError **error)
 {
-	GBytes *made = self->excerpt ? self->excerpt->signed_manifest : NULL;
+	GBytes *made = self->subset ? self->subset->signed_manifest : NULL;
 	g_autofree char *path = locate(self, GS_MANIFEST_NAME);
 	g_autofree char *text = NULL;
 	size_t len;
@@ -119,11 +119,11 @@ static bool add_needs(const Bundle *self, GsFormat format, GHashTable *facts, GE
 {
 	const unsigned *channels = self->manifest->channels;
 	unsigned snapshot = channels[GS_STABLE] ? channels[GS_STABLE] : channels[GS_TESTING];
-	const GsEntries *entries = self->excerpt ? self->excerpt->entries : NULL;
+	const GsIndexFragments *fragments = self->subset ? self->subset->fragments : NULL;
 	g_autofree char *index =
-		!entries	   ? gs_published_index(self->repository, snapshot, format, error)
-		: format == GS_DEB ? g_strdup(entries->texts[GS_APT_PACKAGES]->str)
-				   : gs_entries_xml(entries, GS_YUM_PRIMARY);
+		!fragments	   ? gs_public_index(self->repository, snapshot, format, error)
+		: format == GS_DEB ? g_strdup(fragments->texts[GS_APT_PACKAGES]->str)
+				   : gs_fragments_xml(fragments, GS_YUM_PRIMARY);
 	g_autoptr(GPtrArray) needs =
 		index ? gs_resolver_outside_needs(index, format == GS_DEB, error) : NULL;
 
@@ -143,7 +143,7 @@ static char *describe_needs(const Bundle *self, GError **error)
 
 	return specs && add_needs(self, GS_DEB, facts, error) &&
 			       add_needs(self, GS_RPM, facts, error)
-		       ? gs_plan_render(specs, "web/bundle-needs.txt", facts, error)
+		       ? gs_template_render(specs, "web/bundle-needs.txt", facts, error)
 		       : NULL;
 }
 
@@ -152,7 +152,7 @@ static GPtrArray *files_to_carry(const Bundle *self, unsigned since, GError **er
 {
 	g_autoptr(GPtrArray) files = gs_manifest_files(self->manifest);
 	g_autoptr(GPtrArray) earlier =
-		since ? gs_published_files(self->repository, since, true, error) : NULL;
+		since ? gs_public_files(self->repository, since, true, error) : NULL;
 	g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
 
 	if (since && !earlier)
@@ -163,8 +163,8 @@ static GPtrArray *files_to_carry(const Bundle *self, unsigned since, GError **er
 	gs_array_foreach (GsPublicFile, file, earlier)
 		g_hash_table_add(held, file->path);
 	gs_array_foreach (GsPublicFile, file, files) {
-		bool is_held = self->excerpt ? g_hash_table_contains(held, file->path)
-					     : file->snapshot <= since;
+		bool is_held = self->subset ? g_hash_table_contains(held, file->path)
+					    : file->snapshot <= since;
 
 		if (file->kind != GS_PUBLIC_PACKAGE || !is_held)
 			g_ptr_array_add(carried, file);
@@ -174,18 +174,18 @@ static GPtrArray *files_to_carry(const Bundle *self, unsigned since, GError **er
 
 static bool add_files(const Bundle *self, const GPtrArray *files, GError **error)
 {
-	GsReporter *reporter = self->repository->options.reporter;
+	GsProgress *progress = self->repository->options.progress;
 	uint64_t total = 0;
 	bool added = true;
 
 	gs_array_foreach (const GsPublicFile, file, files)
 		total += file->size;
-	gs_report_step(reporter, "Writing the bundle", total);
+	gs_progress_step(progress, "Writing the bundle", total);
 	gs_array_foreach (const GsPublicFile, file, files) {
 		added = added && add_file(self, file->path, file, error);
-		gs_report_advance(reporter, file->size);
+		gs_progress_advance(progress, file->size);
 	}
-	gs_report_step(reporter, NULL, 0);
+	gs_progress_step(progress, NULL, 0);
 	return added;
 }
 
@@ -195,15 +195,14 @@ bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options, G
 	if (!gs_repository_require_published(repository, error))
 		return false;
 
-	g_autoptr(GsExcerpt) excerpt =
-		options->is_excerpt
-			? gs_excerpt_new(repository, options->channel, options->stacks, error)
+	g_autoptr(GsSubset) subset =
+		options->is_subset
+			? gs_subset_new(repository, options->channel, options->stacks, error)
 			: NULL;
-	Bundle self = { repository, excerpt, excerpt ? excerpt->manifest : repository->published,
+	Bundle self = { repository, subset, subset ? subset->manifest : repository->published,
 			NULL };
-	g_autoptr(GPtrArray) files = excerpt || !options->is_excerpt
-					     ? files_to_carry(&self, options->since, error)
-					     : NULL;
+	g_autoptr(GPtrArray) files =
+		subset || !options->is_subset ? files_to_carry(&self, options->since, error) : NULL;
 
 	bundled->needs = files ? describe_needs(&self, error) : NULL;
 	if (!bundled->needs)

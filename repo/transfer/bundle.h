@@ -8,7 +8,7 @@ typedef struct {
 	/* Leaves out the packages that a site at this snapshot has; 0 leaves none out. */
 	unsigned since;
 	/* With this, the bundle holds the present snapshot of one channel, signed anew. */
-	bool is_excerpt;
+	bool is_subset;
 	GsChannel channel;
 	/* For an excerpt: the stacks to keep, ending with NULL. NULL keeps all. */
 	char **stacks;
@@ -22,5 +22,5 @@ typedef struct {
 	char *needs;
 } GsBundled;
 
-bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options, GsBundled *bundled,
-		     GError **error);
+GS_MUST_CHECK bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options,
+				   GsBundled *bundled, GError **error);

@@ -66,7 +66,7 @@ static bool establish_trust(Mirror *self, const char *key_path, GError **error)
 	}
 	/* If this copy is damaged, the pinned key may still do, and the run then repairs it. */
 	const GsPublicFile *file = gs_manifest_file(held, "gpu-stack.asc");
-	g_autoptr(GBytes) known = file ? gs_published_read(self->repository, file, NULL) : NULL;
+	g_autoptr(GBytes) known = file ? gs_public_read(self->repository, file, NULL) : NULL;
 	g_autoptr(GPtrArray) imported G_GNUC_UNUSED =
 		known ? gs_keyring_import(self->keyring, known, NULL) : NULL;
 
@@ -103,7 +103,7 @@ static bool accept_manifest(Mirror *self, GError **error)
 			       "replay",
 			       offered->serial, held->serial);
 	/* Its signature is good, so whoever could answer for the origin could empty the replica. */
-	if (offered->is_excerpt && held->serial > 0 && !held->is_excerpt &&
+	if (offered->is_subset && held->serial > 0 && !held->is_subset &&
 	    !self->upstream->is_bundle)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it holds only a part of what %s copies; to keep just that part, "
@@ -158,11 +158,11 @@ static bool receive(Mirror *self, const GPtrArray *missing, GsMirrored *mirrored
 		return true;
 	if (!options->dry_run && !gs_folder_create(self->incoming, error))
 		return false;
-	gs_report_step(options->reporter, "Fetching", mirrored->bytes);
+	gs_progress_step(options->progress, "Fetching", mirrored->bytes);
 
 	bool received = self->upstream->receive(self->upstream, distinct, error);
 
-	gs_report_step(options->reporter, NULL, 0);
+	gs_progress_step(options->progress, NULL, 0);
 	return received;
 }
 
@@ -201,7 +201,8 @@ static bool install(Mirror *self, const GPtrArray *missing, GError **error)
 		g_autofree char *source = g_build_filename(self->incoming, file->sha256, NULL);
 		g_autofree char *place = g_strconcat("public/", file->path, NULL);
 
-		if (!gs_change_stage_hard_link(self->repository->change, place, source, error))
+		if (!gs_transaction_stage_hard_link(self->repository->transaction, place, source,
+						    error))
 			return false;
 	}
 	return gs_repository_commit(self->repository, self->signed_manifest, error);

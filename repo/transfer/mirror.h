@@ -10,5 +10,5 @@ typedef struct {
 } GsMirrored;
 
 /* `location` is a URL, a folder or a bundle; `key_path` holds the pinned public key. */
-bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
-	       GsMirrored *mirrored, GError **error);
+GS_MUST_CHECK bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
+			     GsMirrored *mirrored, GError **error);

@@ -43,7 +43,7 @@ static void add(Push *self, Phase phase, const char *folder, const char *path)
 /* An object store has no links, so each channel and name gets copies of its own. */
 static bool add_view(Push *self, const char *folder, unsigned snapshot, GError **error)
 {
-	g_autoptr(GPtrArray) files = gs_published_files(self->repository, snapshot, *folder, error);
+	g_autoptr(GPtrArray) files = gs_public_files(self->repository, snapshot, *folder, error);
 
 	gs_array_foreach (const GsPublicFile, file, files)
 		add(self,

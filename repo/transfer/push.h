@@ -9,5 +9,5 @@ typedef struct {
 } GsPushed;
 
 /* With `deletes`, ends by deleting the packages and indexes there that are no longer published. */
-bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushed *pushed,
-	     GError **error);
+GS_MUST_CHECK bool gs_push(GsRepository *repository, const char *remote, bool deletes,
+			   GsPushed *pushed, GError **error);

@@ -79,7 +79,7 @@ static bool receive_entry(const Bundle *self, const GsPublicFile *file, GError *
 		if (out && !gs_sink_write(out, buffer, count, error))
 			return false;
 		gs_digest_update(digest, buffer, count);
-		gs_report_advance(self->options->reporter, count);
+		gs_progress_advance(self->options->progress, count);
 		left -= count;
 	}
 	gs_digest_finish(digest, sha256);

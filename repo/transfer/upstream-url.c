@@ -61,7 +61,7 @@ static bool receive_one(const Server *self, GsFetcher *fetcher, const GsPublicFi
 static void *work(void *data)
 {
 	Server *self = data;
-	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, self->options->reporter);
+	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, self->options->progress);
 
 	while (!g_atomic_pointer_get(&self->first_error)) {
 		unsigned index = g_atomic_int_add(&self->next_file, 1);

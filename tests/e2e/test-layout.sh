@@ -13,8 +13,8 @@ test_includes_run_one_way() {
 					return i
 		}
 		BEGIN {
-			count = split("builder/base builder/input builder/store builder/plan " \
-				"builder/package repo repo/cli builder/doctor", layers, " ")
+			count = split("builder/base builder/sign builder/input builder/store builder/model " \
+				"builder/recipe builder/scan builder/plan builder/package repo repo/cli builder/doctor", layers, " ")
 		}
 		!layer($1) || layer($2) > layer($1) || (layer($1) == count && layer($2) != count)')
 	expect_equal "$wrong" ""

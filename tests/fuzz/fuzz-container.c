@@ -27,7 +27,7 @@ static bool leave(GsInputVisitor *self G_GNUC_UNUSED, const char *verified G_GNU
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GsSource) source = gs_source_new_memory(data, size);
-	g_autoptr(GsFeed) feed = gs_feed_new(source, size);
+	g_autoptr(GsPeekStream) feed = gs_peek_stream_new(source, size);
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GError) error = NULL;
 	GsInputVisitor visitor = { enter, member, leave };

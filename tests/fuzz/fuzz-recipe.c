@@ -6,13 +6,13 @@
 #include "builder/recipe/schema.h"
 #include "builder/recipe/template.h"
 
-static void expand_all(const GsNode *node, GsScope *scope)
+static void expand_all(const GsYaml *node, GsScope *scope)
 {
 	g_autofree char *text = node->text ? gs_template_expand(node, scope, NULL) : NULL;
 
 	if (text)
 		gs_relation_free(gs_relation_parse(text, NULL));
-	gs_array_foreach (const GsNode, child, node->children)
+	gs_array_foreach (const GsYaml, child, node->children)
 		expand_all(child, scope);
 }
 
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GBytes) content = g_bytes_new(data, size);
 	g_autofree char *text = gs_text_from_file(data, size);
 	GsSpecFile file = { "input.yaml", "input.yaml", content, text, true };
-	g_autoptr(GsNode) root = gs_node_parse(&file, NULL);
+	g_autoptr(GsYaml) root = gs_yaml_parse(&file, NULL);
 
 	if (!root || !gs_schema_check_recipe(root, NULL))
 		return 0;
@@ -39,9 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	specs = specs ? specs : gs_specs_open(NULL, NULL);
 	GsEvidence evidence = { specs, NULL, tree, "cuda_8.0.61.run", "cuda", "label", facts };
 	g_autoptr(GsScope) known = gs_scope_new(&evidence, facts, NULL);
-	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_node_get(root, "facts"));
+	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_yaml_get(root, "facts"));
 	g_autoptr(GPtrArray) placed =
-		gs_rules_apply(gs_node_get(root, "layout"), tree, NULL, scope, dropped, NULL);
+		gs_rules_apply(gs_yaml_get(root, "layout"), tree, NULL, scope, dropped, NULL);
 
 	expand_all(root, scope);
 	gs_array_foreach (const GsEntry, entry, placed)

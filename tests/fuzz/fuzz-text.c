@@ -57,11 +57,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size < 2 || data[0] >= G_N_ELEMENTS(kinds))
 		return 0;
 	g_autoptr(GBytes) content = g_bytes_new(data + 1, size - 1);
-	g_autoptr(GPtrArray) claims = gs_claims_new();
+	g_autoptr(GPtrArray) expected = gs_expected_checksums_new();
 
 	if (kinds[data[0]].read || kinds[data[0]].probe)
 		read_component(data[0], content);
 	else
-		gs_claims_parse(claims, kinds[data[0]].path, (const char *)data + 1, size - 1);
+		gs_expected_checksums_parse(expected, kinds[data[0]].path, (const char *)data + 1,
+					    size - 1);
 	return 0;
 }

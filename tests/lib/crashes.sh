@@ -7,7 +7,7 @@ if ((EUID == 0)) && [[ ! ${HAS_OWN_MOUNTS:-} ]]; then
 	HAS_OWN_MOUNTS=yes exec unshare --mount "$0" "$@"
 fi
 # shellcheck source=tests/lib/harness.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../lib/harness.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 source "$TOP/tests/lib/repo.sh"
 
 # With a fixed time, a finished job has the same bytes however often it was interrupted.

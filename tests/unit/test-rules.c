@@ -25,11 +25,11 @@ static char *apply(const char *yaml, const char *tree_text)
 	g_autoptr(GBytes) content = g_bytes_new(yaml, strlen(yaml));
 	GsSpecFile file = { .origin = "r.yaml", .content = content };
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GsNode) root = gs_node_parse(&file, &error);
+	g_autoptr(GsYaml) root = gs_yaml_parse(&file, &error);
 	g_autoptr(GsScope) scope = gs_scope_new(&(GsEvidence){ 0 }, NULL, NULL);
 	g_autoptr(GPtrArray) tree = parse_tree(tree_text);
 	g_autoptr(GPtrArray) dropped = gs_array_new(gs_dropped_free);
-	g_autoptr(GPtrArray) placed = root ? gs_rules_apply(gs_node_get(root, "layout"), tree, NULL,
+	g_autoptr(GPtrArray) placed = root ? gs_rules_apply(gs_yaml_get(root, "layout"), tree, NULL,
 							    scope, dropped, &error)
 					   : NULL;
 	g_autoptr(GPtrArray) words = gs_array_new(g_free);

@@ -5,7 +5,7 @@ static char *expand(const char *text, GError **error)
 {
 	g_autoptr(GHashTable) facts = gs_facts_new();
 	GsEvidence evidence = { 0 };
-	GsNode node = { .origin = "r.yaml", .line = 10, .text = (char *)text };
+	GsYaml node = { .origin = "r.yaml", .line = 10, .text = (char *)text };
 
 	gs_facts_set(facts, "version", "9.10");
 	gs_facts_set(facts, "modules", "nvidia  nvidia-uvm");

@@ -116,7 +116,7 @@ int doctor_cmd_check(int argc, char **argv)
 		request = NULL;
 
 	const DoctorHost *host = doctor_host_gather(options.root);
-	DoctorReport report = options.framework ? gputest_check_framework(host, options.framework)
+	DoctorReport report = options.framework ? doctor_check_framework(host, options.framework)
 			      : request		? doctor_check_install(host, request)
 						: doctor_check_health(host);
 

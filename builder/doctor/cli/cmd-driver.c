@@ -35,20 +35,20 @@ typedef enum {
 
 typedef struct {
 	Action action;
-	DoctorWish wish;
+	DoctorPreference preference;
 	bool dry_run, assume_yes;
 } Order;
 
-static bool record(const DoctorHost *host, DoctorWish wish)
+static bool record(const DoctorHost *host, DoctorPreference preference)
 {
-	DoctorHolds holds = doctor_holds_plan(host, wish);
+	DoctorHolds holds = doctor_holds_plan(host, preference);
 
-	return doctor_wish_write(host, wish) && doctor_holds_write(host, &holds);
+	return doctor_preference_write(host, preference) && doctor_holds_write(host, &holds);
 }
 
-static void print_holds(const DoctorHost *host, DoctorWish wish)
+static void print_holds(const DoctorHost *host, DoctorPreference preference)
 {
-	DoctorHolds holds = doctor_holds_plan(host, wish);
+	DoctorHolds holds = doctor_holds_plan(host, preference);
 
 	if (holds.installed)
 		printf("Driver %s is installed and %s.\n", doctor_driver_title(holds.driver),
@@ -180,7 +180,8 @@ static bool run_move(DoctorHost **host, DoctorStrings command)
 	return status == 0;
 }
 
-static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order, DoctorWish old_wish)
+static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order,
+		       DoctorPreference old_preference)
 {
 	DoctorDriver from = doctor_installed_driver(host);
 	DoctorStrings packages = doctor_manager_driver_packages(host);
@@ -203,9 +204,9 @@ static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order, Do
 
 	if (succeeded && doctor_same_driver(doctor_installed_driver(host), to) &&
 	    (!had_module || has_next_module(host))) {
-		if (!record(host, order->wish))
+		if (!record(host, order->preference))
 			return DOCTOR_EXIT_FAILURE;
-		print_holds(host, order->wish);
+		print_holds(host, order->preference);
 		if (host->driver.loaded)
 			puts("Reboot to load it: until then, new GPU programs will not start.");
 		if (can_go_back)
@@ -217,7 +218,7 @@ static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order, Do
 		printf("That did not work. Going back to driver %s.\n", doctor_driver_title(from));
 		run_move(&host, move_command(host, from, packages, true));
 	}
-	record(host, old_wish);
+	record(host, old_preference);
 	if (doctor_same_driver(doctor_installed_driver(host), from))
 		return doctor_fail("driver %s was not installed; %s stays", to.version,
 				   from.version);
@@ -225,15 +226,16 @@ static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order, Do
 			   to.version, from.version);
 }
 
-static int refuse_unoffered(const DoctorHost *host, DoctorWish wish)
+static int refuse_unoffered(const DoctorHost *host, DoctorPreference preference)
 {
 	DoctorStrings offered = { 0 };
 
 	doctor_foreach (driver, host->offered.drivers)
 		doctor_push(&offered, doctor_format("%s (%s)", driver->version, driver->module));
 	return doctor_fail("the repository has no %s%sdriver%s%s; it offers %s",
-			   wish.module ? wish.module : "", wish.module ? " " : "",
-			   wish.version ? " " : "", wish.version ? wish.version : "",
+			   preference.module ? preference.module : "", preference.module ? " " : "",
+			   preference.version ? " " : "",
+			   preference.version ? preference.version : "",
 			   offered.count ? doctor_join(offered, ", ") : "none");
 }
 
@@ -249,7 +251,7 @@ static bool passes_check(const DoctorHost *host, DoctorDriver driver)
 	return false;
 }
 
-static int choose(DoctorHost *host, const Order *order, DoctorWish old_wish)
+static int choose(DoctorHost *host, const Order *order, DoctorPreference old_preference)
 {
 	DoctorDriver installed = doctor_installed_driver(host);
 
@@ -262,27 +264,27 @@ static int choose(DoctorHost *host, const Order *order, DoctorWish old_wish)
 	else
 		puts("The list of drivers could not be renewed; using the one at hand.");
 
-	DoctorChoice choice = doctor_choose_within(host, order->wish);
-	bool named = order->wish.version || order->wish.module;
+	DoctorChoice choice = doctor_choose_within(host, order->preference);
+	bool named = order->preference.version || order->preference.module;
 
 	if (!choice.driver.version)
-		return refuse_unoffered(host, order->wish);
+		return refuse_unoffered(host, order->preference);
 	if (installed.version && !doctor_same_driver(installed, choice.driver)) {
 		if (!order->dry_run && choice.fits)
 			prepare_build(host);
 		host = doctor_host_gather("");
 		if (passes_check(host, choice.driver))
-			return move_driver(host, choice.driver, order, old_wish);
+			return move_driver(host, choice.driver, order, old_preference);
 		return doctor_fail("driver %s stays", installed.version);
 	}
 	if (!installed.version && named && !choice.fits && !passes_check(host, choice.driver))
 		return doctor_fail("the choice of driver is unchanged");
-	if (!order->dry_run && !record(host, order->wish))
+	if (!order->dry_run && !record(host, order->preference))
 		return DOCTOR_EXIT_FAILURE;
 
 	bool settled = installed.version || announce_choice(host, choice, order->dry_run);
 
-	print_holds(host, order->wish);
+	print_holds(host, order->preference);
 	return settled || choice.fits ? DOCTOR_EXIT_OK : DOCTOR_EXIT_FAILURE;
 }
 
@@ -290,25 +292,27 @@ static int carry_out(Order *order)
 {
 	DoctorHost *host = doctor_host_gather("");
 	DoctorHolds none = { 0 };
-	DoctorWish wish;
+	DoctorPreference preference;
 
 	if (order->action == FORGET)
-		return !doctor_wish_write(host, order->wish) || !doctor_holds_write(host, &none);
-	if (!doctor_wish_read(host, &wish))
+		return !doctor_preference_write(host, order->preference) ||
+		       !doctor_holds_write(host, &none);
+	if (!doctor_preference_read(host, &preference))
 		return DOCTOR_EXIT_FAILURE;
-	if (order->action == CHOOSE || order->wish.version || order->wish.module)
-		return choose(host, order, wish);
+	if (order->action == CHOOSE || order->preference.version || order->preference.module)
+		return choose(host, order, preference);
 	if (order->action == FOLLOW || order->action == HOLD)
-		wish.follow = order->wish.follow;
-	if (!order->dry_run && !record(host, wish))
+		preference.follow = order->preference.follow;
+	if (!order->dry_run && !record(host, preference))
 		return DOCTOR_EXIT_FAILURE;
 	if (order->action == REFRESH)
 		return DOCTOR_EXIT_OK;
 	if (!doctor_installed_driver(host).version)
-		announce_choice(host, doctor_standing_choice(host, wish), order->action != PREPARE);
+		announce_choice(host, doctor_standing_choice(host, preference),
+				order->action != PREPARE);
 	else if (order->action == PREPARE)
 		prepare_build(host);
-	print_holds(host, wish);
+	print_holds(host, preference);
 	return DOCTOR_EXIT_OK;
 }
 
@@ -329,7 +333,7 @@ int doctor_cmd_driver(int argc, char **argv)
 
 	for (int option; (option = doctor_next_option(argc, argv, options)) != -1;) {
 		if (option == 'm')
-			order.wish.module = optarg;
+			order.preference.module = optarg;
 		else if (option == 'n')
 			order.dry_run = true;
 		else if (option == 'y')
@@ -340,18 +344,18 @@ int doctor_cmd_driver(int argc, char **argv)
 		else
 			order.action = option;
 	}
-	order.wish.follow = order.action == FOLLOW;
-	order.wish.version = argv[optind];
+	order.preference.follow = order.action == FOLLOW;
+	order.preference.version = argv[optind];
 	if (argc > optind + 1)
 		return doctor_usage_error(argv[0], "unexpected argument '%s'", argv[optind + 1]);
-	if (order.wish.version && !doctor_version_valid(order.wish.version))
+	if (order.preference.version && !doctor_version_valid(order.preference.version))
 		return doctor_usage_error(argv[0], "'%s' is no branch or version, such as 535",
-					  order.wish.version);
-	if (order.wish.module && !doctor_equal(order.wish.module, DOCTOR_OPEN) &&
-	    !doctor_equal(order.wish.module, DOCTOR_PROPRIETARY))
+					  order.preference.version);
+	if (order.preference.module && !doctor_equal(order.preference.module, DOCTOR_OPEN) &&
+	    !doctor_equal(order.preference.module, DOCTOR_PROPRIETARY))
 		return doctor_usage_error(argv[0], "--module is 'open' or 'proprietary'");
 	if ((order.action == PREPARE || order.action == REFRESH || order.action == FORGET) &&
-	    (order.wish.version || order.wish.module || order.dry_run))
+	    (order.preference.version || order.preference.module || order.dry_run))
 		return doctor_usage_error(argv[0], "--prepare, --refresh and --forget stand alone");
 	if (!order.dry_run && geteuid() != 0)
 		return doctor_fail("changing the driver needs root; --dry-run does not");

@@ -144,12 +144,12 @@ static bool explain(const DoctorHost *host, const DoctorHolds *holds, const char
 static int explain_first_barred(const char *root, char **names)
 {
 	const DoctorHost *host = doctor_host_gather(root);
-	DoctorWish wish;
+	DoctorPreference preference;
 
-	if (!doctor_wish_read(host, &wish))
+	if (!doctor_preference_read(host, &preference))
 		return DOCTOR_EXIT_FAILURE;
 
-	DoctorHolds holds = doctor_holds_plan(host, wish);
+	DoctorHolds holds = doctor_holds_plan(host, preference);
 
 	while (holds.driver.version && *names && !explain(host, &holds, *names))
 		names++;

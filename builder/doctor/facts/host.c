@@ -4,47 +4,6 @@
 
 #include "builder/doctor/facts/gather.h"
 
-DoctorStrings doctor_find_files(const DoctorHost *host, const char *patterns)
-{
-	DoctorStrings paths = { 0 };
-
-	doctor_foreach (pattern, doctor_words(patterns))
-		doctor_foreach (path, doctor_glob(host->root, *pattern))
-			doctor_push(&paths, *path);
-	return paths;
-}
-
-const char *doctor_first_file(const DoctorHost *host, const char *patterns)
-{
-	DoctorStrings paths = doctor_find_files(host, patterns);
-
-	return paths.count ? paths.items[0] : NULL;
-}
-
-time_t doctor_changed_at(const DoctorHost *host, const char *path)
-{
-	struct stat status;
-
-	return path && doctor_stat(host->root, path, &status) ? status.st_mtime : 0;
-}
-
-const char *doctor_library_version(const DoctorHost *host, const char *path)
-{
-	const char *real = path ? doctor_resolve(host->root, path) : NULL;
-	const char *suffix = real ? strstr(doctor_base_name(real), ".so.") : NULL;
-
-	return doctor_version_find(suffix);
-}
-
-const char *doctor_without_comment(const char *line)
-{
-	const char *hash = strchr(line, '#');
-
-	while (hash && hash != line && !strchr(" \t;", hash[-1]))
-		hash = strchr(hash + 1, '#');
-	return doctor_trim(hash ? doctor_copy(line, hash - line) : line);
-}
-
 static void gather_last_test(DoctorHost *host)
 {
 	DoctorStrings words =

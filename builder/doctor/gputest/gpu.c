@@ -236,3 +236,8 @@ void *gputest_load_kernel(GputestJob *job, const char *ptx, const char *name)
 	CUDA(job, cuModuleGetFunction, &kernel, module, name);
 	return kernel;
 }
+
+const char *gputest_cuda_version_text(int version)
+{
+	return version ? doctor_format("%d.%d", version / 1000, version % 1000 / 10) : NULL;
+}

@@ -52,3 +52,6 @@ typedef struct {
 #define GPUTEST_LAUNCH(job, kernel, grid, block, ...)                                              \
 	CUDA(job, cuLaunchKernel, kernel, (grid).x, (grid).y, 1, (block).x, (block).y, 1, 0, NULL, \
 	     (void *[]){ __VA_ARGS__ }, NULL)
+
+/* 12.2 for 12020; NULL for 0. */
+const char *gputest_cuda_version_text(int version);

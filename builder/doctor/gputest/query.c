@@ -90,11 +90,6 @@ static void note_attributes(GputestJob *job, int handle)
 	}
 }
 
-const char *gputest_cuda_version_text(int version)
-{
-	return version ? doctor_format("%d.%d", version / 1000, version % 1000 / 10) : NULL;
-}
-
 void gputest_query(GputestJob *job)
 {
 	const GputestMachine *machine = job->settings->machine;

@@ -5,7 +5,6 @@
 #include "builder/doctor/base/json.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/gputest/gpu.h"
-#include "builder/doctor/gputest/tests.h"
 
 #define JSON_FORMAT 1
 

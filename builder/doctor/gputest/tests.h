@@ -18,5 +18,3 @@ void gputest_burn(GputestJob *job);
 
 /* The job's stack's runtime, as CUDA counts versions; 0 when it has none that loads. */
 int gputest_runtime_version(GputestJob *job);
-/* 12.2 for 12020; NULL for 0. */
-const char *gputest_cuda_version_text(int version);

@@ -8,46 +8,47 @@
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
 
-#define WISH_FILE "/var/lib/gpu-stack/driver"
-#define WISH_FORMAT "1"
+#define PREFERENCE_FILE "/var/lib/gpu-stack/driver"
+#define PREFERENCE_FORMAT "1"
 
-bool doctor_wish_read(const DoctorHost *host, DoctorWish *wish)
+bool doctor_preference_read(const DoctorHost *host, DoctorPreference *preference)
 {
-	const char *text = doctor_read(host->root, WISH_FILE);
+	const char *text = doctor_read(host->root, PREFERENCE_FILE);
 
-	*wish = (DoctorWish){ 0 };
+	*preference = (DoctorPreference){ 0 };
 	if (!text)
 		return true;
-	if (!doctor_equal(doctor_setting(text, "format"), WISH_FORMAT)) {
-		doctor_fail(WISH_FILE " is damaged or from a newer gpu-doctor; "
-				      "'gpu-doctor driver --forget' starts afresh");
+	if (!doctor_equal(doctor_setting(text, "format"), PREFERENCE_FORMAT)) {
+		doctor_fail(PREFERENCE_FILE " is damaged or from a newer gpu-doctor; "
+					    "'gpu-doctor driver --forget' starts afresh");
 		return false;
 	}
 
 	const char *version = doctor_setting(text, "version");
 	const char *module = doctor_setting(text, "module");
 
-	wish->version = doctor_version_valid(version) ? version : NULL;
-	wish->module = module && *module ? module : NULL;
-	wish->follow = doctor_equal(doctor_setting(text, "follow"), "yes");
+	preference->version = doctor_version_valid(version) ? version : NULL;
+	preference->module = module && *module ? module : NULL;
+	preference->follow = doctor_equal(doctor_setting(text, "follow"), "yes");
 	return true;
 }
 
-bool doctor_wish_write(const DoctorHost *host, DoctorWish wish)
+bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference)
 {
 	int result = 0;
 
-	if (wish.version || wish.module || wish.follow)
-		result = doctor_write(
-			host->root, WISH_FILE,
-			doctor_format("format=" WISH_FORMAT "\nversion=%s\nmodule=%s\nfollow=%s\n",
-				      wish.version ? wish.version : "",
-				      wish.module ? wish.module : "", wish.follow ? "yes" : "no"),
-			0644);
-	else if (unlink(doctor_outside_path(host->root, WISH_FILE)) != 0 && errno != ENOENT)
+	if (preference.version || preference.module || preference.follow)
+		result = doctor_write(host->root, PREFERENCE_FILE,
+				      doctor_format("format=" PREFERENCE_FORMAT
+						    "\nversion=%s\nmodule=%s\nfollow=%s\n",
+						    preference.version ? preference.version : "",
+						    preference.module ? preference.module : "",
+						    preference.follow ? "yes" : "no"),
+				      0644);
+	else if (unlink(doctor_outside_path(host->root, PREFERENCE_FILE)) != 0 && errno != ENOENT)
 		result = -errno;
 	if (result < 0)
-		doctor_fail("cannot write " WISH_FILE ": %s", strerror(-result));
+		doctor_fail("cannot write " PREFERENCE_FILE ": %s", strerror(-result));
 	return result == 0;
 }
 
@@ -61,23 +62,23 @@ DoctorDriver doctor_installed_driver(const DoctorHost *host)
 	return found;
 }
 
-DoctorChoice doctor_choose_within(const DoctorHost *host, DoctorWish wish)
+DoctorChoice doctor_choose_within(const DoctorHost *host, DoctorPreference preference)
 {
 	DoctorHost narrowed = *host;
 
 	narrowed.offered.drivers.items = NULL;
 	narrowed.offered.drivers.count = 0;
 	doctor_foreach (driver, host->offered.drivers)
-		if (!wish.module || doctor_equal(driver->module, wish.module))
+		if (!preference.module || doctor_equal(driver->module, preference.module))
 			doctor_push(&narrowed.offered.drivers, *driver);
-	return doctor_choose_driver(&narrowed, host->installed.stacks, wish.version);
+	return doctor_choose_driver(&narrowed, host->installed.stacks, preference.version);
 }
 
-DoctorChoice doctor_standing_choice(const DoctorHost *host, DoctorWish wish)
+DoctorChoice doctor_standing_choice(const DoctorHost *host, DoctorPreference preference)
 {
-	DoctorChoice choice = doctor_choose_within(host, wish);
+	DoctorChoice choice = doctor_choose_within(host, preference);
 
-	return choice.driver.version ? choice : doctor_choose_within(host, (DoctorWish){ 0 });
+	return choice.driver.version ? choice : doctor_choose_within(host, (DoctorPreference){ 0 });
 }
 
 static DoctorStrings releases_of(DoctorStrings versions, const char *series)
@@ -139,7 +140,7 @@ static void hold_stacks(const DoctorHost *host, const char *driver, DoctorHolds 
 	}
 }
 
-DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorWish wish)
+DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preference)
 {
 	DoctorHolds holds = { .driver = doctor_installed_driver(host) };
 	/* Whoever put it there, this is the driver that toolkits must run on. */
@@ -147,9 +148,9 @@ DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorWish wish)
 
 	if (holds.driver.version) {
 		holds.installed = true;
-		holds.follow = wish.follow;
+		holds.follow = preference.follow;
 	} else {
-		DoctorChoice choice = doctor_standing_choice(host, wish);
+		DoctorChoice choice = doctor_standing_choice(host, preference);
 
 		/* Also when it does not fit: the resolver must get as far as the guard. */
 		holds.driver = choice.driver;

@@ -8,7 +8,7 @@ typedef struct {
 	/* A branch or a version, and a flavour; NULL leaves each to gpu-doctor. */
 	const char *version, *module;
 	bool follow;
-} DoctorWish;
+} DoctorPreference;
 
 typedef struct {
 	const char *series;
@@ -29,14 +29,14 @@ typedef struct {
 } DoctorHolds;
 
 /* These return false after printing the cause. */
-bool doctor_wish_read(const DoctorHost *host, DoctorWish *wish);
+bool doctor_preference_read(const DoctorHost *host, DoctorPreference *preference);
 /* An empty wish leaves no file. */
-bool doctor_wish_write(const DoctorHost *host, DoctorWish wish);
+bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference);
 
 /* Ours; without a version when there is none. */
 DoctorDriver doctor_installed_driver(const DoctorHost *host);
 /* The best driver within the wish, for the cards, the kernel and the installed stacks. */
-DoctorChoice doctor_choose_within(const DoctorHost *host, DoctorWish wish);
+DoctorChoice doctor_choose_within(const DoctorHost *host, DoctorPreference preference);
 /* The same, but passing over a wish that the repository no longer offers. */
-DoctorChoice doctor_standing_choice(const DoctorHost *host, DoctorWish wish);
-DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorWish wish);
+DoctorChoice doctor_standing_choice(const DoctorHost *host, DoctorPreference preference);
+DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preference);

@@ -46,16 +46,18 @@ void doctor_rule_gpu_present(DoctorReport *report, const char *remedy)
 	const DoctorHost *host = report->host;
 
 	if (!host->bus.visible)
-		doctor_find(report, "no-pci-bus", DOCTOR_WARN,
-			    "The PCI bus is not visible, or not all of it, so the GPUs cannot be "
-			    "checked.",
-			    "Run the check again on the booted machine.");
+		doctor_add_finding(
+			report, "no-pci-bus", DOCTOR_WARN,
+			"The PCI bus is not visible, or not all of it, so the GPUs cannot be "
+			"checked.",
+			"Run the check again on the booted machine.");
 	else if (!doctor_cards(host).count)
-		doctor_find(report, "no-gpu", DOCTOR_REFUSE,
-			    host->bus.gpus.count
-				    ? "No NVIDIA GPU on the PCI bus is free for CUDA on this host."
-				    : "There is no NVIDIA GPU on the PCI bus.",
-			    remedy);
+		doctor_add_finding(
+			report, "no-gpu", DOCTOR_REFUSE,
+			host->bus.gpus.count
+				? "No NVIDIA GPU on the PCI bus is free for CUDA on this host."
+				: "There is no NVIDIA GPU on the PCI bus.",
+			remedy);
 }
 
 static const char *last_branch(DoctorCard card)
@@ -77,7 +79,7 @@ static void check_pair(DoctorReport *report, DoctorCard older, DoctorCard newer)
 	const char *last = last_branch(older), *first = doctor_cell(newer.chip, "first_driver");
 
 	if (last && first && doctor_version_compare_to_limit(first, last) > 0)
-		doctor_find(
+		doctor_add_finding(
 			report, "no-common-driver",
 			doctor_confirmed(newer.chip, "first_driver")
 				? level_for(older, "last_branch")
@@ -88,11 +90,12 @@ static void check_pair(DoctorReport *report, DoctorCard older, DoctorCard newer)
 			remedy);
 	else if (doctor_equal(doctor_cell(older.chip, "kernel_module"), "closed") &&
 		 doctor_equal(doctor_cell(newer.chip, "kernel_module"), "open"))
-		doctor_find(report, "no-common-driver", level_for(newer, "kernel_module"),
-			    doctor_format("No one driver serves both cards: the %s needs the "
-					  "proprietary kernel modules, and the %s the open ones.",
-					  older.label, newer.label),
-			    remedy);
+		doctor_add_finding(
+			report, "no-common-driver", level_for(newer, "kernel_module"),
+			doctor_format("No one driver serves both cards: the %s needs the "
+				      "proprietary kernel modules, and the %s the open ones.",
+				      older.label, newer.label),
+			remedy);
 }
 
 void doctor_rule_cards(DoctorReport *report)
@@ -103,22 +106,24 @@ void doctor_rule_cards(DoctorReport *report)
 		DoctorCard card = describe_card(report->host, gpu);
 
 		if (gpu->passed_through)
-			doctor_find(
+			doctor_add_finding(
 				report, "gpu-passed-through", DOCTOR_INFO,
 				doctor_format("The %s at %s is reserved for a virtual machine by "
 					      "%s, and is left out.",
 					      card.label, gpu->address, gpu->bound_to),
 				"Install the stack inside that virtual machine.");
 		else if (predates_cuda(gpu, card))
-			doctor_find(report, "gpu-without-cuda", DOCTOR_WARN,
-				    doctor_format("The %s is older than CUDA.", card.label),
-				    "It loses its driver when nouveau is turned off; connect the "
-				    "screen to another adapter.");
+			doctor_add_finding(
+				report, "gpu-without-cuda", DOCTOR_WARN,
+				doctor_format("The %s is older than CUDA.", card.label),
+				"It loses its driver when nouveau is turned off; connect the "
+				"screen to another adapter.");
 		else if (!card.chip)
-			doctor_find(report, "gpu-unknown", DOCTOR_WARN,
-				    doctor_format("The %s is not in the tables.", card.label),
-				    "Take the newest driver and toolkit, then try them:\n"
-				    "gpu-doctor test");
+			doctor_add_finding(
+				report, "gpu-unknown", DOCTOR_WARN,
+				doctor_format("The %s is not in the tables.", card.label),
+				"Take the newest driver and toolkit, then try them:\n"
+				"gpu-doctor test");
 	}
 	doctor_foreach (older, cards)
 		doctor_foreach (newer, cards)
@@ -143,7 +148,7 @@ static void check_age(DoctorReport *report, DoctorCard card, const char *driver)
 	const char *last = last_branch(card), *first = doctor_cell(card.chip, "first_driver");
 
 	if (last && doctor_version_compare_to_limit(driver, last) > 0) {
-		doctor_find(
+		doctor_add_finding(
 			report, "gpu-dropped", level_for(card, "last_branch"),
 			doctor_format("Driver %s no longer supports the %s; its last branch is %s.",
 				      driver, card.label, last),
@@ -155,14 +160,14 @@ static void check_age(DoctorReport *report, DoctorCard card, const char *driver)
 		bool sure = doctor_confirmed(card.chip, "first_driver") &&
 			    doctor_version_compare(driver, doctor_version_prefix(first, 1)) < 0;
 
-		doctor_find(
+		doctor_add_finding(
 			report, "driver-older-than-gpu", sure ? DOCTOR_REFUSE : DOCTOR_WARN,
 			doctor_format("Driver %s is older than the %s and %s drive it; the first "
 				      "to name it is %s.",
 				      driver, card.label, sure ? "cannot" : "may not", first),
 			doctor_format("Use driver %s or later.", first));
 	} else if (listed.count) {
-		doctor_find(
+		doctor_add_finding(
 			report, "gpu-unlisted", DOCTOR_WARN,
 			doctor_format("Driver %s does not list the %s, so support is unknown.",
 				      driver, card.label),
@@ -178,10 +183,10 @@ static void check_flavour(DoctorReport *report, DoctorCard card, DoctorDriver dr
 		needs = DOCTOR_PROPRIETARY;
 	if (!needs || doctor_equal(needs, "either") || doctor_equal(needs, driver.module))
 		return;
-	doctor_find(report, "module-flavour", level_for(card, "kernel_module"),
-		    doctor_format("The %s kernel modules do not drive the %s.", driver.module,
-				  card.label),
-		    doctor_format("Use the %s modules.", needs));
+	doctor_add_finding(report, "module-flavour", level_for(card, "kernel_module"),
+			   doctor_format("The %s kernel modules do not drive the %s.",
+					 driver.module, card.label),
+			   doctor_format("Use the %s modules.", needs));
 }
 
 void doctor_rule_driver_fits_cards(DoctorReport *report, DoctorDriver driver)
@@ -195,7 +200,8 @@ void doctor_rule_driver_fits_cards(DoctorReport *report, DoctorDriver driver)
 	}
 	if (doctor_equal(driver.module, DOCTOR_OPEN) &&
 	    doctor_equal(doctor_cell(branch, "open_modules"), "no"))
-		doctor_find(report, "module-flavour", DOCTOR_REFUSE,
-			    doctor_format("Driver %s has no open kernel modules.", driver.version),
-			    "Use the proprietary modules.");
+		doctor_add_finding(
+			report, "module-flavour", DOCTOR_REFUSE,
+			doctor_format("Driver %s has no open kernel modules.", driver.version),
+			"Use the proprietary modules.");
 }

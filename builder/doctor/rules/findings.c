@@ -42,8 +42,8 @@ DoctorStrings doctor_finding_ids(void)
 	return (DoctorStrings){ finding_ids, DOCTOR_COUNT(finding_ids) };
 }
 
-DoctorFinding *doctor_find(DoctorReport *report, const char *id, DoctorLevel level,
-			   const char *message, const char *remedy)
+DoctorFinding *doctor_add_finding(DoctorReport *report, const char *id, DoctorLevel level,
+				  const char *message, const char *remedy)
 {
 	DoctorFinding finding = { .id = id, .level = level, .message = message, .remedy = remedy };
 

@@ -30,8 +30,8 @@ DoctorStrings doctor_finding_ids(void);
  * Adds a finding, once, and applies the host's overrides. Returns it, valid until the next one is
  * added.
  */
-DoctorFinding *doctor_find(DoctorReport *report, const char *id, DoctorLevel level,
-			   const char *message, const char *remedy);
+DoctorFinding *doctor_add_finding(DoctorReport *report, const char *id, DoctorLevel level,
+				  const char *message, const char *remedy);
 size_t doctor_count_findings(const DoctorReport *report, DoctorLevel level);
 
 const char *doctor_level_name(DoctorLevel level);

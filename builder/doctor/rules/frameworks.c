@@ -161,14 +161,15 @@ static void judge(DoctorReport *report, const Option *option)
 		    doctor_version_compare(doctor_cell(card->chip, "cc"), least) < 0)
 			doctor_push(&too_old, card->label);
 	if (too_old.count)
-		doctor_find(report, "gpu-too-old-for-framework",
-			    too_old.count == cards.count && doctor_confirmed(option->row, "cc_min")
-				    ? DOCTOR_REFUSE
-				    : DOCTOR_WARN,
-			    doctor_format("%s needs compute capability %s, which is above the %s.",
-					  title_of(option->row), least,
-					  doctor_join(too_old, " and the ")),
-			    "Use an earlier version of the framework, or a later card.");
+		doctor_add_finding(
+			report, "gpu-too-old-for-framework",
+			too_old.count == cards.count && doctor_confirmed(option->row, "cc_min")
+				? DOCTOR_REFUSE
+				: DOCTOR_WARN,
+			doctor_format("%s needs compute capability %s, which is above the %s.",
+				      title_of(option->row), least,
+				      doctor_join(too_old, " and the ")),
+			"Use an earlier version of the framework, or a later card.");
 }
 
 /* What works comes first, then what is at hand. Of equals the caller keeps the last, the newest. */
@@ -273,19 +274,20 @@ static void report_stack(DoctorReport *report, const Option *option)
 	if (option->cudnn_supply == ELSEWHERE)
 		doctor_push(&missing, doctor_format("%s for %s", cudnn, cuda));
 	if (missing.count)
-		doctor_find(report, "framework-stack-missing", DOCTOR_REFUSE, message,
-			    doctor_format("The repository lacks %s. Download that from NVIDIA and "
-					  "publish it:\n"
-					  "gpu-stack build --repo DIR DOWNLOAD...",
-					  doctor_join(missing, " and ")));
+		doctor_add_finding(
+			report, "framework-stack-missing", DOCTOR_REFUSE, message,
+			doctor_format("The repository lacks %s. Download that from NVIDIA and "
+				      "publish it:\n"
+				      "gpu-stack build --repo DIR DOWNLOAD...",
+				      doctor_join(missing, " and ")));
 	else
-		doctor_find(report, "framework-stack", DOCTOR_INFO, message,
-			    install_remedy(report->host, option));
+		doctor_add_finding(report, "framework-stack", DOCTOR_INFO, message,
+				   install_remedy(report->host, option));
 	doctor_rule_stack_fits_system(report,
 				      doctor_resolve_stack(report->host, option->series, NULL));
 }
 
-DoctorReport gputest_check_framework(const DoctorHost *host, const char *wanted)
+DoctorReport doctor_check_framework(const DoctorHost *host, const char *wanted)
 {
 	DoctorReport report = { .host = host };
 	Option option = best_option(host, rows_for(load_frameworks(host->root), wanted));
@@ -293,13 +295,13 @@ DoctorReport gputest_check_framework(const DoctorHost *host, const char *wanted)
 	if (!option.row)
 		exit(doctor_fail("the tables name no CUDA for %s", wanted));
 	if (is_bundled(option.row))
-		doctor_find(&report, "framework-stack", DOCTOR_INFO,
-			    doctor_format(
-				    "%s brings its own CUDA and cuDNN. Take its build for CUDA %s.",
-				    title_of(option.row), option.series),
-			    host->driver.version
-				    ? "It needs only the driver, which is installed."
-				    : "It needs only a driver:\nsudo gpu-doctor driver");
+		doctor_add_finding(
+			&report, "framework-stack", DOCTOR_INFO,
+			doctor_format(
+				"%s brings its own CUDA and cuDNN. Take its build for CUDA %s.",
+				title_of(option.row), option.series),
+			host->driver.version ? "It needs only the driver, which is installed."
+					     : "It needs only a driver:\nsudo gpu-doctor driver");
 	else
 		report_stack(&report, &option);
 	judge(&report, &option);

@@ -7,4 +7,4 @@
  * `wanted` is a name in frameworks.tsv, alone or with "-VERSION". One that is not there ends the
  * program with DOCTOR_EXIT_USAGE.
  */
-DoctorReport gputest_check_framework(const DoctorHost *host, const char *wanted);
+DoctorReport doctor_check_framework(const DoctorHost *host, const char *wanted);

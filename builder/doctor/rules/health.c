@@ -16,14 +16,16 @@ static void report_no_driver(DoctorReport *report)
 		host, host->installed.stacks.count ? host->installed.stacks : newest_stack(host));
 
 	if (host->system.place == DOCTOR_CONTAINER)
-		doctor_find(report, "no-driver", DOCTOR_INFO,
-			    "This container was started without the host's driver.",
-			    "To use a GPU, start it with GPU access, such as docker's --gpus all.");
+		doctor_add_finding(
+			report, "no-driver", DOCTOR_INFO,
+			"This container was started without the host's driver.",
+			"To use a GPU, start it with GPU access, such as docker's --gpus all.");
 	else if (host->system.place == DOCTOR_MACHINE && doctor_cards(host).count)
-		doctor_find(report, "no-driver",
-			    host->toolkits.installed.count ? DOCTOR_REFUSE : DOCTOR_WARN,
-			    "There is an NVIDIA GPU, and no driver for CUDA is installed.",
-			    alternative ? alternative : "Install a stack, which brings a driver.");
+		doctor_add_finding(report, "no-driver",
+				   host->toolkits.installed.count ? DOCTOR_REFUSE : DOCTOR_WARN,
+				   "There is an NVIDIA GPU, and no driver for CUDA is installed.",
+				   alternative ? alternative
+					       : "Install a stack, which brings a driver.");
 }
 
 static void report_withdrawn_driver(DoctorReport *report)
@@ -32,11 +34,11 @@ static void report_withdrawn_driver(DoctorReport *report)
 
 	doctor_foreach (driver, host->installed.drivers)
 		if (host->offered.drivers.count && !doctor_catalog_has(&host->offered, *driver))
-			doctor_find(report, "driver-withdrawn", DOCTOR_WARN,
-				    doctor_format("The repository no longer has driver %s.",
-						  driver->version),
-				    "It goes on working. To move to one that is there:\n"
-				    "sudo gpu-doctor driver");
+			doctor_add_finding(report, "driver-withdrawn", DOCTOR_WARN,
+					   doctor_format("The repository no longer has driver %s.",
+							 driver->version),
+					   "It goes on working. To move to one that is there:\n"
+					   "sudo gpu-doctor driver");
 }
 
 static void check_driver(DoctorReport *report)
@@ -65,9 +67,9 @@ static void check_driver(DoctorReport *report)
 
 			const char *other = doctor_alternative(host, (DoctorStrings){ 0 });
 
-			doctor_find(report, finding->id, DOCTOR_REFUSE, finding->message,
-				    doctor_trim(doctor_format("%s %s", finding->remedy,
-							      other ? other : "")));
+			doctor_add_finding(report, finding->id, DOCTOR_REFUSE, finding->message,
+					   doctor_trim(doctor_format("%s %s", finding->remedy,
+								     other ? other : "")));
 		}
 	}
 	if (!is_machine || !host->bus.visible || doctor_cards(host).count)
@@ -117,7 +119,7 @@ static void report_last_test(DoctorReport *report)
 	    !gmtime_r(&test->when, &parts) ||
 	    !strftime(date, sizeof(date), "%Y-%m-%d %H:%M UTC", &parts))
 		return;
-	doctor_find(
+	doctor_add_finding(
 		report, "last-test",
 		doctor_equal(test->result, "failed") ? DOCTOR_WARN : DOCTOR_INFO,
 		doctor_format("The GPU test after boot %s on %s with driver %s%s%s",

@@ -112,7 +112,7 @@ static void check_new_driver(DoctorReport *report, const DoctorRequest *request,
 	const DoctorHost *host = report->host;
 
 	if (!request->driver.version && host->offered.stacks.count && !host->offered.drivers.count)
-		doctor_find(
+		doctor_add_finding(
 			report, "no-driver-offered", DOCTOR_WARN,
 			"The repository offers no driver.",
 			doctor_format("Add a driver's runfile to it, or install only the toolkit%s",
@@ -126,7 +126,7 @@ static void check_new_driver(DoctorReport *report, const DoctorRequest *request,
 		return;
 	doctor_foreach (gpu, host->bus.gpus)
 		if (doctor_equal(gpu->bound_to, "nouveau"))
-			doctor_find(
+			doctor_add_finding(
 				report, "nouveau-loaded", DOCTOR_WARN,
 				"nouveau holds an NVIDIA card. The packages turn it off from the "
 				"next boot.",
@@ -162,7 +162,7 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 
 	doctor_rule_system(&report);
 	if (needs_gpu && is_lent) {
-		doctor_find(
+		doctor_add_finding(
 			&report, "driver-from-outside",
 			request->driver.version ? DOCTOR_REFUSE : DOCTOR_INFO,
 			host->system.place == DOCTOR_WSL

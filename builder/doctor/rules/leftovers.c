@@ -24,7 +24,7 @@ void doctor_rule_runfile_driver(DoctorReport *report)
 
 	if (driver->origin != DOCTOR_FROM_RUNFILE)
 		return;
-	doctor_find(
+	doctor_add_finding(
 		report, "runfile-driver", DOCTOR_REFUSE,
 		doctor_format("Driver %s was installed from a runfile (%s). Packages share its "
 			      "paths, and the two would mix.",
@@ -50,17 +50,18 @@ void doctor_rule_foreign_driver(DoctorReport *report, const DoctorRequest *reque
 	doctor_foreach (name, request->removed)
 		removes_one |= doctor_contains(*name, "nvidia");
 	if (staying.count)
-		doctor_find(report, "foreign-driver",
-			    request->whole_transaction ? DOCTOR_REFUSE : DOCTOR_WARN,
-			    doctor_format("Another packager's driver is installed (%s), and cannot "
-					  "stay beside ours.",
-					  doctor_join(staying, ", ")),
-			    doctor_format("To keep it, install only a stack's -toolkit package. To "
-					  "replace it:\nsudo apt purge %s",
-					  doctor_join(staying, " ")));
+		doctor_add_finding(
+			report, "foreign-driver",
+			request->whole_transaction ? DOCTOR_REFUSE : DOCTOR_WARN,
+			doctor_format("Another packager's driver is installed (%s), and cannot "
+				      "stay beside ours.",
+				      doctor_join(staying, ", ")),
+			doctor_format("To keep it, install only a stack's -toolkit package. To "
+				      "replace it:\nsudo apt purge %s",
+				      doctor_join(staying, " ")));
 	else if (host->driver.origin == DOCTOR_FROM_OTHERS && !removes_one &&
 		 !host->driver.other_packages.count)
-		doctor_find(
+		doctor_add_finding(
 			report, "foreign-driver", DOCTOR_WARN,
 			doctor_format("Driver %s is installed, but not from gpu-stack.",
 				      host->driver.version ? host->driver.version : "libraries"),
@@ -86,14 +87,15 @@ static void check_toolkit(DoctorReport *report, const DoctorToolkit *toolkit, Do
 
 	if (toolkit->origin == DOCTOR_FROM_RUNFILE &&
 	    is_wanted(report->host->installed.stacks, toolkit->path) && toolkit->uninstaller)
-		doctor_find(report, "runfile-toolkit", DOCTOR_WARN,
-			    doctor_format("A runfile has been installed over the packages in %s. "
-					  "Its uninstaller would delete their files.",
-					  toolkit->path),
-			    "Put the uninstaller aside, then reinstall the stack's "
-			    "packages:\n" MIGRATE);
+		doctor_add_finding(
+			report, "runfile-toolkit", DOCTOR_WARN,
+			doctor_format("A runfile has been installed over the packages in %s. "
+				      "Its uninstaller would delete their files.",
+				      toolkit->path),
+			"Put the uninstaller aside, then reinstall the stack's "
+			"packages:\n" MIGRATE);
 	else if (toolkit->origin == DOCTOR_FROM_RUNFILE && stacks.count)
-		doctor_find(
+		doctor_add_finding(
 			report, "runfile-toolkit",
 			/* Libraries alone may be an interrupted install of ours. */
 			in_the_way && (toolkit->uninstaller || toolkit->has_nvcc) ? DOCTOR_REFUSE
@@ -103,7 +105,7 @@ static void check_toolkit(DoctorReport *report, const DoctorToolkit *toolkit, Do
 						 : "; it can stay"),
 			"To remove it, read this plan and have it carried out:\n" MIGRATE);
 	else if (toolkit->origin == DOCTOR_FROM_OTHERS && in_the_way)
-		doctor_find(
+		doctor_add_finding(
 			report, "foreign-toolkit", DOCTOR_WARN,
 			doctor_format("%s holds CUDA %s from NVIDIA's own packages, which "
 				      "conflict with ours.",
@@ -116,24 +118,24 @@ static void check_default(DoctorReport *report, bool wants_link)
 	const DoctorToolkits *toolkits = &report->host->toolkits;
 
 	if (toolkits->default_link && !toolkits->default_path)
-		doctor_find(report, "default-cuda-dangling", DOCTOR_WARN,
-			    doctor_format(DOCTOR_DEFAULT_CUDA
-					  " is a link to %s, which leads nowhere.",
-					  toolkits->default_link),
-			    "Remove it, and choose a default among those listed:\n"
-			    "sudo rm " DOCTOR_DEFAULT_CUDA "\ngpu-doctor use");
+		doctor_add_finding(report, "default-cuda-dangling", DOCTOR_WARN,
+				   doctor_format(DOCTOR_DEFAULT_CUDA
+						 " is a link to %s, which leads nowhere.",
+						 toolkits->default_link),
+				   "Remove it, and choose a default among those listed:\n"
+				   "sudo rm " DOCTOR_DEFAULT_CUDA "\ngpu-doctor use");
 	else if (wants_link && toolkits->default_path &&
 		 !doctor_contains(toolkits->default_link, "/etc/alternatives/"))
-		doctor_find(report, "default-cuda-foreign", DOCTOR_WARN,
-			    doctor_format(DOCTOR_DEFAULT_CUDA
-					  " is %s. It is left alone, and does not "
-					  "follow the installed stacks.",
-					  toolkits->default_link
-						  ? doctor_format("someone else's link to %s",
-								  toolkits->default_link)
-						  : "a real folder"),
-			    "Put it aside, and choose a default among those listed:\n"
-			    "sudo mv " DOCTOR_DEFAULT_CUDA " /usr/local/old-cuda\ngpu-doctor use");
+		doctor_add_finding(
+			report, "default-cuda-foreign", DOCTOR_WARN,
+			doctor_format(DOCTOR_DEFAULT_CUDA " is %s. It is left alone, and does not "
+							  "follow the installed stacks.",
+				      toolkits->default_link
+					      ? doctor_format("someone else's link to %s",
+							      toolkits->default_link)
+					      : "a real folder"),
+			"Put it aside, and choose a default among those listed:\n"
+			"sudo mv " DOCTOR_DEFAULT_CUDA " /usr/local/old-cuda\ngpu-doctor use");
 }
 
 void doctor_rule_other_toolkits(DoctorReport *report, DoctorStrings stacks)
@@ -151,11 +153,12 @@ void doctor_rule_other_toolkits(DoctorReport *report, DoctorStrings stacks)
 		if (ours && !cudnn->packaged &&
 		    (!tree || tree->origin == DOCTOR_FROM_GPU_STACK ||
 		     is_wanted(stacks, tree->path)))
-			doctor_find(report, "hand-copied-cudnn", DOCTOR_WARN,
-				    doctor_format("%s belongs to no package, and may be loaded in "
-						  "place of a stack's cuDNN.",
-						  cudnn->path),
-				    "Add that cuDNN download to the repository, and put the copy "
-				    "aside:\n" MIGRATE);
+			doctor_add_finding(
+				report, "hand-copied-cudnn", DOCTOR_WARN,
+				doctor_format("%s belongs to no package, and may be loaded in "
+					      "place of a stack's cuDNN.",
+					      cudnn->path),
+				"Add that cuDNN download to the repository, and put the copy "
+				"aside:\n" MIGRATE);
 	}
 }

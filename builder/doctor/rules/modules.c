@@ -50,7 +50,7 @@ static void check_limits(DoctorReport *report, DoctorDriver driver, const Doctor
 		    predates_tables(host, branch, driver.version);
 
 	if (most && doctor_version_compare_to_limit(kernel->release, most) > 0)
-		doctor_find(
+		doctor_add_finding(
 			report, "kernel-too-new", level_for(host, kernel, sure),
 			doctor_format("Kernel %s%s is too new for driver %s, which %s up to Linux "
 				      "%s.",
@@ -59,15 +59,16 @@ static void check_limits(DoctorReport *report, DoctorDriver driver, const Doctor
 			"Use a later driver, or an earlier kernel.");
 	/* The lower limit is documented for the open modules only. */
 	if (least && doctor_version_compare_to_limit(kernel->release, least) < 0)
-		doctor_find(report, "kernel-too-old",
-			    level_for(host, kernel,
-				      doctor_confirmed(branch, "kernel_min") &&
-					      doctor_equal(driver.module, DOCTOR_OPEN)),
-			    doctor_format(
-				    "Kernel %s%s is too old for driver %s, which asks for Linux "
-				    "%s or later.",
-				    kernel->release, role_of(host, kernel), driver.version, least),
-			    "Use an earlier driver, or a later kernel.");
+		doctor_add_finding(
+			report, "kernel-too-old",
+			level_for(host, kernel,
+				  doctor_confirmed(branch, "kernel_min") &&
+					  doctor_equal(driver.module, DOCTOR_OPEN)),
+			doctor_format("Kernel %s%s is too old for driver %s, which asks for Linux "
+				      "%s or later.",
+				      kernel->release, role_of(host, kernel), driver.version,
+				      least),
+			"Use an earlier driver, or a later kernel.");
 }
 
 void doctor_rule_driver_fits_kernels(DoctorReport *report, DoctorDriver driver)
@@ -109,7 +110,7 @@ static void check_headers(DoctorReport *report, const DoctorRequest *request,
 					adds_package_like(request, "-devel");
 
 	if (!kernel->has_headers && !coming)
-		doctor_find(
+		doctor_add_finding(
 			report, "headers-missing", level_for(host, kernel, false),
 			doctor_format("Kernel %s%s has no headers, so it gets no module.",
 				      kernel->release, role_of(host, kernel)),
@@ -146,12 +147,13 @@ static void check_compiler(DoctorReport *report, const DoctorRequest *request,
 					needed);
 	else if (host->system.manager != DOCTOR_APT)
 		package = doctor_format("gcc%s", needed);
-	doctor_find(report, "kernel-compiler", level_for(host, kernel, false),
-		    doctor_format("Kernel %s was built with gcc %s, and the system's is %s: the "
-				  "module may not build.",
-				  kernel->release, kernel->compiler, usual),
-		    doctor_format("Install the kernel's compiler:\n%s",
-				  doctor_install_command(host, package)));
+	doctor_add_finding(
+		report, "kernel-compiler", level_for(host, kernel, false),
+		doctor_format("Kernel %s was built with gcc %s, and the system's is %s: the "
+			      "module may not build.",
+			      kernel->release, kernel->compiler, usual),
+		doctor_format("Install the kernel's compiler:\n%s",
+			      doctor_install_command(host, package)));
 }
 
 void doctor_rule_module_can_build(DoctorReport *report, const DoctorRequest *request)
@@ -160,9 +162,10 @@ void doctor_rule_module_can_build(DoctorReport *report, const DoctorRequest *req
 	const char *epel = doctor_epel_command(host);
 
 	if (!host->kernels.installed.count)
-		doctor_find(report, "no-kernel", DOCTOR_WARN,
-			    "There is no kernel in /lib/modules, so no module is built now.",
-			    "Install a kernel with its headers; DKMS then builds the module.");
+		doctor_add_finding(
+			report, "no-kernel", DOCTOR_WARN,
+			"There is no kernel in /lib/modules, so no module is built now.",
+			"Install a kernel with its headers; DKMS then builds the module.");
 	doctor_foreach (kernel, host->kernels.installed) {
 		if (kernel != host->kernels.running && kernel != host->kernels.next)
 			continue;
@@ -170,7 +173,7 @@ void doctor_rule_module_can_build(DoctorReport *report, const DoctorRequest *req
 		check_compiler(report, request, kernel);
 	}
 	if (epel && !doctor_has(request->added, "dkms"))
-		doctor_find(
+		doctor_add_finding(
 			report, "dkms-missing", DOCTOR_WARN,
 			"The driver needs dkms, which comes from EPEL, and EPEL is not enabled.",
 			doctor_format("Enable EPEL:\n%s", epel));
@@ -204,19 +207,21 @@ void doctor_rule_secure_boot(DoctorReport *report)
 	if (host->driver.origin == DOCTOR_FROM_GPU_STACK && host->driver.loaded)
 		return;
 	if (host->kernels.secure_boot == DOCTOR_SECURE_BOOT_NOT_ENROLLED)
-		doctor_find(
+		doctor_add_finding(
 			report, "secure-boot", DOCTOR_REFUSE,
 			doctor_format("Secure Boot is on and the key that signs modules (%s) is "
 				      "not enrolled, so the kernel rejects the driver.",
 				      certificate),
 			enrolment(host));
 	else if (host->kernels.secure_boot == DOCTOR_SECURE_BOOT_PENDING)
-		doctor_find(report, "secure-boot", DOCTOR_WARN,
-			    doctor_format("Secure Boot is on, and %s is waiting to be enrolled.",
-					  certificate),
-			    "Confirm it at the console during the next boot.");
+		doctor_add_finding(
+			report, "secure-boot", DOCTOR_WARN,
+			doctor_format("Secure Boot is on, and %s is waiting to be enrolled.",
+				      certificate),
+			"Confirm it at the console during the next boot.");
 	else if (host->kernels.secure_boot == DOCTOR_SECURE_BOOT_UNKNOWN)
-		doctor_find(report, "secure-boot-unknown", DOCTOR_WARN,
-			    "The state of Secure Boot, or of its keys, cannot be read.",
-			    "Run the check as root, or ask the firmware:\nmokutil --sb-state");
+		doctor_add_finding(
+			report, "secure-boot-unknown", DOCTOR_WARN,
+			"The state of Secure Boot, or of its keys, cannot be read.",
+			"Run the check as root, or ask the firmware:\nmokutil --sb-state");
 }

@@ -91,9 +91,9 @@ static bool check_variable(DoctorReport *report, const DoctorPathEntry *entry)
 
 	if (!nearest || doctor_has(known, entry->variable) || !doctor_is_cuda_entry(entry))
 		return false;
-	doctor_find(report, "path-misspelt", DOCTOR_WARN,
-		    doctor_format("%s, which nothing reads.", describe(entry)),
-		    doctor_format("Did you mean %s?", nearest));
+	doctor_add_finding(report, "path-misspelt", DOCTOR_WARN,
+			   doctor_format("%s, which nothing reads.", describe(entry)),
+			   doctor_format("Did you mean %s?", nearest));
 	return true;
 }
 
@@ -102,13 +102,13 @@ static void check_missing(DoctorReport *report, const DoctorPathEntry *entry)
 	const char *intended = intended_folder(report->host, entry->folder);
 
 	if (intended)
-		doctor_find(report, "path-misspelt", DOCTOR_WARN,
-			    doctor_format("%s, which does not exist.", describe(entry)),
-			    doctor_format("Did you mean %s?", intended));
+		doctor_add_finding(report, "path-misspelt", DOCTOR_WARN,
+				   doctor_format("%s, which does not exist.", describe(entry)),
+				   doctor_format("Did you mean %s?", intended));
 	else if (doctor_is_cuda_entry(entry) && *entry->folder == '/')
-		doctor_find(report, "path-stale", DOCTOR_WARN,
-			    doctor_format("%s, which does not exist.", describe(entry)),
-			    removal(entry));
+		doctor_add_finding(report, "path-stale", DOCTOR_WARN,
+				   doctor_format("%s, which does not exist.", describe(entry)),
+				   removal(entry));
 }
 
 static void check_stub(DoctorReport *report, const DoctorPathEntry *entry)
@@ -118,12 +118,12 @@ static void check_stub(DoctorReport *report, const DoctorPathEntry *entry)
 	bool wins = libcuda && libcuda->entry && source_of(host, libcuda->entry) == entry;
 
 	/* On a build machine without a driver, the stub is all there is. */
-	doctor_find(report, "stub-libcuda",
-		    wins && host->driver.origin ? DOCTOR_REFUSE : DOCTOR_WARN,
-		    doctor_format("%s, so programs %s the empty libcuda that is meant for linking, "
-				  "and fail with error 34.",
-				  describe(entry), wins ? "load" : "may load"),
-		    removal(entry));
+	doctor_add_finding(
+		report, "stub-libcuda", wins && host->driver.origin ? DOCTOR_REFUSE : DOCTOR_WARN,
+		doctor_format("%s, so programs %s the empty libcuda that is meant for linking, "
+			      "and fail with error 34.",
+			      describe(entry), wins ? "load" : "may load"),
+		removal(entry));
 }
 
 static void check_shadowing_nvcc(DoctorReport *report, const DoctorPathEntry *entry)
@@ -141,10 +141,10 @@ static void check_shadowing_nvcc(DoctorReport *report, const DoctorPathEntry *en
 	/* Our wrapper, which hands nvcc an older gcc. */
 	if (doctor_after(entry->folder, "/usr/lib/gpu-stack/"))
 		return;
-	doctor_find(report, "path-shadows-default", DOCTOR_WARN,
-		    doctor_format("%s, whose nvcc hides that of the default toolkit, %s.",
-				  describe(entry), standard),
-		    removal(entry));
+	doctor_add_finding(report, "path-shadows-default", DOCTOR_WARN,
+			   doctor_format("%s, whose nvcc hides that of the default toolkit, %s.",
+					 describe(entry), standard),
+			   removal(entry));
 }
 
 static void check_entries(DoctorReport *report)
@@ -182,7 +182,7 @@ static void check_library(DoctorReport *report, const DoctorLibrary *library)
 	const char *standard = host->toolkits.default_path;
 
 	if (!library->path) {
-		doctor_find(
+		doctor_add_finding(
 			report, "loader-cache-stale", DOCTOR_WARN,
 			doctor_format("%s is in a folder of ld.so.conf, but not in the loader's "
 				      "cache.",
@@ -201,7 +201,7 @@ static void check_library(DoctorReport *report, const DoctorLibrary *library)
 		return;
 	doctor_foreach (hidden, library->hidden)
 		if (doctor_after(*hidden, inside))
-			doctor_find(
+			doctor_add_finding(
 				report, "library-shadowed", DOCTOR_WARN,
 				doctor_format("Programs load %s in place of the default toolkit's "
 					      "%s, because %s.",

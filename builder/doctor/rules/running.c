@@ -98,17 +98,18 @@ static bool check_versions(DoctorReport *report)
 	bool broken_now = differ(driver->loaded, libraries);
 
 	if (broken_now && works_after_reboot(host))
-		doctor_find(report, "reboot-needed", DOCTOR_REFUSE,
-			    doctor_format("%s New GPU programs fail: reboot needed.", versions),
-			    "When running jobs have ended:\nsudo reboot")
+		doctor_add_finding(
+			report, "reboot-needed", DOCTOR_REFUSE,
+			doctor_format("%s New GPU programs fail: reboot needed.", versions),
+			"When running jobs have ended:\nsudo reboot")
 			->cured_by_reboot = true;
 	else if (broken_now || differ(driver->libcuda, driver->libnvml) ||
 		 (next && differ(next->module_version, libraries) &&
 		  (next == host->kernels.running || !driver->loaded)) ||
 		 !doctor_host_library(host, "libcuda.so.1"))
-		doctor_find(report, "driver-mismatch", DOCTOR_REFUSE,
-			    doctor_format("%s A reboot will not help.", versions),
-			    mismatch_remedy(host));
+		doctor_add_finding(report, "driver-mismatch", DOCTOR_REFUSE,
+				   doctor_format("%s A reboot will not help.", versions),
+				   mismatch_remedy(host));
 	else
 		return true;
 	return false;
@@ -126,11 +127,12 @@ static void check_next_kernel(DoctorReport *report)
 	const char *why = next->has_headers ? "" : " and no headers";
 
 	if (!next->module_path && !host->driver.loaded)
-		doctor_find(report, "module-missing", DOCTOR_REFUSE,
-			    doctor_format("Kernel %s has no NVIDIA module%s.", next->release, why),
-			    build_remedy(host, next));
+		doctor_add_finding(
+			report, "module-missing", DOCTOR_REFUSE,
+			doctor_format("Kernel %s has no NVIDIA module%s.", next->release, why),
+			build_remedy(host, next));
 	else if (!next->module_path)
-		doctor_find(
+		doctor_add_finding(
 			report, "next-kernel-module", DOCTOR_WARN,
 			doctor_format("Kernel %s boots next and has no NVIDIA module%s: the GPU "
 				      "will be gone after a reboot.",
@@ -138,7 +140,7 @@ static void check_next_kernel(DoctorReport *report)
 			build_remedy(host, next));
 	else if (host->driver.loaded && next != host->kernels.running &&
 		 differ(next->module_version, libraries))
-		doctor_find(
+		doctor_add_finding(
 			report, "next-kernel-module", DOCTOR_WARN,
 			doctor_format("Kernel %s boots next and its module is %s, not %s: the GPU "
 				      "will be gone after a reboot.",
@@ -146,7 +148,7 @@ static void check_next_kernel(DoctorReport *report)
 			build_remedy(host, next));
 	doctor_foreach (kernel, host->kernels.installed)
 		if (kernel != next && !kernel->module_path)
-			doctor_find(
+			doctor_add_finding(
 				report, "module-missing", DOCTOR_INFO,
 				doctor_format("Kernel %s, which does not boot next, has no NVIDIA "
 					      "module.",
@@ -166,29 +168,31 @@ static void report_holder(DoctorReport *report, const DoctorGpu *gpu)
 	time_t built = next ? next->initramfs_changed : 0;
 
 	if (!blacklist || !doctor_equal(gpu->bound_to, "nouveau"))
-		doctor_find(report, "gpu-held-by-other-driver", DOCTOR_REFUSE,
-			    doctor_format("%s.", held),
-			    doctor_format("Turn it off:\necho blacklist %s | sudo tee -a "
-					  "/etc/modprobe.d/local-nvidia.conf\n%s",
-					  doctor_shell_word(gpu->bound_to), rebuild));
+		doctor_add_finding(report, "gpu-held-by-other-driver", DOCTOR_REFUSE,
+				   doctor_format("%s.", held),
+				   doctor_format("Turn it off:\necho blacklist %s | sudo tee -a "
+						 "/etc/modprobe.d/local-nvidia.conf\n%s",
+						 doctor_shell_word(gpu->bound_to), rebuild));
 	else if (built && built < host->driver.nouveau_blacklisted)
-		doctor_find(report, "gpu-held-by-other-driver", DOCTOR_REFUSE,
-			    doctor_format("%s on every boot: %s is older than the blacklist in %s.",
-					  held, next->initramfs, blacklist),
-			    doctor_format("Rebuild the initramfs:\n%s", rebuild));
+		doctor_add_finding(
+			report, "gpu-held-by-other-driver", DOCTOR_REFUSE,
+			doctor_format("%s on every boot: %s is older than the blacklist in %s.",
+				      held, next->initramfs, blacklist),
+			doctor_format("Rebuild the initramfs:\n%s", rebuild));
 	else if (built && built < host->system.booted && next == host->kernels.running &&
 		 next->module_changed < host->system.booted)
-		doctor_find(report, "gpu-held-by-other-driver", DOCTOR_REFUSE,
-			    doctor_format("%s, although the blacklist in %s was there at boot.",
-					  held, blacklist),
-			    doctor_format(
-				    "Look for what loads it by name (/etc/modules, xorg.conf, the "
-				    "kernel's command line), then:\n%s",
-				    rebuild));
+		doctor_add_finding(
+			report, "gpu-held-by-other-driver", DOCTOR_REFUSE,
+			doctor_format("%s, although the blacklist in %s was there at boot.", held,
+				      blacklist),
+			doctor_format(
+				"Look for what loads it by name (/etc/modules, xorg.conf, the "
+				"kernel's command line), then:\n%s",
+				rebuild));
 	else
-		doctor_find(report, "reboot-needed", DOCTOR_REFUSE,
-			    doctor_format("%s until the next boot: reboot needed.", held),
-			    "When it suits you:\nsudo reboot")
+		doctor_add_finding(report, "reboot-needed", DOCTOR_REFUSE,
+				   doctor_format("%s until the next boot: reboot needed.", held),
+				   "When it suits you:\nsudo reboot")
 			->cured_by_reboot = true;
 }
 
@@ -206,7 +210,7 @@ static bool check_holders(DoctorReport *report)
 			report_holder(report, gpu);
 		else if (host->driver.loaded && host->bus.nvidia_driver_registered &&
 			 doctor_chip_row(&host->tables, gpu->device))
-			doctor_find(
+			doctor_add_finding(
 				report, "gpu-unclaimed", DOCTOR_REFUSE,
 				doctor_format("The driver is loaded, but has not taken the GPU at "
 					      "%s.",
@@ -227,11 +231,12 @@ static void report_not_loaded(DoctorReport *report)
 	/* A module that was there at boot has had its chance; another reboot would only loop. */
 	if ((next == host->kernels.running && next->module_changed < host->system.booted) ||
 	    host->kernels.secure_boot == DOCTOR_SECURE_BOOT_NOT_ENROLLED)
-		doctor_find(report, "driver-not-loaded", DOCTOR_REFUSE,
-			    doctor_format("%s A reboot alone will not help.", versions),
-			    "Load it, and read why it fails:\nsudo modprobe nvidia\n" KERNEL_LOG);
+		doctor_add_finding(
+			report, "driver-not-loaded", DOCTOR_REFUSE,
+			doctor_format("%s A reboot alone will not help.", versions),
+			"Load it, and read why it fails:\nsudo modprobe nvidia\n" KERNEL_LOG);
 	else
-		doctor_find(
+		doctor_add_finding(
 			report, "reboot-needed", DOCTOR_REFUSE,
 			doctor_format("%s The driver is ready to load: reboot needed.", versions),
 			"When it suits you:\nsudo reboot")
@@ -263,7 +268,7 @@ static void check_device_nodes(DoctorReport *report)
 					      ? "/dev/nvidia-uvm with the module's major number"
 					      : "/dev/nvidia-uvm");
 	if (missing.count)
-		doctor_find(
+		doctor_add_finding(
 			report, "device-node-missing", DOCTOR_REFUSE,
 			doctor_format("Device nodes are missing: %s.", doctor_join(missing, ", ")),
 			doctor_format("%s:\n%s",
@@ -287,13 +292,13 @@ void doctor_rule_fabric_manager(DoctorReport *report, const char *driver, Doctor
 	if (!host->bus.nvswitches || host->system.place != DOCTOR_MACHINE)
 		return;
 	if (!host->driver.has_fabric_manager)
-		doctor_find(
+		doctor_add_finding(
 			report, "fabric-manager-missing", level,
 			"This machine has an NVSwitch and no fabric manager, so CUDA fails with "
 			"error 802.",
 			remedy);
 	else if (differ(found, driver))
-		doctor_find(
+		doctor_add_finding(
 			report, "fabric-manager-mismatch", level,
 			doctor_format("Fabric manager %s does not start with driver %s, so CUDA "
 				      "fails with error 802.",
@@ -301,9 +306,9 @@ void doctor_rule_fabric_manager(DoctorReport *report, const char *driver, Doctor
 			remedy);
 	else if (level == DOCTOR_REFUSE && doctor_equal(host->driver.loaded, driver) &&
 		 host->system.sees_processes && !host->system.runs_fabric_manager)
-		doctor_find(report, "fabric-manager-stopped", level,
-			    "Fabric manager is not running, so CUDA fails with error 802.",
-			    "Start it:\nsudo systemctl enable --now nvidia-fabricmanager");
+		doctor_add_finding(report, "fabric-manager-stopped", level,
+				   "Fabric manager is not running, so CUDA fails with error 802.",
+				   "Start it:\nsudo systemctl enable --now nvidia-fabricmanager");
 }
 
 void doctor_rule_driver_runs(DoctorReport *report)

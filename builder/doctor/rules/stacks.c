@@ -87,17 +87,18 @@ void doctor_rule_stack_fits_driver(DoctorReport *report, const char *stack, cons
 	if (support == RUNS || !full)
 		return;
 	if (support == RUNS_IN_PART)
-		doctor_find(
+		doctor_add_finding(
 			report, "minor-version-compatibility", DOCTOR_INFO,
 			doctor_format("CUDA %s runs on driver %s, but without its newest calls, "
 				      "and its PTX cannot be compiled.",
 				      stack, driver),
 			"Build native code for your GPU (-arch=sm_NN), or use a later driver.");
 	else
-		doctor_find(report, "driver-too-old", support == CANNOT_RUN ? worst : DOCTOR_WARN,
-			    doctor_format("CUDA %s needs driver %s or later, not %s.", stack,
-					  least ? least : full, driver),
-			    "Use a later driver or an earlier CUDA.");
+		doctor_add_finding(report, "driver-too-old",
+				   support == CANNOT_RUN ? worst : DOCTOR_WARN,
+				   doctor_format("CUDA %s needs driver %s or later, not %s.", stack,
+						 least ? least : full, driver),
+				   "Use a later driver or an earlier CUDA.");
 }
 
 static const char *last_series_for(const DoctorHost *host, const char *capability)
@@ -151,7 +152,7 @@ void doctor_rule_stack_fits_cards(DoctorReport *report, const char *stack, Docto
 
 		if (is_below(*card, row)) {
 			other = last_series_for(host, capability);
-			doctor_find(
+			doctor_add_finding(
 				report, "gpu-too-old", worst,
 				doctor_format("CUDA %s needs compute capability %s, and the %s "
 					      "has %s.",
@@ -163,7 +164,7 @@ void doctor_rule_stack_fits_cards(DoctorReport *report, const char *stack, Docto
 			   doctor_version_compare_to_limit(capability,
 							   doctor_version_prefix(most, 1)) > 0) {
 			other = first_series_for(host, capability);
-			doctor_find(
+			doctor_add_finding(
 				report, "gpu-newer-than-stack", DOCTOR_WARN,
 				doctor_format("The %s (compute capability %s) is newer than CUDA "
 					      "%s. Only PTX runs on it: a first start can take "
@@ -183,13 +184,13 @@ void doctor_rule_cudnn_fits(DoctorReport *report, const char *cudnn, const char 
 	/* cuDNN 4's one build serves later toolkits too, and 2 and 3 are named after CUDA. */
 	if (!row && doctor_cudnn_row(tables, cudnn, NULL) && at_least(cudnn, "5") &&
 	    at_least(series, "7.5"))
-		doctor_find(
+		doctor_add_finding(
 			report, "cudnn-mismatch", DOCTOR_WARN,
 			doctor_format("No build of cuDNN %s for CUDA %s is known.", cudnn, series),
 			doctor_format("Use a cuDNN download made for CUDA %s.", series));
 	doctor_foreach (card, doctor_cards(report->host))
 		if (is_below(*card, row) && !is_below(*card, doctor_cuda_row(tables, series)))
-			doctor_find(
+			doctor_add_finding(
 				report, "gpu-too-old-for-cudnn", DOCTOR_WARN,
 				doctor_format("cuDNN %s needs compute capability %s, and the %s "
 					      "has %s.",
@@ -211,7 +212,7 @@ static void check_gcc(DoctorReport *report, const char *stack, const DoctorRow *
 		if (doctor_version_compare_to_limit(other->version, limit) <= 0 &&
 		    (!usable || doctor_version_compare(other->version, usable->version) > 0))
 			usable = other;
-	doctor_find(
+	doctor_add_finding(
 		report, "gcc-too-new", DOCTOR_WARN,
 		doctor_format("nvcc of CUDA %s takes gcc up to %s, and the system's is %s. "
 			      "Programs that are already built run all the same.",
@@ -247,7 +248,7 @@ void doctor_rule_stack_fits_glibc(DoctorReport *report, const char *stack)
 	const char *glibc = least_glibc(host, doctor_cuda_row(&host->tables, stack));
 
 	if (glibc && host->system.glibc && !at_least(host->system.glibc, glibc))
-		doctor_find(
+		doctor_add_finding(
 			report, "glibc-too-old", DOCTOR_WARN,
 			doctor_format("CUDA %s was built for systems with glibc %s or later, and "
 				      "this one has %s.",
@@ -260,11 +261,12 @@ void doctor_rule_stack_fits_system(DoctorReport *report, const char *stack)
 	const DoctorRow *row = doctor_cuda_row(&report->host->tables, stack);
 
 	if (!row)
-		doctor_find(report, "stack-unknown", DOCTOR_WARN,
-			    doctor_format("CUDA %s is not in the tables, so it cannot be checked.",
-					  stack),
-			    "Check the version. After installing a newer one, try it:\ngpu-doctor "
-			    "test");
+		doctor_add_finding(
+			report, "stack-unknown", DOCTOR_WARN,
+			doctor_format("CUDA %s is not in the tables, so it cannot be checked.",
+				      stack),
+			"Check the version. After installing a newer one, try it:\ngpu-doctor "
+			"test");
 	check_gcc(report, stack, row);
 	doctor_rule_stack_fits_glibc(report, stack);
 }

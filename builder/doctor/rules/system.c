@@ -24,12 +24,13 @@ static void check_client(DoctorReport *report)
 	if (doctor_equal(system->family, "rhel") && system->version)
 		name = doctor_format("RHEL %s (%s)", doctor_version_prefix(system->version, 1),
 				     name);
-	doctor_find(report, "unsupported-client", DOCTOR_REFUSE,
-		    doctor_format("%s%s is not a supported client.", name,
-				  system->glibc ? doctor_format(", with glibc %s,", system->glibc)
-						: ""),
-		    "Use Ubuntu 14.04, Debian 8, EL7, SUSE 15 or anything later. Old toolkits are "
-		    "packaged for those too.");
+	doctor_add_finding(
+		report, "unsupported-client", DOCTOR_REFUSE,
+		doctor_format("%s%s is not a supported client.", name,
+			      system->glibc ? doctor_format(", with glibc %s,", system->glibc)
+					    : ""),
+		"Use Ubuntu 14.04, Debian 8, EL7, SUSE 15 or anything later. Old toolkits are "
+		"packaged for those too.");
 }
 
 static void check_settings(DoctorReport *report)
@@ -37,22 +38,22 @@ static void check_settings(DoctorReport *report)
 	const DoctorHost *host = report->host;
 
 	doctor_foreach (problem, host->settings.problems)
-		doctor_find(report, "bad-setting", DOCTOR_WARN, *problem,
-			    "Correct it; until then it has no effect.");
+		doctor_add_finding(report, "bad-setting", DOCTOR_WARN, *problem,
+				   "Correct it; until then it has no effect.");
 	doctor_foreach (override, host->settings.overrides) {
 		const char *nearest = doctor_nearest(override->id, doctor_finding_ids());
 
 		if (!doctor_equal(nearest, override->id))
-			doctor_find(report, "bad-setting", DOCTOR_WARN,
-				    doctor_format("%s: there is no finding '%s'.", override->source,
-						  override->id),
-				    nearest ? doctor_format("Did you mean '%s'?", nearest)
-					    : "List the ids:\ngpu-doctor check --list");
+			doctor_add_finding(report, "bad-setting", DOCTOR_WARN,
+					   doctor_format("%s: there is no finding '%s'.",
+							 override->source, override->id),
+					   nearest ? doctor_format("Did you mean '%s'?", nearest)
+						   : "List the ids:\ngpu-doctor check --list");
 	}
 	doctor_foreach (problem, host->tables.problems)
-		doctor_find(report, "bad-table", DOCTOR_WARN,
-			    doctor_format("%s. The built-in table is used.", *problem),
-			    "Reinstall the package gpu-stack-catalog.");
+		doctor_add_finding(report, "bad-table", DOCTOR_WARN,
+				   doctor_format("%s. The built-in table is used.", *problem),
+				   "Reinstall the package gpu-stack-catalog.");
 }
 
 void doctor_rule_system(DoctorReport *report)
@@ -64,10 +65,11 @@ void doctor_rule_system(DoctorReport *report)
 	if (doctor_after(architecture, "ELF") ||
 	    doctor_has(doctor_words("i386 i686 aarch64 armv7l ppc64le riscv64 s390x"),
 		       architecture))
-		doctor_find(report, "unsupported-architecture", DOCTOR_REFUSE,
-			    doctor_format("This system is %s, and the packages are for x86_64.",
-					  architecture),
-			    "Install a 64-bit x86 system, or use NVIDIA's packages for this one.");
+		doctor_add_finding(
+			report, "unsupported-architecture", DOCTOR_REFUSE,
+			doctor_format("This system is %s, and the packages are for x86_64.",
+				      architecture),
+			"Install a 64-bit x86 system, or use NVIDIA's packages for this one.");
 }
 
 /* Low on purpose, in MiB with cuDNN: it should warn only where the install is likely to fail. */
@@ -96,7 +98,7 @@ void doctor_rule_disk_space(DoctorReport *report, const DoctorRequest *request, 
 	long long needed = request->bytes_needed ? request->bytes_needed : estimate * MIB;
 
 	if (available >= 0 && available < needed)
-		doctor_find(
+		doctor_add_finding(
 			report, "disk-space", request->bytes_needed ? DOCTOR_REFUSE : DOCTOR_WARN,
 			doctor_format("/usr/local has %lld MiB free, and this takes %s%lld MiB.",
 				      available / MIB, request->bytes_needed ? "" : "about ",
@@ -104,12 +106,13 @@ void doctor_rule_disk_space(DoctorReport *report, const DoctorRequest *request, 
 			"Free some space, or mount a larger file system there.");
 	if (adds_driver && next && host->system.free_in_boot >= 0 &&
 	    host->system.free_in_boot < next->initramfs_size)
-		doctor_find(report, "boot-space", DOCTOR_WARN,
-			    doctor_format(
-				    "/boot has %lld MiB free, too little to rebuild %s (%lld MiB).",
-				    host->system.free_in_boot / MIB, next->initramfs,
-				    next->initramfs_size / MIB),
-			    "Remove old kernels first.");
+		doctor_add_finding(
+			report, "boot-space", DOCTOR_WARN,
+			doctor_format(
+				"/boot has %lld MiB free, too little to rebuild %s (%lld MiB).",
+				host->system.free_in_boot / MIB, next->initramfs,
+				next->initramfs_size / MIB),
+			"Remove old kernels first.");
 }
 
 static bool names_graphics(DoctorStrings packages)
@@ -134,7 +137,7 @@ static void check_xorg_conf(DoctorReport *report, bool has_graphics, DoctorLevel
 		const char *place = doctor_format("%s:%d", device->file, device->line);
 
 		if (doctor_equal(device->driver, "nouveau"))
-			doctor_find(
+			doctor_add_finding(
 				report, "xorg-conf",
 				host->driver.origin == DOCTOR_FROM_GPU_STACK ? DOCTOR_WARN
 									     : DOCTOR_REFUSE,
@@ -143,7 +146,7 @@ static void check_xorg_conf(DoctorReport *report, bool has_graphics, DoctorLevel
 					      place),
 				doctor_format("X finds its drivers without that file:\n%s", move));
 		else if (doctor_equal(device->driver, "nvidia") && !has_graphics)
-			doctor_find(
+			doctor_add_finding(
 				report, "xorg-conf", without_graphics,
 				doctor_format("%s asks for NVIDIA's X driver, which is only in the "
 					      "driver's -graphics package: X would not start.",
@@ -165,21 +168,23 @@ void doctor_rule_display(DoctorReport *report, const DoctorRequest *request)
 	check_xorg_conf(report, adds_graphics || keeps_graphics,
 			request->whole_transaction ? DOCTOR_REFUSE : DOCTOR_WARN);
 	if (adds_graphics && host->bus.screen == DOCTOR_SCREEN_ELSEWHERE)
-		doctor_find(report, "graphics-on-other-adapter", DOCTOR_WARN,
-			    "The screen is on another adapter, and NVIDIA's OpenGL can break its "
-			    "desktop.",
-			    "CUDA does not need the -graphics package; leave it out.");
+		doctor_add_finding(
+			report, "graphics-on-other-adapter", DOCTOR_WARN,
+			"The screen is on another adapter, and NVIDIA's OpenGL can break its "
+			"desktop.",
+			"CUDA does not need the -graphics package; leave it out.");
 	if (host->system.display_server)
-		doctor_find(report, "display-in-use",
-			    host->bus.screen == DOCTOR_SCREEN_ELSEWHERE ? DOCTOR_INFO : DOCTOR_WARN,
-			    doctor_format("%s is running%s. It is left alone, and the driver takes "
-					  "over at the next boot.",
-					  host->system.display_server,
-					  on_nvidia ? " on an NVIDIA card" : ""),
-			    on_nvidia && !adds_graphics && !keeps_graphics
-				    ? "For a desktop on that card, install the driver's -graphics "
-				      "package too. Then reboot."
-				    : "Reboot when it suits you.");
+		doctor_add_finding(
+			report, "display-in-use",
+			host->bus.screen == DOCTOR_SCREEN_ELSEWHERE ? DOCTOR_INFO : DOCTOR_WARN,
+			doctor_format("%s is running%s. It is left alone, and the driver takes "
+				      "over at the next boot.",
+				      host->system.display_server,
+				      on_nvidia ? " on an NVIDIA card" : ""),
+			on_nvidia && !adds_graphics && !keeps_graphics
+				? "For a desktop on that card, install the driver's -graphics "
+				  "package too. Then reboot."
+				: "Reboot when it suits you.");
 }
 
 void doctor_rule_installed_display(DoctorReport *report)
@@ -190,10 +195,11 @@ void doctor_rule_installed_display(DoctorReport *report)
 		check_xorg_conf(report, host->driver.has_x_driver, DOCTOR_WARN);
 	if (host->driver.displaced_gl && host->driver.has_x_server &&
 	    host->bus.screen == DOCTOR_SCREEN_ELSEWHERE)
-		doctor_find(report, "graphics-on-other-adapter", DOCTOR_WARN,
-			    doctor_format("%s is NVIDIA's, but the screen is on another adapter: a "
-					  "desktop login may loop.",
-					  host->driver.displaced_gl),
-			    "Use the driver without its graphics part. To replace a runfile's:\n"
-			    "gpu-doctor migrate");
+		doctor_add_finding(
+			report, "graphics-on-other-adapter", DOCTOR_WARN,
+			doctor_format("%s is NVIDIA's, but the screen is on another adapter: a "
+				      "desktop login may loop.",
+				      host->driver.displaced_gl),
+			"Use the driver without its graphics part. To replace a runfile's:\n"
+			"gpu-doctor migrate");
 }

@@ -4,8 +4,8 @@
  */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/plan.h"
 #include "builder/recipe/readers/readers-private.h"
+#include "builder/recipe/template.h"
 
 #include <libxml/parser.h>
 
@@ -192,8 +192,8 @@ static bool add_pc_file(Manifest *manifest, const char *file_name, GError **erro
 	gs_facts_set(facts, "item", library);
 	gs_facts_set(facts, "version", parts[2]);
 	gs_facts_set(facts, "series", gs_component_fact(manifest->component, "manifest_series"));
-	char *text = gs_plan_render(manifest->component->specs, "files/toolkit/library.pc", facts,
-				    error);
+	char *text = gs_template_render(manifest->component->specs, "files/toolkit/library.pc",
+					facts, error);
 
 	if (!text)
 		return false;

@@ -3,17 +3,20 @@
 
 #include "builder/recipe/readers/readers.h"
 
-bool gs_read_cuda_manifest(GsComponent *component, GsStore *store, GError **error);
-bool gs_read_driver_manifest(GsComponent *component, GsStore *store, GError **error);
-bool gs_read_patch_manifest(GsComponent *component, GsStore *store, GError **error);
-bool gs_read_library_links(GsComponent *component, GsStore *store, GError **error);
-bool gs_read_toolkit_links(GsComponent *component, GsStore *store, GError **error);
+GS_MUST_CHECK bool gs_read_cuda_manifest(GsComponent *component, GsStore *store, GError **error);
+GS_MUST_CHECK bool gs_read_driver_manifest(GsComponent *component, GsStore *store, GError **error);
+GS_MUST_CHECK bool gs_read_patch_manifest(GsComponent *component, GsStore *store, GError **error);
+GS_MUST_CHECK bool gs_read_library_links(GsComponent *component, GsStore *store, GError **error);
+GS_MUST_CHECK bool gs_read_toolkit_links(GsComponent *component, GsStore *store, GError **error);
 
-bool gs_probe_supported_gpus(const GPtrArray *tree, GsStore *store, char **value, GError **error);
-bool gs_probe_built_for_cuda(const GPtrArray *tree, GsStore *store, char **value, GError **error);
+GS_MUST_CHECK bool gs_probe_supported_gpus(const GPtrArray *tree, GsStore *store, char **value,
+					   GError **error);
+GS_MUST_CHECK bool gs_probe_built_for_cuda(const GPtrArray *tree, GsStore *store, char **value,
+					   GError **error);
 
 /* The lines of the first file that the glob matches. */
-char **gs_reader_lines(const GPtrArray *tree, const char *glob, GsStore *store, GError **error);
+GS_MUST_CHECK char **gs_reader_lines(const GPtrArray *tree, const char *glob, GsStore *store,
+				     GError **error);
 
 /*
  * Takes `entries` in place of the component's. Each former entry that is not in the set `used` is

@@ -1,0 +1,15 @@
+/* Finds and reads files below a host's root, for the steps that gather its facts. */
+#pragma once
+
+#include "builder/doctor/facts/host.h"
+
+/* The matches of each of the blank-separated patterns, in that order. */
+DoctorStrings doctor_find_files(const DoctorHost *host, const char *patterns);
+/* The first of them, or NULL. */
+const char *doctor_first_file(const DoctorHost *host, const char *patterns);
+/* 0 when the file is missing or `path` is NULL. */
+time_t doctor_changed_at(const DoctorHost *host, const char *path);
+/* The version after ".so." in the name of the file that `path` ends at, if it has a dot. */
+const char *doctor_library_version(const DoctorHost *host, const char *path);
+/* `line` up to a comment, trimmed. */
+const char *doctor_without_comment(const char *line);

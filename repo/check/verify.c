@@ -14,6 +14,7 @@
 
 typedef struct {
 	GsRepository *repository;
+	const GsSpecs *specs;
 	/* GsPublicFile */
 	GPtrArray *files;
 	GsKeyring *verifier;
@@ -56,12 +57,12 @@ static void check_listed_file(void *data, void *context)
 	Audit *audit = context;
 
 	check_digest(audit, file->path, file);
-	gs_progress_advance(audit->repository->options.progress, file->size);
+	gs_progress_advance(gs_repository_progress(audit->repository), file->size);
 }
 
 static void check_listed_files(Audit *audit)
 {
-	const GsRepositoryOptions *options = &audit->repository->options;
+	const GsRepositoryOptions *options = gs_repository_options(audit->repository);
 	GThreadPool *threads =
 		g_thread_pool_new(check_listed_file, audit, options->jobs, TRUE, NULL);
 	uint64_t total = 0;
@@ -94,9 +95,11 @@ static GBytes *check_signature(Audit *audit, const char *folder, const char *tex
 	g_autoptr(GBytes) data = read_public(audit, text_name, &error);
 	g_autoptr(GBytes) detached =
 		data && signature ? read_public(audit, signature_name, &error) : NULL;
-	GBytes *content = error ? NULL
-				: gs_keyring_verify(audit->verifier, data, detached,
-						    audit->repository->published->signers, &error);
+	GBytes *content =
+		error ? NULL
+		      : gs_keyring_verify(audit->verifier, data, detached,
+					  gs_repository_manifest(audit->repository)->signers,
+					  &error);
 
 	note_error(audit, text_name, &error);
 	return content;
@@ -107,7 +110,7 @@ static void check_manifest(Audit *audit)
 	g_autoptr(GBytes) content = check_signature(audit, "", GS_MANIFEST_NAME, NULL);
 	g_autoptr(GsManifest) manifest = content ? gs_manifest_parse(content, NULL) : NULL;
 	g_autofree char *served = manifest ? gs_manifest_text(manifest) : NULL;
-	g_autofree char *own = gs_manifest_text(audit->repository->published);
+	g_autofree char *own = gs_manifest_text(gs_repository_manifest(audit->repository));
 
 	if (content && g_strcmp0(served, own) != 0)
 		note(audit, GS_MANIFEST_NAME, "it is not the one that was last published");
@@ -196,8 +199,8 @@ static bool check_installable(Audit *audit, unsigned snapshot, GError **error)
 	gs_array_foreach (const GsListedPackage, package, packages)
 		if (gs_name_is_entry_point(package->name))
 			gs_strings_add(targets, package->name);
-	return yum && gs_installable_check(repository->specs, (const char *[]){ apt, yum }, targets,
-					   repository->options.progress, error);
+	return yum && gs_installable_check(audit->specs, (const char *[]){ apt, yum }, targets,
+					   gs_repository_progress(repository), error);
 }
 
 static void check_channel(Audit *audit, GsChannel channel, unsigned snapshot)
@@ -220,7 +223,7 @@ static void check_channel(Audit *audit, GsChannel channel, unsigned snapshot)
 
 static void check_signed_parts(Audit *audit)
 {
-	const GsManifest *manifest = audit->repository->published;
+	const GsManifest *manifest = gs_repository_manifest(audit->repository);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GBytes) keys = read_public(audit, "gpu-stack.asc", &error);
 	g_autoptr(GPtrArray) known = keys ? gs_keyring_import(audit->verifier, keys, &error) : NULL;
@@ -245,17 +248,22 @@ static void check_signed_parts(Audit *audit)
 
 GPtrArray *gs_verify(GsRepository *repository, GError **error)
 {
-	if (!gs_repository_require_published(repository, error) ||
-	    !gs_repository_specs(repository, error))
+	if (!gs_repository_require_published(repository, error))
+		return NULL;
+
+	const GsSpecs *specs = gs_repository_specs(repository, error);
+
+	if (!specs)
 		return NULL;
 
 	g_autoptr(GsKeyring) verifier = gs_keyring_new(error);
-	g_autoptr(GPtrArray) files = gs_manifest_files(repository->published);
+	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(repository));
 
 	if (!verifier)
 		return NULL;
 
 	Audit audit = { .repository = repository,
+			.specs = specs,
 			.files = files,
 			.verifier = verifier,
 			.problems = gs_array_new(g_free) };

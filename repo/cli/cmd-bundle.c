@@ -36,7 +36,9 @@ static bool run(GsCliContext *cli, GError **error)
 
 	const GsBundleOptions options = {
 		.path = cli->arguments[0],
-		.since = since ? gs_manifest_find_snapshot(repository->published, since, error) : 0,
+		.since = since ? gs_manifest_find_snapshot(gs_repository_manifest(repository),
+							   since, error)
+			       : 0,
 		.is_subset = stacks || cli->channel_given,
 		.channel = cli->channel,
 		.stacks = stacks,

@@ -40,7 +40,7 @@ static bool change_keys(GsRepository *repository, const char *action, const char
 					       : gs_rotation_start(repository, path, error);
 
 	gs_array_foreach (const GsPublishResult, result, results)
-		gs_print_publish_result(result, repository->options.dry_run);
+		gs_print_publish_result(result, gs_repository_options(repository)->dry_run);
 	return results != NULL;
 }
 
@@ -67,14 +67,14 @@ static bool run(GsCliContext *cli, GError **error)
 
 	if (!repository || (!shows && !change_keys(repository, action, path, error)))
 		return false;
-	if (repository->records->is_replica)
+	if (gs_repository_records(repository)->is_replica)
 		return gs_fail(error, GS_ERROR_FAILED,
 			       "%s is a replica; its public keys are in public/gpu-stack.asc",
-			       repository->folder);
+			       gs_repository_folder(repository));
 	if (!shows && cli->options.dry_run)
 		gs_print("The keys would be:");
-	print_keys(repository->records, cli->json);
-	if (repository->records->signers->len > 1 && !cli->json)
+	print_keys(gs_repository_records(repository), cli->json);
+	if (gs_repository_records(repository)->signers->len > 1 && !cli->json)
 		gs_print("Once every client has upgraded gpu-stack-release, run `gpu-stack key "
 			 "retire`.");
 	return true;

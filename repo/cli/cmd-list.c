@@ -76,7 +76,7 @@ static bool run(GsCliContext *cli, GError **error)
 		return false;
 	gs_array_sort(packages, compare_packages);
 	if (cli->json)
-		print_json(repository->published, snapshot, packages);
+		print_json(gs_repository_manifest(repository), snapshot, packages);
 	else
 		print_table(packages);
 	return true;

@@ -32,10 +32,10 @@ static bool run(GsCliContext *cli, GError **error)
 	else
 		gs_print("Nothing changed.");
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
-		if (repository->manifest->channels[channel])
+		if (gs_repository_next_manifest(repository)->channels[channel])
 			gs_print("%s %s at snapshot %u.", gs_channel_names[channel],
 				 dry_run ? "would be" : "is",
-				 repository->manifest->channels[channel]);
+				 gs_repository_next_manifest(repository)->channels[channel]);
 	return true;
 }
 

@@ -5,10 +5,11 @@
 /* A replica has no record of when or how a snapshot was made. */
 static bool list_one(GsRepository *repository, unsigned number, json_t *list, GError **error)
 {
-	const GsManifest *manifest = repository->published;
-	bool has_record = !repository->records->is_replica;
+	const GsManifest *manifest = gs_repository_manifest(repository);
+	bool has_record = !gs_repository_records(repository)->is_replica;
 	const GsSnapshot *snapshot =
-		has_record ? gs_records_snapshot(repository->records, number, error) : NULL;
+		has_record ? gs_records_snapshot(gs_repository_records(repository), number, error)
+			   : NULL;
 	g_autoptr(GPtrArray) names = gs_array_new(g_free);
 	const char *shown_by = NULL;
 
@@ -41,7 +42,7 @@ static bool list_one(GsRepository *repository, unsigned number, json_t *list, GE
 
 static bool list_all(const GsCliContext *cli, GsRepository *repository, GError **error)
 {
-	g_autoptr(GArray) numbers = gs_manifest_snapshots(repository->published);
+	g_autoptr(GArray) numbers = gs_manifest_snapshots(gs_repository_manifest(repository));
 	g_autoptr(json_t) list = cli->json ? json_array() : NULL;
 
 	for (size_t i = 0; i < numbers->len; i++)

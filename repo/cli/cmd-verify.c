@@ -13,7 +13,7 @@ static bool run(GsCliContext *cli, GError **error)
 	if (!problems)
 		return false;
 
-	unsigned files = g_hash_table_size(repository->published->files);
+	unsigned files = g_hash_table_size(gs_repository_manifest(repository)->files);
 
 	if (cli->json) {
 		gs_print_json(json_pack("{sb si so}", "ok", problems->len == 0, "files", files,
@@ -25,8 +25,9 @@ static bool run(GsCliContext *cli, GError **error)
 	if (problems->len > 0)
 		return gs_fail(
 			error, GS_ERROR_FAILED, "%s/public has %u problem%s\n%s",
-			repository->folder, problems->len, problems->len == 1 ? "" : "s",
-			repository->records->is_replica
+			gs_repository_folder(repository), problems->len,
+			problems->len == 1 ? "" : "s",
+			gs_repository_records(repository)->is_replica
 				? "Delete a damaged file, and `gpu-stack mirror` fetches it again."
 				: "Restore a damaged file from a replica or a backup, or delete "
 				  "it and run `gpu-stack build`.");

@@ -1,7 +1,6 @@
 /* The steps that most commands share. */
 #include "repo/cli/cli.h"
 #include "repo/cli/terminal.h"
-#include "repo/core/repository-private.h"
 
 GsRepository *gs_cli_open(GsCliContext *cli, GsOpenMode mode, GError **error)
 {
@@ -16,7 +15,7 @@ unsigned gs_cli_snapshot(const GsCliContext *cli, const GsRepository *repository
 		gs_fail(error, GS_ERROR_USAGE, "give a channel or a snapshot, not both");
 		return 0;
 	}
-	return gs_manifest_find_snapshot(repository->published,
+	return gs_manifest_find_snapshot(gs_repository_manifest(repository),
 					 name ? name : gs_channel_names[cli->channel], error);
 }
 

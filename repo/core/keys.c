@@ -1,6 +1,7 @@
 #include "repo/core/keys.h"
 
 #include "builder/base/array.h"
+#include "repo/core/repository-private.h"
 
 #include <sys/stat.h>
 #include <time.h>

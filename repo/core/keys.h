@@ -1,7 +1,7 @@
 /* An origin's keys: the secret halves in keys/, the public ones in the records. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 /* NULL before the first key exists. */
 const char *gs_keys_signing(const GsRepository *repository);

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "repo/core/names.h"
+#include "repo/core/repository-private.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -63,7 +64,7 @@ char *gs_public_index(const GsRepository *repository, unsigned snapshot, GsForma
 		      GError **error)
 {
 	const char *ending = format == GS_DEB ? "/Packages.gz" : "-primary.xml.gz";
-	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->published, snapshot);
+	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->manifest, snapshot);
 
 	gs_array_foreach (const GsPublicFile, file, files) {
 		if (!g_str_has_suffix(file->path, ending))
@@ -128,7 +129,7 @@ GPtrArray *gs_public_packages(const GsRepository *repository, unsigned snapshot,
 	g_auto(GStrv) stanzas = g_strsplit(index, "\n\n", -1);
 
 	for (char **stanza = stanzas; *stanza && **stanza; stanza++)
-		if (!add_listed(packages, *stanza, repository->published, error))
+		if (!add_listed(packages, *stanza, repository->manifest, error))
 			return NULL;
 	return g_steal_pointer(&packages);
 }
@@ -136,7 +137,7 @@ GPtrArray *gs_public_packages(const GsRepository *repository, unsigned snapshot,
 GPtrArray *gs_public_files(const GsRepository *repository, unsigned snapshot, bool with_packages,
 			   GError **error)
 {
-	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->published, snapshot);
+	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->manifest, snapshot);
 	g_autoptr(GPtrArray) packages =
 		with_packages ? gs_public_packages(repository, snapshot, error) : NULL;
 
@@ -168,7 +169,7 @@ char *gs_public_catalog(const GsRepository *repository, unsigned snapshot, GErro
 
 char *gs_repository_catalog(const GsRepository *repository, GsChannel channel, GError **error)
 {
-	unsigned snapshot = gs_manifest_find_channel(repository->published, channel, error);
+	unsigned snapshot = gs_manifest_find_channel(repository->manifest, channel, error);
 
 	return snapshot ? gs_public_catalog(repository, snapshot, error) : NULL;
 }

@@ -1,7 +1,7 @@
 /* What a snapshot offers, read from public/ alone, so that it works on a replica too. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 typedef struct {
 	char *name;

@@ -1,8 +1,7 @@
-/* The inside of an open repository, for the modules of repo/. One change is made per opening. */
+/* The fields of an open repository. Only files in repo/core may include this header. */
 #pragma once
 
-#include "repo/core/manifest.h"
-#include "repo/core/records.h"
+#include "builder/sign/signer.h"
 #include "repo/core/repository.h"
 
 struct GsRepository {
@@ -15,20 +14,9 @@ struct GsRepository {
 	GsRecipes *recipes;
 	GsRecords *records;
 	/* What public/ holds, and what it will hold after the commit. */
-	GsManifest *published;
 	GsManifest *manifest;
+	GsManifest *next_manifest;
 	GsTransaction *transaction;
-	/* Started by gs_keys_signer(). */
+	/* NULL until gs_keys_signer() is first called. */
 	GsSigner *signer;
 };
-
-/* Refuses a repository that has only a key so far. */
-GS_MUST_CHECK bool gs_repository_require_published(const GsRepository *repository, GError **error);
-/* A path below public/, made absolute. */
-char *gs_repository_public_path(const GsRepository *repository, const char *path);
-
-/* Commits the records, and switches public/ to the next manifest, given here as signed text. */
-GS_MUST_CHECK bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest,
-					GError **error);
-/* Commits the records alone. */
-GS_MUST_CHECK bool gs_repository_commit_records(GsRepository *repository, GError **error);

@@ -115,15 +115,15 @@ static bool load_manifest(GsRepository *repository, GError **error)
 	size_t len;
 
 	if (repository->records->last_snapshot == 0 && !has_path(repository, OWN_MANIFEST)) {
-		repository->published = gs_manifest_new();
+		repository->manifest = gs_manifest_new();
 	} else if (g_file_get_contents(path, &data, &len, error)) {
 		g_autoptr(GBytes) text = g_bytes_new_take(data, len);
 
-		repository->published = gs_manifest_parse(text, error);
+		repository->manifest = gs_manifest_parse(text, error);
 	}
-	if (!repository->published)
+	if (!repository->manifest)
 		return gs_fail_in(error, "%s", path);
-	repository->manifest = gs_manifest_copy(repository->published);
+	repository->next_manifest = gs_manifest_copy(repository->manifest);
 	return true;
 }
 
@@ -185,8 +185,8 @@ void gs_repository_free(GsRepository *repository)
 		return;
 	gs_signer_free(repository->signer);
 	gs_transaction_free(repository->transaction);
+	gs_manifest_free(repository->next_manifest);
 	gs_manifest_free(repository->manifest);
-	gs_manifest_free(repository->published);
 	gs_records_free(repository->records);
 	gs_recipes_free(repository->recipes);
 	gs_specs_free(repository->specs);
@@ -204,6 +204,42 @@ const char *gs_repository_folder(const GsRepository *repository)
 	return repository->folder;
 }
 
+const GsRepositoryOptions *gs_repository_options(const GsRepository *repository)
+{
+	return &repository->options;
+}
+
+GsProgress *gs_repository_progress(const GsRepository *repository)
+{
+	return repository->options.progress;
+}
+
+GsRecords *gs_repository_records(const GsRepository *repository)
+{
+	return repository->records;
+}
+
+const GsManifest *gs_repository_manifest(const GsRepository *repository)
+{
+	return repository->manifest;
+}
+
+GsManifest *gs_repository_next_manifest(const GsRepository *repository)
+{
+	return repository->next_manifest;
+}
+
+void gs_repository_take_next_manifest(GsRepository *repository, GsManifest *manifest)
+{
+	gs_manifest_free(repository->next_manifest);
+	repository->next_manifest = manifest;
+}
+
+GsTransaction *gs_repository_transaction(const GsRepository *repository)
+{
+	return repository->transaction;
+}
+
 const char *gs_repository_url(const GsRepository *repository)
 {
 	return repository->records->url;
@@ -211,7 +247,7 @@ const char *gs_repository_url(const GsRepository *repository)
 
 bool gs_repository_require_published(const GsRepository *repository, GError **error)
 {
-	return repository->published->serial > 0 ||
+	return repository->manifest->serial > 0 ||
 	       gs_fail(error, GS_ERROR_FAILED, "nothing has been published in %s",
 		       repository->folder);
 }
@@ -259,12 +295,12 @@ bool gs_repository_commit_records(GsRepository *repository, GError **error)
 
 bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GError **error)
 {
-	g_autofree char *text = gs_manifest_text(repository->manifest);
+	g_autofree char *text = gs_manifest_text(repository->next_manifest);
 	GsTransaction *transaction = repository->transaction;
 
 	return gs_records_save(repository->records, transaction, error) &&
 	       gs_transaction_write(transaction, OWN_MANIFEST, text, strlen(text), 0644, error) &&
-	       gs_public_tree_switch(transaction, repository->published, repository->manifest,
+	       gs_public_tree_switch(transaction, repository->manifest, repository->next_manifest,
 				     signed_manifest, error) &&
 	       gs_transaction_commit(transaction, error);
 }

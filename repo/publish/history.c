@@ -8,9 +8,11 @@
 
 static GsSnapshot *shown_in(GsRepository *repository, GsChannel channel, GError **error)
 {
-	unsigned number = gs_manifest_find_channel(repository->published, channel, error);
+	unsigned number =
+		gs_manifest_find_channel(gs_repository_manifest(repository), channel, error);
 
-	return number ? gs_records_snapshot(repository->records, number, error) : NULL;
+	return number ? gs_records_snapshot(gs_repository_records(repository), number, error)
+		      : NULL;
 }
 
 /* Takes the draft. */
@@ -136,7 +138,7 @@ GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, 
 
 static bool restore(GsRepository *repository, GsSnapshot *next, const char *name, GError **error)
 {
-	const GPtrArray *builds = repository->records->builds;
+	const GPtrArray *builds = gs_repository_records(repository)->builds;
 	bool found = false;
 
 	for (size_t i = builds->len; i-- > 0;) {
@@ -182,15 +184,18 @@ GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel
 
 	if (!current)
 		return NULL;
-	if (!target && !gs_manifest_has_snapshot(repository->published, current->parent)) {
+	if (!target &&
+	    !gs_manifest_has_snapshot(gs_repository_manifest(repository), current->parent)) {
 		gs_fail(error, GS_ERROR_FAILED, "%s has no earlier state to go back to%s",
 			gs_channel_names[channel], current->parent ? ": it was pruned" : "");
 		return NULL;
 	}
-	unsigned number = target ? gs_manifest_find_snapshot(repository->published, target, error)
+	unsigned number = target ? gs_manifest_find_snapshot(gs_repository_manifest(repository),
+							     target, error)
 				 : current->parent;
 	const GsSnapshot *original =
-		number ? gs_records_snapshot(repository->records, number, error) : NULL;
+		number ? gs_records_snapshot(gs_repository_records(repository), number, error)
+		       : NULL;
 
 	if (!original)
 		return NULL;
@@ -213,21 +218,21 @@ GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 	g_autofree char *action = g_strdup_printf("promote %u", testing->number);
 	g_autoptr(GsSnapshot) next = gs_snapshot_new(testing, GS_STABLE, action);
 
-	next->parent = repository->published->channels[GS_STABLE];
+	next->parent = gs_repository_manifest(repository)->channels[GS_STABLE];
 	if (!gs_publish_catch_up(repository, next, testing, error))
 		return NULL;
 
 	bool is_as_tested = next->downloads->len == testing->downloads->len;
 
 	if (!is_as_tested)
-		gs_progress_notice(repository->options.progress,
+		gs_progress_notice(gs_repository_progress(repository),
 				   "stable keeps what it gained after testing was last published");
 	return publish(repository, g_steal_pointer(&next), is_as_tested ? testing : NULL, error);
 }
 
 bool gs_history_name(GsRepository *repository, const char *name, unsigned snapshot, GError **error)
 {
-	unsigned present = gs_manifest_named(repository->published, name);
+	unsigned present = gs_manifest_named(gs_repository_manifest(repository), name);
 
 	if (!gs_snapshot_name_is_valid(name))
 		return gs_fail(
@@ -245,6 +250,6 @@ bool gs_history_name(GsRepository *repository, const char *name, unsigned snapsh
 			name, present);
 	if (present == snapshot)
 		return true;
-	gs_manifest_set_name(repository->manifest, name, snapshot);
+	gs_manifest_set_name(gs_repository_next_manifest(repository), name, snapshot);
 	return gs_keys_check_expiry(repository, error) && gs_publish_commit(repository, error);
 }

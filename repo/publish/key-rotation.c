@@ -10,7 +10,7 @@
 static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **error)
 {
 	g_autoptr(GPtrArray) results = gs_array_new(gs_publish_result_free);
-	const unsigned *numbers = repository->published->channels;
+	const unsigned *numbers = gs_repository_manifest(repository)->channels;
 	/* Which channel is the younger tells whether testing has to catch up, so keep the order. */
 	GsChannel first = numbers[GS_STABLE] < numbers[GS_TESTING] ? GS_STABLE : GS_TESTING;
 
@@ -42,15 +42,15 @@ static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **
 /* A key that never signed anything leaves no trace. */
 static void forget(GsRepository *repository, const char *fingerprint)
 {
-	GsKey *key = gs_records_key(repository->records, fingerprint);
+	GsKey *key = gs_records_key(gs_repository_records(repository), fingerprint);
 
 	gs_keys_retire(repository, key->fingerprint);
-	g_ptr_array_remove(repository->records->keys, key);
+	g_ptr_array_remove(gs_repository_records(repository)->keys, key);
 }
 
 GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError **error)
 {
-	GsRecords *records = repository->records;
+	GsRecords *records = gs_repository_records(repository);
 	const GsKey *key = gs_keys_add(repository, path, error);
 
 	if (!key)
@@ -71,7 +71,7 @@ GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError 
 
 	if (!old->expires || old->expires > time(NULL))
 		return republish(repository, false, error);
-	gs_progress_notice(repository->options.progress,
+	gs_progress_notice(gs_repository_progress(repository),
 			   "the old key has expired and cannot vouch for the new one: run setup.sh "
 			   "again on every client");
 	return gs_rotation_finish(repository, error);
@@ -79,9 +79,9 @@ GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError 
 
 GPtrArray *gs_rotation_finish(GsRepository *repository, GError **error)
 {
-	const GsManifest *published = repository->published;
+	const GsManifest *published = gs_repository_manifest(repository);
 
-	if (repository->records->signers->len < 2) {
+	if (gs_repository_records(repository)->signers->len < 2) {
 		gs_fail(error, GS_ERROR_FAILED,
 			"no key is waiting to take over; start with `gpu-stack key rotate`");
 		return NULL;
@@ -90,7 +90,7 @@ GPtrArray *gs_rotation_finish(GsRepository *repository, GError **error)
 	g_autofree char *name = g_strconcat("key-", old + strlen(old) - 8, NULL);
 
 	/* The last word of the old key: a gpu-stack-release that holds the new one. */
-	gs_manifest_set_name(repository->manifest, name,
+	gs_manifest_set_name(gs_repository_next_manifest(repository), name,
 			     published->channels[GS_STABLE] ? published->channels[GS_STABLE]
 							    : published->channels[GS_TESTING]);
 	gs_keys_retire(repository, old);

@@ -47,7 +47,7 @@ bool gs_pool_holds(const GsRepository *repository, const GsBuild *build)
 			struct stat status;
 
 			/* Not yet committed: made for the other channel a moment ago. */
-			if (!gs_manifest_file(repository->published, name))
+			if (!gs_manifest_file(gs_repository_manifest(repository), name))
 				return !build->pruned;
 			if (stat(path, &status) < 0 ||
 			    (uint64_t)status.st_size != package->files[format].size)
@@ -104,7 +104,7 @@ typedef struct {
 
 static Numbering numbering_new(const GsRepository *repository, const GsSnapshot *current)
 {
-	return (Numbering){ repository, releases_new(repository->records->builds),
+	return (Numbering){ repository, releases_new(gs_repository_records(repository)->builds),
 			    releases_new(current ? current->builds : NULL) };
 }
 
@@ -125,7 +125,8 @@ static GsBuild *find_reusable(const Numbering *numbering, const GsGroup *group)
 	for (unsigned release = present ? present : highest; release <= highest; release++) {
 		g_autofree char *label =
 			g_strdup_printf("%s %s-%u", group->name, group->version, release);
-		GsBuild *build = g_hash_table_lookup(repository->records->builds_by_label, label);
+		GsBuild *build = g_hash_table_lookup(
+			gs_repository_records(repository)->builds_by_label, label);
 
 		if (build && !build->pruned &&
 		    g_str_equal(build->content_hash, group->content_hash) &&
@@ -139,8 +140,8 @@ static GsBuild *find_reusable(const Numbering *numbering, const GsGroup *group)
 static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsigned release,
 			  GPtrArray *jobs)
 {
-	GsBuild *build =
-		gs_records_add_build(repository->records, group->name, group->version, release);
+	GsBuild *build = gs_records_add_build(gs_repository_records(repository), group->name,
+					      group->version, release);
 
 	build->product = g_strdup(group->product);
 	build->content_hash = g_strdup(group->content_hash);
@@ -171,8 +172,9 @@ static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsign
 
 static bool transcode(GsRepository *repository, const GPtrArray *jobs, GError **error)
 {
-	const GsImportOptions options = { repository->records->codec, repository->options.jobs,
-					  repository->options.progress };
+	const GsImportOptions options = { gs_repository_records(repository)->codec,
+					  gs_repository_options(repository)->jobs,
+					  gs_repository_progress(repository) };
 	g_autoptr(GPtrArray) lists = gs_array_new(g_ptr_array_unref);
 	g_autoptr(GPtrArray) contents = g_ptr_array_new();
 	const GsGroup *previous = NULL;
@@ -190,22 +192,22 @@ static bool transcode(GsRepository *repository, const GPtrArray *jobs, GError **
 	return gs_store_transcode(gs_repository_store(repository), contents, &options, error);
 }
 
-static bool prepare_job(GsRepository *repository, Job *job, GError **error)
+static bool prepare_job(GsRepository *repository, GsSigner *signer, Job *job, GError **error)
 {
 	g_autofree char *place = g_strconcat("public/", job->path, NULL);
 
 	if (!gs_manifest_check_path(job->path, error))
 		return false;
-	if (gs_manifest_file(repository->manifest, job->path))
+	if (gs_manifest_file(gs_repository_next_manifest(repository), job->path))
 		return gs_fail(error, GS_ERROR_SPEC, "two groups make the package %s %s",
 			       job->package->name, job->build->version);
-	gs_manifest_set_file(repository->manifest, job->path, "", 0, 0);
+	gs_manifest_set_file(gs_repository_next_manifest(repository), job->path, "", 0, 0);
 	job->options.store = gs_repository_store(repository);
-	job->options.codec = repository->records->codec;
+	job->options.codec = gs_repository_records(repository)->codec;
 	job->options.time = gs_keys_time(repository);
-	job->options.signer = repository->signer;
-	job->options.progress = repository->options.progress;
-	job->staged = gs_transaction_stage(repository->transaction, place, error);
+	job->options.signer = signer;
+	job->options.progress = gs_repository_progress(repository);
+	job->staged = gs_transaction_stage(gs_repository_transaction(repository), place, error);
 	return job->staged != NULL;
 }
 
@@ -231,12 +233,15 @@ static int compare_largest_first(const void *a, const void *b)
 
 static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 {
+	GsSigner *signer = gs_keys_signer(repository, error);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 	uint64_t total = 0;
 	int failed = 0;
 
+	if (!signer)
+		return false;
 	gs_array_foreach (Job, job, jobs) {
-		if (!prepare_job(repository, job, error))
+		if (!prepare_job(repository, signer, job, error))
 			return false;
 		g_ptr_array_add(queue, job);
 		total += job->size;
@@ -244,14 +249,14 @@ static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 	gs_array_sort(queue, compare_largest_first);
 
 	/* A job spends much of its time waiting for the disk. */
-	GThreadPool *threads =
-		g_thread_pool_new(run_job, &failed, 2 * repository->options.jobs, TRUE, NULL);
+	GThreadPool *threads = g_thread_pool_new(
+		run_job, &failed, 2 * gs_repository_options(repository)->jobs, TRUE, NULL);
 
-	gs_progress_step(repository->options.progress, "Writing packages", total);
+	gs_progress_step(gs_repository_progress(repository), "Writing packages", total);
 	gs_array_foreach (Job, job, queue)
 		g_thread_pool_push(threads, job, NULL);
 	g_thread_pool_free(threads, FALSE, TRUE);
-	gs_progress_step(repository->options.progress, NULL, 0);
+	gs_progress_step(gs_repository_progress(repository), NULL, 0);
 	gs_array_foreach (Job, job, jobs) {
 		if (job->error) {
 			g_propagate_error(error, g_steal_pointer(&job->error));
@@ -288,10 +293,11 @@ static bool record_jobs(GsRepository *repository, const GPtrArray *jobs, unsigne
 		for (; job && job->build == build; job = gs_array_at(jobs, ++i)) {
 			if (!add_fragment(fragments, job, error))
 				return false;
-			gs_manifest_set_file(repository->manifest, job->path, job->written->sha256,
-					     job->written->size, snapshot);
+			gs_manifest_set_file(gs_repository_next_manifest(repository), job->path,
+					     job->written->sha256, job->written->size, snapshot);
 		}
-		if (!gs_fragments_save(fragments, build, repository->transaction, error))
+		if (!gs_fragments_save(fragments, build, gs_repository_transaction(repository),
+				       error))
 			return false;
 	}
 	return true;
@@ -305,20 +311,31 @@ static bool is_built(const GsGroup *group, void *numbering)
 GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current, const GsSnapshot *next,
 			GError **error)
 {
+	const GsSpecs *specs = gs_repository_specs(repository, error);
+
+	if (!specs)
+		return NULL;
+
+	const GsRecipes *recipes = gs_repository_recipes(repository, error);
+
+	if (!recipes)
+		return NULL;
+
 	g_autofree char *path =
 		g_build_filename(gs_repository_folder(repository), "store", "plans.json", NULL);
-	g_autoptr(GsPlanCache) cache = gs_plan_cache_load(path, repository->specs);
+	g_autoptr(GsPlanCache) cache = gs_plan_cache_load(path, specs);
 	g_auto(Numbering) numbering = numbering_new(repository, current);
-	const GsPlanOptions options = { .recipes = repository->recipes,
+	const GsPlanOptions options = { .recipes = recipes,
 					.store = gs_repository_store(repository),
 					.withdrawn = next->withdrawn,
-					.progress = repository->options.progress,
+					.progress = gs_repository_progress(repository),
 					.cache = cache,
 					.is_built = is_built,
 					.context = &numbering };
 	g_autoptr(GPtrArray) groups = gs_plan_downloads(&options, next->downloads, error);
 
-	if (!groups || (!repository->options.dry_run && !gs_plan_cache_save(cache, error)))
+	if (!groups ||
+	    (!gs_repository_options(repository)->dry_run && !gs_plan_cache_save(cache, error)))
 		return NULL;
 	return g_steal_pointer(&groups);
 }
@@ -340,8 +357,8 @@ bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const Gs
 					  highest_release(numbering.ever, group) + 1, jobs);
 		g_ptr_array_add(next->builds, build);
 	}
-	return jobs->len == 0 || repository->options.dry_run ||
-	       (transcode(repository, jobs, error) && gs_keys_signer(repository, error) &&
-		run_jobs(repository, jobs, error) &&
-		record_jobs(repository, jobs, repository->records->last_snapshot + 1, error));
+	return jobs->len == 0 || gs_repository_options(repository)->dry_run ||
+	       (transcode(repository, jobs, error) && run_jobs(repository, jobs, error) &&
+		record_jobs(repository, jobs, gs_repository_records(repository)->last_snapshot + 1,
+			    error));
 }

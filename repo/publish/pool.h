@@ -1,7 +1,7 @@
 /* Gives planned groups their release numbers, and wraps those that the pool does not have yet. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 /* The GsGroup that the draft's downloads make; those that the pool has already, only in outline. */
 GS_MUST_CHECK GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current,

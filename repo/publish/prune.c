@@ -15,10 +15,10 @@ static bool is_pinned(const GsManifest *manifest, unsigned number)
 
 static void drop_file(GsRepository *repository, const char *path, GsPruned *pruned)
 {
-	const GsPublicFile *file = gs_manifest_file(repository->manifest, path);
+	const GsPublicFile *file = gs_manifest_file(gs_repository_next_manifest(repository), path);
 
 	pruned->bytes += file ? file->size : 0;
-	g_hash_table_remove(repository->manifest->files, path);
+	g_hash_table_remove(gs_repository_next_manifest(repository)->files, path);
 }
 
 static void drop_build(GsRepository *repository, GsBuild *build, GsPruned *pruned)
@@ -30,7 +30,7 @@ static void drop_build(GsRepository *repository, GsBuild *build, GsPruned *prune
 			drop_file(repository, path, pruned);
 		}
 	}
-	gs_fragments_remove(build, repository->transaction);
+	gs_fragments_remove(build, gs_repository_transaction(repository));
 	g_ptr_array_set_size(build->catalog, 0);
 	build->pruned = true;
 	pruned->builds++;
@@ -40,21 +40,22 @@ static void drop_build(GsRepository *repository, GsBuild *build, GsPruned *prune
 static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *used,
 			   GHashTable *downloads, GsPruned *pruned, GError **error)
 {
-	g_autoptr(GArray) numbers = gs_manifest_snapshots(repository->published);
-	g_autoptr(GPtrArray) files = gs_manifest_files(repository->published);
+	g_autoptr(GArray) numbers = gs_manifest_snapshots(gs_repository_manifest(repository));
+	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(repository));
 	g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
 
 	for (size_t i = 0; i < numbers->len; i++) {
 		unsigned number = g_array_index(numbers, unsigned, i);
 
-		if (numbers->len - i > keep && !is_pinned(repository->published, number)) {
+		if (numbers->len - i > keep &&
+		    !is_pinned(gs_repository_manifest(repository), number)) {
 			g_hash_table_add(dropped, GUINT_TO_POINTER(number));
-			gs_snapshot_remove(number, repository->transaction);
+			gs_snapshot_remove(number, gs_repository_transaction(repository));
 			pruned->snapshots++;
 			continue;
 		}
 		const GsSnapshot *snapshot =
-			gs_records_snapshot(repository->records, number, error);
+			gs_records_snapshot(gs_repository_records(repository), number, error);
 
 		if (!snapshot)
 			return false;
@@ -82,7 +83,7 @@ bool gs_history_prune(GsRepository *repository, unsigned keep, GsPruned *pruned,
 	*pruned = (GsPruned){ 0 };
 	if (!drop_snapshots(repository, keep, used, downloads, pruned, error))
 		return false;
-	gs_array_foreach (GsBuild, build, repository->records->builds)
+	gs_array_foreach (GsBuild, build, gs_repository_records(repository)->builds)
 		if (!build->pruned && !g_hash_table_contains(used, build))
 			drop_build(repository, build, pruned);
 	if (pruned->snapshots + pruned->builds > 0 &&
@@ -92,5 +93,5 @@ bool gs_history_prune(GsRepository *repository, unsigned keep, GsPruned *pruned,
 	while (g_hash_table_iter_next(&each, &id, NULL))
 		g_ptr_array_add(kept_ids, id);
 	return gs_store_prune(gs_repository_store(repository), kept_ids,
-			      repository->options.dry_run, &pruned->bytes, error);
+			      gs_repository_options(repository)->dry_run, &pruned->bytes, error);
 }

@@ -67,28 +67,29 @@ static GsPublishResult *result_new(const GsRepository *repository, const GsSnaps
 		.fingerprint = g_strdup(gs_keys_signing(repository)),
 	};
 	result->changed = !current || result->added->len > 0 || result->removed->len > 0;
-	result->snapshot =
-		result->changed ? repository->records->last_snapshot + 1 : current->number;
+	result->snapshot = result->changed ? gs_repository_records(repository)->last_snapshot + 1
+					   : current->number;
 	return result;
 }
 
 bool gs_publish_current(GsRepository *repository, GsChannel channel, GsSnapshot **snapshot,
 			GError **error)
 {
-	unsigned number = repository->manifest->channels[channel];
+	unsigned number = gs_repository_next_manifest(repository)->channels[channel];
 
-	*snapshot = number ? gs_records_snapshot(repository->records, number, error) : NULL;
+	*snapshot = number ? gs_records_snapshot(gs_repository_records(repository), number, error)
+			   : NULL;
 	return !number || *snapshot;
 }
 
-static char *digest_inputs(GsRepository *repository, const GsSnapshot *next)
+static char *digest_inputs(GsRepository *repository, const GsSpecs *specs, const GsSnapshot *next)
 {
-	const GsRecords *records = repository->records;
+	const GsRecords *records = gs_repository_records(repository);
 	const GPtrArray *lists[] = { next->downloads, next->withdrawn, records->signers };
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 	char hex[GS_SHA256_SIZE];
 
-	gs_digest_add_field(digest, gs_specs_digest(repository->specs));
+	gs_digest_add_field(digest, gs_specs_digest(specs));
 	gs_digest_add_field(digest, records->specs_folder);
 	gs_digest_add_field(digest, records->url);
 	gs_array_foreach (const GsKey, key, records->keys)
@@ -143,12 +144,17 @@ static const char *own_packages_version(const GsRecords *records)
 static bool add_own_groups(GsRepository *repository, GPtrArray *groups, const GsSnapshot *next,
 			   GError **error)
 {
+	const GsRecipes *recipes = gs_repository_recipes(repository, error);
+
+	if (!recipes)
+		return false;
+
 	g_autoptr(GHashTable) facts = gs_top_files_facts(repository);
 	g_autoptr(GBytes) catalog = catalog_text(groups, next->builds);
 	g_autoptr(GBytes) armored = gs_keys_public(repository, true);
 	g_autoptr(GBytes) binary = gs_keys_public(repository, false);
 
-	gs_facts_set(facts, "version", own_packages_version(repository->records));
+	gs_facts_set(facts, "version", own_packages_version(gs_repository_records(repository)));
 	for (const char *const *product = own_products; *product; product++) {
 		g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -158,8 +164,7 @@ static bool add_own_groups(GsRepository *repository, GPtrArray *groups, const Gs
 		} else if (g_str_equal(*product, "catalog")) {
 			g_hash_table_insert(files, "catalog", catalog);
 		}
-		GsGroup *group =
-			gs_plan_product(repository->recipes, *product, facts, files, error);
+		GsGroup *group = gs_plan_product(recipes, *product, facts, files, error);
 
 		if (!group)
 			return false;
@@ -188,8 +193,8 @@ static int compare_labels(const void *a, const void *b)
 	return gs_version_compare(((const GsBuild *)a)->label, ((const GsBuild *)b)->label);
 }
 
-static bool fill_snapshot(GsRepository *repository, GsSnapshot *next, const GsSnapshot *current,
-			  const GsSnapshot *original, GError **error)
+static bool fill_snapshot(GsRepository *repository, const GsSpecs *specs, GsSnapshot *next,
+			  const GsSnapshot *current, const GsSnapshot *original, GError **error)
 {
 	g_autoptr(GPtrArray) groups = original ? gs_array_new(gs_group_free)
 					       : gs_pool_plan(repository, current, next, error);
@@ -199,7 +204,8 @@ static bool fill_snapshot(GsRepository *repository, GsSnapshot *next, const GsSn
 	    !gs_pool_provide(repository, groups, current, next, error))
 		return false;
 	gs_array_sort(next->builds, compare_labels);
-	next->inputs = original ? g_strdup(original->inputs) : digest_inputs(repository, next);
+	next->inputs =
+		original ? g_strdup(original->inputs) : digest_inputs(repository, specs, next);
 	return true;
 }
 
@@ -234,22 +240,28 @@ static GPtrArray *packages_to_check(const GsSnapshot *current, const GsSnapshot 
 	return targets;
 }
 
-static bool check_and_index(GsRepository *repository, const GsSnapshot *current,
-			    const GsSnapshot *next, GError **error)
+static bool check_and_index(GsRepository *repository, const GsSpecs *specs,
+			    const GsSnapshot *current, const GsSnapshot *next, GError **error)
 {
 	g_autoptr(GsIndexFragments) fragments =
-		gs_fragments_load(next->builds, repository->transaction, error);
+		gs_fragments_load(next->builds, gs_repository_transaction(repository), error);
 
-	if (!fragments || !gs_keys_signer(repository, error))
+	if (!fragments)
+		return false;
+
+	GsSigner *signer = gs_keys_signer(repository, error);
+
+	if (!signer)
 		return false;
 
 	g_autoptr(GPtrArray) targets = packages_to_check(current, next);
 	g_autofree char *primary = gs_fragments_xml(fragments, GS_YUM_PRIMARY);
 	const char *indexes[GS_FORMAT_COUNT] = { fragments->texts[GS_APT_PACKAGES]->str, primary };
-	const GsIndexTarget target = { repository->transaction, repository->manifest,
-				       repository->signer, next->number, next->time };
+	const GsIndexTarget target = { gs_repository_transaction(repository),
+				       gs_repository_next_manifest(repository), signer,
+				       next->number, next->time };
 
-	if (!gs_installable_check(repository->specs, indexes, targets, repository->options.progress,
+	if (!gs_installable_check(specs, indexes, targets, gs_repository_progress(repository),
 				  error))
 		return gs_fail_in(error, "nothing was published");
 	return gs_index_write(fragments, &target, error);
@@ -257,13 +269,13 @@ static bool check_and_index(GsRepository *repository, const GsSnapshot *current,
 
 static bool make_first_key(GsRepository *repository, GError **error)
 {
-	if (gs_keys_signing(repository) || repository->options.dry_run)
+	if (gs_keys_signing(repository) || gs_repository_options(repository)->dry_run)
 		return true;
 
 	const GsKey *key = gs_keys_add(repository, NULL, error);
 
 	if (key)
-		gs_strings_add(repository->records->signers, key->fingerprint);
+		gs_strings_add(gs_repository_records(repository)->signers, key->fingerprint);
 	return key != NULL;
 }
 
@@ -271,13 +283,14 @@ GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken
 				     const GsSnapshot *original, GError **error)
 {
 	g_autoptr(GsSnapshot) next = taken;
-	GsRecords *records = repository->records;
+	GsRecords *records = gs_repository_records(repository);
+	const GsSpecs *specs = gs_repository_specs(repository, error);
 	GsSnapshot *current;
 
-	if (!gs_repository_recipes(repository, error) ||
+	if (!specs || !gs_repository_recipes(repository, error) ||
 	    !gs_publish_current(repository, next->channel, &current, error) ||
 	    !make_first_key(repository, error) ||
-	    !fill_snapshot(repository, next, current, original, error))
+	    !fill_snapshot(repository, specs, next, current, original, error))
 		return NULL;
 
 	g_autoptr(GsPublishResult) result = result_new(repository, current, next);
@@ -285,11 +298,11 @@ GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken
 	next->number = result->snapshot;
 	if (result->changed) {
 		next->time = gs_keys_time(repository);
-		if (!repository->options.dry_run &&
-		    !check_and_index(repository, current, next, error))
+		if (!gs_repository_options(repository)->dry_run &&
+		    !check_and_index(repository, specs, current, next, error))
 			return NULL;
 		records->last_snapshot = next->number;
-		repository->manifest->channels[next->channel] = next->number;
+		gs_repository_next_manifest(repository)->channels[next->channel] = next->number;
 	} else {
 		/* The same packages from other inputs: only the record of those changes. */
 		next->time = current->time;
@@ -297,7 +310,8 @@ GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken
 		g_free(next->action);
 		next->action = g_strdup(current->action);
 	}
-	if (!repository->options.dry_run && !gs_snapshot_save(next, repository->transaction, error))
+	if (!gs_repository_options(repository)->dry_run &&
+	    !gs_snapshot_save(next, gs_repository_transaction(repository), error))
 		return NULL;
 	gs_records_take_snapshot(records, g_steal_pointer(&next));
 	return g_steal_pointer(&result);
@@ -305,18 +319,18 @@ GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken
 
 static bool differs_from_published(const GsRepository *repository)
 {
-	g_autofree char *before = gs_manifest_text(repository->published);
-	g_autofree char *after = gs_manifest_text(repository->manifest);
+	g_autofree char *before = gs_manifest_text(gs_repository_manifest(repository));
+	g_autofree char *after = gs_manifest_text(gs_repository_next_manifest(repository));
 
 	return !g_str_equal(before, after) || !gs_top_files_exist(repository);
 }
 
 bool gs_publish_commit(GsRepository *repository, GError **error)
 {
-	GsRecords *records = repository->records;
-	GsManifest *manifest = repository->manifest;
+	GsRecords *records = gs_repository_records(repository);
+	GsManifest *manifest = gs_repository_next_manifest(repository);
 
-	if (repository->options.dry_run)
+	if (gs_repository_options(repository)->dry_run)
 		return true;
 	if (records->last_snapshot == 0)
 		return gs_repository_commit_records(repository, error);
@@ -326,18 +340,20 @@ bool gs_publish_commit(GsRepository *repository, GError **error)
 		gs_strings_add(manifest->keys, key->fingerprint);
 	gs_array_foreach (const char, signer, records->signers)
 		gs_strings_add(manifest->signers, signer);
-	if (!gs_top_files_stage(repository, repository->transaction, manifest, error))
+	if (!gs_top_files_stage(repository, gs_repository_transaction(repository), manifest, error))
 		return false;
 	if (!differs_from_published(repository))
 		return gs_repository_commit_records(repository, error);
-	if (!gs_keys_signer(repository, error))
+
+	GsSigner *signer = gs_keys_signer(repository, error);
+
+	if (!signer)
 		return false;
 	manifest->serial++;
 	records->last_time = gs_keys_time(repository);
 
 	g_autofree char *text = gs_manifest_text(manifest);
-	g_autoptr(GBytes) signed_text =
-		gs_signer_sign_text(repository->signer, text, GS_SIGN_CLEAR, error);
+	g_autoptr(GBytes) signed_text = gs_signer_sign_text(signer, text, GS_SIGN_CLEAR, error);
 
 	return signed_text && gs_repository_commit(repository, signed_text, error);
 }
@@ -387,14 +403,14 @@ bool gs_publish_catch_up(GsRepository *repository, GsSnapshot *next, const GsSna
 	if (!gs_publish_current(repository, GS_STABLE, &stable, error))
 		return false;
 	if (stable && testing && stable->number > testing->number)
-		add_downloads(repository->records, next, stable->downloads);
+		add_downloads(gs_repository_records(repository), next, stable->downloads);
 	return true;
 }
 
-static bool is_up_to_date(GsRepository *repository, const GsSnapshot *current,
+static bool is_up_to_date(GsRepository *repository, const GsSpecs *specs, const GsSnapshot *current,
 			  const GsSnapshot *next)
 {
-	g_autofree char *inputs = digest_inputs(repository, next);
+	g_autofree char *inputs = digest_inputs(repository, specs, next);
 
 	if (!g_str_equal(inputs, current->inputs))
 		return false;
@@ -407,29 +423,31 @@ static bool is_up_to_date(GsRepository *repository, const GsSnapshot *current,
 GsPublishResult *gs_repository_add(GsRepository *repository, const GPtrArray *ids,
 				   GsChannel channel, GError **error)
 {
+	const GsSpecs *specs = gs_repository_specs(repository, error);
 	GsSnapshot *current, *stable;
 
-	if (!gs_repository_specs(repository, error) || !gs_keys_check_expiry(repository, error) ||
+	if (!specs || !gs_keys_check_expiry(repository, error) ||
 	    !gs_publish_current(repository, channel, &current, error) ||
 	    !gs_publish_current(repository, GS_STABLE, &stable, error))
 		return NULL;
 
 	g_autoptr(GsSnapshot) next = gs_snapshot_new(current ? current : stable, channel, "build");
 
-	next->parent = repository->manifest->channels[channel];
+	next->parent = gs_repository_next_manifest(repository)->channels[channel];
 	if (channel == GS_TESTING && !gs_publish_catch_up(repository, next, current, error))
 		return NULL;
-	add_downloads(repository->records, next, ids);
+	add_downloads(gs_repository_records(repository), next, ids);
 
-	g_autoptr(GPtrArray) still_removed = withdrawn_from(repository->records, next, ids);
+	g_autoptr(GPtrArray) still_removed =
+		withdrawn_from(gs_repository_records(repository), next, ids);
 
 	gs_array_foreach (const char, group, still_removed)
-		gs_progress_notice(repository->options.progress,
+		gs_progress_notice(gs_repository_progress(repository),
 				   "%s stays removed; `gpu-stack remove --undo %s` brings it back",
 				   group, group);
-	if (current && is_up_to_date(repository, current, next))
+	if (current && is_up_to_date(repository, specs, current, next))
 		return result_new(repository, current, current);
-	repository->records->codec = repository->options.codec;
+	gs_repository_records(repository)->codec = gs_repository_options(repository)->codec;
 
 	g_autoptr(GsPublishResult) result =
 		gs_publish_snapshot(repository, g_steal_pointer(&next), NULL, error);

@@ -1,7 +1,7 @@
 /* From a choice of downloads to a checked, signed snapshot, and from there to public/. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 typedef struct {
 	GsChannel channel;

@@ -17,14 +17,14 @@ GHashTable *gs_top_files_facts(const GsRepository *repository)
 	g_autoptr(GString) armored = g_string_new(NULL);
 	const char *signing = gs_keys_signing(repository);
 
-	gs_array_foreach (const GsKey, key, repository->records->keys) {
+	gs_array_foreach (const GsKey, key, gs_repository_records(repository)->keys) {
 		g_string_append_printf(fingerprints, "%s ", key->fingerprint);
 		g_string_append(armored, key->armored);
 	}
 	gs_facts_set(facts, "fingerprint", signing ? signing : "");
 	gs_facts_set(facts, "fingerprints", g_strchomp(fingerprints->str));
 	gs_facts_set(facts, "key", g_strchomp(armored->str));
-	gs_facts_set(facts, "url", repository->records->url);
+	gs_facts_set(facts, "url", gs_repository_records(repository)->url);
 	return facts;
 }
 

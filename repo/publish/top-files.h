@@ -1,7 +1,7 @@
 /* The files at the top of public/: setup.sh, the page and the public keys. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 /* What templates and recipes may say about the repository: fingerprint, key, url and so on. */
 GHashTable *gs_top_files_facts(const GsRepository *repository);

@@ -269,11 +269,13 @@ static bool add_names(const Page *page, GsRecords *records, const GsManifest *ma
 
 char *gs_page_render(GsRepository *repository, const GsManifest *manifest, GError **error)
 {
-	g_auto(Page) page = { .specs = repository->specs };
+	g_auto(Page) page = { .specs = gs_repository_specs(repository, error) };
 	g_autoptr(GHashTable) facts = gs_facts_new();
-	GsRecords *records = repository->records;
+	GsRecords *records = gs_repository_records(repository);
 	const GsKey *key = gs_records_key(records, gs_keys_signing(repository));
 
+	if (!page.specs)
+		return NULL;
 	page.cuda = gs_tsv_load(page.specs, "compat/cuda.tsv", error);
 	page.drivers = page.cuda ? gs_tsv_load(page.specs, "compat/driver.tsv", error) : NULL;
 	page.gpus = page.drivers ? gs_tsv_load(page.specs, "compat/gpu-arch.tsv", error) : NULL;

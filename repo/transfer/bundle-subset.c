@@ -60,26 +60,32 @@ GsSubset *gs_subset_new(GsRepository *repository, GsChannel channel, char **stac
 	g_autoptr(GsSubset) self = g_new0(GsSubset, 1);
 	GsSnapshot *snapshot;
 
-	if (repository->records->is_replica) {
+	if (gs_repository_records(repository)->is_replica) {
 		gs_fail(error, GS_ERROR_FAILED,
 			"%s is a replica, which has no key to sign a part with; bundle all of it",
-			repository->folder);
+			gs_repository_folder(repository));
 		return NULL;
 	}
-	if (!gs_manifest_find_channel(repository->published, channel, error) ||
+	if (!gs_manifest_find_channel(gs_repository_manifest(repository), channel, error) ||
 	    !gs_publish_current(repository, channel, &snapshot, error) ||
 	    (stacks && !keep_stacks(snapshot, stacks, error)) ||
-	    !gs_keys_check_expiry(repository, error) || !gs_keys_signer(repository, error))
+	    !gs_keys_check_expiry(repository, error))
 		return NULL;
-	self->fragments = gs_fragments_load(snapshot->builds, repository->transaction, error);
+
+	GsSigner *signer = gs_keys_signer(repository, error);
+
+	if (!signer)
+		return NULL;
+	self->fragments =
+		gs_fragments_load(snapshot->builds, gs_repository_transaction(repository), error);
 	self->scratch = self->fragments ? g_dir_make_tmp("gpu-stack-XXXXXX", error) : NULL;
 	if (!self->scratch)
 		return NULL;
 	self->transaction = gs_transaction_new(self->scratch);
-	self->manifest = manifest_of(repository->published, snapshot);
+	self->manifest = manifest_of(gs_repository_manifest(repository), snapshot);
 
-	const GsIndexTarget target = { self->transaction, self->manifest, repository->signer,
-				       snapshot->number, snapshot->time };
+	const GsIndexTarget target = { self->transaction, self->manifest, signer, snapshot->number,
+				       snapshot->time };
 
 	if (!gs_index_write(self->fragments, &target, error) ||
 	    !gs_top_files_stage(repository, self->transaction, self->manifest, error))
@@ -87,7 +93,7 @@ GsSubset *gs_subset_new(GsRepository *repository, GsChannel channel, char **stac
 
 	g_autofree char *text = gs_manifest_text(self->manifest);
 
-	self->signed_manifest = gs_signer_sign_text(repository->signer, text, GS_SIGN_CLEAR, error);
+	self->signed_manifest = gs_signer_sign_text(signer, text, GS_SIGN_CLEAR, error);
 	return self->signed_manifest ? g_steal_pointer(&self) : NULL;
 }
 

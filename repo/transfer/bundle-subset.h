@@ -1,7 +1,7 @@
 /* A repository of its own that holds part of one snapshot, for a bundle. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 #include "repo/index/index.h"
 
 typedef struct {

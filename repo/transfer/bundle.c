@@ -174,7 +174,7 @@ static GPtrArray *files_to_carry(const Bundle *self, unsigned since, GError **er
 
 static bool add_files(const Bundle *self, const GPtrArray *files, GError **error)
 {
-	GsProgress *progress = self->repository->options.progress;
+	GsProgress *progress = gs_repository_progress(self->repository);
 	uint64_t total = 0;
 	bool added = true;
 
@@ -199,8 +199,8 @@ bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options, G
 		options->is_subset
 			? gs_subset_new(repository, options->channel, options->stacks, error)
 			: NULL;
-	Bundle self = { repository, subset, subset ? subset->manifest : repository->published,
-			NULL };
+	Bundle self = { repository, subset,
+			subset ? subset->manifest : gs_repository_manifest(repository), NULL };
 	g_autoptr(GPtrArray) files =
 		subset || !options->is_subset ? files_to_carry(&self, options->since, error) : NULL;
 
@@ -211,11 +211,11 @@ bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options, G
 		bundled->packages += file->kind == GS_PUBLIC_PACKAGE;
 		bundled->size += file->size;
 	}
-	if (repository->options.dry_run)
+	if (gs_repository_options(repository)->dry_run)
 		return true;
 
-	g_autoptr(GsTar) tar =
-		gs_tar_new(options->path, TOP_FOLDER, repository->options.time, error);
+	g_autoptr(GsTar) tar = gs_tar_new(options->path, TOP_FOLDER,
+					  gs_repository_options(repository)->time, error);
 
 	self.tar = tar;
 	return tar && add_manifest(&self, error) &&

@@ -1,7 +1,7 @@
 /* A copy of public/, or of a part of it, as one tar file. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 typedef struct {
 	const char *path;

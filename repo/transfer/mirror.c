@@ -47,7 +47,7 @@ static bool share_any(const GPtrArray *strings, const GPtrArray *others)
 /* The pinned key vouches for its successors through the manifests accepted so far. */
 static bool establish_trust(Mirror *self, const char *key_path, GError **error)
 {
-	const GsManifest *held = self->repository->published;
+	const GsManifest *held = gs_repository_manifest(self->repository);
 	g_autoptr(GBytes) pinned = gs_keys_read_file(key_path, error);
 
 	self->keyring = pinned ? gs_keyring_new(error) : NULL;
@@ -75,8 +75,8 @@ static bool establish_trust(Mirror *self, const char *key_path, GError **error)
 
 static bool is_as_published(const GsRepository *repository)
 {
-	g_autofree char *held = gs_manifest_text(repository->published);
-	g_autofree char *offered = gs_manifest_text(repository->manifest);
+	g_autofree char *held = gs_manifest_text(gs_repository_manifest(repository));
+	g_autofree char *offered = gs_manifest_text(gs_repository_next_manifest(repository));
 
 	return g_str_equal(held, offered);
 }
@@ -84,19 +84,18 @@ static bool is_as_published(const GsRepository *repository)
 static bool accept_manifest(Mirror *self, GError **error)
 {
 	GsRepository *repository = self->repository;
-	const GsManifest *held = repository->published;
+	const GsManifest *held = gs_repository_manifest(repository);
 	g_autoptr(GBytes) text =
 		gs_keyring_verify(self->keyring, self->signed_manifest, NULL, self->trusted, error);
 	GsManifest *offered = text ? gs_manifest_parse(text, error) : NULL;
 
 	if (!offered)
 		return gs_fail_in(error, GS_MANIFEST_NAME);
-	gs_manifest_free(repository->manifest);
-	repository->manifest = offered;
+	gs_repository_take_next_manifest(repository, offered);
 	if (held->serial > 0 && !share_any(offered->keys, held->keys))
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it is another repository than the one that %s copies",
-			       repository->folder);
+			       gs_repository_folder(repository));
 	if (offered->serial < held->serial)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it is older than the replica (state %u, not %u): a stale copy or a "
@@ -108,7 +107,7 @@ static bool accept_manifest(Mirror *self, GError **error)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it holds only a part of what %s copies; to keep just that part, "
 			       "import the bundle itself",
-			       repository->folder);
+			       gs_repository_folder(repository));
 	return true;
 }
 
@@ -117,8 +116,8 @@ static bool is_present(const GsRepository *repository, const GsPublicFile *file)
 	g_autofree char *path = gs_repository_public_path(repository, file->path);
 	struct stat status;
 
-	return gs_manifest_holds(repository->published, file) && stat(path, &status) == 0 &&
-	       (uint64_t)status.st_size == file->size;
+	return gs_manifest_holds(gs_repository_manifest(repository), file) &&
+	       stat(path, &status) == 0 && (uint64_t)status.st_size == file->size;
 }
 
 /* The top files first: they are the ones that the origin's next publish replaces. */
@@ -129,7 +128,7 @@ static int compare_kinds(const void *a, const void *b)
 
 static GPtrArray *missing_files(const GsRepository *repository)
 {
-	g_autoptr(GPtrArray) files = gs_manifest_files(repository->manifest);
+	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_next_manifest(repository));
 	GPtrArray *missing = g_ptr_array_new();
 
 	gs_array_foreach (GsPublicFile, file, files)
@@ -141,7 +140,7 @@ static GPtrArray *missing_files(const GsRepository *repository)
 
 static bool receive(Mirror *self, const GPtrArray *missing, GsMirrored *mirrored, GError **error)
 {
-	const GsRepositoryOptions *options = &self->repository->options;
+	const GsRepositoryOptions *options = gs_repository_options(self->repository);
 	g_autoptr(GHashTable) digests = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) distinct = g_ptr_array_new();
 
@@ -201,8 +200,8 @@ static bool install(Mirror *self, const GPtrArray *missing, GError **error)
 		g_autofree char *source = g_build_filename(self->incoming, file->sha256, NULL);
 		g_autofree char *place = g_strconcat("public/", file->path, NULL);
 
-		if (!gs_transaction_stage_hard_link(self->repository->transaction, place, source,
-						    error))
+		if (!gs_transaction_stage_hard_link(gs_repository_transaction(self->repository),
+						    place, source, error))
 			return false;
 	}
 	return gs_repository_commit(self->repository, self->signed_manifest, error);
@@ -212,8 +211,8 @@ bool gs_mirror(GsRepository *repository, const char *location, const char *key_p
 	       GsMirrored *mirrored, GError **error)
 {
 	g_auto(Mirror) self = { .repository = repository,
-				.incoming =
-					g_build_filename(repository->folder, ".incoming", NULL) };
+				.incoming = g_build_filename(gs_repository_folder(repository),
+							     ".incoming", NULL) };
 	g_autofree char *shown = gs_url_without_password(location);
 	g_autofree char *served = gs_repository_public_path(repository, GS_MANIFEST_NAME);
 
@@ -223,14 +222,14 @@ bool gs_mirror(GsRepository *repository, const char *location, const char *key_p
 		return false;
 	self.upstream = (g_file_test(location, G_FILE_TEST_IS_REGULAR) ? gs_upstream_new_bundle
 								       : gs_upstream_new_server)(
-		location, self.incoming, &repository->options);
+		location, self.incoming, gs_repository_options(repository));
 
 	g_autoptr(GPtrArray) missing = collect(&self, mirrored, error);
 
 	if (!missing)
 		return gs_fail_in(error, "%s", shown);
 	mirrored->changed |= !g_file_test(served, G_FILE_TEST_EXISTS);
-	return repository->options.dry_run ||
+	return gs_repository_options(repository)->dry_run ||
 	       ((!mirrored->changed || install(&self, missing, error)) &&
 		gs_path_remove(self.incoming, error));
 }

@@ -1,7 +1,7 @@
 /* Brings a replica to the state that its upstream has signed, or leaves it as it is. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 typedef struct {
 	bool changed;

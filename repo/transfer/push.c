@@ -60,7 +60,7 @@ static bool list_files(Push *self, GError **error)
 	static const Phase phases[] = { [GS_PUBLIC_TOP] = PLAIN_FILES,
 					[GS_PUBLIC_PACKAGE] = PACKAGES,
 					[GS_PUBLIC_INDEX] = LASTING_INDEXES };
-	const GsManifest *manifest = self->repository->published;
+	const GsManifest *manifest = gs_repository_manifest(self->repository);
 	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
 
 	gs_array_foreach (const GsPublicFile, file, files) {
@@ -104,7 +104,7 @@ static bool run_on_files(const Push *self, const char **command, const GString *
 {
 	g_autofree char *list = NULL;
 
-	if (files->len == 0 || self->repository->options.dry_run)
+	if (files->len == 0 || gs_repository_options(self->repository)->dry_run)
 		return true;
 
 	int fd = g_file_open_tmp("gpu-stack-XXXXXX", &list, error);

@@ -1,7 +1,7 @@
 /* Copies public/ to wherever rclone reaches, in an order that never fails a client. */
 #pragma once
 
-#include "repo/core/repository-private.h"
+#include "repo/core/repository.h"
 
 typedef struct {
 	unsigned files;

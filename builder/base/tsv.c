@@ -2,10 +2,33 @@
 
 #include "builder/base/array.h"
 
+typedef struct {
+	/* The line's number in the file, counted from 1. */
+	unsigned number;
+	GStrv cells;
+} Line;
+
 struct GsTsv {
-	/* GStrv each, the header first. */
+	char *origin;
+	/* This holds a Line for the header, then one for each row. */
 	GPtrArray *lines;
 };
+
+static Line *line_new(unsigned number, const char *text)
+{
+	Line *line = g_new(Line, 1);
+
+	*line = (Line){ number, g_strsplit(text, "\t", -1) };
+	for (char **cell = line->cells; *cell; cell++)
+		g_strstrip(*cell);
+	return line;
+}
+
+static void line_free(Line *line)
+{
+	g_strfreev(line->cells);
+	g_free(line);
+}
 
 GsTsv *gs_tsv_load(const GsSpecs *specs, const char *path, GError **error)
 {
@@ -14,47 +37,62 @@ GsTsv *gs_tsv_load(const GsSpecs *specs, const char *path, GError **error)
 	if (!file)
 		return NULL;
 
-	g_autoptr(GsTsv) table = g_new(GsTsv, 1);
-	g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
+	g_autoptr(GsTsv) tsv = g_new(GsTsv, 1);
+	g_auto(GStrv) texts = g_strsplit(file->text, "\n", -1);
 
-	table->lines = gs_array_new(g_strfreev);
-	for (char **line = lines; *line; line++) {
-		if (!*g_strchomp(*line) || **line == '#')
-			continue;
+	*tsv = (GsTsv){ g_strdup(file->origin), gs_array_new(line_free) };
+	for (unsigned i = 0; texts[i]; i++)
+		if (*g_strchomp(texts[i]) && *texts[i] != '#')
+			g_ptr_array_add(tsv->lines, line_new(i + 1, texts[i]));
 
-		GStrv cells = g_strsplit(*line, "\t", -1);
+	const Line *header = gs_array_at(tsv->lines, 0);
 
-		for (char **cell = cells; *cell; cell++)
-			g_strstrip(*cell);
-		g_ptr_array_add(table->lines, cells);
-	}
-	if (table->lines->len == 0 || g_strv_length(table->lines->pdata[0]) < 2) {
-		gs_fail(error, GS_ERROR_SPEC, "%s: expected a header row of tab-separated names",
-			file->origin);
+	if (!header || g_strv_length(header->cells) < 2) {
+		gs_fail(error, GS_ERROR_SPEC, "%s:%u: expected a header row of tab-separated names",
+			file->origin, header ? header->number : 1);
 		return NULL;
 	}
-	return g_steal_pointer(&table);
+	return g_steal_pointer(&tsv);
 }
 
-void gs_tsv_free(GsTsv *table)
+void gs_tsv_free(GsTsv *tsv)
 {
-	if (table)
-		g_ptr_array_unref(table->lines);
-	g_free(table);
+	if (!tsv)
+		return;
+	g_ptr_array_unref(tsv->lines);
+	g_free(tsv->origin);
+	g_free(tsv);
 }
 
-size_t gs_tsv_rows(const GsTsv *table)
+size_t gs_tsv_rows(const GsTsv *tsv)
 {
-	return table->lines->len - 1;
+	return tsv->lines->len - 1;
 }
 
-const char *gs_tsv_cell(const GsTsv *table, size_t row, const char *column)
+const char *gs_tsv_cell(const GsTsv *tsv, size_t row, const char *column)
 {
-	char **header = table->lines->pdata[0];
-	char **cells = table->lines->pdata[row + 1];
+	const Line *header = tsv->lines->pdata[0];
+	const Line *line = tsv->lines->pdata[row + 1];
 
-	for (unsigned i = 0; header[i]; i++)
-		if (g_str_equal(header[i], column))
-			return i < g_strv_length(cells) ? cells[i] : "";
+	for (unsigned i = 0; header->cells[i]; i++)
+		if (g_str_equal(header->cells[i], column))
+			return i < g_strv_length(line->cells) ? line->cells[i] : "";
 	return NULL;
+}
+
+bool gs_tsv_require_column(const GsTsv *tsv, const char *column, GError **error)
+{
+	const Line *header = tsv->lines->pdata[0];
+
+	if (g_strv_contains((const char *const *)header->cells, column))
+		return true;
+	return gs_fail(error, GS_ERROR_SPEC, "%s:%u: the header row has no column '%s'",
+		       tsv->origin, header->number, column);
+}
+
+bool gs_tsv_fail_in_row(const GsTsv *tsv, size_t row, GError **error)
+{
+	const Line *line = tsv->lines->pdata[row + 1];
+
+	return gs_fail_in(error, "%s:%u", tsv->origin, line->number);
 }

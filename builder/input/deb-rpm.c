@@ -1,4 +1,6 @@
-/* deb and rpm files as downloads: NVIDIA's packages, and its local repositories of them. */
+/*
+ * This file reads debs and rpms as downloads, including local repositories that hold more of them.
+ */
 #include "builder/base/array.h"
 #include "builder/input/checksum-filter.h"
 #include "builder/input/decoder.h"
@@ -20,9 +22,9 @@ static GsNesting nesting_of(const GsLevel *level, const char *label)
 {
 	if (!level->name)
 		return GS_NEST_NOTHING;
-	return g_str_has_prefix(label, "cudnn-") || g_str_has_prefix(label, "nccl-")
-		       ? GS_NEST_SEPARATE_PACKAGES
-		       : GS_NEST_PACKAGES;
+	if (gs_nesting_patterns_match(level->walk->patterns, GS_PATTERN_SEPARATE_PACKAGES, label))
+		return GS_NEST_SEPARATE_PACKAGES;
+	return GS_NEST_PACKAGES;
 }
 
 /* A package of headers and static libraries has no ELF file that would tell its architecture. */

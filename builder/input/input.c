@@ -114,8 +114,8 @@ static bool read_folder(const Download *download, const char *below, uint64_t *s
 	return names != NULL;
 }
 
-bool gs_input_read(const char *path, GsInputVisitor *visitor, GsProgress *progress,
-		   GsInputIdentity *identity, GError **error)
+bool gs_input_read(const char *path, const GsNestingPatterns *patterns, GsInputVisitor *visitor,
+		   GsProgress *progress, GsInputIdentity *identity, GError **error)
 {
 	struct stat status;
 
@@ -128,7 +128,7 @@ bool gs_input_read(const char *path, GsInputVisitor *visitor, GsProgress *progre
 	g_autofree char *name = g_path_get_basename(path);
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
-	GsWalk walk = gs_walk_start(visitor, identity->size);
+	GsWalk walk = gs_walk_start(patterns, visitor, identity->size);
 	Download download = { path, { &walk, name, "", verified }, digest, progress };
 	bool done = S_ISDIR(status.st_mode)
 			    ? gs_level_enter(&download.level, "folder", NULL, error) &&

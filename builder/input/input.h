@@ -3,6 +3,7 @@
 
 #include "builder/base/digest.h"
 #include "builder/base/progress.h"
+#include "builder/input/nesting.h"
 
 /* Each is far above any real download. docs/downloads.md states them. */
 enum {
@@ -63,7 +64,8 @@ typedef struct {
  * bytes read from disk. What is no container at all fails with GS_ERROR_UNRECOGNISED. Messages name
  * the cause and any nested member; the caller adds `path`.
  */
-GS_MUST_CHECK bool gs_input_read(const char *path, GsInputVisitor *visitor, GsProgress *progress,
+GS_MUST_CHECK bool gs_input_read(const char *path, const GsNestingPatterns *patterns,
+				 GsInputVisitor *visitor, GsProgress *progress,
 				 GsInputIdentity *identity, GError **error);
 
 /* `prefix` (clean, maybe empty) and `name` as one clean path. Refuses a name that could escape. */

@@ -10,9 +10,11 @@ enum {
 	TAR_MAGIC_OFFSET = 257
 };
 
-GsWalk gs_walk_start(GsInputVisitor *visitor, uint64_t download_size)
+GsWalk gs_walk_start(const GsNestingPatterns *patterns, GsInputVisitor *visitor,
+		     uint64_t download_size)
 {
-	return (GsWalk){ .visitor = visitor,
+	return (GsWalk){ .patterns = patterns,
+			 .visitor = visitor,
 			 .bytes_left = GS_FREE_EXPANSION + GS_MAX_EXPANSION * download_size };
 }
 
@@ -83,20 +85,19 @@ static bool is_tar(const uint8_t *data, size_t len)
 	       gs_starts_with(data + TAR_MAGIC_OFFSET, len - TAR_MAGIC_OFFSET, "ustar");
 }
 
-static bool is_nested(GsNesting nesting, const char *path, const uint8_t *data, size_t len)
+static bool is_nested(const GsWalk *walk, GsNesting nesting, const char *path, const uint8_t *data,
+		      size_t len)
 {
 	switch (nesting) {
 	case GS_NEST_DOWNLOADS:
 		/* Other archives are content: toolkits and labs' own builds hold some. */
 		return gs_is_runfile(data, len) ||
 		       ((gs_is_compressed(data, len) || is_tar(data, len)) &&
-			g_regex_match_simple(
-				"^([^/]+/)?(cudnn-|nccl_|tensorrt-|[^/]*-archive\\.)[^/]*$", path,
-				G_REGEX_CASELESS, 0));
+			gs_nesting_patterns_match(walk->patterns, GS_PATTERN_ARCHIVE, path));
 	case GS_NEST_PACKAGES:
 	case GS_NEST_SEPARATE_PACKAGES:
-		return g_str_has_prefix(path, "var/") &&
-		       (gs_is_deb(data, len) || gs_is_rpm(data, len));
+		return (gs_is_deb(data, len) || gs_is_rpm(data, len)) &&
+		       gs_nesting_patterns_match(walk->patterns, GS_PATTERN_PACKAGE, path);
 	case GS_NEST_CONDA:
 		return g_str_has_suffix(path, ".tar.zst");
 	default:
@@ -114,7 +115,7 @@ static bool add_file(const GsLevel *level, const GsInputMember *member, GsSource
 
 	if (len < 0)
 		return false;
-	if (!is_nested(nesting, member->path, data, len))
+	if (!is_nested(level->walk, nesting, member->path, data, len))
 		return visitor->member(visitor, member, &stream->source, error);
 
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);

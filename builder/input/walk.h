@@ -5,6 +5,7 @@
 
 /* One download's reading. */
 typedef struct {
+	const GsNestingPatterns *patterns;
 	GsInputVisitor *visitor;
 	/* The containers and layers of compression around the current place. */
 	unsigned depth;
@@ -15,12 +16,14 @@ typedef struct {
 /* Which members are containers to read, rather than files to keep. */
 typedef enum {
 	GS_NEST_NOTHING,
-	/* Runfiles, and archives with the name of one of NVIDIA's. */
+	/* Runfiles are opened, and archives whose path matches GS_PATTERN_ARCHIVE. */
 	GS_NEST_DOWNLOADS,
-	/* The debs or rpms of a toolkit's local repository: their members appear below their paths.
+	/*
+	 * Debs and rpms whose path matches GS_PATTERN_PACKAGE are opened. Their members join the
+	 * enclosing container, below the package's path.
 	 */
 	GS_NEST_PACKAGES,
-	/* Those of a library's local repository, each a container of its own. */
+	/* The same debs and rpms are opened, but each becomes a container of its own. */
 	GS_NEST_SEPARATE_PACKAGES,
 	/* The two tar files of a .conda archive, whose members appear at the top. */
 	GS_NEST_CONDA,
@@ -37,7 +40,8 @@ typedef struct {
 	GPtrArray *verified;
 } GsLevel;
 
-GsWalk gs_walk_start(GsInputVisitor *visitor, uint64_t download_size);
+GsWalk gs_walk_start(const GsNestingPatterns *patterns, GsInputVisitor *visitor,
+		     uint64_t download_size);
 
 GS_MUST_CHECK bool gs_level_enter(const GsLevel *level, const char *format, const char *label,
 				  GError **error);

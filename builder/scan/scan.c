@@ -4,6 +4,7 @@
 #include "builder/base/file.h"
 #include "builder/base/text.h"
 #include "builder/scan/checksums.h"
+#include "builder/scan/nested-downloads.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -16,6 +17,7 @@ enum {
 
 typedef struct {
 	const GsScanner *scanner;
+	const GsNestingPatterns *patterns;
 	GsChecksums *checksums;
 	/* GsDownload */
 	GPtrArray *downloads;
@@ -108,8 +110,8 @@ static bool read_download(const Import *import, GsDownload *download, const stru
 
 	gs_progress_step(progress, gs_path_name(download->path), is_file ? status->st_size : 0);
 
-	g_autoptr(GsListing) listing =
-		gs_store_import(scanner->store, download->path, &scanner->options, error);
+	g_autoptr(GsListing) listing = gs_store_import(scanner->store, download->path,
+						       import->patterns, &scanner->options, error);
 
 	gs_progress_step(progress, NULL, 0);
 	if (!listing)
@@ -309,16 +311,23 @@ static bool import_path(Import *import, const char *path, unsigned depth, GError
 
 GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths, GError **error)
 {
-	g_autoptr(GPtrArray) downloads = gs_array_new(download_free);
 	const GsSpecs *specs = gs_recipes_specs(scanner->recipes);
+	g_autoptr(GsNestingPatterns) patterns = gs_nested_downloads_load(specs, error);
+
+	if (!patterns)
+		return NULL;
+
 	g_autoptr(GsChecksums) checksums =
 		gs_checksums_new(specs, scanner->options.progress, error);
-	g_autofree char *skip_mark = g_strdup_printf("skipped by %s: ", gs_specs_digest(specs));
-	g_autoptr(GPtrArray) unusable = gs_array_new(g_free);
-	Import import = { scanner, checksums, downloads, skip_mark, unusable };
 
 	if (!checksums)
 		return NULL;
+
+	g_autoptr(GPtrArray) downloads = gs_array_new(download_free);
+	g_autofree char *skip_mark = g_strdup_printf("skipped by %s: ", gs_specs_digest(specs));
+	g_autoptr(GPtrArray) unusable = gs_array_new(g_free);
+	Import import = { scanner, patterns, checksums, downloads, skip_mark, unusable };
+
 	for (; *paths; paths++)
 		if (!import_path(&import, *paths, 0, error))
 			return NULL;

@@ -125,18 +125,22 @@ static bool complete_listing(Import *import, GsStore *store, GError **error)
 	return true;
 }
 
-GsListing *gs_store_import(GsStore *store, const char *path, const GsImportOptions *options,
-			   GError **error)
+GsListing *gs_store_import(GsStore *store, const char *path, const GsNestingPatterns *patterns,
+			   const GsImportOptions *options, GError **error)
 {
-	/* Declared before the intake, whose threads write into it until they are stopped. */
+	/* The listing must be freed after the pack writer, whose threads write digests into it. */
 	g_autoptr(GsListing) listing = gs_listing_new();
 	g_autoptr(GPtrArray) files_by_path = gs_array_new(g_hash_table_unref);
 	g_autoptr(GPtrArray) files = gs_array_new(g_free);
 	g_autoptr(GsPackWriter) writer = gs_store_begin_pack(store, options, error);
+
+	if (!writer)
+		return NULL;
+
 	Import import = { { enter, add_member, leave }, listing, writer, -1, files_by_path, files };
 	GsInputIdentity identity;
 
-	if (!writer || !gs_input_read(path, &import.visitor, options->progress, &identity, error) ||
+	if (!gs_input_read(path, patterns, &import.visitor, options->progress, &identity, error) ||
 	    !gs_store_end_pack(store, writer, error) || !complete_listing(&import, store, error))
 		return NULL;
 	memcpy(listing->id, identity.sha256, sizeof listing->id);

@@ -24,6 +24,7 @@ typedef struct {
 
 /* Reads a download into the store. Its contents are pending, and go when the store is freed. */
 GS_MUST_CHECK GsListing *gs_store_import(GsStore *store, const char *path,
+					 const GsNestingPatterns *patterns,
 					 const GsImportOptions *options, GError **error);
 /* Makes a listing, and all that is pending, last. */
 GS_MUST_CHECK bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error);

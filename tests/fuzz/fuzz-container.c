@@ -1,6 +1,7 @@
 /* Runfile headers, the decoders, tar, deb and rpm. Whatever is accepted has only clean names. */
 #include "builder/base/array.h"
 #include "builder/input/walk.h"
+#include "builder/scan/nested-downloads.h"
 
 static bool enter(GsInputVisitor *self G_GNUC_UNUSED, const GsInputContainer *container,
 		  GError **error G_GNUC_UNUSED)
@@ -24,16 +25,30 @@ static bool leave(GsInputVisitor *self G_GNUC_UNUSED, const char *verified G_GNU
 	return true;
 }
 
+static const GsNestingPatterns *built_in_patterns(void)
+{
+	static GsNestingPatterns *patterns;
+
+	if (!patterns) {
+		g_autoptr(GsSpecs) specs = gs_specs_open(NULL, NULL);
+
+		patterns = gs_nested_downloads_load(specs, NULL);
+	}
+	return patterns;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GsSource) source = gs_source_new_memory(data, size);
-	g_autoptr(GsPeekStream) feed = gs_peek_stream_new(source, size);
+	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(source, size);
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GError) error = NULL;
 	GsInputVisitor visitor = { enter, member, leave };
 	/* A sparse member of the usual limit would only spend the time. */
-	GsWalk walk = { .visitor = &visitor, .bytes_left = 16 << 20 };
-	bool done = gs_container_read(&(GsLevel){ &walk, "input", "", verified }, feed, &error);
+	GsWalk walk = { .patterns = built_in_patterns(),
+			.visitor = &visitor,
+			.bytes_left = 16 << 20 };
+	bool done = gs_container_read(&(GsLevel){ &walk, "input", "", verified }, stream, &error);
 
 	g_assert(done == (error == NULL));
 	return 0;

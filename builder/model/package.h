@@ -78,6 +78,8 @@ typedef struct {
 	char *licence_name;
 	char *maintainer;
 	char *section;
+	/* The word under which its recipe offers it to the stacks of its series, or NULL. */
+	char *offer;
 	/* GsFile, sorted by path, with the folders it owns. */
 	GPtrArray *files;
 	/* GsRelation */

@@ -1,52 +1,147 @@
 #include "builder/plan/cache.h"
 
+#include "builder/base/array.h"
 #include "builder/base/file.h"
+#include "builder/base/json.h"
+#include "builder/base/text.h"
 
+/*
+ * The file is one JSON object: "specs" has the digest of the specs, and every other key a summary.
+ * Summaries are arrays of their structs' fields, since every publish reads the whole file.
+ */
 struct GsPlanCache {
 	char *path;
-	json_t *values;
+	const GsRecipes *recipes;
+	json_t *summaries;
 	bool changed;
 };
 
-GsPlanCache *gs_plan_cache_load(const char *path, const GsSpecs *specs)
+GsPlanCache *gs_plan_cache_load(const char *path, const GsRecipes *recipes)
 {
-	GsPlanCache *cache = g_new0(GsPlanCache, 1);
+	GsPlanCache *cache = g_new(GsPlanCache, 1);
+	const char *specs_digest = gs_specs_digest(gs_recipes_specs(recipes));
 	g_autofree char *text = NULL;
-	g_autoptr(json_t) stored =
-		g_file_get_contents(path, &text, NULL, NULL) ? json_loads(text, 0, NULL) : NULL;
-	bool is_current = g_strcmp0(gs_json_text(stored, "specs"), gs_specs_digest(specs)) == 0;
 
-	cache->path = g_strdup(path);
-	cache->values = is_current ? g_steal_pointer(&stored)
-				   : json_pack("{ss}", "specs", gs_specs_digest(specs));
+	*cache = (GsPlanCache){ .path = g_strdup(path), .recipes = recipes };
+	if (g_file_get_contents(path, &text, NULL, NULL))
+		cache->summaries = json_loads(text, 0, NULL);
+	if (g_strcmp0(gs_json_text(cache->summaries, "specs"), specs_digest) != 0) {
+		json_decref(cache->summaries);
+		cache->summaries = json_pack("{ss}", "specs", specs_digest);
+	}
 	return cache;
 }
 
 bool gs_plan_cache_save(const GsPlanCache *cache, GError **error)
 {
-	g_autofree char *text = cache->changed ? json_dumps(cache->values, JSON_COMPACT) : NULL;
+	if (!cache->changed)
+		return true;
 
-	return !text || gs_file_write(cache->path, text, strlen(text), error);
+	g_autofree char *text = json_dumps(cache->summaries, JSON_COMPACT);
+
+	return gs_file_write(cache->path, text, strlen(text), error);
 }
 
 void gs_plan_cache_free(GsPlanCache *cache)
 {
 	if (!cache)
 		return;
-	json_decref(cache->values);
+	json_decref(cache->summaries);
 	g_free(cache->path);
 	g_free(cache);
 }
 
-json_t *gs_plan_cache_get(const GsPlanCache *cache, const char *key)
+static json_t *find(const GsPlanCache *cache, const char *key)
 {
-	return cache ? json_object_get(cache->values, key) : NULL;
+	return cache ? json_object_get(cache->summaries, key) : NULL;
 }
 
-void gs_plan_cache_set(GsPlanCache *cache, const char *key, json_t *value)
+static void add(GsPlanCache *cache, const char *key, json_t *summary)
 {
-	if (!cache)
+	if (!cache || json_equal(find(cache, key), summary))
 		return;
-	json_object_set(cache->values, key, value);
+	json_object_set(cache->summaries, key, summary);
 	cache->changed = true;
+}
+
+static bool parse_component(const GsPlanCache *cache, json_t *stored, GsDownloadSummary *download)
+{
+	const char *product, *files_digest;
+	int role, file_count;
+	json_t *stored_facts;
+
+	if (json_unpack(stored, "[s i o i s !]", &product, &role, &stored_facts, &file_count,
+			&files_digest) < 0)
+		return false;
+
+	GHashTable *facts = gs_facts_new();
+
+	gs_json_to_table(stored_facts, facts);
+	gs_download_summary_add(download, gs_recipes_product(cache->recipes, product), role, facts,
+				file_count, files_digest);
+	return true;
+}
+
+GsDownloadSummary *gs_plan_cache_find_download(const GsPlanCache *cache, const char *key)
+{
+	const char *id, *name;
+	json_t *components;
+
+	if (json_unpack(find(cache, key), "[s s o !]", &id, &name, &components) < 0 ||
+	    json_array_size(components) == 0)
+		return NULL;
+
+	g_autoptr(GsDownloadSummary) download = gs_download_summary_new(id, name);
+
+	for (size_t i = 0; i < json_array_size(components); i++)
+		if (!parse_component(cache, json_array_get(components, i), download))
+			return NULL;
+	return g_steal_pointer(&download);
+}
+
+void gs_plan_cache_add_download(GsPlanCache *cache, const char *key,
+				const GsDownloadSummary *download)
+{
+	json_t *components = json_array();
+
+	gs_array_foreach (const GsComponentSummary, component, download->components)
+		json_array_append_new(
+			components,
+			json_pack("[s i o i s]", component->product ? component->product->name : "",
+				  component->role, gs_json_from_table(component->facts),
+				  (int)component->file_count, component->files_digest));
+
+	g_autoptr(json_t) summary = json_pack("[s s o]", download->id, download->name, components);
+
+	add(cache, key, summary);
+}
+
+GsGroupSummary *gs_plan_cache_find_group(const GsPlanCache *cache, const char *key)
+{
+	const char *name, *version, *content_hash, *package;
+	json_t *offers, *offer;
+
+	if (json_unpack(find(cache, key), "[s s s o !]", &name, &version, &content_hash, &offers) <
+		    0 ||
+	    !json_is_object(offers))
+		return NULL;
+
+	GsGroupSummary *group = gs_group_summary_new(name, version, content_hash);
+
+	json_object_foreach (offers, package, offer)
+		gs_group_summary_add(group, package, json_string_value(offer));
+	return group;
+}
+
+void gs_plan_cache_add_group(GsPlanCache *cache, const char *key, const GsGroupSummary *group)
+{
+	json_t *offers = json_object();
+
+	gs_array_foreach (const GsPackageSummary, package, group->packages)
+		json_object_set_new(offers, package->name, json_pack("s?", package->offer));
+
+	g_autoptr(json_t) summary =
+		json_pack("[s s s o]", group->name, group->version, group->content_hash, offers);
+
+	add(cache, key, summary);
 }

@@ -1,20 +1,27 @@
 /*
- * What earlier plans found, so that a publish reads only the listings whose packages change. It is
- * only a cache: a missing or damaged file, or one from other specs, counts as empty.
+ * The plan cache keeps the summaries that earlier plans made, so that a publish loads only the
+ * listings of groups that change. docs/speed.md has what that saves. A file that is missing,
+ * damaged or made with other specs counts as empty, and so does a NULL cache.
  */
 #pragma once
 
-#include "builder/base/json.h"
-#include "builder/base/specs.h"
+#include "builder/plan/summary.h"
 
 typedef struct GsPlanCache GsPlanCache;
 
-GsPlanCache *gs_plan_cache_load(const char *path, const GsSpecs *specs);
+/* Borrows `recipes`. */
+GsPlanCache *gs_plan_cache_load(const char *path, const GsRecipes *recipes);
 /* Writes nothing unless something was added. */
 GS_MUST_CHECK bool gs_plan_cache_save(const GsPlanCache *cache, GError **error);
 void gs_plan_cache_free(GsPlanCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsPlanCache, gs_plan_cache_free)
 
-/* Both accept a NULL memo. */
-json_t *gs_plan_cache_get(const GsPlanCache *cache, const char *key);
-void gs_plan_cache_set(GsPlanCache *cache, const char *key, json_t *value);
+/*
+ * A key must change with all that the summary depends on, apart from the specs. The find functions
+ * return a new summary, or NULL if the cache has none.
+ */
+GsDownloadSummary *gs_plan_cache_find_download(const GsPlanCache *cache, const char *key);
+void gs_plan_cache_add_download(GsPlanCache *cache, const char *key,
+				const GsDownloadSummary *download);
+GsGroupSummary *gs_plan_cache_find_group(const GsPlanCache *cache, const char *key);
+void gs_plan_cache_add_group(GsPlanCache *cache, const char *key, const GsGroupSummary *group);

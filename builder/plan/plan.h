@@ -1,39 +1,39 @@
-/* From components and recipes to packages. Writes nothing. */
+/* Plans the packages that downloads and recipes make, as plain data. Writes nothing. */
 #pragma once
 
 #include "builder/plan/cache.h"
-#include "builder/recipe/component.h"
 
 typedef struct {
 	const GsRecipes *recipes;
 	GsStore *store;
-	/* Strings, "NAME=VERSION": groups to leave out, also of the stacks. May be NULL. */
+	/* The groups to leave out, also of the stacks, as "NAME=VERSION" strings. May be NULL. */
 	const GPtrArray *withdrawn;
-	/* Told what waits for a toolkit or loses to a fuller download. */
+	/* Gets a notice for a download that waits for its toolkit or loses to a fuller one. */
 	GsProgress *progress;
 	/*
-	 * With a memo, a group that was planned before is first shown to `is_built` with only its
-	 * fingerprint and its packages' names and catalog lines. If that will do, it stays so.
+	 * With a cache, `reuse` is called for each group that was planned before from the same
+	 * inputs. If it returns true, the caller has those packages already: the group is not
+	 * planned again, and is left out of the result.
 	 */
 	GsPlanCache *cache;
-	bool (*is_built)(const GsGroup *group, void *context);
+	bool (*reuse)(const GsGroupSummary *group, void *context);
 	void *context;
 } GsPlanOptions;
 
-/* The GsGroup of every product that stored downloads (strings: their ids, oldest first) make. */
-GS_MUST_CHECK GPtrArray *gs_plan_downloads(const GsPlanOptions *options, const GPtrArray *ids,
-					   GError **error);
+/* Returns the GsGroup that stored downloads make. `ids` names them, oldest first. */
+GS_MUST_CHECK GPtrArray *gs_plan_stored(const GsPlanOptions *options, const GPtrArray *ids,
+					GError **error);
 
 /*
- * The same from a GPtrArray of GsComponent for each download, except that an add-on is planned even
- * without its toolkit.
+ * Does the same for `inspect`, from an array of GsComponent for each download. An add-on is planned
+ * even if its toolkit is missing.
  */
-GS_MUST_CHECK GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *downloads,
+GS_MUST_CHECK GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *identified,
 					 GError **error);
 
 /*
- * A product that comes from no download, such as gpu-stack-release. `facts` holds text by name, and
- * `files` a GBytes by relative path, for its `split` rules to place. Either may be NULL.
+ * Plans a product that comes from no download, such as gpu-stack-release. `facts` holds text by
+ * name, and `files` a GBytes by relative path, for its `split` rules to place. Either may be NULL.
  */
 GS_MUST_CHECK GsGroup *gs_plan_product(const GsRecipes *recipes, const char *product,
 				       GHashTable *facts, GHashTable *files, GError **error);

@@ -22,18 +22,19 @@ static void set_fact(void *name, void *value, void *scope)
 	gs_scope_set(scope, name, value);
 }
 
-static void scopes_open(Scopes *scopes, const GsProductJob *job, GsFormat format)
+/* `tree` is NULL while no file is loaded. */
+static void scopes_open(Scopes *scopes, const GsProductJob *job, const GPtrArray *tree,
+			GsFormat format)
 {
-	const GsSourceTree *source = job->source;
+	static const GPtrArray no_files;
 
 	scopes->evidence = (GsEvidence){ .specs = gs_recipes_specs(job->recipes),
 					 .store = job->store,
-					 .tree = source->tree };
-	scopes->download = gs_scope_new(&scopes->evidence, source->facts, NULL);
+					 .tree = tree ? tree : &no_files };
+	scopes->download = gs_scope_new(&scopes->evidence, job->download_facts, NULL);
 	scopes->format = gs_scope_nest(
 		scopes->download, gs_yaml_get(gs_recipes_format(job->recipes, format), "facts"));
-	scopes->product =
-		gs_scope_nest(scopes->format, gs_yaml_get(source->product->root, "facts"));
+	scopes->product = gs_scope_nest(scopes->format, gs_yaml_get(job->product->root, "facts"));
 	gs_scope_set(scopes->format, "format", gs_format_names[format]);
 	if (job->facts)
 		g_hash_table_foreach(job->facts, set_fact, scopes->product);
@@ -52,7 +53,7 @@ char *gs_product_fact(const GsProductJob *job, const char *name, GError **error)
 	g_auto(Scopes) scopes = { 0 };
 	const char *value;
 
-	scopes_open(&scopes, job, GS_DEB);
+	scopes_open(&scopes, job, NULL, GS_DEB);
 	return gs_scope_get(scopes.product, name, &value, error) ? g_strdup(value ? value : "")
 								 : NULL;
 }
@@ -81,11 +82,11 @@ static bool check_version(const char *version, GError **error)
 
 GsGroup *gs_product_begin(const GsProductJob *job, GError **error)
 {
-	const GsRecipe *product = job->source->product;
+	const GsRecipe *product = job->product;
 	g_auto(Scopes) scopes = { 0 };
 	g_autofree char *own_version = gs_product_fact(job, "version", error);
 
-	scopes_open(&scopes, job, GS_DEB);
+	scopes_open(&scopes, job, NULL, GS_DEB);
 
 	g_autofree char *version =
 		own_version ? gs_template_expand_key(product->root, "version", own_version,
@@ -97,12 +98,7 @@ GsGroup *gs_product_begin(const GsProductJob *job, GError **error)
 
 	if (!name || !check_name(name, error) || !check_version(version, error))
 		return NULL;
-
-	GsGroup *group = gs_group_new(name, version, product->name);
-
-	gs_array_foreach (const GsComponent, component, job->source->components)
-		gs_strings_add(group->downloads, component->listing->id);
-	return group;
+	return gs_group_new(name, version, product->name);
 }
 
 static void builder_free(GsPackageBuilder *builder)
@@ -224,8 +220,9 @@ static GHashTable *occupied_paths(const GPtrArray *builders)
 	return paths;
 }
 
-static bool complete_builders(const GsProductJob *job, const GPtrArray *builders, GsFormat format,
-			      const char *root, GError **error)
+static bool complete_builders(const GsProductJob *job, const GsSourceTree *source,
+			      const GPtrArray *builders, GsFormat format, const char *root,
+			      GError **error)
 {
 	const GsYaml *traits = gs_recipes_format(job->recipes, format);
 	g_autoptr(GHashTable) from_download = occupied_paths(builders);
@@ -233,8 +230,8 @@ static bool complete_builders(const GsProductJob *job, const GPtrArray *builders
 	gs_array_foreach (GsPackageBuilder, builder, builders)
 		if (!builder->is_left_out &&
 		    (!gs_package_builder_scan(builder, error) || !describe(builder, error) ||
-		     !gs_package_builder_add_files(builder, from_download, root,
-						   job->source->licence, error)))
+		     !gs_package_builder_add_files(builder, from_download, root, source->licence,
+						   error)))
 			return false;
 
 	g_autoptr(GHashTable) occupied = occupied_paths(builders);
@@ -248,34 +245,31 @@ static bool complete_builders(const GsProductJob *job, const GPtrArray *builders
 	return true;
 }
 
-static bool plan_format(const GsProductJob *job, GsGroup *group, GsFormat format,
-			GPtrArray *dropped, GPtrArray *offers, GError **error)
+static bool plan_format(const GsProductJob *job, const GsSourceTree *source, GsGroup *group,
+			GsFormat format, GPtrArray *dropped, GError **error)
 {
-	const GsYaml *product = job->source->product->root;
+	const GsYaml *product = job->product->root;
 	g_auto(Scopes) scopes = { 0 };
 
-	scopes_open(&scopes, job, format);
+	scopes_open(&scopes, job, source->entries, format);
 	gs_scope_set(scopes.product, "package_version", group->version);
 
 	g_autofree char *named_root =
 		gs_template_expand_key(product, "root", "", scopes.product, error);
 	const char *root = named_root && *named_root ? named_root : NULL;
 	g_autoptr(GPtrArray) placed =
-		named_root ? gs_rules_apply(gs_yaml_get(product, "split"), job->source->tree, root,
+		named_root ? gs_rules_apply(gs_yaml_get(product, "split"), source->entries, root,
 					    scopes.product, dropped, error)
 			   : NULL;
 	g_autoptr(GPtrArray) builders =
 		placed ? make_builders(product, scopes.product, placed, error) : NULL;
 
-	if (!builders || !complete_builders(job, builders, format, root, error))
+	if (!builders || !complete_builders(job, source, builders, format, root, error))
 		return false;
 	gs_array_foreach (GsPackageBuilder, builder, builders) {
 		if (builder->is_left_out)
 			continue;
-		if (offers && gs_yaml_text(builder->recipe, "offer"))
-			g_ptr_array_add(offers,
-					g_strjoin(" ", gs_yaml_text(builder->recipe, "offer"),
-						  builder->package->name, NULL));
+		builder->package->offer = g_strdup(gs_yaml_text(builder->recipe, "offer"));
 		g_ptr_array_add(group->packages[format], g_steal_pointer(&builder->package));
 	}
 	return true;
@@ -290,15 +284,15 @@ static bool have_same_names(const GPtrArray *a, const GPtrArray *b)
 	return a->len == b->len;
 }
 
-bool gs_product_complete(const GsProductJob *job, GsGroup *group, GPtrArray *offers, GError **error)
+bool gs_product_complete(const GsProductJob *job, const GsSourceTree *source, GsGroup *group,
+			 GError **error)
 {
 	g_autoptr(GPtrArray) dropped_again = gs_array_new(gs_dropped_free);
 
-	if (!plan_format(job, group, GS_DEB, group->dropped, offers, error) ||
-	    !plan_format(job, group, GS_RPM, dropped_again, NULL, error))
+	if (!plan_format(job, source, group, GS_DEB, group->dropped, error) ||
+	    !plan_format(job, source, group, GS_RPM, dropped_again, error))
 		return false;
 	gs_group_set_content_hash(group);
 	return have_same_names(group->packages[GS_DEB], group->packages[GS_RPM]) ||
-	       gs_yaml_fail(job->source->product->root, error,
-			    "deb and rpm must get the same packages");
+	       gs_yaml_fail(job->product->root, error, "deb and rpm must get the same packages");
 }

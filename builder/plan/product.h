@@ -1,20 +1,23 @@
-/* Follows a product recipe from one whole to one group of packages. */
+/* Follows a product recipe from one source tree to one group of packages. */
 #pragma once
 
-#include "builder/plan/source.h"
+#include "builder/plan/source-tree.h"
 
+/* A product recipe and the facts to follow it with. Everything is borrowed. */
 typedef struct {
 	const GsRecipes *recipes;
 	GsStore *store;
-	const GsSourceTree *source;
-	/* Text by name, over the whole's own facts; may be NULL. */
+	const GsRecipe *product;
+	/* The facts of the downloads, which the recipe may redefine. May be NULL. */
+	GHashTable *download_facts;
+	/* The facts that the planner sets, which win over the recipe's. May be NULL. */
 	GHashTable *facts;
 } GsProductJob;
 
-/* A group with its name, version and downloads, and no packages yet. */
-GS_MUST_CHECK GsGroup *gs_product_begin(const GsProductJob *job, GError **error);
-/* Adds the packages. Unless `offers` is NULL, it gets a string "WORD NAME" for each `offer`. */
-GS_MUST_CHECK bool gs_product_complete(const GsProductJob *job, GsGroup *group, GPtrArray *offers,
-				       GError **error);
-/* A fact as the product's recipe sees it; empty when there is none. */
+/* Returns a fact as the recipe sees it before any file is loaded; empty when it has no value. */
 GS_MUST_CHECK char *gs_product_fact(const GsProductJob *job, const char *name, GError **error);
+/* Returns the job's group with its name and version, and no packages yet. It needs no file. */
+GS_MUST_CHECK GsGroup *gs_product_begin(const GsProductJob *job, GError **error);
+/* Splits the source tree into the group's packages, and sets the group's content hash. */
+GS_MUST_CHECK bool gs_product_complete(const GsProductJob *job, const GsSourceTree *source,
+				       GsGroup *group, GError **error);

@@ -2,237 +2,203 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/recipe/fact-names.h"
 
-typedef struct {
-	/* Only the id and the name. */
-	GsListing *label;
-	/* Both NULL until the files are needed. */
-	GsListing *listing;
-	GPtrArray *components;
-} Download;
-
-typedef struct {
-	GsComponent component;
-	Download *download;
-	/* Among the download's components. */
-	size_t position;
-	size_t file_count;
-	char files_digest[GS_SHA256_SIZE];
-} Summary;
-
-struct GsSummaries {
-	const GsRecipes *recipes;
-	GsStore *store;
-	GsPlanCache *cache;
-	GPtrArray *downloads;
-	GPtrArray *all;
-};
-
-static void download_free(Download *download)
+static GsSourceSummary *source_new(const GsRecipe *product)
 {
-	g_clear_pointer(&download->components, g_ptr_array_unref);
-	gs_listing_free(download->listing);
-	gs_listing_free(download->label);
-	g_free(download);
+	GsSourceSummary *source = g_new(GsSourceSummary, 1);
+
+	*source = (GsSourceSummary){ product, gs_facts_new(), g_ptr_array_new() };
+	return source;
 }
 
-static void summary_free(Summary *summary)
+static void source_free(GsSourceSummary *source)
 {
-	g_ptr_array_unref(summary->component.entries);
-	g_hash_table_unref(summary->component.facts);
-	g_free(summary);
+	g_hash_table_unref(source->facts);
+	g_ptr_array_unref(source->components);
+	g_free(source);
 }
 
-GsSummaries *gs_summaries_new(const GsRecipes *recipes, GsStore *store, GsPlanCache *cache)
+static const GsComponentSummary *first_component(const GsSourceSummary *source)
 {
-	GsSummaries *summaries = g_new(GsSummaries, 1);
-
-	*summaries = (GsSummaries){ recipes, store, cache, gs_array_new(download_free),
-				    gs_array_new(summary_free) };
-	return summaries;
+	return source->components->pdata[0];
 }
 
-void gs_summaries_free(GsSummaries *summaries)
+const char *gs_source_summary_name(const GsSourceSummary *source)
 {
-	if (!summaries)
-		return;
-	g_ptr_array_unref(summaries->all);
-	g_ptr_array_unref(summaries->downloads);
-	g_free(summaries);
+	return first_component(source)->download->name;
 }
 
-const GPtrArray *gs_summaries_all(const GsSummaries *summaries)
-{
-	return summaries->all;
-}
-
-static json_t *describe_component(const GsComponent *component)
-{
-	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
-	g_autoptr(GPtrArray) entries = g_ptr_array_new();
-	char hex[GS_SHA256_SIZE];
-
-	g_ptr_array_extend(entries, component->entries, NULL, NULL);
-	gs_tree_sort(entries);
-	gs_array_foreach (const GsEntry, entry, entries) {
-		gs_digest_add_field(digest, entry->path);
-		gs_digest_add_field(digest, entry->member ? entry->member->sha256 : entry->link);
-		if (entry->generated)
-			gs_digest_update(digest, g_bytes_get_data(entry->generated, NULL),
-					 g_bytes_get_size(entry->generated));
-	}
-	gs_digest_finish(digest, hex);
-	return json_pack("[s i o i s]", component->product ? component->product->name : "",
-			 component->role, gs_json_from_table(component->facts), entries->len, hex);
-}
-
-static json_t *describe_download(const GPtrArray *components)
-{
-	json_t *described = json_array();
-
-	gs_array_foreach (const GsComponent, component, components)
-		json_array_append_new(described, describe_component(component));
-	return json_pack("[s o]",
-			 gs_listing_name(((const GsComponent *)components->pdata[0])->listing),
-			 described);
-}
-
-static Summary *summary_new(const GsSummaries *summaries, Download *download, size_t position,
-			    json_t *described)
-{
-	const char *product;
-	const char *digest;
-	int role;
-	int count;
-	json_t *facts;
-
-	if (json_unpack(described, "[s i o i s]", &product, &role, &facts, &count, &digest) < 0)
-		return NULL;
-
-	Summary *summary = g_new(Summary, 1);
-
-	*summary = (Summary){ .component = { .listing = download->label,
-					     .product = gs_recipes_product(summaries->recipes,
-									   product),
-					     .role = role,
-					     .entries = gs_tree_new(),
-					     .facts = gs_facts_new() },
-			      .download = download,
-			      .position = position,
-			      .file_count = count };
-	gs_json_to_table(facts, summary->component.facts);
-	g_strlcpy(summary->files_digest, digest, sizeof summary->files_digest);
-	return summary;
-}
-
-/* Adds nothing, and returns false, if the description is missing or damaged. */
-static bool add_described(GsSummaries *summaries, Download *download, json_t *described)
-{
-	g_autoptr(GPtrArray) added = gs_array_new(summary_free);
-	GsInputContainer outermost = { 0 };
-	json_t *components;
-	json_t *component;
-	size_t position;
-
-	if (!described || json_unpack(described, "[s o]", &outermost.name, &components) < 0)
-		return false;
-	json_array_foreach (components, position, component) {
-		Summary *summary = summary_new(summaries, download, position, component);
-
-		if (!summary)
-			return false;
-		g_ptr_array_add(added, summary);
-	}
-	gs_listing_add_container(download->label, &outermost, -1);
-	g_ptr_array_extend_and_steal(summaries->all, g_steal_pointer(&added));
-	return true;
-}
-
-static Download *add_download(GsSummaries *summaries, const char *id)
-{
-	Download *download = g_new0(Download, 1);
-
-	download->label = gs_listing_new();
-	g_strlcpy(download->label->id, id, sizeof download->label->id);
-	g_ptr_array_add(summaries->downloads, download);
-	return download;
-}
-
-static bool load_files(const GsSummaries *summaries, Download *download, GError **error)
-{
-	if (download->components)
-		return true;
-	download->listing = gs_store_load_listing(summaries->store, download->label->id, error);
-	if (!download->listing)
-		return false;
-	download->components = gs_components_identify(summaries->recipes, summaries->store,
-						      download->listing, error);
-	return download->components || gs_fail_in(error, "%s", gs_listing_name(download->listing));
-}
-
-bool gs_summaries_add_stored(GsSummaries *summaries, const char *id, GError **error)
-{
-	Download *download = add_download(summaries, id);
-	g_autofree char *key = gs_store_listing_stamp(summaries->store, id);
-
-	if (add_described(summaries, download, gs_plan_cache_get(summaries->cache, key)))
-		return true;
-	if (!load_files(summaries, download, error))
-		return false;
-
-	g_autoptr(json_t) described = describe_download(download->components);
-
-	gs_plan_cache_set(summaries->cache, key, described);
-	return add_described(summaries, download, described) ||
-	       gs_fail(error, GS_ERROR_BAD_INPUT, "%s: a fact is not UTF-8",
-		       gs_listing_name(download->listing));
-}
-
-void gs_summaries_add_identified(GsSummaries *summaries, GPtrArray *components)
-{
-	Download *download =
-		add_download(summaries, ((const GsComponent *)components->pdata[0])->listing->id);
-	g_autoptr(json_t) described = describe_download(components);
-
-	download->components = g_ptr_array_ref(components);
-	add_described(summaries, download, described);
-}
-
-size_t gs_summary_count_files(const GsSourceTree *source)
+size_t gs_source_summary_count_files(const GsSourceSummary *source)
 {
 	size_t count = 0;
 
-	gs_array_foreach (const Summary, summary, source->components)
-		count += summary->file_count;
+	gs_array_foreach (const GsComponentSummary, component, source->components)
+		count += component->file_count;
 	return count;
 }
 
-void gs_summary_digest_files(const GsSourceTree *source, char *hex)
+void gs_source_summary_digest_files(const GsSourceSummary *source, char *hex)
 {
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 
-	gs_array_foreach (const Summary, summary, source->components)
-		gs_digest_add_field(digest, summary->files_digest);
+	gs_array_foreach (const GsComponentSummary, component, source->components)
+		gs_digest_add_field(digest, component->files_digest);
 	gs_digest_finish(digest, hex);
 }
 
-GsSourceTree *gs_summary_fill_in(GsSummaries *summaries, const GsSourceTree *source, GError **error)
+/* A fact that the component lacks is empty. */
+static const char *fact(const GsComponentSummary *component, const char *name)
 {
-	g_autoptr(GPtrArray) components = g_ptr_array_new();
+	const char *value = g_hash_table_lookup(component->facts, name);
 
-	gs_array_foreach (const Summary, summary, source->components) {
-		if (!load_files(summaries, summary->download, error))
-			return NULL;
-		g_ptr_array_add(components,
-				gs_array_at(summary->download->components, summary->position));
-	}
-	g_autoptr(GPtrArray) sources = gs_source_trees_assemble(components, NULL);
+	return value ? value : "";
+}
 
-	if (sources->len == 0) {
-		gs_fail(error, GS_ERROR_FAILED,
-			"%s is not what store/plans.json says; delete that file",
-			gs_source_tree_name(source));
-		return NULL;
+static bool has_fact(const GsComponentSummary *component, const char *name)
+{
+	return *fact(component, name) != '\0';
+}
+
+static bool share_fact(const GsComponentSummary *a, const GsComponentSummary *b, const char *name)
+{
+	return g_str_equal(fact(a, name), fact(b, name));
+}
+
+static void add_component(GsSourceSummary *source, const GsComponentSummary *component)
+{
+	GHashTableIter iterator;
+	void *name;
+	void *value;
+
+	g_ptr_array_add(source->components, (GsComponentSummary *)component);
+	for (g_hash_table_iter_init(&iterator, component->facts);
+	     g_hash_table_iter_next(&iterator, &name, &value);)
+		if (!g_hash_table_contains(source->facts, name) ||
+		    (has_fact(component, name) && !has_fact(first_component(source), name)))
+			gs_facts_set(source->facts, name, value);
+}
+
+static bool takes_parts_like(const GsSourceSummary *source, const GsComponentSummary *part)
+{
+	return first_component(source)->role == GS_ROLE_PART && source->product == part->product;
+}
+
+/* Returns the source that has the other parts of the same release, or NULL. */
+static GsSourceSummary *find_release(const GPtrArray *sources, const GsComponentSummary *part)
+{
+	gs_array_foreach (GsSourceSummary, source, sources) {
+		const GsComponentSummary *first = first_component(source);
+
+		if (takes_parts_like(source, part) && share_fact(first, part, GS_FACT_VERSION) &&
+		    share_fact(first, part, GS_FACT_CUDA) && share_fact(first, part, GS_FACT_NAME))
+			return source;
 	}
-	return g_ptr_array_steal_index(sources, 0);
+	return NULL;
+}
+
+static void add_base_or_part(GPtrArray *sources, const GsComponentSummary *component)
+{
+	GsSourceSummary *source =
+		component->role == GS_ROLE_PART ? find_release(sources, component) : NULL;
+
+	if (!source) {
+		source = source_new(component->product);
+		g_ptr_array_add(sources, source);
+	}
+	add_component(source, component);
+}
+
+/* A part that did not change between releases lists them all in its fact `versions`. */
+static void add_to_other_releases(GPtrArray *sources, const GsComponentSummary *part)
+{
+	g_autoptr(GPtrArray) versions = gs_text_words(fact(part, GS_FACT_VERSIONS));
+
+	gs_array_foreach (GsSourceSummary, source, sources)
+		if (takes_parts_like(source, part) &&
+		    gs_strings_contain(versions, fact(first_component(source), GS_FACT_VERSION)) &&
+		    !g_ptr_array_find(source->components, part, NULL))
+			add_component(source, part);
+}
+
+static bool overlay_applies(const GsComponentSummary *overlay, const GsSourceSummary *source)
+{
+	const GsComponentSummary *base = first_component(source);
+
+	if (overlay->product != source->product)
+		return false;
+	if (has_fact(overlay, GS_FACT_CUDA) && !share_fact(overlay, base, GS_FACT_CUDA))
+		return false;
+	if (!has_fact(overlay, GS_FACT_APPLIES_TO))
+		return overlay->download == base->download;
+	return gs_version_within(fact(base, GS_FACT_VERSION), fact(overlay, GS_FACT_APPLIES_TO));
+}
+
+static int compare_order(const GsComponentSummary *a, const GsComponentSummary *b)
+{
+	return gs_version_compare(fact(a, GS_FACT_ORDER), fact(b, GS_FACT_ORDER));
+}
+
+static void add_overlay(GPtrArray *sources, const GsComponentSummary *overlay, GsProgress *progress)
+{
+	bool used = false;
+
+	gs_array_foreach (GsSourceSummary, source, sources)
+		if (overlay_applies(overlay, source)) {
+			add_component(source, overlay);
+			used = true;
+		}
+	if (!used)
+		gs_progress_notice(progress, "%s waits for the %s%s%s that it belongs to",
+				   overlay->download->name, overlay->product->name,
+				   has_fact(overlay, GS_FACT_APPLIES_TO) ? " " : "",
+				   fact(overlay, GS_FACT_APPLIES_TO));
+}
+
+/* The fact `awaits` names another fact, which one of the components must have. */
+static bool is_complete(const GsSourceSummary *source)
+{
+	const char *awaited = fact(first_component(source), GS_FACT_AWAITS);
+
+	gs_array_foreach (const GsComponentSummary, component, source->components)
+		if (has_fact(component, awaited))
+			return true;
+	return !*awaited;
+}
+
+static void remove_incomplete(GPtrArray *sources, GsProgress *progress)
+{
+	for (unsigned i = sources->len; i-- > 0;) {
+		const GsSourceSummary *source = sources->pdata[i];
+
+		if (is_complete(source))
+			continue;
+		gs_progress_notice(progress, "%s waits for another download, with its %s",
+				   gs_source_summary_name(source),
+				   fact(first_component(source), GS_FACT_AWAITS));
+		g_ptr_array_remove_index(sources, i);
+	}
+}
+
+GPtrArray *gs_sources_assemble(const GPtrArray *components, GsProgress *progress)
+{
+	GPtrArray *sources = gs_array_new(source_free);
+	g_autoptr(GPtrArray) overlays = g_ptr_array_new();
+
+	gs_array_foreach (GsComponentSummary, component, components) {
+		if (!component->product)
+			continue;
+		if (component->role == GS_ROLE_OVERLAY)
+			g_ptr_array_add(overlays, component);
+		else
+			add_base_or_part(sources, component);
+	}
+	gs_array_foreach (const GsComponentSummary, component, components)
+		if (component->role == GS_ROLE_PART)
+			add_to_other_releases(sources, component);
+	gs_array_sort(overlays, (GCompareFunc)compare_order);
+	gs_array_foreach (const GsComponentSummary, overlay, overlays)
+		add_overlay(sources, overlay, progress);
+	remove_incomplete(sources, progress);
+	return sources;
 }

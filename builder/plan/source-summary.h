@@ -1,28 +1,27 @@
 /*
- * A sketch is a component with its facts but without its files. That is enough to assemble wholes
- * and name their groups; the files are loaded only for a group that has to be planned.
+ * Decides which components make one source tree together: a toolkit with its samples and patches,
+ * or all the parts of one release. It works on summaries, so it loads no file list.
  */
 #pragma once
 
-#include "builder/plan/cache.h"
-#include "builder/plan/source.h"
+#include "builder/plan/summary.h"
 
-typedef struct GsSummaries GsSummaries;
+typedef struct {
+	const GsRecipe *product;
+	/* The components' facts. The first component's stand; among the others, the later wins. */
+	GHashTable *facts;
+	/* Borrowed GsComponentSummary: the base or the parts, then the overlays in their order. */
+	GPtrArray *components;
+} GsSourceSummary;
 
-/* `cache` may be NULL. */
-GsSummaries *gs_summaries_new(const GsRecipes *recipes, GsStore *store, GsPlanCache *cache);
-GS_MUST_CHECK bool gs_summaries_add_stored(GsSummaries *summaries, const char *id, GError **error);
-/* Borrows the GsComponent of one download. */
-void gs_summaries_add_identified(GsSummaries *summaries, GPtrArray *components);
-/* GsComponent, in the order they were added. */
-const GPtrArray *gs_summaries_all(const GsSummaries *summaries);
-void gs_summaries_free(GsSummaries *summaries);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSummaries, gs_summaries_free)
+/*
+ * Sorts the GsComponentSummary into GsSourceSummary, keeping their order. What must wait for
+ * another download is left out with a notice.
+ */
+GPtrArray *gs_sources_assemble(const GPtrArray *components, GsProgress *progress);
 
-/* These take a whole that was assembled from sketches. */
-size_t gs_summary_count_files(const GsSourceTree *source);
-/* A SHA-256 of its files' paths and contents. */
-void gs_summary_digest_files(const GsSourceTree *source, char *hex);
-/* The same whole, with its files. */
-GS_MUST_CHECK GsSourceTree *gs_summary_fill_in(GsSummaries *summaries, const GsSourceTree *source,
-					       GError **error);
+/* Returns the name of its first component's download, for messages. */
+const char *gs_source_summary_name(const GsSourceSummary *source);
+size_t gs_source_summary_count_files(const GsSourceSummary *source);
+/* Writes a SHA-256 of its files' paths and contents to `hex`. */
+void gs_source_summary_digest_files(const GsSourceSummary *source, char *hex);

@@ -86,11 +86,11 @@ static Releases *releases_new(const GPtrArray *builds)
 	return releases;
 }
 
-static unsigned highest_release(Releases *releases, const GsGroup *group)
+static unsigned highest_release(Releases *releases, const GsGroupSummary *group)
 {
 	unsigned highest = release_of(releases, group->name, group->version);
 
-	gs_array_foreach (const GsPackage, package, group->packages[GS_DEB])
+	gs_array_foreach (const GsPackageSummary, package, group->packages)
 		highest = MAX(highest, release_of(releases, package->name, group->version));
 	return highest;
 }
@@ -116,7 +116,7 @@ static void numbering_clear(Numbering *numbering)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Numbering, numbering_clear)
 
 /* No release below the channel's will do: clients that have that one would never move to it. */
-static GsBuild *find_reusable(const Numbering *numbering, const GsGroup *group)
+static GsBuild *find_reusable(const Numbering *numbering, const GsGroupSummary *group)
 {
 	const GsRepository *repository = numbering->repository;
 	unsigned highest = highest_release(numbering->ever, group);
@@ -303,19 +303,24 @@ static bool record_jobs(GsRepository *repository, const GPtrArray *jobs, unsigne
 	return true;
 }
 
-static bool is_built(const GsGroup *group, void *numbering)
+typedef struct {
+	const Numbering *numbering;
+	GsSnapshot *next;
+} Reuse;
+
+static bool reuse_build(const GsGroupSummary *group, void *context)
 {
-	return find_reusable(numbering, group) != NULL;
+	const Reuse *reuse = context;
+	GsBuild *build = find_reusable(reuse->numbering, group);
+
+	if (build)
+		g_ptr_array_add(reuse->next->builds, build);
+	return build != NULL;
 }
 
-GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current, const GsSnapshot *next,
+GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current, GsSnapshot *next,
 			GError **error)
 {
-	const GsSpecs *specs = gs_repository_specs(repository, error);
-
-	if (!specs)
-		return NULL;
-
 	const GsRecipes *recipes = gs_repository_recipes(repository, error);
 
 	if (!recipes)
@@ -323,16 +328,17 @@ GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current, con
 
 	g_autofree char *path =
 		g_build_filename(gs_repository_folder(repository), "store", "plans.json", NULL);
-	g_autoptr(GsPlanCache) cache = gs_plan_cache_load(path, specs);
+	g_autoptr(GsPlanCache) cache = gs_plan_cache_load(path, recipes);
 	g_auto(Numbering) numbering = numbering_new(repository, current);
+	Reuse reuse = { &numbering, next };
 	const GsPlanOptions options = { .recipes = recipes,
 					.store = gs_repository_store(repository),
 					.withdrawn = next->withdrawn,
 					.progress = gs_repository_progress(repository),
 					.cache = cache,
-					.is_built = is_built,
-					.context = &numbering };
-	g_autoptr(GPtrArray) groups = gs_plan_downloads(&options, next->downloads, error);
+					.reuse = reuse_build,
+					.context = &reuse };
+	g_autoptr(GPtrArray) groups = gs_plan_stored(&options, next->downloads, error);
 
 	if (!groups ||
 	    (!gs_repository_options(repository)->dry_run && !gs_plan_cache_save(cache, error)))
@@ -350,11 +356,12 @@ bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const Gs
 		if (group->packages[GS_DEB]->len == 0)
 			continue;
 
-		GsBuild *build = find_reusable(&numbering, group);
+		g_autoptr(GsGroupSummary) summary = gs_group_summarise(group);
+		GsBuild *build = find_reusable(&numbering, summary);
 
 		if (!build)
 			build = new_build(repository, group,
-					  highest_release(numbering.ever, group) + 1, jobs);
+					  highest_release(numbering.ever, summary) + 1, jobs);
 		g_ptr_array_add(next->builds, build);
 	}
 	return jobs->len == 0 || gs_repository_options(repository)->dry_run ||

@@ -3,9 +3,12 @@
 
 #include "repo/core/repository.h"
 
-/* The GsGroup that the draft's downloads make; those that the pool has already, only in outline. */
+/*
+ * Plans the downloads of `next`. Builds that the plan cache shows to be unchanged are added to it
+ * at once; the other GsGroup are returned, for gs_pool_provide().
+ */
 GS_MUST_CHECK GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current,
-				      const GsSnapshot *next, GError **error);
+				      GsSnapshot *next, GError **error);
 
 /*
  * Adds to the draft one build for each group (GsGroup), and stages the files of the new ones.

@@ -188,9 +188,13 @@ static bool copy_builds(GsRepository *repository, GsSnapshot *next, const GsSnap
 	return true;
 }
 
+/* 1.01 and 1.1 are equal as versions, and the order must not depend on which was reused. */
 static int compare_labels(const void *a, const void *b)
 {
-	return gs_version_compare(((const GsBuild *)a)->label, ((const GsBuild *)b)->label);
+	const GsBuild *left = a, *right = b;
+	int order = gs_version_compare(left->label, right->label);
+
+	return order ? order : strcmp(left->label, right->label);
 }
 
 static bool fill_snapshot(GsRepository *repository, const GsSpecs *specs, GsSnapshot *next,

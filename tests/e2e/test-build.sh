@@ -44,7 +44,7 @@ expect_tool_installs() {
 
 test_the_same_inputs_give_the_same_bytes_for_any_jobs() {
 	publish again --jobs 7 "$SHARED/downloads"
-	expect_equal "$(digests again/public)" "$(digests "$SHARED/published/public")"
+	expect_same "$(digests again/public)" "$(digests "$SHARED/published/public")"
 	expect_tool_installs again 1
 }
 
@@ -54,7 +54,7 @@ test_running_again_changes_nothing() {
 	SOURCE_DATE_EPOCH='' expect_status 0 publish "$SHARED/published" "$SHARED/downloads"
 	expect_contains "$output" "Nothing changed"
 	expect_contains "$output" "apt install gpu-stack-8.0 "
-	expect_equal "$(find "$SHARED/published" -type f -printf '%p %i %C@\n' | sort)" "$before"
+	expect_same "$(find "$SHARED/published" -type f -printf '%p %i %C@\n' | sort)" "$before"
 }
 
 test_a_changed_recipe_takes_the_next_release_and_compresses_nothing() {
@@ -64,7 +64,7 @@ test_a_changed_recipe_takes_the_next_release_and_compresses_nothing() {
 	gpu-stack build --repo published --specs specs "$SHARED/downloads"
 	expect_equal "$(dpkg-deb -f "$(package published deb '*-tool_1-2_*')" Section)" science
 	expect_equal "$(package published deb '*-cudnn5_*-2_*')" ""
-	expect_equal "$(digests published/store/packs)" "$(digests "$SHARED/published/store/packs")"
+	expect_same "$(digests published/store/packs)" "$(digests "$SHARED/published/store/packs")"
 }
 
 test_remembered_plans_give_what_planning_afresh_gives() {
@@ -74,7 +74,7 @@ test_remembered_plans_give_what_planning_afresh_gives() {
 	echo '[damaged' >afresh/store/plans.json
 	publish remembering more
 	publish afresh more
-	expect_equal "$(digests remembering/public)" "$(digests afresh/public)"
+	expect_same "$(digests remembering/public)" "$(digests afresh/public)"
 	expect_contains "$(dpkg-deb -f "$(package remembering deb '*-toolkit_*-2_*')" Depends)" \
 		"gpu-stack-8.0-cudnn6-dev | gpu-stack-8.0-cudnn5-dev"
 }
@@ -97,7 +97,7 @@ test_a_damaged_store_never_reaches_a_package() {
 	printf '%s\n' 'extends: addon' 'each-package: {section: science}' >specs/addon.yaml
 	expect_status 1 gpu-stack build --repo published --specs specs "$SHARED/downloads"
 	expect_contains "$output" "$pack is damaged"
-	expect_equal "$(digests published/public)" "$(digests "$SHARED/published/public")"
+	expect_same "$(digests published/public)" "$(digests "$SHARED/published/public")"
 }
 
 test_bad_input_after_good_leaves_the_repository_as_it_was() {
@@ -108,7 +108,7 @@ test_bad_input_after_good_leaves_the_repository_as_it_was() {
 	head -c 5000 "$SHARED/downloads/$TOOLKIT" >cut.run
 	expect_status 1 publish published cudnn-8.0-linux-x64-v6.0.tgz cut.run
 	expect_contains "$output" "cut.run: "
-	expect_equal "$(digests published)" "$before"
+	expect_same "$(digests published)" "$before"
 	expect_status 1 gpu-stack build --repo new cut.run
 	[[ ! -e new ]]
 }

@@ -10,12 +10,11 @@ set_up() {
 
 test_every_command_has_help_with_an_example() {
 	local command
-	for command in $(gpu-stack --help | awk '/^Commands:/, /^$/ { if (/^  /) print $1 }'); do
+	for command in $(gpu-stack --help | awk '/^Commands:/, /^$/ { if (/^  /) print $1 }' | nonempty); do
 		expect_status 0 gpu-stack "$command" --help
 		expect_contains "$output" $'Example:\n  '
 		expect_contains "${output#*Example:}" "gpu-stack $command"
 	done
-	[[ $command ]]
 }
 
 test_mistakes_exit_2_with_a_suggestion() {

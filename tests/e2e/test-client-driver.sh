@@ -63,7 +63,7 @@ broken_doctor_blocks_nothing_else() {
 	client_create "$1" "$SHARED/repo"
 	# shellcheck disable=SC2016
 	for program in 'exit 1' 'kill -SEGV $$' ''; do
-		in_root sh -c 'printf "#!/bin/sh\n%s\n" "$1" >/usr/bin/gpu-doctor
+		in_root sh -ec 'printf "#!/bin/sh\n%s\n" "$1" >/usr/bin/gpu-doctor
 			[ -n "$1" ] || rm /usr/bin/gpu-doctor' sh "$program"
 		expect_status 0 client_run reinstall gpu-stack-release
 		expect_lacks "$output" refused

@@ -32,7 +32,7 @@ stack_installs_and_goes() {
 	expect_contains "$output" libcudnn.so.5
 	expect_lacks "$output" stubs
 	expect_driver 535.261.03
-	mapfile -t ours < <(client_packages gpu- | cut -d' ' -f1)
+	mapfile -t ours < <(client_packages gpu- | cut -d' ' -f1 | nonempty)
 	if [[ $1 == apt ]]; then
 		expect_status 0 in_root dpkg --verify "${ours[@]}"
 	else

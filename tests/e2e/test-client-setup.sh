@@ -19,10 +19,10 @@ second_run_changes_nothing() {
 	before=$(sum_of_settings)
 	expect_status 0 in_root sh -s -- file:///srv/gpu/public/ <"$SHARED/repo/public/setup.sh"
 	expect_contains "$output" "already uses file:///srv/gpu/public,"
-	expect_equal "$(sum_of_settings)" "$before"
+	expect_same "$(sum_of_settings)" "$before"
 
 	expect_status 1 in_root sh "$SETUP" --snapshot none-such
-	expect_equal "$(sum_of_settings)" "$before"
+	expect_same "$(sum_of_settings)" "$before"
 }
 for_each_manager second_run_changes_nothing apt dnf zypper
 
@@ -35,7 +35,7 @@ test_bad_usage_changes_nothing() {
 		# shellcheck disable=SC2086
 		expect_status 2 in_root sh "$SETUP" $line
 	done
-	expect_equal "$(sum_of_settings)" "$before"
+	expect_same "$(sum_of_settings)" "$before"
 }
 
 test_fingerprint_is_pinned() {

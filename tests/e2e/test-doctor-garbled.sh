@@ -7,11 +7,11 @@ source "$TOP/tests/lib/doctor.sh"
 test_every_file_spoilt_in_every_way() {
 	local files
 	make_cluttered_host
-	mapfile -t files < <(find host -type f -size +0 | sort)
+	mapfile -t files < <(find host -type f -size +0 | sort | nonempty)
 	timeout 600 "$BUILD/tests/garble-host" "$PWD/host" 1 "${files[@]}" >reports
 	iconv -f UTF-8 -t UTF-8 -o /dev/null reports
 	expect_equal "$(jq .verdict reports | wc -l)" $((${#files[@]} * 8 * 3))
-	expect_equal "$(grep -F '(null)' reports | sort -u)" ""
+	expect_no_match -F '(null)' reports
 }
 
 run_tests "$@"

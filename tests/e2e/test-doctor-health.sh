@@ -203,7 +203,7 @@ test_bad_usage() {
 
 test_the_manual_explains_every_finding() {
 	local ids id
-	ids=$(gpu-doctor check --list | sort)
+	ids=$(gpu-doctor check --list | sort | nonempty)
 	# shellcheck disable=SC2016
 	expect_equal "$(sed -nE 's/^\| `([a-z-]+)` \|[^|]+\|[^|]+\|[^|]+\|$/\1/p' "$TOP/docs/findings.md" |
 		sort)" "$ids"

@@ -43,7 +43,7 @@ test_nothing_is_lost_and_no_package_is_touched() {
 		grep -Ei 'cud|nvidia|xorg|libGL.so')" "host$mesa"
 	while read -r path; do
 		[[ -e host/$path ]] || diff --no-dereference "original/$path" "$backup/$path"
-	done < <(find original ! -type d -printf '%P\n')
+	done < <(find original ! -type d -printf '%P\n' | nonempty)
 	expect_status 0 gpu-doctor migrate --root host --apply
 	expect_equal "$output" "There is nothing to migrate."
 }
@@ -87,7 +87,7 @@ test_keep() {
 	host_runfile_toolkit host 7.5.18
 	expect_status 2 gpu-doctor migrate --root host --keep 7.6 --apply
 	gpu-doctor migrate --root host --keep 7.5 --apply
-	expect_equal "$(cd host/usr/local && echo *)" "cuda cuda-7.5"
+	expect_equal "$(ls host/usr/local)" $'cuda\ncuda-7.5'
 }
 
 test_our_own_packages_stay() {

@@ -52,7 +52,8 @@ test_repacks_give_the_packages_of_the_clean_file() {
 	EOF
 	zip -qry zipped/cudnn.zip cuda
 	for variant in renamed gunzipped flat mac zipped bundle; do
-		diff - <(packages_of "$variant") <<<"$clean" || fail "the packages of $variant differ"
+		echo "== $variant"
+		expect_same "$(packages_of "$variant")" "$clean"
 	done
 }
 
@@ -94,7 +95,7 @@ test_checksum_files_beside_a_download() {
 	cp "$SHARED/$CUDNN" "a b.tgz"
 	for form in "md5sum:md5sum.txt:MD5" "sha256sum --tag:SHA256SUMS:SHA-256" "sha512sum -b:a b.tgz.sha512:SHA-512"; do
 		IFS=: read -r command file kind <<<"$form"
-		{ printf '\357\273\277' && $command "a b.tgz" | sed 's/$/\r/'; } >"$file"
+		{ printf '\357\273\277'; $command "a b.tgz" | sed 's/$/\r/'; } >"$file"
 		expect_status 0 gpu-stack inspect .
 		expect_contains "$output" "verified: gzip CRC-32, $kind in $file"
 		rm "$file"
@@ -190,7 +191,7 @@ test_partial_downloads() {
 test_a_plain_tar_cut_between_two_members() {
 	local block into
 	gunzip <"$SHARED/$CUDNN" >whole.tar
-	for block in $(tar --block-number -tf whole.tar | sed -n '2,$s/^block \([0-9]*\):.*/\1/p'); do
+	for block in $(tar --block-number -tf whole.tar | sed -n '2,$s/^block \([0-9]*\):.*/\1/p' | nonempty); do
 		for into in 0 100; do
 			head -c "$((block * 512 + into))" whole.tar >part
 			expect_refused "is incomplete" part

@@ -15,7 +15,8 @@ set_up() {
 }
 
 debs() {
-	find "$SHARED/eras/public/deb/" -regextype egrep -regex ".*/gpu-stack-driver-[0-9]+($1)_.*\.deb"
+	find "$SHARED/eras/public/deb/" -regextype egrep -regex ".*/gpu-stack-driver-[0-9]+($1)_.*\.deb" |
+		nonempty
 }
 
 # add_kernel RELEASE [no-headers]
@@ -35,8 +36,8 @@ test_compute_packages_bring_nothing_of_gl_or_x() {
 	expect_equal "$(debs '' | wc -l)" 6
 	for deb in $(debs '|-dkms|-open-dkms'); do
 		output=$(dpkg-deb -c "$deb" && dpkg-deb -f "$deb" Depends Pre-Depends Recommends)
-		! grep -E 'libGL|libEGL|libglx|_drv\.so|xorg|libx11|-graphics|nvidia-(un)?install' <<<"$output" ||
-			fail "in $deb"
+		expect_no_match -H --label="$deb" \
+			-E 'libGL|libEGL|libglx|_drv\.so|xorg|libx11|-graphics|nvidia-(un)?install' <<<"$output"
 	done
 }
 
@@ -45,9 +46,9 @@ test_graphics_takes_no_path_of_the_distribution() {
 	expect_equal "$(debs -graphics | wc -l)" 6
 	for deb in $(debs '|-graphics|-compat32'); do
 		output=$(dpkg-deb --fsys-tarfile "$deb" | tar -t | grep -v /gpu-stack/)
-		! grep -E '/lib(GL|GLX|EGL|OpenGL|GLdispatch|GLESv1_CM|GLESv2|OpenCL|vdpau|glx|wfb)\.so' <<<"$output" ||
-			fail "in $deb"
-		! grep -E 'libnvidia-egl-|xorg\.conf|/usr/include' <<<"$output" || fail "in $deb"
+		expect_no_match -H --label="$deb" \
+			-E '/lib(GL|GLX|EGL|OpenGL|GLdispatch|GLESv1_CM|GLESv2|OpenCL|vdpau|glx|wfb)\.so' <<<"$output"
+		expect_no_match -H --label="$deb" -E 'libnvidia-egl-|xorg\.conf|/usr/include' <<<"$output"
 	done
 }
 
@@ -69,8 +70,7 @@ test_no_script_unloads_stops_or_reboots() {
 		dpkg-deb -e "$deb" "$(basename "$deb")"
 	done
 	grep -rq 'dkms remove' .
-	! grep -rE '^[^#]*(rmmod|modprobe -r|systemctl (stop|restart|reboot)|service .* stop|shutdown)' . ||
-		fail "a package script would disturb a running machine"
+	expect_no_match -rE '^[^#]*(rmmod|modprobe -r|systemctl (stop|restart|reboot)|service .* stop|shutdown)' .
 }
 
 builds_for_the_installed_kernels() {
@@ -109,7 +109,7 @@ test_dnf_reports_a_failed_build_and_one_command_finishes_it() {
 	in_root touch "/tmp/fail-$ROOT_KERNEL" "/boot/initramfs-$ROOT_KERNEL.img"
 	in_root rm /usr/sbin/update-initramfs
 	add_program /usr/bin/dracut 'echo "$*" >>/tmp/dracut'
-	output=$(client_install "$DRIVER" 2>&1) || true
+	capture client_install "$DRIVER"
 	expect_contains "$output" "Error in POSTTRANS scriptlet"
 	expect_contains "$output" "/var/log/gpu-stack-build-$ROOT_KERNEL.log"
 	in_root rm "/tmp/fail-$ROOT_KERNEL"

@@ -6,7 +6,7 @@ source "$TOP/tests/lib/doctor.sh"
 source "$TOP/tests/lib/repo.sh"
 
 report() {
-	gpu-doctor check --root "$1" --json >"$1.json" || true
+	gpu-doctor check --root "$1" --json >"$1.json" || (($? == 1 || $? == 3))
 }
 
 # bare_host NAME KERNEL DEVICE...
@@ -70,7 +70,7 @@ test_fewest_drivers_and_stacks() {
 			--stack "$stack")" ""
 		planned=$((planned + 1))
 	done < <(jq -r '.hosts[] | select(.note | not)
-		| "\(.host) \(.planned_driver) \(.planned_module) \(.planned_stack)"' <<<"$output")
+		| "\(.host) \(.planned_driver) \(.planned_module) \(.planned_stack)"' <<<"$output" | nonempty)
 	expect_equal $planned 4
 }
 
@@ -99,7 +99,7 @@ test_outside_text_stays_text() {
 test_bad_reports_cost_only_their_own_rows() {
 	bare_host good 5.15.0-25-generic "$H100"
 	fleet --csv good.json >clean.csv
-	{ printf '\xef\xbb\xbf' && sed 's/$/\r/' good.json; } >windows
+	{ printf '\xef\xbb\xbf'; sed 's/$/\r/' good.json; } >windows
 	fleet --csv windows | cmp clean.csv -
 	: >down.json
 	echo "ssh: connection refused" >text.json

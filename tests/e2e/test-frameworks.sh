@@ -81,7 +81,7 @@ test_every_row_of_the_table_has_an_answer() {
 		gpu-doctor check --root host --for "$framework-$version" >answer || status=$?
 		((status <= 1)) || fail "exit $status for $framework-$version"
 		expect_contains "$(<answer)" "$framework $version "
-	done < <(tail -n +2 "$TOP/specs/compat/frameworks.tsv" | cut -f 1,2 | sort -u)
+	done < <(tail -n +2 "$TOP/specs/compat/frameworks.tsv" | cut -f 1,2 | sort -u | nonempty)
 }
 
 test_a_repository_may_ship_a_newer_table() {

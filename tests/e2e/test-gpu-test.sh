@@ -292,7 +292,9 @@ test_a_hung_nvcc_leaves_nothing_behind() {
 	FAKE_NVCC=hang FAKE_NVCC_LOG=$PWD/log expect_results 1 nvcc:failed --timeout 2 nvcc
 	expect_equal "$(field '.tests[0].message')" "hung in nvcc: no answer in 2 s"
 	expect_equal "$(ls -A tmp)" ""
-	expect_lacks "$(tr -d '\0' <"/proc/$(<log)/cmdline" || true)" sleep
+	[[ $(<log) =~ ^[0-9]+$ ]]
+	capture grep -a sleep "/proc/$(<log)/cmdline"
+	((exit_status != 0)) || fail "nvcc still runs: $output"
 }
 
 test_benchmark_on_one_gpu_or_across_several() {

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/../lib/harness.sh"
 
 commands_of() {
-	"$1" --help | awk '/^  [a-z]+  / { print $1 }'
+	"$1" --help | awk '/^  [a-z]+  / { print $1 }' | nonempty
 }
 
 options_of() {
@@ -17,7 +17,7 @@ offered() {
 }
 
 expect_offered() {
-	expect_equal "$(comm -13 <(offered "$1" "$2") <(sort <<<"$3"))" ""
+	expect_equal "$(comm -13 <(offered "$1" "$2") <(nonempty <<<"$3" | sort))" ""
 }
 
 test_the_manual_pages_have_every_option() {
@@ -33,7 +33,6 @@ test_the_manual_pages_have_every_option() {
 			done
 		done
 	done
-	[[ $option ]]
 }
 
 test_the_recipe_page_renders() {

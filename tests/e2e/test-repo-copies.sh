@@ -34,7 +34,7 @@ expect_mirror_refuses() {
 	before=$(tree_state replica/{public,records})
 	expect_status 1 mirror "${@:2}"
 	expect_contains "$output" "$1"
-	expect_equal "$(tree_state replica/{public,records})" "$before"
+	expect_same "$(tree_state replica/{public,records})" "$before"
 }
 
 test_a_replica_fetches_only_what_is_new_and_follows_prune() {
@@ -161,7 +161,7 @@ test_a_damaged_bundle_is_refused() {
 	cp -a "$SHARED/first-replica" replica
 	gpu-stack bundle --repo "$SHARED/origin" all.tar
 	local block into
-	block=$(tar --block-number -tf all.tar | sed -n '40s/^block \([0-9]*\):.*/\1/p')
+	block=$(tar --block-number -tf all.tar | sed -n '40s/^block \([0-9]*\):.*/\1/p' | nonempty)
 	# Before a member, in its header, and in its content.
 	for into in 0 100 512 600; do
 		head -c "$((block * 512 + into))" all.tar >short.tar

@@ -15,7 +15,7 @@ copy_base() {
 }
 
 cudnns() {
-	repo_packages repo | grep -oE 'cudnn[0-9] ' | tr -d '\n'
+	repo_packages repo | matching -oE 'cudnn[0-9] ' | tr -d '\n'
 }
 
 apt_accepts_repo() {
@@ -106,7 +106,7 @@ test_promote_gives_stable_the_tested_packages() {
 	expect_equal "$(cudnns)" "cudnn5 cudnn6 "
 	apt_accepts_repo /testing gpu-stack-8.0-cudnn7
 	gpu-stack promote --repo repo
-	diff <(repo_packages repo) <(repo_packages repo --channel testing)
+	expect_same "$(repo_packages repo)" "$(repo_packages repo --channel testing)"
 	gpu-stack rollback --repo repo
 	expect_equal "$(cudnns)" "cudnn5 cudnn6 "
 }
@@ -147,7 +147,7 @@ test_dry_runs_change_nothing() {
 		# shellcheck disable=SC2086
 		expect_status 0 gpu-stack $words --repo repo --dry-run
 		expect_contains "${output,,}" would
-		expect_equal "$(tree_state repo)" "$before"
+		expect_same "$(tree_state repo)" "$before"
 	done
 }
 

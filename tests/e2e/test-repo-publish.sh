@@ -94,12 +94,13 @@ test_verify_names_whatever_was_changed() {
 		rm -rf repo
 		cp -a "$SHARED/base" repo
 		# A new file, as an editor leaves, so that the snapshot's hard link keeps the old content.
-		{ head -c 80 "repo/public/$file" && printf '~' && tail -c +82 "repo/public/$file"; } >changed
+		{ head -c 80 "repo/public/$file"; printf '~'; tail -c +82 "repo/public/$file"; } >changed
 		mv changed "repo/public/$file"
 		expect_status 1 gpu-stack verify --repo repo
 		expect_contains "$output" "$file: "
 	done
-	expect_equal "$(gpu-stack verify --repo repo --json | jq -c '[.ok, (.problems | length)]')" '[false,1]'
+	expect_status 1 sh -c 'gpu-stack verify --repo repo --json >report.json'
+	expect_equal "$(jq -c '[.ok, (.problems | length)]' report.json)" '[false,1]'
 }
 
 test_build_replaces_a_lost_package() {

@@ -31,7 +31,7 @@ test_files_ranges_and_conditions() {
 	cmp body repo/public/index.html
 	expect_equal "$(status /setup.sh --head)" 200
 	tag=$(header ETag) modified=$(header Last-Modified) size=$(header Content-Length)
-	expect_equal "$size" "$(stat -c %s repo/public/setup.sh)"
+	expect_same "$size" "$(stat -c %s repo/public/setup.sh)"
 	expect_equal "$(status /setup.sh -r 2-8)" 206
 	expect_equal "$(<body) $(header Content-Range)" "/bin/sh bytes 2-8/$size"
 	expect_equal "$(status /setup.sh -r "$size-")" 416
@@ -59,8 +59,8 @@ test_a_client_with_an_older_index_can_finish() {
 	curl -fsS "$URL/deb/dists/stable/Release" "$URL/rpm/repodata/repomd.xml" >old
 	repo_add repo cudnn5
 	repo_add repo cudnn6
-	for name in $(awk '/Packages.gz/ { print "deb/dists/stable/main/binary-amd64/by-hash/SHA256/" $1 }' old) \
-		$(sed -n 's|.*href="\(.*\)".*|rpm/\1|p' old); do
+	for name in $(awk '/Packages.gz/ { print "deb/dists/stable/main/binary-amd64/by-hash/SHA256/" $1 }' old | nonempty) \
+		$(sed -n 's|.*href="\(.*\)".*|rpm/\1|p' old | nonempty); do
 		expect_equal "$(status "/$name")" 200
 		expect_contains "$name" "$(sha256sum <body | cut -c -64)"
 	done

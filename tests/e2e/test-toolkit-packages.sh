@@ -94,7 +94,7 @@ test_the_environment_of_each_shell() {
 		done
 		printf "#!/bin/sh\necho \"\$*\"\n" >/usr/local/cuda-8.0/bin/nvcc
 		chmod +x /usr/bin/g++-?'
-	expect_equal "$(in_root sh -lc 'echo "$CUDAHOSTCXX"; nvcc a.cu; nvcc -ccbin clang a.cu')" \
+	expect_equal "$(in_root sh -lc 'set -e; echo "$CUDAHOSTCXX"; nvcc a.cu; nvcc -ccbin clang a.cu')" \
 		$'/usr/bin/g++-5\n-ccbin /usr/bin/g++-5 a.cu\n-ccbin clang a.cu'
 	expect_contains "$(in_root /usr/lib/gpu-stack/cuda-7.5/environment)" CUDAHOSTCXX=/usr/bin/g++-4
 }
@@ -129,9 +129,9 @@ test_no_toolkit_package_provides_or_needs_a_drivers_library() {
 		else
 			output=$(rpm -qp --nosignature --requires --provides "$package")
 		fi
-		! grep -E 'libcuda|nvidia-ml|OpenCL|driver|dkms' <<<"$output" || fail "in $package"
+		expect_no_match -H --label="$package" -E 'libcuda|nvidia-ml|OpenCL|driver|dkms' <<<"$output"
 		count=$((count + 1))
-	done < <(find "$SHARED"/repo/public/{deb,rpm}/ -name 'gpu-stack-8.0-[a-z]*')
+	done < <(find "$SHARED"/repo/public/{deb,rpm}/ -name 'gpu-stack-8.0-[a-z]*' | nonempty)
 	((count >= 14))
 }
 

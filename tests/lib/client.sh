@@ -96,7 +96,7 @@ client_packages() {
 			sed -E '/ (not-installed|config-files)$/d; s/(-[0-9]+)? [a-z-]+$//'
 	else
 		in_root rpm -qa --qf '%{NAME} %{VERSION}\n'
-	fi | { grep -E "^(${1:-})" || true; } | sort
+	fi | matching -E "^(${1:-})" | sort
 }
 
 client_is_clean() {
@@ -112,10 +112,8 @@ client_is_clean() {
 expect_refusal() {
 	local before
 	before=$(client_packages)
-	if output=$("$@" 2>&1); then
-		fail "not refused: $*" "$output"
-	fi
-	expect_equal "$(client_packages)" "$before"
+	expect_error "$@"
+	expect_same "$(client_packages)" "$before"
 	client_is_clean
 }
 

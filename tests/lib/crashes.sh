@@ -35,9 +35,10 @@ prepare() {
 	esac
 	rm -rf finished
 	cp -a "$START" finished
-	STEPS=$(run_killed_at 0 finished 2>&1 | sed -n 's/^steps //p')
+	STEPS=$(run_killed_at 0 finished 2>&1 | sed -n 's/^steps //p' | nonempty)
 	tree_state finished/public >expected
-	[[ $(<expected) != "$(tree_state "$START/public")" ]] || fail "$1 did nothing"
+	tree_state "$START/public" >unchanged
+	expect_status 1 cmp unchanged expected
 }
 
 run_killed_at() {

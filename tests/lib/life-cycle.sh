@@ -32,7 +32,7 @@ root_paths() {
 }
 
 builds() {
-	in_root sh -c 'cat /tmp/builds 2>/dev/null || true'
+	in_root sh -c '[ ! -e /tmp/builds ] || cat /tmp/builds'
 }
 
 client_reinstall() {
@@ -58,9 +58,9 @@ expect_working() {
 	local licence=NVIDIA names
 	[[ -z ${3:-} ]] || licence=MIT
 	expect_driver "$1" "${3:-}"
-	mapfile -t names < <(client_packages gpu-stack- | cut -d ' ' -f 1)
+	mapfile -t names < <(client_packages gpu-stack- | cut -d ' ' -f 1 | nonempty)
 	# shellcheck disable=SC2016
-	expect_equal "$(in_root sh -lc 'kernel=$1; shift
+	expect_equal "$(in_root sh -lc 'set -e; kernel=$1; shift
 		modinfo -k "$kernel" -F version nvidia
 		modinfo -k "$kernel" -F license nvidia
 		ls /usr/src /var/lib/dkms/nvidia | grep -E "^(nvidia-)?[0-9]"
@@ -80,7 +80,7 @@ install_until_the_build_starts() {
 	local manager=${MANAGER/apt/apt-get} yes=-y
 	[[ $MANAGER != zypper ]] || yes=--non-interactive
 	# shellcheck disable=SC2016
-	in_root timeout 120 sh -c 'touch /tmp/hang; "$@" &
+	in_root timeout 120 sh -ec 'touch /tmp/hang; "$@" &
 		until [ -e /tmp/builds ]; do sleep 0.1; done' sh "$manager" "$yes" install "$@"
 	in_root rm -f /tmp/hang /run/zypp.pid /var/cache/dnf/metadata_lock.pid /var/lib/dnf/rpmdb_lock.pid
 }
@@ -100,17 +100,17 @@ life_cycle() {
 	in_root gpu-doctor driver 535 --module open
 	# Debian 13's headers bring a real initramfs, which is slow to rebuild at every step.
 	in_root rm -f "/boot/initrd.img-$ROOT_KERNEL"
-	before=$(root_paths)
+	before=$(root_paths | nonempty)
 
 	echo "== an interrupted install, resumed"
 	install_until_the_build_starts "${wanted[@]}"
 	expect_lacks "$(in_root dkms status)" installed
 	resume_install "${wanted[@]}"
 	expect_working "$FIRST" 9.2.88 open
-	count=$(builds | wc -l)
+	count=$(builds | nonempty | wc -l)
 
 	echo "== reinstall"
-	mapfile -t names < <(client_packages 'gpu-stack-(9|driver)' | cut -d ' ' -f 1)
+	mapfile -t names < <(client_packages 'gpu-stack-(9|driver)' | cut -d ' ' -f 1 | nonempty)
 	client_reinstall "${names[@]}"
 	expect_working "$FIRST" 9.2.88 open
 
@@ -144,9 +144,9 @@ life_cycle() {
 	expect_working "$OLD_BRANCH" 9.2.88
 
 	echo "== removal"
-	mapfile -t names < <(client_packages 'gpu-stack-(9|driver)' | cut -d ' ' -f 1)
+	mapfile -t names < <(client_packages 'gpu-stack-(9|driver)' | cut -d ' ' -f 1 | nonempty)
 	[[ $MANAGER != apt ]] || names=('^gpu-stack-(9|driver).*')
 	client_remove "${names[@]}"
-	expect_equal "$(diff <(echo "$before") <(root_paths) || true)" ""
+	root_paths | diff <(echo "$before") -
 	expect_lacks "$(in_root ldconfig -p)" libcud
 }

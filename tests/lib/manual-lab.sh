@@ -118,7 +118,7 @@ lab_serve_http() {
 lab_serve_https() {
 	sed 's|10.0.0.0/8|127.0.0.1|' "$TOP/specs/server/nginx.conf" |
 		in_root tee /etc/nginx/conf.d/gpu-stack.conf >/dev/null
-	in_root sh -ec 'mkdir -p /etc/gpu-stack/tls && cd /etc/gpu-stack/tls
+	in_root sh -ec 'mkdir -p /etc/gpu-stack/tls; cd /etc/gpu-stack/tls
 		openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=mirror -addext subjectAltName=DNS:mirror \
 			-keyout key.pem -out certificate.pem 2>/dev/null
 		cp certificate.pem /usr/local/share/ca-certificates/mirror.crt
@@ -128,12 +128,12 @@ lab_serve_https() {
 
 lab_serve_ssh() {
 	# shellcheck disable=SC2016
-	as_reader 'mkdir -m 700 .ssh && cd .ssh
+	as_reader 'mkdir -m 700 .ssh; cd .ssh
 		ssh-keygen -q -t ed25519 -N "" -f id_ed25519
 		cp id_ed25519.pub authorized_keys
 		echo "node1,node2 $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >known_hosts'
 	# PAM would write the login's uid to /proc, which is read-only.
-	lab_add_server 'mkdir -p /run/sshd && /usr/sbin/sshd -o ListenAddress=127.0.0.1 -o UsePAM=no'
+	lab_add_server 'mkdir -p /run/sshd; /usr/sbin/sshd -o ListenAddress=127.0.0.1 -o UsePAM=no'
 }
 
 # Only the controller, which forgets the nodes' states between commands.
@@ -145,5 +145,5 @@ lab_serve_slurm() {
 		NodeName=node[1-2]
 		PartitionName=gpu Nodes=ALL
 	END
-	lab_add_server 'install -d -o munge /run/munge && runuser -u munge -- munged --force && slurmctld -c'
+	lab_add_server 'install -d -o munge /run/munge; runuser -u munge -- munged --force; slurmctld -c'
 }

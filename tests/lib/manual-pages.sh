@@ -2,7 +2,7 @@
 # Reads the commands out of the manual's pages. Source it after harness.sh.
 
 manual_pages() {
-	(cd "$TOP" && printf '%s\n' README.md docs/*.md)
+	(cd "$TOP" && printf '%s\n' README.md docs/*.md) | nonempty
 }
 
 # page_commands PAGE: a line for each command, with its block's number and its heading, tab-separated.

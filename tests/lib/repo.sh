@@ -24,7 +24,7 @@ repo_create() {
 
 # repo_fingerprint DIR
 repo_fingerprint() {
-	gpu-stack key --repo "$1" | awk '$2 == "signing" { print $1 }'
+	gpu-stack key --repo "$1" | awk '$2 == "signing" { print $1 }' | nonempty
 }
 
 # Small stand-ins by short name, for tests in which their content does not matter.

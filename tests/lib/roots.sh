@@ -125,6 +125,7 @@ enter_root() {
 
 	mount -t proc -o ro proc "$merged/proc"
 	[[ ! -d $root/host/proc/driver ]] || mount --bind "$root/host/proc/driver" "$merged/proc/driver"
+	# This list may be empty.
 	while read -r file; do
 		[[ ! -f $merged/proc/$file ]] || mount --bind "$root/host/proc/$file" "$merged/proc/$file"
 	done < <(find "$root/host/proc" -type f -printf '%P\n')

@@ -20,9 +20,9 @@ test_the_new_project_builds_with_a_real_cuda_13() {
 
 	# in_root runs no login script, so nothing in the environment points at the stack.
 	expect_status 0 in_root setpriv --reuid student --regid student --clear-groups sh -ec '
-		cd /home/student && gpu-doctor new first && cd first
-		cmake -S . -B build && cmake --build build && ldd build/app
-		make && test -x app'
+		cd /home/student; gpu-doctor new first; cd first
+		cmake -S . -B build; cmake --build build; ldd build/app
+		make; test -x app'
 	expect_contains "$output" 'Found CUDAToolkit: /usr/local/cuda'
 	expect_contains "$output" 'libcudart.so.13 => /usr/local/cuda'
 	# With no driver, the programs get as far as the runtime's first call.

@@ -19,8 +19,8 @@ bootstrap_sid() {
 
 set_up() {
 	((EUID == 0)) || skip "throwaway roots need root"
-	(cached debian-sid bootstrap_sid) &
-	wait $! || skip "Debian unstable with dnf5 is not to be had from this mirror"
+	capture cached debian-sid bootstrap_sid
+	((exit_status == 0)) || skip "Debian unstable with dnf5 is not to be had from this mirror"
 	publish_downloads repo cuda_8.0.27_linux.run NVIDIA-Linux-x86_64-{470.223.02,470.256.02,535.261.03}.run
 }
 
@@ -31,7 +31,7 @@ test_dnf5_chooses_refuses_and_holds() {
 	in_root find /etc/dnf/libdnf5-plugins -name '*.conf' ! -name actions.conf -delete
 	root_provide libdnf5-plugin-actions libdnf5-plugin-actions
 	# No driver for this card builds on so new a kernel, but the stand-ins do.
-	in_root sh -c 'mkdir /etc/gpu-stack; echo "ignore = kernel-too-new" >/etc/gpu-stack/doctor.conf'
+	in_root sh -ec 'mkdir /etc/gpu-stack; echo "ignore = kernel-too-new" >/etc/gpu-stack/doctor.conf'
 	in_root sh "$SETUP"
 	client_install gpu-stack-8.0
 	expect_driver 470.256.02

@@ -68,7 +68,7 @@ for_each_manager following_stays_in_the_branch apt dnf zypper
 install_on_old_driver() {
 	publish_downloads repo cuda_8.0.27_linux.run NVIDIA-Linux-x86_64-367.57.run
 	client_root "$1" repo "$GTX_1080"
-	in_root sh -c 'mkdir /etc/gpu-stack; echo "ignore = kernel-too-new" >/etc/gpu-stack/doctor.conf'
+	in_root sh -ec 'mkdir /etc/gpu-stack; echo "ignore = kernel-too-new" >/etc/gpu-stack/doctor.conf'
 	in_root sh "$SETUP"
 	client_install gpu-stack-8.0
 	publish_downloads repo cuda_8.0.{44,61}_linux.run cuda_9.2.148_396.37_linux.run
@@ -141,9 +141,7 @@ packages_refuse_without_the_hook() {
 	client_create "$1" "$SHARED/repo" "$TESLA_K80"
 	client_run remove gpu-stack-release
 	in_root gpu-doctor driver --forget
-	if output=$(client_install gpu-stack-driver-535 2>&1); then
-		fail "not refused" "$output"
-	fi
+	expect_error client_install gpu-stack-driver-535
 	expect_contains "$output" gpu-dropped
 	expect_equal "$(client_packages gpu-stack-driver)" ""
 	expect_equal "$(in_root find /usr -name '*535*' -name '*nv*' -o -name 'libcuda*')" ""

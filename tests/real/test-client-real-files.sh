@@ -8,7 +8,7 @@ source "$TOP/tests/lib/client.sh"
 source "$TOP/tests/lib/real.sh"
 
 sum_files() {
-	(cd "$1" && find . -type f "${@:2}" -printf '%P\0' | xargs -0 sha256sum)
+	(cd "$1" && find . -type f "${@:2}" -printf '%P\0' | xargs -0r sha256sum)
 }
 
 set_up() {

@@ -66,7 +66,7 @@ test_moves_are_spelt_for_yum() {
 	told=$(yum_is_told 535.104.05 --module open)
 	expect_contains "$told" "downgrade $name-535.104.05 $name-open-dkms-535.104.05"
 	# yum does not understand -qy.
-	expect_equal "$(grep -Eo '(^| )-[a-z]{2,}' <<<"$told" || true)" ""
+	expect_no_match -Eo '(^| )-[a-z]{2,}' <<<"$told"
 	expect_contains "$(yum_is_told 535.261.03 --module proprietary)" \
 		"swap -- remove $name-open-dkms -- install $name-535.261.03 $name-dkms-535.261.03"
 	told=$(yum_is_told 535.104.05 --module proprietary)
@@ -98,7 +98,7 @@ test_an_extended_key_reaches_the_keyrings_for_the_index() {
 	lab_gpg --quick-set-expire "$(repo_fingerprint repo)" never
 	import_lab_key
 	client_upgrade
-	for home in "$yum" "$yum-ro" "$(in_root find /var/cache/dnf -name pubring)"; do
+	for home in "$yum" "$yum-ro" "$(in_root find /var/cache/dnf -name pubring | nonempty)"; do
 		expect_status 0 lab_gpg --homedir "$home" --list-keys lab
 		expect_lacks "$output" expires
 	done

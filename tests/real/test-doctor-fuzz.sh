@@ -8,7 +8,7 @@ test_no_file_crashes_it() {
 	local number=0 path
 	make -s -C "$TOP" build/tests/fuzz-host
 	make_cluttered_host
-	find host -type f -size +0 | sort >files
+	find host -type f -size +0 | sort | nonempty >files
 	mkdir corpus
 	while read -r path; do
 		printf '%b' "\\x$(printf %02x "$number")" | cat - "$path" >"corpus/$number"

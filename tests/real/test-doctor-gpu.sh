@@ -6,7 +6,7 @@ source "$(dirname "$0")/../lib/harness.sh"
 set_up() {
 	nvidia-smi --query-gpu=pci.bus_id,pci.device_id,name,compute_cap,driver_version \
 		--format=csv,noheader >smi.csv || skip "nvidia-smi finds no GPU"
-	gpu-doctor check --json >report.json || true
+	gpu-doctor check --json >report.json || (($? == 1 || $? == 3))
 }
 
 # compare PYTHON: `report` is gpu-doctor's, and `smi` has nvidia-smi's row for each GPU.
@@ -26,7 +26,7 @@ assert driver['loaded'] in (smi[0][4], None), (driver, smi)"
 }
 
 test_gpus_agree() {
-	[[ -n $(ls /sys/bus/pci/devices) ]] || skip "no PCI bus is visible"
+	compgen -G '/sys/bus/pci/devices/*' || skip "no PCI bus is visible"
 	compare "
 gpus = {gpu['address'][-10:]: gpu for gpu in report['gpus']}
 for address, device, name, capability, _ in smi:

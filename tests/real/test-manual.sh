@@ -82,7 +82,10 @@ expect_installed() {
 test_every_command_is_followed_or_left_out() {
 	local tests=$TOP/tests/real/test-manual.sh page heading
 	for page in $(manual_pages); do
-		! grep -Eq "follow $page$" "$tests" || continue
+		if grep -Eq "follow $page$" "$tests"; then
+			continue
+		fi
+		# This list may be empty, since some pages have no commands.
 		while read -r heading; do
 			grep -Fq "follow $page \"$heading\"" "$tests" || fail "no test follows $page, $heading"
 		done < <(runnable_commands "$page" | cut -f 2)
@@ -103,10 +106,9 @@ test_no_command_hides_in_a_block_without_a_language() {
 	local page
 	for page in $(manual_pages); do
 		# test-shipping.sh runs the README's two make commands on a fresh Debian.
-		if page_unlabelled_lines "$page" | grep -Ev '^make (demo|test) ' |
-			grep -E '^\$ |(^|[;&{] )(sudo|gpu-stack|gpu-doctor|make|curl|sh) '; then
-			fail "$page: mark that block as sh or console"
-		fi
+		page_unlabelled_lines "$page" | matching -Ev '^make (demo|test) ' |
+			expect_no_match -H --label="$page, in a block that is not marked sh or console" \
+				-E '^\$ |(^|[;&{] )(sudo|gpu-stack|gpu-doctor|make|curl|sh) '
 	done
 }
 
@@ -286,7 +288,7 @@ test_doctor_check() {
 	tar -cC ubuntu . | in_root tar -x --keep-directory-symlink
 	ROOT_KERNEL=4.4.0-31-generic lab_look_booted
 	expect_status 1 follow docs/doctor.md "May this be installed?"
-	expect_equal "$(tail -n +2 <<<"$output")" "$(page_transcript docs/doctor.md)"
+	expect_same "$(tail -n +2 <<<"$output")" "$(page_transcript docs/doctor.md)"
 }
 
 test_doctor_override() {

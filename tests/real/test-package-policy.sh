@@ -12,7 +12,8 @@ set_up() {
 
 # expect_only_known LIST: stdin has one error tag a line, and LIST explains each that may occur.
 expect_only_known() {
-	expect_equal "$(sort -u | grep -vxFf <(grep '^[a-z]' "$TOP/tests/real/$1") || true)" ""
+	grep '^[a-z]' "$TOP/tests/real/$1" >known
+	nonempty | sort -u | expect_no_match -vxFf known
 }
 
 test_lintian() {

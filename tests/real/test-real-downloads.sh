@@ -65,8 +65,9 @@ test_a_cuda_13_folder_compiles_and_links() {
 
 # One package holds it all, so that it too is over 4 GiB.
 test_a_6_gb_runfile_builds_in_256_mib() {
-	local deb rpm expected
-	(($(df --output=avail -BG . | tr -dc 0-9) > 26)) || skip "needs 26 GB in TMPDIR"
+	local deb rpm expected free
+	free=$(df --output=avail -BG . | tr -dc 0-9)
+	((free > 26)) || skip "needs 26 GB in TMPDIR"
 	mkdir parts
 	for part in 1 2 3; do
 		openssl enc -aes-128-ctr -K "$(printf %032d "$part")" -iv "$(printf %032d 0)" </dev/zero 2>/dev/null |

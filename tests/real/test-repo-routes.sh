@@ -129,6 +129,11 @@ test_through_an_object_store() {
 	gpu-stack verify --repo replica
 }
 
+upgrade_and_install() {
+	client_upgrade
+	client_install "$@"
+}
+
 across_a_rotation() {
 	local old
 	cp -a "$SHARED/origin" origin
@@ -151,13 +156,12 @@ across_a_rotation() {
 
 	# This one also slept through the retirement. The manual's remedy needs no new trust.
 	ROOT=$PWD/asleep
-	if client_upgrade && client_install gpu-stack-8.0-cudnn7; then
-		fail "a key that the client never received was accepted"
-	fi
+	expect_error upgrade_and_install gpu-stack-8.0-cudnn7
+	expect_contains "${output,,}" signature
 	in_root sh /srv/gpu/setup.sh --snapshot "key-${old: -8}" "$URL"
 	client_upgrade
-	in_root sh -c 'sed -i "s|/snapshots/key-[0-9A-F]*||" /etc/apt/sources.list.d/gpu-stack.list \
-		/etc/yum.repos.d/gpu-stack.repo /etc/zypp/repos.d/gpu-stack.repo 2>/dev/null; true'
+	in_root find /etc '(' -name gpu-stack.list -o -name gpu-stack.repo ')' \
+		-exec sed -i 's|/snapshots/key-[0-9A-F]*||' {} +
 	client_upgrade
 	client_install gpu-stack-8.0-cudnn7
 }

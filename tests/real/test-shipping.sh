@@ -81,7 +81,8 @@ test_the_tarball_installs_and_builds_as_an_rpm() {
 	# shellcheck disable=SC2016
 	in_root sh -ec 'apt-get -qq --no-install-recommends install gpg gpg-agent rpm
 		make -C /src -j "$(nproc)" install DESTDIR=/staged PREFIX=/opt/gpu
-		test -x /staged/opt/gpu/bin/gpu-stack && test ! -e /opt/gpu
+		test -x /staged/opt/gpu/bin/gpu-stack
+		test ! -e /opt/gpu
 		make -C /src install
 		rm -r /src
 		rpmbuild --quiet -tb --nodeps /mnt/shared/gpu-stack-*.tar.gz'

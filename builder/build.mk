@@ -1,4 +1,5 @@
-# gpu-stack: builder/ and repo/ as a static library, which the tests link too, and repo/cli/.
+# Builds gpu-stack from repo/cli and a static library, which the tests link too. The library holds
+# the rest of builder/ and repo/, but of gpu-doctor only its COMPAT_OBJECTS.
 
 STACK_MODULES := glib-2.0 libarchive rpm libsolv libsolvext gpgme libisal zlib liblzma libzstd \
 	yaml-0.1 jansson libcrypto libcurl libmicrohttpd libxml-2.0
@@ -20,7 +21,7 @@ $(BUILD)/obj/%.o: %.cc
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 $(STACK_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/libgpu-stack.a: $(filter-out $(CLI_OBJECTS),$(STACK_OBJECTS))
+$(BUILD)/libgpu-stack.a: $(filter-out $(CLI_OBJECTS),$(STACK_OBJECTS)) $(COMPAT_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 

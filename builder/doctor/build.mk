@@ -15,6 +15,10 @@ endif
 
 DOCTOR_OBJECTS := $(DOCTOR_SOURCES:%.c=$(BUILD)/obj/%.o)
 
+# gpu-stack links these too, so that both programs judge compatibility with the same code.
+COMPAT_OBJECTS := $(filter $(addprefix $(BUILD)/obj/builder/doctor/, \
+	compat/% base/memory.o base/text.o base/version.o),$(DOCTOR_OBJECTS))
+
 # A fragment may add to DOCTOR_OBJECTS and DOCTOR_FLAGS, and give objects more prerequisites.
 -include $(wildcard builder/doctor/*/build.mk)
 
@@ -24,7 +28,6 @@ $(BUILD)/obj/builder/doctor/%.o: builder/doctor/%.c
 
 $(BUILD)/obj/builder/doctor/facts/tables.o: $(wildcard specs/compat/*.tsv)
 $(BUILD)/obj/builder/doctor/cli/cmd-new.o: $(wildcard specs/project/*)
-$(BUILD)/obj/builder/doctor/rules/frameworks.o: $(wildcard specs/compat/frameworks.tsv)
 
 $(BUILD)/gpu-doctor: $(DOCTOR_OBJECTS)
 	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(DOCTOR_LIBS)

@@ -1,7 +1,6 @@
 /*
- * Many hosts' `gpu-doctor check --json` reports, and the fewest drivers and stacks that serve them.
- * Each host has judged for itself what suits it, so none of gpu-doctor's rules is repeated here.
- * A fleet is the object that `fleet --json` prints.
+ * Turns many hosts' `gpu-doctor check --json` reports into one table, and plans the fewest drivers
+ * and stacks that serve them. A fleet is the JSON object that `fleet --json` prints.
  */
 #pragma once
 
@@ -10,9 +9,18 @@
 #include "builder/base/json.h"
 #include "builder/base/specs.h"
 
+/*
+ * The key in a host's row for what only the plan reads: "glibc", and "devices", the distinct PCI
+ * ids of its CUDA cards, or none if it cannot be planned for. gs_fleet_plan() removes the key.
+ */
+#define GS_FLEET_PLANNING "planning"
+
 /* Appends the host's row. A report that cannot be read is an error, and still becomes a row. */
 GS_MUST_CHECK bool gs_fleet_add_report(json_t *hosts, const char *path, GError **error);
-/* A new fleet of those rows, sorted by name. `catalog` is the repository's. */
+/*
+ * Writes the plan into the rows of `hosts`, and returns a new fleet that has them sorted by name.
+ * `catalog` is the text of the repository's catalog. It fails on a damaged compatibility table.
+ */
 GS_MUST_CHECK json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const char *catalog,
 				    GError **error);
 
@@ -20,7 +28,7 @@ void gs_fleet_write_text(const json_t *fleet, FILE *out);
 void gs_fleet_write_csv(const json_t *fleet, FILE *out);
 void gs_fleet_write_html(const json_t *fleet, FILE *out);
 
-/* Empty when the value is missing or not text. */
+/* Returns the string at `key`, or an empty one when the value is missing or of another type. */
 static inline const char *gs_fleet_text(const json_t *object, const char *key)
 {
 	const char *text = gs_json_text(object, key);
@@ -28,4 +36,5 @@ static inline const char *gs_fleet_text(const json_t *object, const char *key)
 	return text ? text : "";
 }
 
+/* Whether the JSON array has that string. */
 bool gs_fleet_lists(const json_t *array, const char *text);

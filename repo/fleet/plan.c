@@ -1,152 +1,107 @@
-/* The fewest drivers that serve every host, then the fewest stacks that run on those. */
+/*
+ * Chooses the fewest drivers that serve every host, then the fewest stacks that run on those.
+ * Whether one of them suits a host is for doctor/compat/compat.h to say.
+ */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/base/tsv.h"
+#include "builder/doctor/base/version.h"
+#include "builder/doctor/compat/catalog.h"
+#include "repo/core/compat-tables.h"
 #include "repo/fleet/cover.h"
 #include "repo/fleet/fleet.h"
 
-/* A driver or a stack. */
+/* A driver or a stack that the plan may choose. */
 typedef struct {
 	const char *version;
-	/* The file to get from NVIDIA; NULL when the repository has it. */
-	const char *download;
-	/* The branch or series by which the reports know it. */
-	const char *family;
-	const char *least_driver;
+	/* The file to get from NVIDIA, or NULL when the repository has it. */
+	char *download;
+	/* These three describe a driver. */
 	bool has_open, has_proprietary;
+	DoctorStrings listed_gpus;
+	/* This one describes a stack. */
+	const char *min_glibc;
 } Candidate;
 
 typedef struct {
-	/* Candidate: those of the repository first, each group newest first. */
+	const char *device;
+	const DoctorRow *chip;
+} Card;
+
+typedef struct {
+	/* The host's row in the fleet, where the plan is written. */
+	json_t *row;
+	/* Each kind of Card in the host. It is empty for a host that gets no plan. */
+	GPtrArray *cards;
+	/* Whether some stack suits the host without a warning, whatever its driver. */
+	bool has_ideal_stack;
+} Host;
+
+typedef struct {
+	DoctorTables tables;
+	/* Arrays of Candidate: the repository's own come first, and each part is newest first. */
 	GPtrArray *drivers, *stacks;
-	GStringChunk *strings;
-} Candidates;
+	/* An array of Host, sorted by name. */
+	GPtrArray *hosts;
+} Plan;
 
-static void candidates_clear(Candidates *candidates)
+/* What differs between choosing drivers and choosing stacks. */
+typedef struct {
+	/* A higher rating is better, and 0 does not serve the host at all. */
+	int (*rate)(const Plan *plan, const Host *host, const Candidate *candidate);
+	/* The field of a host's row that receives the chosen version. */
+	const char *field;
+} Criteria;
+
+static void candidate_free(Candidate *candidate)
 {
-	g_ptr_array_unref(candidates->drivers);
-	g_ptr_array_unref(candidates->stacks);
-	g_string_chunk_free(candidates->strings);
+	g_free(candidate->download);
+	g_free(candidate);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Candidates, candidates_clear)
-
-/* Higher is better; 0 does not serve at all. */
-typedef int Rating(const Candidates *all, const json_t *host, const Candidate *candidate);
-
-static const char *keep(Candidates *all, char *text)
+static void host_free(Host *host)
 {
-	g_autofree char *owned = text;
-
-	return g_string_chunk_insert(all->strings, owned);
+	g_ptr_array_unref(host->cards);
+	g_free(host);
 }
 
-/* NULL for "?", "-" and a missing column. */
-static const char *version_cell(const GsTsv *table, size_t row, const char *column)
+static void plan_clear(Plan *plan)
 {
-	const char *cell = gs_tsv_cell(table, row, column);
-
-	return cell && g_ascii_isdigit(*cell) ? cell : NULL;
+	g_ptr_array_unref(plan->drivers);
+	g_ptr_array_unref(plan->stacks);
+	g_ptr_array_unref(plan->hosts);
 }
 
-static void add_known_drivers(Candidates *all, const GsTsv *table)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
+
+/* Returns the candidate with that version and download, which is added if it is new. */
+static Candidate *ensure_candidate(GPtrArray *candidates, const char *version, const char *download)
 {
-	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
-		Candidate driver = {
-			.version = version_cell(table, row, "release"),
-			.family = version_cell(table, row, "branch"),
-			.has_open = g_strcmp0(gs_tsv_cell(table, row, "open_modules"), "yes") == 0,
-			.has_proprietary = true,
-		};
-
-		if (!driver.version || !driver.family)
-			continue;
-		driver.download =
-			keep(all, g_strdup_printf("NVIDIA-Linux-x86_64-%s.run", driver.version));
-		g_ptr_array_add(all->drivers, g_memdup2(&driver, sizeof(driver)));
-	}
-}
-
-static void add_known_stacks(Candidates *all, const GsTsv *table)
-{
-	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
-		const char *compatible = version_cell(table, row, "min_driver_mvc");
-		Candidate stack = {
-			.version = version_cell(table, row, "version"),
-			.family = version_cell(table, row, "series"),
-			.least_driver = version_cell(table, row, "min_driver"),
-		};
-
-		if (!stack.version || !stack.family || !stack.least_driver)
-			continue;
-		stack.least_driver = compatible ? compatible : stack.least_driver;
-		stack.download = keep(
-			all, gs_version_compare(stack.version, "5") < 0
-				     ? g_strdup_printf("cudatoolkit_%s_linux*.run", stack.version)
-				     : g_strdup_printf("cuda_%s_*linux*.run", stack.version));
-		g_ptr_array_add(all->stacks, g_memdup2(&stack, sizeof(stack)));
-	}
-}
-
-/* The tables' row for a version: the nearest of its family, or with `or_earlier` of any before. */
-static const Candidate *known_like(const GPtrArray *candidates, const char *version,
-				   bool or_earlier)
-{
-	const Candidate *newest_before = NULL, *oldest_within = NULL;
-
-	gs_array_foreach (const Candidate, known, candidates) {
-		bool within = gs_version_within(version, known->family);
-		const Candidate **best = gs_version_compare(known->version, version) <= 0
-						 ? &newest_before
-						 : &oldest_within;
-		int order = *best ? gs_version_compare(known->version, (*best)->version) : 0;
-
-		if (known->download && (within || (or_earlier && best == &newest_before)) &&
-		    (!*best || (best == &newest_before ? order > 0 : order < 0)))
-			*best = known;
-	}
-	return newest_before &&
-			       (!oldest_within || gs_version_within(version, newest_before->family))
-		       ? newest_before
-		       : oldest_within;
-}
-
-static Candidate *add_offered(Candidates *all, GPtrArray *candidates, const char *version)
-{
-	const Candidate *known = known_like(candidates, version, candidates == all->drivers);
-
 	gs_array_foreach (Candidate, earlier, candidates)
-		if (!earlier->download && g_str_equal(earlier->version, version))
+		if (g_str_equal(earlier->version, version) &&
+		    !g_strcmp0(earlier->download, download))
 			return earlier;
-	if (!known)
-		return NULL;
 
-	Candidate *offered = g_new(Candidate, 1);
+	Candidate *candidate = g_new(Candidate, 1);
 
-	*offered = (Candidate){ .version = g_string_chunk_insert(all->strings, version),
-				.family = known->family,
-				.least_driver = known->least_driver };
-	g_ptr_array_add(candidates, offered);
-	return offered;
+	*candidate = (Candidate){ .version = version, .download = g_strdup(download) };
+	g_ptr_array_add(candidates, candidate);
+	return candidate;
 }
 
-static void add_catalog(Candidates *all, const char *catalog)
+static void add_driver(Plan *plan, const DoctorCatalog *catalog, DoctorDriver driver,
+		       const char *download)
 {
-	g_auto(GStrv) lines = g_strsplit(catalog, "\n", -1);
+	Candidate *candidate = ensure_candidate(plan->drivers, driver.version, download);
 
-	for (char **line = lines; *line; line++) {
-		g_autoptr(GPtrArray) words = gs_text_words(*line);
-		const char *kind = gs_array_at(words, 0), *third = gs_array_at(words, 2);
-		Candidate *driver = third && g_str_equal(kind, "driver")
-					    ? add_offered(all, all->drivers, gs_array_at(words, 1))
-					    : NULL;
+	candidate->has_open |= g_str_equal(driver.module, DOCTOR_OPEN);
+	candidate->has_proprietary |= g_str_equal(driver.module, DOCTOR_PROPRIETARY);
+	candidate->listed_gpus = doctor_catalog_gpus(catalog, driver.version);
+}
 
-		if (driver)
-			*(g_str_equal(third, "open") ? &driver->has_open
-						     : &driver->has_proprietary) = true;
-		if (third && g_str_equal(kind, "stack"))
-			add_offered(all, all->stacks, third);
-	}
+static void add_stack(Plan *plan, const char *version, const char *download)
+{
+	ensure_candidate(plan->stacks, version, download)->min_glibc =
+		doctor_compat_min_glibc(&plan->tables, version);
 }
 
 static int compare_candidates(const void *a, const void *b)
@@ -157,127 +112,263 @@ static int compare_candidates(const void *a, const void *b)
 	return order ? order : gs_version_compare(right->version, left->version);
 }
 
-static bool fits(const json_t *host, const char *list, const Candidate *candidate)
+static char *stack_download(const char *version)
 {
-	return gs_fleet_lists(json_object_get(json_object_get(host, "fits"), list),
-			      candidate->family);
+	if (gs_version_compare(version, "5") < 0)
+		return g_strdup_printf("cudatoolkit_%s_linux*.run", version);
+	return g_strdup_printf("cuda_%s_*linux*.run", version);
 }
 
-/* NULL when no flavour suits. Like NVIDIA's installer, it takes the open one from branch 560 on. */
-static const char *flavour_for(const json_t *host, const Candidate *driver)
+static void add_candidates(Plan *plan, const char *catalog_text)
 {
-	bool open = driver->has_open && fits(host, "open", driver);
-	bool proprietary = driver->has_proprietary && fits(host, "proprietary", driver);
+	DoctorCatalog catalog = { 0 };
 
-	if (open && (!proprietary || gs_version_compare(driver->version, "560") >= 0))
-		return "open";
-	return proprietary ? "proprietary" : NULL;
+	doctor_catalog_add(&catalog, catalog_text);
+	doctor_foreach(driver, catalog.drivers) add_driver(plan, &catalog, *driver, NULL);
+	doctor_foreach(version, catalog.stacks) add_stack(plan, *version, NULL);
+	doctor_foreach(driver, doctor_compat_known_drivers(&plan->tables))
+	{
+		g_autofree char *download =
+			g_strdup_printf("NVIDIA-Linux-x86_64-%s.run", driver->version);
+
+		add_driver(plan, &catalog, *driver, download);
+	}
+	doctor_foreach(version, doctor_compat_known_cudas(&plan->tables))
+	{
+		g_autofree char *download = stack_download(*version);
+
+		add_stack(plan, *version, download);
+	}
+	gs_array_sort(plan->drivers, compare_candidates);
+	gs_array_sort(plan->stacks, compare_candidates);
+}
+
+static bool module_suits(const Plan *plan, const Host *host, DoctorDriver driver)
+{
+	const char *kernel = gs_fleet_text(host->row, "kernel");
+
+	gs_array_foreach (const Card, card, host->cards)
+		if (doctor_compat_objects(doctor_compat_module_for_card(driver.module, card->chip)))
+			return false;
+	if (doctor_compat_objects(doctor_compat_module_for_driver(&plan->tables, driver)))
+		return false;
+	return !*kernel || !doctor_compat_objects(
+				   doctor_compat_kernel_for_driver(&plan->tables, kernel, driver));
+}
+
+/* Returns the flavour of the driver's kernel modules for the host, or NULL when none suits it. */
+static const char *choose_module(const Plan *plan, const Host *host, const Candidate *driver)
+{
+	bool open = driver->has_open &&
+		    module_suits(plan, host, (DoctorDriver){ driver->version, DOCTOR_OPEN });
+	bool proprietary =
+		driver->has_proprietary &&
+		module_suits(plan, host, (DoctorDriver){ driver->version, DOCTOR_PROPRIETARY });
+
+	if (open && proprietary)
+		return doctor_compat_default_module(driver->version);
+	if (open)
+		return DOCTOR_OPEN;
+	return proprietary ? DOCTOR_PROPRIETARY : NULL;
+}
+
+static bool driver_suits_cards(const Host *host, const Candidate *driver)
+{
+	gs_array_foreach (const Card, card, host->cards) {
+		bool listed = doctor_has(driver->listed_gpus, card->device);
+
+		if (doctor_compat_objects(
+			    doctor_compat_driver_for_card(driver->version, card->chip, listed)))
+			return false;
+	}
+	return host->cards->len > 0;
+}
+
+static bool driver_runs(const Plan *plan, const char *driver, const char *cuda)
+{
+	return doctor_compat_works(doctor_compat_driver_for_cuda(&plan->tables, driver, cuda));
 }
 
 /* Among the drivers that fit, those that keep the host's present toolkits running are better. */
-static int rate_driver(const Candidates *all, const json_t *host, const Candidate *driver)
+static int rate_driver(const Plan *plan, const Host *host, const Candidate *driver)
 {
-	const char *first = gs_fleet_text(json_object_get(host, "fits"), "first_driver");
-	const json_t *toolkits = json_object_get(host, "toolkits");
+	const json_t *toolkits = json_object_get(host->row, "toolkits");
 	int rating = 1;
 
-	if (!flavour_for(host, driver) || gs_version_compare(driver->version, first) < 0)
+	if (!driver_suits_cards(host, driver) || !choose_module(plan, host, driver))
 		return 0;
-	for (size_t i = 0; i < json_array_size(toolkits); i++) {
-		const Candidate *stack = known_like(
-			all->stacks, json_string_value(json_array_get(toolkits, i)), false);
-
-		rating += stack && gs_version_compare(driver->version, stack->least_driver) >= 0;
-	}
+	for (size_t i = 0; i < json_array_size(toolkits); i++)
+		rating += driver_runs(plan, driver->version,
+				      json_string_value(json_array_get(toolkits, i)));
 	return rating;
 }
 
-static int rate_stack(const Candidates *all G_GNUC_UNUSED, const json_t *host,
-		      const Candidate *stack)
+static bool stack_is_ideal(const Plan *plan, const Host *host, const Candidate *stack)
 {
-	const char *driver = gs_fleet_text(host, "planned_driver");
+	const char *glibc = gs_fleet_text(json_object_get(host->row, GS_FLEET_PLANNING), "glibc");
 
-	return *driver && fits(host, "cuda", stack) &&
-	       gs_version_compare(driver, stack->least_driver) >= 0;
+	gs_array_foreach (const Card, card, host->cards)
+		if (doctor_compat_objects(
+			    doctor_compat_card_for_cuda(&plan->tables, card->chip, stack->version)))
+			return false;
+	return !*glibc || !stack->min_glibc || doctor_version_at_least(glibc, stack->min_glibc);
 }
 
-static void assign(json_t *host, const char *key, const Candidate *candidate, json_t *choice)
+/* gpu-doctor refuses a stack only when it is sure that none of the cards can use it. */
+static bool stack_is_refused(const Plan *plan, const Host *host, const Candidate *stack)
 {
-	json_object_set_new(host, key, json_string(candidate->version));
-	if (!candidate->least_driver)
-		json_object_set_new(host, "planned_module",
-				    json_string(flavour_for(host, candidate)));
-	if (candidate->download)
-		json_array_append_new(json_object_get(host, "missing_downloads"),
-				      json_string(candidate->download));
-	json_array_append(json_object_get(choice, "hosts"), json_object_get(host, "host"));
+	gs_array_foreach (const Card, card, host->cards)
+		if (!doctor_compat_card_for_cuda(&plan->tables, card->chip, stack->version)
+			     .confirmed)
+			return false;
+	return true;
 }
 
-/* Sets `key` in each host that can be served, and returns what was chosen. */
-static json_t *choose(const Candidates *all, const GPtrArray *hosts, const GPtrArray *candidates,
-		      Rating *rate, const char *key)
+/* A stack that draws a warning will do only for a host on which every stack draws one. */
+static int rate_stack(const Plan *plan, const Host *host, const Candidate *stack)
 {
-	g_auto(GsCover) cover = gs_cover_new(hosts->len, candidates->len);
-	g_autofree int *ratings = g_new(int, candidates->len);
-	json_t *chosen = json_array();
+	const char *driver = gs_fleet_text(host->row, "planned_driver");
 
-	for (size_t host = 0; host < hosts->len; host++) {
-		int best = 1;
+	if (!*driver || !driver_runs(plan, driver, stack->version))
+		return 0;
+	return host->has_ideal_stack ? stack_is_ideal(plan, host, stack)
+				     : !stack_is_refused(plan, host, stack);
+}
 
-		for (size_t i = 0; i < candidates->len; i++) {
-			const Candidate *candidate = candidates->pdata[i];
+static void add_cards(const Plan *plan, Host *host)
+{
+	const json_t *devices =
+		json_object_get(json_object_get(host->row, GS_FLEET_PLANNING), "devices");
 
-			ratings[i] = rate(all, hosts->pdata[host], candidate);
-			best = MAX(best, ratings[i]);
-			cover.costly[i] = candidate->download != NULL;
+	for (size_t i = 0; i < json_array_size(devices); i++) {
+		const char *device = json_string_value(json_array_get(devices, i));
+		Card card = { device, doctor_chip_row(&plan->tables, strtoul(device, NULL, 16)) };
+
+		if (!card.chip) {
+			json_object_set_new(
+				host->row, "note",
+				json_sprintf("its GPU (10de:%s) is not in the tables", device));
+			g_ptr_array_set_size(host->cards, 0);
+			return;
 		}
-		for (size_t i = 0; i < candidates->len; i++)
-			cover.serves[i * hosts->len + host] = ratings[i] == best;
+		g_ptr_array_add(host->cards, g_memdup2(&card, sizeof(card)));
 	}
+}
 
-	g_autofree bool *taken = gs_cover_solve(&cover);
-
-	for (size_t i = 0; i < candidates->len; i++) {
-		const Candidate *candidate = candidates->pdata[i];
-
-		if (!taken[i])
-			continue;
-
-		json_t *choice = json_pack("{ss ss? s[]}", "version", candidate->version,
-					   "missing_download", candidate->download, "hosts");
-
-		json_array_append_new(chosen, choice);
-		for (size_t host = 0; host < hosts->len; host++)
-			if (cover.serves[i * hosts->len + host] &&
-			    !*gs_fleet_text(hosts->pdata[host], key))
-				assign(hosts->pdata[host], key, candidate, choice);
-	}
-	return chosen;
+static bool has_ideal_stack(const Plan *plan, const Host *host)
+{
+	gs_array_foreach (const Candidate, stack, plan->stacks)
+		if (doctor_cuda_row(&plan->tables, stack->version) &&
+		    stack_is_ideal(plan, host, stack))
+			return true;
+	return false;
 }
 
 /* node2 comes before node10. */
 static int compare_hosts(const void *a, const void *b)
 {
-	return strverscmp(gs_fleet_text(a, "host"), gs_fleet_text(b, "host"));
+	const Host *left = a, *right = b;
+
+	return strverscmp(gs_fleet_text(left->row, "host"), gs_fleet_text(right->row, "host"));
 }
 
-static json_t *plan_fleet(const Candidates *all, const GPtrArray *hosts)
+static void add_hosts(Plan *plan, json_t *rows)
 {
-	json_t *drivers = choose(all, hosts, all->drivers, rate_driver, "planned_driver");
-	json_t *stacks = choose(all, hosts, all->stacks, rate_stack, "planned_stack");
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		Host *host = g_new(Host, 1);
+
+		*host = (Host){ .row = json_array_get(rows, i), .cards = gs_array_new(g_free) };
+		add_cards(plan, host);
+		host->has_ideal_stack = has_ideal_stack(plan, host);
+		g_ptr_array_add(plan->hosts, host);
+	}
+	gs_array_sort(plan->hosts, compare_hosts);
+}
+
+/* A host counts as served only by the candidates with its best rating. */
+static GsCover make_cover(const Plan *plan, const GPtrArray *candidates, const Criteria *criteria)
+{
+	GsCover cover = gs_cover_new(plan->hosts->len, candidates->len);
+	g_autofree int *ratings = g_new(int, candidates->len);
+
+	for (size_t i = 0; i < candidates->len; i++)
+		cover.costly[i] = ((const Candidate *)candidates->pdata[i])->download != NULL;
+	for (size_t host = 0; host < plan->hosts->len; host++) {
+		int best = 1;
+
+		for (size_t i = 0; i < candidates->len; i++) {
+			ratings[i] = criteria->rate(plan, plan->hosts->pdata[host],
+						    candidates->pdata[i]);
+			best = MAX(best, ratings[i]);
+		}
+		for (size_t i = 0; i < candidates->len; i++)
+			cover.serves[i * plan->hosts->len + host] = ratings[i] == best;
+	}
+	return cover;
+}
+
+static void assign(const Plan *plan, const Host *host, const char *field,
+		   const Candidate *candidate)
+{
+	json_object_set_new(host->row, "note", json_null());
+	json_object_set_new(host->row, field, json_string(candidate->version));
+	if (candidate->has_open || candidate->has_proprietary)
+		json_object_set_new(host->row, "planned_module",
+				    json_string(choose_module(plan, host, candidate)));
+	if (candidate->download)
+		json_array_append_new(json_object_get(host->row, "missing_downloads"),
+				      json_string(candidate->download));
+}
+
+/* Writes the choice into the row of each host that can be served, and returns what was chosen. */
+static json_t *choose(const Plan *plan, const GPtrArray *candidates, const Criteria *criteria)
+{
+	g_auto(GsCover) cover = make_cover(plan, candidates, criteria);
+	g_autofree bool *taken = gs_cover_solve(&cover);
+	json_t *chosen = json_array();
+
+	for (size_t i = 0; i < candidates->len; i++) {
+		if (!taken[i])
+			continue;
+
+		const Candidate *candidate = candidates->pdata[i];
+		json_t *names = json_array();
+
+		for (size_t index = 0; index < plan->hosts->len; index++) {
+			const Host *host = plan->hosts->pdata[index];
+
+			if (!cover.serves[i * plan->hosts->len + index] ||
+			    *gs_fleet_text(host->row, criteria->field))
+				continue;
+			assign(plan, host, criteria->field, candidate);
+			json_array_append(names, json_object_get(host->row, "host"));
+		}
+		json_array_append_new(chosen, json_pack("{ss ss? so}", "version",
+							candidate->version, "missing_download",
+							candidate->download, "hosts", names));
+	}
+	return chosen;
+}
+
+static json_t *make_fleet(const Plan *plan)
+{
+	json_t *drivers = choose(plan, plan->drivers, &(Criteria){ rate_driver, "planned_driver" });
+	json_t *stacks = choose(plan, plan->stacks, &(Criteria){ rate_stack, "planned_stack" });
 	json_t *rows = json_array(), *missing = json_array(), *download;
 	size_t index;
 
-	gs_array_foreach (json_t, host, hosts) {
-		if (!*gs_fleet_text(host, "planned_stack") && !*gs_fleet_text(host, "note"))
+	gs_array_foreach (const Host, host, plan->hosts) {
+		json_t *row = host->row;
+
+		if (!*gs_fleet_text(row, "planned_stack") && !*gs_fleet_text(row, "note"))
 			json_object_set_new(
-				host, "note",
+				row, "note",
 				json_string("no known driver and toolkit suit it together"));
-		json_array_foreach (json_object_get(host, "missing_downloads"), index, download)
+		json_array_foreach (json_object_get(row, "missing_downloads"), index, download)
 			if (!gs_fleet_lists(missing, json_string_value(download)))
 				json_array_append(missing, download);
-		json_object_del(host, "fits");
-		json_array_append(rows, host);
+		json_object_del(row, GS_FLEET_PLANNING);
+		json_array_append(rows, row);
 	}
 	return json_pack("{so so so so}", "hosts", rows, "drivers", drivers, "stacks", stacks,
 			 "missing_downloads", missing);
@@ -285,21 +376,15 @@ static json_t *plan_fleet(const Candidates *all, const GPtrArray *hosts)
 
 json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const char *catalog, GError **error)
 {
-	g_autoptr(GsTsv) drivers = gs_tsv_load(specs, "compat/driver.tsv", error);
-	g_autoptr(GsTsv) stacks = drivers ? gs_tsv_load(specs, "compat/cuda.tsv", error) : NULL;
-	g_auto(Candidates) all = { gs_array_new(g_free), gs_array_new(g_free),
-				   g_string_chunk_new(4096) };
-	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+	g_auto(Plan) plan = {
+		.drivers = gs_array_new(candidate_free),
+		.stacks = gs_array_new(candidate_free),
+		.hosts = gs_array_new(host_free),
+	};
 
-	if (!stacks)
+	if (!gs_compat_tables_load(specs, &plan.tables, error))
 		return NULL;
-	add_known_drivers(&all, drivers);
-	add_known_stacks(&all, stacks);
-	add_catalog(&all, catalog);
-	gs_array_sort(all.drivers, compare_candidates);
-	gs_array_sort(all.stacks, compare_candidates);
-	for (size_t i = 0; i < json_array_size(hosts); i++)
-		g_ptr_array_add(sorted, json_array_get(hosts, i));
-	gs_array_sort(sorted, compare_hosts);
-	return plan_fleet(&all, sorted);
+	add_candidates(&plan, catalog);
+	add_hosts(&plan, hosts);
+	return make_fleet(&plan);
 }

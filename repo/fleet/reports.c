@@ -1,4 +1,7 @@
-/* The hosts' reports. They come from other machines, so any field may be wrong or absent. */
+/*
+ * Reads a host's report into a row of the fleet. Reports come from other machines, so any field may
+ * be wrong or absent.
+ */
 #include <errno.h>
 
 #include "builder/base/text.h"
@@ -7,6 +10,7 @@
 enum {
 	REPORT_FORMAT = 1,
 	MAX_REPORT_MIB = 4,
+	MAX_REPORT_BYTES = MAX_REPORT_MIB << 20,
 	MAX_ITEMS = 256
 };
 
@@ -18,7 +22,7 @@ bool gs_fleet_lists(const json_t *array, const char *text)
 	return false;
 }
 
-/* Fit for a terminal; null for no text. */
+/* Returns `text` as a JSON string that is safe to print on a terminal, or null if it is empty. */
 static json_t *clean(const char *text)
 {
 	g_autofree char *printable = gs_text_printable(text);
@@ -31,53 +35,60 @@ static bool is(const json_t *object, const char *key, const char *text)
 	return g_str_equal(gs_fleet_text(object, key), text);
 }
 
-static char *read_text(const char *path, GError **error)
+GS_MUST_CHECK static bool read_bytes(const char *path, char *bytes, size_t *length, GError **error)
 {
-	enum {
-		LIMIT = MAX_REPORT_MIB << 20
-	};
-	g_autofree char *bytes = g_malloc(LIMIT + 1);
 	FILE *file = fopen(path, "re");
-	size_t length = file ? fread(bytes, 1, LIMIT + 1, file) : 0;
-	int cause = !file || ferror(file) ? errno : 0;
 
-	if (file)
-		fclose(file);
+	if (!file)
+		return gs_fail(error, GS_ERROR_IO, "%s", g_strerror(errno));
+	*length = fread(bytes, 1, MAX_REPORT_BYTES + 1, file);
+
+	int cause = ferror(file) ? errno : 0;
+
+	fclose(file);
 	if (cause)
-		gs_fail(error, GS_ERROR_IO, "%s", g_strerror(cause));
-	else if (!length)
-		gs_fail(error, GS_ERROR_BAD_INPUT, "it is empty; was the host reachable?");
-	else if (length > LIMIT)
-		gs_fail(error, GS_ERROR_BAD_INPUT, "it is over %d MiB, too large for a report",
-			MAX_REPORT_MIB);
-	else
-		return gs_text_from_file(bytes, length);
-	return NULL;
+		return gs_fail(error, GS_ERROR_IO, "%s", g_strerror(cause));
+	if (!*length)
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "it is empty; was the host reachable?");
+	if (*length > MAX_REPORT_BYTES)
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it is over %d MiB, too large for a report", MAX_REPORT_MIB);
+	return true;
 }
 
-static json_t *parse_report(const char *path, GError **error)
+GS_MUST_CHECK static bool check_report(const json_t *report, GError **error)
 {
-	g_autofree char *text = read_text(path, error);
-	json_error_t problem;
+	bool has_verdict = is(report, "verdict", "ok") || is(report, "verdict", "warn") ||
+			   is(report, "verdict", "refuse");
 
-	if (!text)
+	if (json_number_value(json_object_get(report, "format")) > REPORT_FORMAT)
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "its format needs a newer gpu-stack");
+	if (!has_verdict || !json_is_array(json_object_get(report, "findings")))
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it is not a report of 'gpu-doctor check --json'");
+	return true;
+}
+
+GS_MUST_CHECK static json_t *parse_report(const char *path, GError **error)
+{
+	g_autofree char *bytes = g_malloc(MAX_REPORT_BYTES + 1);
+	size_t length = 0;
+
+	if (!read_bytes(path, bytes, &length, error))
 		return NULL;
 
+	g_autofree char *text = gs_text_from_file(bytes, length);
+	json_error_t problem;
 	g_autoptr(json_t) report = json_loads(text, 0, &problem);
 
-	if (!report)
+	if (!report) {
 		gs_fail(error, GS_ERROR_BAD_INPUT, "line %d is not JSON: %s", problem.line,
 			problem.text);
-	else if (json_number_value(json_object_get(report, "format")) > REPORT_FORMAT)
-		gs_fail(error, GS_ERROR_BAD_INPUT, "its format needs a newer gpu-stack");
-	else if (!json_is_array(json_object_get(report, "findings")) ||
-		 !(is(report, "verdict", "ok") || is(report, "verdict", "warn") ||
-		   is(report, "verdict", "refuse")))
-		gs_fail(error, GS_ERROR_BAD_INPUT,
-			"it is not a report of 'gpu-doctor check --json'");
-	else
-		return g_steal_pointer(&report);
-	return NULL;
+		return NULL;
+	}
+	if (!check_report(report, error))
+		return NULL;
+	return g_steal_pointer(&report);
 }
 
 static const char *state_of(const json_t *report)
@@ -100,7 +111,7 @@ static const json_t *item_at(const json_t *report, const char *key, size_t index
 	return index < MAX_ITEMS ? json_array_get(json_object_get(report, key), index) : NULL;
 }
 
-/* "2 x Tesla K80" for each kind. */
+/* Returns a string such as "2 x Tesla K80" for each kind of GPU. */
 static json_t *count_gpus(const json_t *report)
 {
 	g_autoptr(json_t) counts = json_object();
@@ -125,7 +136,7 @@ static json_t *count_gpus(const json_t *report)
 	return kinds;
 }
 
-/* The distinct values of one field in a list of objects, without the findings that only inform. */
+/* Returns the distinct values of one field in a list of objects, without informational findings. */
 static json_t *collect(const json_t *report, const char *list, const char *field)
 {
 	json_t *values = json_array();
@@ -150,28 +161,78 @@ static const char *next_kernel(const json_t *report)
 	return "";
 }
 
-bool gs_fleet_add_report(json_t *hosts, const char *path, GError **error)
+/*
+ * The report lists CUDA series unless the machine or its cards rule out any plan. Its one other
+ * obstacle, that no driver in the tables suits it, does not hold if a driver on offer does.
+ */
+static bool may_be_planned(const json_t *report)
 {
-	g_autoptr(json_t) report = parse_report(path, error);
+	return json_array_size(json_object_get(json_object_get(report, "fits"), "cuda")) > 0;
+}
+
+/* A card without a chip is older than CUDA, and gpu-doctor leaves it out too. */
+static json_t *describe_for_planning(const json_t *report)
+{
+	json_t *devices = json_array();
+	const json_t *gpu;
+
+	for (size_t i = 0; may_be_planned(report) && (gpu = item_at(report, "gpus", i)); i++) {
+		const char *device = gs_fleet_text(gpu, "device");
+
+		if (*device && *gs_fleet_text(gpu, "chip") &&
+		    !json_is_true(json_object_get(gpu, "passed_through")) &&
+		    !gs_fleet_lists(devices, device))
+			json_array_append_new(devices, clean(device));
+	}
+	return json_pack("{so ss}", "devices", devices, "glibc",
+			 gs_fleet_text(json_object_get(report, "host"), "glibc"));
+}
+
+/* Returns what the report holds against a plan, or an empty string. */
+static const char *find_obstacle(const json_t *report)
+{
+	const json_t *fits = json_object_get(report, "fits");
+
+	if (!report)
+		return "there is no report";
+	if (!fits)
+		return "its report does not say what fits";
+	return gs_fleet_text(fits, "obstacle");
+}
+
+/* `report` is NULL for a file that could not be read, and the file then names the host. */
+static json_t *make_row(const json_t *report, const char *path)
+{
 	const json_t *system = json_object_get(report, "host");
-	json_t *fits = json_object_get(report, "fits");
 	const char *file = gs_path_name(path), *name = gs_fleet_text(system, "name");
 	g_autofree char *stem =
 		g_strndup(file, strlen(file) - (g_str_has_suffix(file, ".json") ? 5 : 0));
-	const char *note = !report ? "there is no report"
-			   : !fits ? "its report does not say what fits"
-				   : gs_fleet_text(fits, "obstacle");
+	json_t *row = json_object();
 
-	/* The plan uses up "fits". */
-	json_array_append_new(
-		hosts,
-		json_pack("{so ss so so so so so so sn sn sn s[] so sO?}", "host",
-			  clean(*name ? name : stem), "state", state_of(report), "gpus",
-			  count_gpus(report), "system", clean(gs_fleet_text(system, "description")),
-			  "kernel", clean(next_kernel(report)), "driver",
-			  clean(gs_fleet_text(json_object_get(report, "driver"), "version")),
-			  "toolkits", collect(report, "toolkits", "version"), "findings",
-			  collect(report, "findings", "id"), "planned_driver", "planned_module",
-			  "planned_stack", "missing_downloads", "note", clean(note), "fits", fits));
-	return report || gs_fail_in(error, "%s", path);
+	json_object_set_new(row, "host", clean(*name ? name : stem));
+	json_object_set_new(row, "state", json_string(state_of(report)));
+	json_object_set_new(row, "gpus", count_gpus(report));
+	json_object_set_new(row, "system", clean(gs_fleet_text(system, "description")));
+	json_object_set_new(row, "kernel", clean(next_kernel(report)));
+	json_object_set_new(row, "driver",
+			    clean(gs_fleet_text(json_object_get(report, "driver"), "version")));
+	json_object_set_new(row, "toolkits", collect(report, "toolkits", "version"));
+	json_object_set_new(row, "findings", collect(report, "findings", "id"));
+	json_object_set_new(row, "planned_driver", json_null());
+	json_object_set_new(row, "planned_module", json_null());
+	json_object_set_new(row, "planned_stack", json_null());
+	json_object_set_new(row, "missing_downloads", json_array());
+	json_object_set_new(row, "note", clean(find_obstacle(report)));
+	json_object_set_new(row, GS_FLEET_PLANNING, describe_for_planning(report));
+	return row;
+}
+
+bool gs_fleet_add_report(json_t *hosts, const char *path, GError **error)
+{
+	g_autoptr(json_t) report = parse_report(path, error);
+
+	json_array_append_new(hosts, make_row(report, path));
+	if (!report)
+		return gs_fail_in(error, "%s", path);
+	return true;
 }

@@ -2,29 +2,18 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/base/tsv.h"
 #include "builder/recipe/template.h"
+#include "repo/core/compat-tables.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
 #include "repo/publish/publish.h"
 
 typedef struct {
 	const GsSpecs *specs;
-	GsTsv *cuda;
-	GsTsv *drivers;
-	GsTsv *gpus;
+	DoctorTables tables;
 } Page;
 
-static void page_clear(Page *page)
-{
-	gs_tsv_free(page->cuda);
-	gs_tsv_free(page->drivers);
-	gs_tsv_free(page->gpus);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
-
-/* Everything but rendered HTML goes in through here, so that it stays text. */
+/* Every value but rendered HTML is set through this function, which escapes it. */
 static void set_text(GHashTable *facts, const char *name, const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
@@ -57,68 +46,60 @@ static void set_snapshot(GHashTable *facts, const GsSnapshot *snapshot)
 	set_text(facts, "snapshot", number);
 }
 
-static bool append(const Page *page, GString *html, const char *template, GHashTable *facts,
-		   GError **error)
+GS_MUST_CHECK static bool append(const Page *page, GString *html, const char *template,
+				 GHashTable *facts, GError **error)
 {
 	g_autofree char *path = g_strconcat("web/", template, ".html", NULL);
 	g_autofree char *text = gs_template_render(page->specs, path, facts, error);
 
-	return text && g_string_append(html, text);
+	if (!text)
+		return false;
+	g_string_append(html, text);
+	return true;
 }
 
-static bool is_known(const char *cell)
+static void set_range(GHashTable *facts, const char *name, DoctorRange range)
 {
-	return cell && *cell && !strchr("?-", *cell);
+	bool is_span = range.oldest && range.newest && !g_str_equal(range.oldest, range.newest);
+	g_autofree char *text = is_span ? g_strdup_printf("%s to %s", range.oldest, range.newest)
+					: g_strdup(range.oldest);
+
+	set_text(facts, name, text);
 }
 
-/* From the first row whose `key` column is `value`; NULL if unknown. */
-static const char *look_up(const GsTsv *table, const char *key, const char *value,
-			   const char *column)
+/* The range ends in "8.x", because a toolkit that knows 8.0 serves every later 8. */
+static void set_capabilities(GHashTable *facts, DoctorRange range)
 {
-	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
-		const char *cell = gs_tsv_cell(table, row, column);
+	g_autofree char *generation = NULL;
 
-		if (g_strcmp0(gs_tsv_cell(table, row, key), value) == 0)
-			return is_known(cell) ? cell : NULL;
+	if (range.newest)
+		generation =
+			g_strdup_printf("%.*s.x", (int)strcspn(range.newest, "."), range.newest);
+	set_range(facts, "capabilities", (DoctorRange){ range.oldest, generation });
+}
+
+/* Lists the drivers that run the toolkit, and those that gpu-doctor allows with a warning. */
+static void set_drivers(const Page *page, GHashTable *facts, const char *cuda,
+			const GPtrArray *drivers)
+{
+	g_autoptr(GPtrArray) fitting = gs_array_new(g_free);
+	g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
+
+	gs_array_foreach (char, driver, drivers) {
+		DoctorAnswer answer = doctor_compat_driver_for_cuda(&page->tables, driver, cuda);
+
+		if (answer.support == DOCTOR_SUPPORTED)
+			g_ptr_array_add(fitting, g_strdup(driver));
+		else if (answer.support == DOCTOR_NATIVE_CODE_ONLY)
+			g_ptr_array_add(fitting, g_strdup_printf("%s (native code only)", driver));
+		else if (doctor_compat_objects(answer) && !answer.confirmed)
+			g_ptr_array_add(doubtful, driver);
 	}
-	return NULL;
+	set_list(facts, "drivers", fitting);
+	set_list(facts, "doubtful_drivers", doubtful);
 }
 
-static void set_range(GHashTable *facts, const char *name, const char *first, const char *last)
-{
-	g_autofree char *range = first && last && !g_str_equal(first, last)
-					 ? g_strdup_printf("%s to %s", first, last)
-					 : g_strdup(first);
-
-	set_text(facts, name, range);
-}
-
-/* The architecture of the newest GPU whose compute capability is at most this. */
-static const char *architecture(const Page *page, const char *capability)
-{
-	const char *best = NULL, *name = NULL;
-
-	for (size_t row = 0; capability && row < gs_tsv_rows(page->gpus); row++) {
-		const char *own = gs_tsv_cell(page->gpus, row, "cc");
-
-		if (is_known(own) && gs_version_compare(own, capability) <= 0 &&
-		    (!best || gs_version_compare(own, best) > 0)) {
-			best = own;
-			name = gs_tsv_cell(page->gpus, row, "arch");
-		}
-	}
-	return name;
-}
-
-static const char *cuda_fact(const Page *page, const char *series, const char *version,
-			     const char *column)
-{
-	const char *exact = look_up(page->cuda, "version", version, column);
-
-	return exact ? exact : look_up(page->cuda, "series", series, column);
-}
-
-/* What follows "WORD SUBJECT " in each catalog line that starts so. */
+/* Returns what follows "WORD SUBJECT " in each catalog line that starts so, oldest first. */
 static GPtrArray *catalog_details(const GsSnapshot *snapshot, const char *word, const char *subject)
 {
 	g_autofree char *prefix = g_strdup_printf("%s %s ", word, subject);
@@ -132,11 +113,24 @@ static GPtrArray *catalog_details(const GsSnapshot *snapshot, const char *word, 
 	return details;
 }
 
-static uint64_t stack_size(const GsSnapshot *snapshot, const char *series)
+static bool is_other_release(const GsBuild *build, const char *series, const char *version)
+{
+	g_autofree char *prefix = g_strdup_printf("stack %s ", series);
+
+	gs_array_foreach (const char, line, build->catalog)
+		if (g_str_has_prefix(line, prefix))
+			return !g_str_equal(line + strlen(prefix), version);
+	return false;
+}
+
+/* Adds up the debs of one release of a stack, and those of its series' add-ons. */
+static uint64_t stack_size(const GsSnapshot *snapshot, const char *series, const char *version)
 {
 	uint64_t size = 0;
 
 	gs_array_foreach (const GsBuild, build, snapshot->builds) {
+		if (is_other_release(build, series, version))
+			continue;
 		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 			g_autofree char *stack = gs_name_stack(package->name);
 
@@ -147,57 +141,62 @@ static uint64_t stack_size(const GsSnapshot *snapshot, const char *series)
 	return size;
 }
 
-static bool append_stack(const Page *page, GString *html, const GsSnapshot *snapshot,
-			 const char *series, const GPtrArray *drivers, GError **error)
+static uint64_t driver_size(const GsSnapshot *snapshot, const char *version)
 {
-	g_autoptr(GHashTable) facts = gs_facts_new();
-	g_autoptr(GPtrArray) versions = catalog_details(snapshot, "stack", series);
-	g_autoptr(GPtrArray) addons = catalog_details(snapshot, "addon", series);
-	g_autoptr(GPtrArray) fitting = g_ptr_array_new();
-	const char *version = versions->len ? versions->pdata[versions->len - 1] : series;
-	const char *oldest = cuda_fact(page, series, version, "cc_min");
-	const char *newest = cuda_fact(page, series, version, "cc_max");
-	const char *min_driver = cuda_fact(page, series, version, "min_driver_mvc");
-
-	if (!min_driver)
-		min_driver = cuda_fact(page, series, version, "min_driver");
-	gs_array_foreach (char, driver, drivers)
-		if (!min_driver || gs_version_compare(driver, min_driver) >= 0)
-			g_ptr_array_add(fitting, driver);
-	set_text(facts, "series", series);
-	set_text(facts, "version", version);
-	set_text(facts, "min_driver", min_driver);
-	set_list(facts, "addons", addons);
-	set_list(facts, "drivers", fitting);
-	set_range(facts, "capabilities", oldest, newest);
-	set_range(facts, "gpus", architecture(page, oldest), architecture(page, newest));
-	set_size(facts, stack_size(snapshot, series));
-	return append(page, html, "stack", facts, error);
-}
-
-static bool append_driver(const Page *page, GString *html, const GsSnapshot *snapshot,
-			  const char *version, GError **error)
-{
-	g_autoptr(GHashTable) facts = gs_facts_new();
-	g_autoptr(GPtrArray) modules = catalog_details(snapshot, "driver", version);
-	g_autofree char *branch = g_strndup(version, strcspn(version, "."));
 	uint64_t size = 0;
 
 	gs_array_foreach (const GsBuild, build, snapshot->builds)
 		if (g_str_equal(build->version, version))
 			gs_array_foreach (const GsBuiltPackage, package, build->packages)
 				size += package->files[GS_DEB].size;
+	return size;
+}
+
+/* Each release gets its own row, because a driver may run one and be too old for the next. */
+GS_MUST_CHECK static bool append_stack(const Page *page, GString *html, const GsSnapshot *snapshot,
+				       const char *series, const GPtrArray *drivers, GError **error)
+{
+	g_autoptr(GPtrArray) versions = catalog_details(snapshot, "stack", series);
+	g_autoptr(GPtrArray) addons = catalog_details(snapshot, "addon", series);
+
+	gs_array_foreach (const char, version, versions) {
+		g_autoptr(GHashTable) facts = gs_facts_new();
+		DoctorCudaSummary summary = doctor_compat_describe_cuda(&page->tables, version);
+
+		set_text(facts, "series", series);
+		set_text(facts, "version", version);
+		set_list(facts, "addons", addons);
+		set_range(facts, "gpus", summary.architectures);
+		set_capabilities(facts, summary.capabilities);
+		set_drivers(page, facts, version, drivers);
+		set_text(facts, "min_driver", summary.min_driver);
+		set_text(facts, "older_bundled_driver", summary.older_bundled_driver);
+		set_size(facts, stack_size(snapshot, series, version));
+		if (!append(page, html, "stack", facts, error))
+			return false;
+	}
+	return true;
+}
+
+GS_MUST_CHECK static bool append_driver(const Page *page, GString *html, const GsSnapshot *snapshot,
+					const char *version, GError **error)
+{
+	g_autoptr(GHashTable) facts = gs_facts_new();
+	g_autoptr(GPtrArray) modules = catalog_details(snapshot, "driver", version);
+	DoctorDriverSummary summary = doctor_compat_describe_driver(&page->tables, version);
+
 	set_text(facts, "version", version);
-	set_text(facts, "cuda_max", look_up(page->drivers, "branch", branch, "cuda_max"));
 	set_list(facts, "modules", modules);
-	set_range(facts, "gpus", look_up(page->drivers, "branch", branch, "oldest_arch"),
-		  look_up(page->drivers, "branch", branch, "newest_arch"));
-	set_size(facts, size);
+	set_range(facts, "gpus", summary.architectures);
+	set_text(facts, "cuda_max", summary.newest_series);
+	set_text(facts, "native_cuda_max", summary.newest_native_series);
+	set_size(facts, driver_size(snapshot, version));
 	return append(page, html, "driver", facts, error);
 }
 
-static bool append_channel(const Page *page, GString *html, const GsSnapshot *snapshot,
-			   GsChannel channel, GError **error)
+GS_MUST_CHECK static bool append_channel(const Page *page, GString *html,
+					 const GsSnapshot *snapshot, GsChannel channel,
+					 GError **error)
 {
 	g_autoptr(GHashTable) facts = gs_facts_new();
 	g_autoptr(GPtrArray) stacks = gs_snapshot_offers(snapshot, "stack");
@@ -218,8 +217,9 @@ static bool append_channel(const Page *page, GString *html, const GsSnapshot *sn
 	return append(page, html, "channel", facts, error);
 }
 
-static bool add_channels(const Page *page, GsRecords *records, const GsManifest *manifest,
-			 GHashTable *facts, GError **error)
+GS_MUST_CHECK static bool add_channels(const Page *page, GsRecords *records,
+				       const GsManifest *manifest, GHashTable *facts,
+				       GError **error)
 {
 	g_autoptr(GString) html = g_string_new(NULL);
 
@@ -247,8 +247,9 @@ static bool add_channels(const Page *page, GsRecords *records, const GsManifest 
 	return true;
 }
 
-static bool add_names(const Page *page, GsRecords *records, const GsManifest *manifest,
-		      GHashTable *page_facts, GError **error)
+GS_MUST_CHECK static bool add_names(const Page *page, GsRecords *records,
+				    const GsManifest *manifest, GHashTable *page_facts,
+				    GError **error)
 {
 	g_autoptr(GString) html = g_string_new(NULL);
 
@@ -269,22 +270,19 @@ static bool add_names(const Page *page, GsRecords *records, const GsManifest *ma
 
 char *gs_page_render(GsRepository *repository, const GsManifest *manifest, GError **error)
 {
-	g_auto(Page) page = { .specs = gs_repository_specs(repository, error) };
+	Page page = { .specs = gs_repository_specs(repository, error) };
 	g_autoptr(GHashTable) facts = gs_facts_new();
 	GsRecords *records = gs_repository_records(repository);
 	const GsKey *key = gs_records_key(records, gs_keys_signing(repository));
 
-	if (!page.specs)
+	if (!page.specs || !gs_compat_tables_load(page.specs, &page.tables, error))
 		return NULL;
-	page.cuda = gs_tsv_load(page.specs, "compat/cuda.tsv", error);
-	page.drivers = page.cuda ? gs_tsv_load(page.specs, "compat/driver.tsv", error) : NULL;
-	page.gpus = page.drivers ? gs_tsv_load(page.specs, "compat/gpu-arch.tsv", error) : NULL;
 	set_text(facts, "url", records->url);
 	set_text(facts, "fingerprint", key->fingerprint);
 	set_text(facts, "key_user", key->user);
 	set_text(facts, "next_fingerprint", gs_array_at(records->signers, 1));
-	return page.gpus && add_channels(&page, records, manifest, facts, error) &&
-			       add_names(&page, records, manifest, facts, error)
-		       ? gs_template_render(page.specs, "web/index.html", facts, error)
-		       : NULL;
+	if (!add_channels(&page, records, manifest, facts, error) ||
+	    !add_names(&page, records, manifest, facts, error))
+		return NULL;
+	return gs_template_render(page.specs, "web/index.html", facts, error);
 }

@@ -53,6 +53,16 @@ int doctor_version_compare_to_limit(const char *version, const char *limit)
 	return compare(version, limit, true);
 }
 
+bool doctor_version_at_least(const char *version, const char *minimum)
+{
+	return minimum && doctor_version_compare(version, minimum) >= 0;
+}
+
+unsigned long doctor_version_major(const char *version)
+{
+	return next_field(&version);
+}
+
 const char *doctor_version_prefix(const char *version, int fields)
 {
 	return doctor_copy(version, dotted_length(version, fields));

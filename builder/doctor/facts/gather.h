@@ -7,6 +7,7 @@
 
 #define DOCTOR_INSTALLED_FOLDER "/usr/share/gpu-stack/installed"
 
+void doctor_gather_tables(DoctorHost *host);
 void doctor_gather_settings(DoctorHost *host);
 void doctor_gather_system(DoctorHost *host);
 void doctor_gather_bus(DoctorHost *host);

@@ -24,7 +24,7 @@ DoctorHost *doctor_host_gather(const char *root)
 	DoctorHost *host = doctor_alloc(sizeof(*host));
 
 	host->root = root;
-	host->tables = doctor_tables_load(root, "/usr/share/gpu-stack/tables");
+	doctor_gather_tables(host);
 	doctor_catalog_add(&host->offered, doctor_read(root, DOCTOR_CATALOG));
 	/* dpkg and rpm keep a file they are unpacking under a longer name. */
 	doctor_foreach (path, doctor_glob(root, DOCTOR_INSTALLED_FOLDER "/*"))

@@ -6,8 +6,7 @@
 
 #include <time.h>
 
-#include "builder/doctor/facts/catalog.h"
-#include "builder/doctor/facts/tables.h"
+#include "builder/doctor/compat/catalog.h"
 
 #define DOCTOR_SETTINGS_FILE "/etc/gpu-stack/doctor.conf"
 #define DOCTOR_DEFAULT_CUDA "/usr/local/cuda"
@@ -201,6 +200,8 @@ typedef struct {
 typedef struct {
 	const char *root;
 	DoctorTables tables;
+	/* "path: cause" for each damaged table that gave way to the built-in one. */
+	DoctorStrings table_problems;
 	DoctorCatalog offered, installed;
 	DoctorSettings settings;
 	DoctorSystem system;

@@ -1,7 +1,7 @@
 /* What the name of one of our packages says about it. */
 #pragma once
 
-#include "builder/doctor/facts/catalog.h"
+#include "builder/doctor/compat/catalog.h"
 
 #define DOCTOR_DRIVER_PREFIX "gpu-stack-driver-"
 

@@ -60,38 +60,28 @@ void doctor_rule_gpu_present(DoctorReport *report, const char *remedy)
 			remedy);
 }
 
-static const char *last_branch(DoctorCard card)
+static DoctorLevel level_for(DoctorAnswer objection)
 {
-	const char *branch = doctor_cell(card.chip, "last_branch");
-
-	return doctor_version_valid(branch) ? branch : NULL;
-}
-
-static DoctorLevel level_for(DoctorCard card, const char *column)
-{
-	return doctor_confirmed(card.chip, column) ? DOCTOR_REFUSE : DOCTOR_WARN;
+	return objection.confirmed ? DOCTOR_REFUSE : DOCTOR_WARN;
 }
 
 static void check_pair(DoctorReport *report, DoctorCard older, DoctorCard newer)
 {
 	static const char remedy[] = "One driver serves all cards of a host. Move one of them to "
 				     "another machine, or pass it through to a virtual one.";
-	const char *last = last_branch(older), *first = doctor_cell(newer.chip, "first_driver");
+	DoctorAnswer answer = doctor_compat_card_for_card(older.chip, newer.chip);
 
-	if (last && first && doctor_version_compare_to_limit(first, last) > 0)
+	if (answer.support == DOCTOR_TOO_OLD)
 		doctor_add_finding(
-			report, "no-common-driver",
-			doctor_confirmed(newer.chip, "first_driver")
-				? level_for(older, "last_branch")
-				: DOCTOR_WARN,
+			report, "no-common-driver", level_for(answer),
 			doctor_format("No one driver serves both cards: the last branch for the "
 				      "%s is %s, and the %s needs %s or later.",
-				      older.label, last, newer.label, first),
+				      older.label, answer.limit, newer.label,
+				      doctor_cell(newer.chip, "first_driver")),
 			remedy);
-	else if (doctor_equal(doctor_cell(older.chip, "kernel_module"), "closed") &&
-		 doctor_equal(doctor_cell(newer.chip, "kernel_module"), "open"))
+	else if (answer.support == DOCTOR_WRONG_MODULE)
 		doctor_add_finding(
-			report, "no-common-driver", level_for(newer, "kernel_module"),
+			report, "no-common-driver", level_for(answer),
 			doctor_format("No one driver serves both cards: the %s needs the "
 				      "proprietary kernel modules, and the %s the open ones.",
 				      older.label, newer.label),
@@ -130,78 +120,64 @@ void doctor_rule_cards(DoctorReport *report)
 			check_pair(report, *older, *newer);
 }
 
-/* The driver's own list of ids; empty when it has none. */
-static DoctorStrings own_list(const DoctorHost *host, const char *driver)
+/* Returns the ids in the driver's own list of GPUs, or none when it has no list. */
+static DoctorStrings listed_gpus(const DoctorHost *host, const char *driver)
 {
-	doctor_foreach (list, host->offered.gpu_lists)
-		if (doctor_equal(list->driver, driver))
-			return list->devices;
-	doctor_foreach (list, host->installed.gpu_lists)
-		if (doctor_equal(list->driver, driver))
-			return list->devices;
-	return (DoctorStrings){ 0 };
+	DoctorStrings offered = doctor_catalog_gpus(&host->offered, driver);
+
+	return offered.count ? offered : doctor_catalog_gpus(&host->installed, driver);
 }
 
 static void check_age(DoctorReport *report, DoctorCard card, const char *driver)
 {
-	DoctorStrings listed = own_list(report->host, driver);
-	const char *last = last_branch(card), *first = doctor_cell(card.chip, "first_driver");
+	DoctorStrings list = listed_gpus(report->host, driver);
+	bool listed = doctor_has(list, card.id);
+	DoctorAnswer answer = doctor_compat_driver_for_card(driver, card.chip, listed);
 
-	if (last && doctor_version_compare_to_limit(driver, last) > 0) {
+	if (answer.support == DOCTOR_TOO_NEW)
 		doctor_add_finding(
-			report, "gpu-dropped", level_for(card, "last_branch"),
+			report, "gpu-dropped", level_for(answer),
 			doctor_format("Driver %s no longer supports the %s; its last branch is %s.",
-				      driver, card.label, last),
-			doctor_format("Use a driver of branch %s or older.", last));
-	} else if (doctor_has(listed, card.id)) {
-		return;
-	} else if (first && doctor_version_compare(driver, first) < 0) {
-		/* An earlier release of the same branch often works. */
-		bool sure = doctor_confirmed(card.chip, "first_driver") &&
-			    doctor_version_compare(driver, doctor_version_prefix(first, 1)) < 0;
-
+				      driver, card.label, answer.limit),
+			doctor_format("Use a driver of branch %s or older.", answer.limit));
+	else if (answer.support == DOCTOR_TOO_OLD)
 		doctor_add_finding(
-			report, "driver-older-than-gpu", sure ? DOCTOR_REFUSE : DOCTOR_WARN,
+			report, "driver-older-than-gpu", level_for(answer),
 			doctor_format("Driver %s is older than the %s and %s drive it; the first "
 				      "to name it is %s.",
-				      driver, card.label, sure ? "cannot" : "may not", first),
-			doctor_format("Use driver %s or later.", first));
-	} else if (listed.count) {
+				      driver, card.label, answer.confirmed ? "cannot" : "may not",
+				      answer.limit),
+			doctor_format("Use driver %s or later.", answer.limit));
+	else if (list.count && !listed)
 		doctor_add_finding(
 			report, "gpu-unlisted", DOCTOR_WARN,
 			doctor_format("Driver %s does not list the %s, so support is unknown.",
 				      driver, card.label),
 			"NVIDIA's lists have gaps. Once it is installed, try it:\ngpu-doctor test");
-	}
 }
 
-static void check_flavour(DoctorReport *report, DoctorCard card, DoctorDriver driver)
+static void check_flavour(DoctorReport *report, DoctorCard card, const char *module)
 {
-	const char *needs = doctor_cell(card.chip, "kernel_module");
+	DoctorAnswer answer = doctor_compat_module_for_card(module, card.chip);
 
-	if (doctor_equal(needs, "closed"))
-		needs = DOCTOR_PROPRIETARY;
-	if (!needs || doctor_equal(needs, "either") || doctor_equal(needs, driver.module))
-		return;
-	doctor_add_finding(report, "module-flavour", level_for(card, "kernel_module"),
-			   doctor_format("The %s kernel modules do not drive the %s.",
-					 driver.module, card.label),
-			   doctor_format("Use the %s modules.", needs));
+	if (doctor_compat_objects(answer))
+		doctor_add_finding(report, "module-flavour", level_for(answer),
+				   doctor_format("The %s kernel modules do not drive the %s.",
+						 module, card.label),
+				   doctor_format("Use the %s modules.", answer.limit));
 }
 
 void doctor_rule_driver_fits_cards(DoctorReport *report, DoctorDriver driver)
 {
-	const DoctorRow *branch = doctor_branch_row(&report->host->tables, driver.version);
+	DoctorAnswer module = doctor_compat_module_for_driver(&report->host->tables, driver);
 
 	doctor_foreach (card, doctor_cards(report->host)) {
 		check_age(report, *card, driver.version);
-		if (driver.module)
-			check_flavour(report, *card, driver);
+		check_flavour(report, *card, driver.module);
 	}
-	if (doctor_equal(driver.module, DOCTOR_OPEN) &&
-	    doctor_equal(doctor_cell(branch, "open_modules"), "no"))
+	if (doctor_compat_objects(module))
 		doctor_add_finding(
-			report, "module-flavour", DOCTOR_REFUSE,
+			report, "module-flavour", level_for(module),
 			doctor_format("Driver %s has no open kernel modules.", driver.version),
 			"Use the proprietary modules.");
 }

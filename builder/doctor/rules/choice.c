@@ -60,10 +60,12 @@ static long penalty(const DoctorReport *trial)
 	return total;
 }
 
-/* NVIDIA's installer takes the open modules from branch 560 on, where the cards allow it. */
 static bool is_usual_flavour(const DoctorHost *host, DoctorDriver driver)
 {
-	bool open = doctor_cards(host).count && doctor_version_compare(driver.version, "560") >= 0;
+	/* With no card in sight the proprietary modules are safer, because they drive older ones.
+	 */
+	bool open = doctor_cards(host).count &&
+		    doctor_equal(doctor_compat_default_module(driver.version), DOCTOR_OPEN);
 
 	return open == doctor_equal(driver.module, DOCTOR_OPEN);
 }
@@ -87,21 +89,6 @@ DoctorDriver doctor_best_driver(const DoctorHost *host, DoctorDrivers candidates
 		}
 	}
 	return best;
-}
-
-DoctorDrivers doctor_known_drivers(const DoctorTables *tables)
-{
-	DoctorDrivers drivers = { 0 };
-
-	doctor_foreach (row, tables->driver) {
-		const char *release = doctor_cell(row, "release");
-
-		if (release)
-			doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_PROPRIETARY });
-		if (release && doctor_equal(doctor_cell(row, "open_modules"), "yes"))
-			doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_OPEN });
-	}
-	return drivers;
 }
 
 static DoctorDrivers offered_drivers(const DoctorHost *host, const char *wanted)
@@ -161,7 +148,8 @@ static const char *commands_for(const DoctorHost *host, DoctorStrings stacks, Do
 
 static const char *missing_download(const DoctorHost *host, DoctorStrings stacks)
 {
-	DoctorDriver driver = doctor_best_driver(host, doctor_known_drivers(&host->tables), stacks);
+	DoctorDriver driver =
+		doctor_best_driver(host, doctor_compat_known_drivers(&host->tables), stacks);
 
 	if (!driver.version || !stacks_fit_cards(host, stacks, DOCTOR_MIGHT_FIT) ||
 	    doctor_driver_fit(host, driver, stacks) != DOCTOR_FITS)

@@ -22,7 +22,7 @@ static const char *find_obstacle(const DoctorHost *host)
 
 static void add_drivers(const DoctorHost *host, DoctorFits *fits)
 {
-	doctor_foreach (driver, doctor_known_drivers(&host->tables))
+	doctor_foreach (driver, doctor_compat_known_drivers(&host->tables))
 		if (doctor_driver_fit(host, *driver, (DoctorStrings){ 0 }) == DOCTOR_FITS)
 			doctor_push_once(doctor_equal(driver->module, DOCTOR_OPEN)
 						 ? &fits->open
@@ -42,11 +42,9 @@ static void add_drivers(const DoctorHost *host, DoctorFits *fits)
 /* Where no series suits every card, those that might will have to do. */
 static void add_series(const DoctorHost *host, DoctorFits *fits)
 {
-	DoctorStrings all = { 0 }, doubtful = { 0 };
+	DoctorStrings doubtful = { 0 };
 
-	doctor_foreach (row, host->tables.cuda)
-		doctor_push_once(&all, doctor_cell(row, "series"));
-	doctor_foreach (series, all) {
+	doctor_foreach (series, doctor_compat_known_series(&host->tables)) {
 		DoctorFit fit = doctor_stack_fit(host, *series);
 
 		if (fit != DOCTOR_MISFIT)

@@ -3,12 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "builder/doctor/base/embed.h"
-#include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/rules/rules.h"
-
-DOCTOR_EMBED(built_in_frameworks, "specs/compat/frameworks.tsv");
 
 typedef enum {
 	ELSEWHERE,
@@ -32,19 +28,6 @@ static bool is_bundled(const DoctorRow *row)
 static const char *title_of(const DoctorRow *row)
 {
 	return doctor_format("%s %s", doctor_cell(row, "framework"), doctor_cell(row, "version"));
-}
-
-/* A repository may ship a newer table. */
-static DoctorTable load_frameworks(const char *root)
-{
-	DoctorTable shipped =
-		doctor_table_parse(doctor_read(root, "/usr/share/gpu-stack/tables/frameworks.tsv"));
-	bool usable = shipped.count > 0;
-
-	doctor_foreach (row, shipped)
-		usable &= row->cells.count == row->columns.count && doctor_cell(row, "framework") &&
-			  doctor_cell(row, "version");
-	return usable ? shipped : doctor_table_parse(built_in_frameworks);
 }
 
 /* The table has 1.4, 0.26-0.43 and cudnn.torch-R6; a user may type 1.4.1, 0.30 and R6. */
@@ -95,9 +78,9 @@ static DoctorStrings series_for(const DoctorHost *host, const DoctorRow *row)
 
 	if (!least)
 		return doctor_split(cell, ",");
-	doctor_foreach (release, host->tables.cuda)
-		if (doctor_version_compare(doctor_cell(release, "series"), least) >= 0)
-			doctor_push_once(&series, doctor_cell(release, "series"));
+	doctor_foreach (known, doctor_compat_known_series(&host->tables))
+		if (doctor_version_at_least(*known, least))
+			doctor_push(&series, *known);
 	return series;
 }
 
@@ -290,7 +273,7 @@ static void report_stack(DoctorReport *report, const Option *option)
 DoctorReport doctor_check_framework(const DoctorHost *host, const char *wanted)
 {
 	DoctorReport report = { .host = host };
-	Option option = best_option(host, rows_for(load_frameworks(host->root), wanted));
+	Option option = best_option(host, rows_for(host->tables.frameworks, wanted));
 
 	if (!option.row)
 		exit(doctor_fail("the tables name no CUDA for %s", wanted));

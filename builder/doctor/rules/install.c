@@ -39,7 +39,7 @@ static DoctorDriver find_driver(const DoctorHost *host, const DoctorRequest *req
 	doctor_foreach (driver, host->offered.drivers)
 		if (!wanted || doctor_version_compare_to_limit(driver->version, wanted) == 0)
 			doctor_push(&offered, *driver);
-	doctor_foreach (driver, doctor_known_drivers(&host->tables))
+	doctor_foreach (driver, doctor_compat_known_drivers(&host->tables))
 		if (!wanted || doctor_version_compare_to_limit(driver->version, wanted) == 0)
 			doctor_push(&known, *driver);
 

@@ -16,58 +16,29 @@ static DoctorLevel level_for(const DoctorHost *host, const DoctorKernel *kernel,
 	return kernel == host->kernels.running ? DOCTOR_WARN : DOCTOR_INFO;
 }
 
-/* A release that came out after the tables may have learnt to build on later kernels. */
-static bool predates_tables(const DoctorHost *host, const DoctorRow *branch, const char *driver)
-{
-	const char *release = doctor_cell(branch, "release");
-
-	doctor_foreach (row, host->tables.cuda)
-		if (doctor_equal(doctor_cell(row, "bundled_driver"), driver))
-			return true;
-	return release && doctor_version_compare(driver, release) <= 0;
-}
-
 static void check_limits(DoctorReport *report, DoctorDriver driver, const DoctorKernel *kernel)
 {
 	const DoctorHost *host = report->host;
-	const DoctorRow *branch = doctor_branch_row(&host->tables, driver.version), *known = branch;
-	const DoctorRow *earlier = branch;
+	DoctorAnswer answer =
+		doctor_compat_kernel_for_driver(&host->tables, kernel->release, driver);
+	DoctorLevel level = level_for(host, kernel, answer.confirmed);
 
-	/* No branch has gone back to older kernels. */
-	while (earlier && earlier != host->tables.driver.items &&
-	       !doctor_cell(earlier, "kernel_min"))
-		earlier--;
-
-	const char *least = doctor_cell(earlier, "kernel_min");
-
-	/* A branch without a known limit is unlikely to outlast the one after it. */
-	while (known && !doctor_cell(known, "kernel_max") &&
-	       known + 1 < host->tables.driver.items + host->tables.driver.count)
-		known++;
-
-	const char *most = doctor_cell(known, "kernel_max");
-	bool sure = doctor_confirmed(branch, "kernel_max") &&
-		    predates_tables(host, branch, driver.version);
-
-	if (most && doctor_version_compare_to_limit(kernel->release, most) > 0)
+	if (answer.support == DOCTOR_TOO_NEW)
 		doctor_add_finding(
-			report, "kernel-too-new", level_for(host, kernel, sure),
+			report, "kernel-too-new", level,
 			doctor_format("Kernel %s%s is too new for driver %s, which %s up to Linux "
 				      "%s.",
 				      kernel->release, role_of(host, kernel), driver.version,
-				      sure ? "builds" : "probably builds only", most),
+				      answer.confirmed ? "builds" : "probably builds only",
+				      answer.limit),
 			"Use a later driver, or an earlier kernel.");
-	/* The lower limit is documented for the open modules only. */
-	if (least && doctor_version_compare_to_limit(kernel->release, least) < 0)
+	else if (answer.support == DOCTOR_TOO_OLD)
 		doctor_add_finding(
-			report, "kernel-too-old",
-			level_for(host, kernel,
-				  doctor_confirmed(branch, "kernel_min") &&
-					  doctor_equal(driver.module, DOCTOR_OPEN)),
+			report, "kernel-too-old", level,
 			doctor_format("Kernel %s%s is too old for driver %s, which asks for Linux "
 				      "%s or later.",
 				      kernel->release, role_of(host, kernel), driver.version,
-				      least),
+				      answer.limit),
 			"Use an earlier driver, or a later kernel.");
 }
 

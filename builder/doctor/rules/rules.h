@@ -11,7 +11,6 @@ typedef struct {
 } DoctorCard;
 
 typedef DOCTOR_ARRAY(DoctorCard) DoctorCards;
-typedef DOCTOR_ARRAY(DoctorDriver) DoctorDrivers;
 
 /* cards.c */
 DoctorCards doctor_cards(const DoctorHost *host);
@@ -64,8 +63,6 @@ typedef enum {
 
 DoctorFit doctor_driver_fit(const DoctorHost *host, DoctorDriver driver, DoctorStrings stacks);
 DoctorFit doctor_stack_fit(const DoctorHost *host, const char *stack);
-/* The late release of every branch in the tables, in each module flavour it has. */
-DoctorDrivers doctor_known_drivers(const DoctorTables *tables);
 /* The best of `candidates`, fitting or not; without a version when there are none. */
 DoctorDriver doctor_best_driver(const DoctorHost *host, DoctorDrivers candidates,
 				DoctorStrings stacks);

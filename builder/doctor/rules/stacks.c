@@ -1,179 +1,125 @@
 /* A toolkit against the cards, the driver, cuDNN and the system. */
-#include <string.h>
-
 #include "builder/doctor/rules/rules.h"
-
-/* A "?" takes the value of the release before. */
-static const char *cell_or_earlier(const DoctorHost *host, const DoctorRow *row, const char *column)
-{
-	while (row && row != host->tables.cuda.items && !doctor_cell(row, column))
-		row--;
-	return doctor_cell(row, column);
-}
-
-static bool at_least(const char *version, const char *minimum)
-{
-	return minimum && doctor_version_compare(version, minimum) >= 0;
-}
-
-typedef enum {
-	RUNS,
-	RUNS_IN_PART,
-	MAY_NOT_RUN,
-	CANNOT_RUN
-} Support;
-
-static Support driver_support(const DoctorHost *host, const char *driver, const char *stack)
-{
-	const DoctorRow *row = doctor_cuda_row(&host->tables, stack);
-	const DoctorRow *branch = doctor_branch_row(&host->tables, driver);
-	const char *minimum = cell_or_earlier(host, row, "min_driver");
-	const char *newest = doctor_cell(branch, "cuda_max");
-	bool beyond_branch = newest && doctor_version_compare_to_limit(stack, newest) > 0;
-
-	if (!row)
-		return RUNS;
-	/* CUDA 9.1 came with a driver below its own documented minimum. */
-	if (!beyond_branch &&
-	    (at_least(driver, minimum) || at_least(driver, doctor_cell(row, "bundled_driver"))))
-		return RUNS;
-	if (at_least(driver, doctor_cell(row, "min_driver_mvc")))
-		return RUNS_IN_PART;
-	if (at_least(driver, minimum))
-		return RUNS;
-	return doctor_confirmed(row, "min_driver") || doctor_confirmed(row, "min_driver_mvc") ||
-			       (beyond_branch && doctor_confirmed(branch, "cuda_max"))
-		       ? CANNOT_RUN
-		       : MAY_NOT_RUN;
-}
 
 bool doctor_driver_runs_stack(const DoctorHost *host, const char *driver, const char *stack)
 {
-	return driver_support(host, driver, stack) != CANNOT_RUN;
+	DoctorAnswer answer = doctor_compat_driver_for_cuda(&host->tables, driver, stack);
+
+	return !(doctor_compat_objects(answer) && answer.confirmed);
 }
 
-/*
- * A series stands for its newest release that the driver runs, since later ones are held back. The
- * repository's releases count, or else those in the tables.
- */
-const char *doctor_resolve_stack(const DoctorHost *host, const char *stack, const char *driver)
+static DoctorStrings releases_in(DoctorStrings versions, const char *series)
 {
 	DoctorStrings releases = { 0 };
 
+	doctor_foreach (version, versions)
+		if (doctor_version_compare_to_limit(*version, series) == 0)
+			doctor_push(&releases, *version);
+	return releases;
+}
+
+/* The newest release that the driver runs is meant, because later ones are held back. */
+const char *doctor_resolve_stack(const DoctorHost *host, const char *stack, const char *driver)
+{
 	if (!doctor_equal(doctor_version_prefix(stack, 2), stack))
 		return stack;
-	doctor_foreach (offered, host->offered.stacks)
-		if (doctor_version_compare_to_limit(*offered, stack) == 0)
-			doctor_push(&releases, *offered);
+
+	DoctorStrings releases = releases_in(host->offered.stacks, stack);
+
 	if (!releases.count)
 		doctor_foreach (row, host->tables.cuda)
 			if (doctor_equal(doctor_cell(row, "series"), stack))
 				doctor_push(&releases, doctor_cell(row, "version"));
-	for (size_t i = releases.count; i > 0; i--)
+	for (size_t i = releases.count; i > 0; i--) {
+		const char *release = releases.items[i - 1];
+
 		if (i == 1 || !driver ||
-		    driver_support(host, driver, releases.items[i - 1]) <= RUNS_IN_PART)
-			return releases.items[i - 1];
+		    !doctor_compat_objects(
+			    doctor_compat_driver_for_cuda(&host->tables, driver, release)))
+			return release;
+	}
 	return stack;
 }
 
 void doctor_rule_stack_fits_driver(DoctorReport *report, const char *stack, const char *driver,
 				   DoctorLevel worst)
 {
-	const DoctorRow *row = doctor_cuda_row(&report->host->tables, stack);
-	const char *full = cell_or_earlier(report->host, row, "min_driver");
-	const char *least = doctor_cell(row, "min_driver_mvc");
-	Support support = driver_support(report->host, driver, stack);
+	DoctorAnswer answer = doctor_compat_driver_for_cuda(&report->host->tables, driver, stack);
 
-	if (support == RUNS || !full)
-		return;
-	if (support == RUNS_IN_PART)
+	if (answer.support == DOCTOR_NATIVE_CODE_ONLY)
 		doctor_add_finding(
 			report, "minor-version-compatibility", DOCTOR_INFO,
 			doctor_format("CUDA %s runs on driver %s, but without its newest calls, "
 				      "and its PTX cannot be compiled.",
 				      stack, driver),
 			"Build native code for your GPU (-arch=sm_NN), or use a later driver.");
-	else
-		doctor_add_finding(report, "driver-too-old",
-				   support == CANNOT_RUN ? worst : DOCTOR_WARN,
+	else if (answer.support == DOCTOR_TOO_OLD)
+		doctor_add_finding(report, "driver-too-old", answer.confirmed ? worst : DOCTOR_WARN,
 				   doctor_format("CUDA %s needs driver %s or later, not %s.", stack,
-						 least ? least : full, driver),
+						 answer.limit, driver),
 				   "Use a later driver or an earlier CUDA.");
 }
 
-static const char *last_series_for(const DoctorHost *host, const char *capability)
+static void check_card(DoctorReport *report, DoctorCard card, const char *stack, DoctorLevel worst)
 {
-	const char *series = NULL;
+	const DoctorTables *tables = &report->host->tables;
+	DoctorAnswer answer = doctor_compat_card_for_cuda(tables, card.chip, stack);
 
-	doctor_foreach (row, host->tables.cuda)
-		if (at_least(capability, doctor_cell(row, "cc_min")))
-			series = doctor_cell(row, "series");
-	return series;
-}
+	if (!doctor_compat_objects(answer))
+		return;
 
-static const char *first_series_for(const DoctorHost *host, const char *capability)
-{
-	doctor_foreach (row, host->tables.cuda)
-		if (doctor_cell(row, "cc_max") && at_least(doctor_cell(row, "cc_max"), capability))
-			return doctor_cell(row, "series");
-	return NULL;
-}
+	const char *series = doctor_version_prefix(stack, 2);
+	const char *capability = doctor_cell(card.chip, "cc");
+	DoctorRange usable = doctor_compat_series_for_card(tables, card.chip);
 
-static bool is_below(DoctorCard card, const DoctorRow *row)
-{
-	const char *capability = doctor_cell(card.chip, "cc"), *least = doctor_cell(row, "cc_min");
-
-	return capability && least && !at_least(capability, least);
-}
-
-/* A chip's architecture settles the first number of its capability, confirmed or not. */
-static bool is_surely_below(DoctorCard card, const DoctorRow *row)
-{
-	return is_below(card, row) && doctor_confirmed(row, "cc_min") &&
-	       (doctor_confirmed(card.chip, "cc") ||
-		(doctor_confirmed(card.chip, "arch") &&
-		 !at_least(doctor_cell(card.chip, "cc"),
-			   doctor_version_prefix(doctor_cell(row, "cc_min"), 1))));
+	if (answer.support == DOCTOR_TOO_OLD)
+		doctor_add_finding(
+			report, "gpu-too-old", worst,
+			doctor_format("CUDA %s needs compute capability %s, and the %s has %s.",
+				      series, answer.limit, card.label, capability),
+			usable.newest
+				? doctor_format("CUDA %s is the last for this card.", usable.newest)
+				: "No known toolkit supports this card.");
+	else
+		doctor_add_finding(
+			report, "gpu-newer-than-stack", DOCTOR_WARN,
+			doctor_format("The %s (compute capability %s) is newer than CUDA "
+				      "%s. Only PTX runs on it: a first start can take "
+				      "minutes, and cuBLAS and cuDNN may fail.",
+				      card.label, capability, series),
+			usable.oldest ? doctor_format("Use CUDA %s or later.", usable.oldest)
+				      : "Use the newest CUDA.");
 }
 
 void doctor_rule_stack_fits_cards(DoctorReport *report, const char *stack, DoctorLevel worst)
 {
-	const DoctorHost *host = report->host;
-	const DoctorRow *row = doctor_cuda_row(&host->tables, stack);
-	const char *series = doctor_version_prefix(stack, 2), *most = doctor_cell(row, "cc_max");
-	DoctorCards cards = doctor_cards(host);
+	DoctorCards cards = doctor_cards(report->host);
 
-	/* While one card can use it, the stack is of use. */
+	/* While one card may be able to use it, the stack is of use. */
 	doctor_foreach (card, cards)
-		if (!is_surely_below(*card, row))
+		if (!doctor_compat_card_for_cuda(&report->host->tables, card->chip, stack)
+			     .confirmed)
 			worst = DOCTOR_WARN;
-	doctor_foreach (card, cards) {
-		const char *capability = doctor_cell(card->chip, "cc"), *other;
+	doctor_foreach (card, cards)
+		check_card(report, *card, stack, worst);
+}
 
-		if (is_below(*card, row)) {
-			other = last_series_for(host, capability);
-			doctor_add_finding(
-				report, "gpu-too-old", worst,
-				doctor_format("CUDA %s needs compute capability %s, and the %s "
-					      "has %s.",
-					      series, doctor_cell(row, "cc_min"), card->label,
-					      capability),
-				other ? doctor_format("CUDA %s is the last for this card.", other)
-				      : "No known toolkit supports this card.");
-		} else if (capability && most &&
-			   doctor_version_compare_to_limit(capability,
-							   doctor_version_prefix(most, 1)) > 0) {
-			other = first_series_for(host, capability);
-			doctor_add_finding(
-				report, "gpu-newer-than-stack", DOCTOR_WARN,
-				doctor_format("The %s (compute capability %s) is newer than CUDA "
-					      "%s. Only PTX runs on it: a first start can take "
-					      "minutes, and cuBLAS and cuDNN may fail.",
-					      card->label, capability, series),
-				other ? doctor_format("Use CUDA %s or later.", other)
-				      : "Use the newest CUDA.");
-		}
-	}
+static void check_card_for_cudnn(DoctorReport *report, DoctorCard card, const char *cudnn,
+				 const char *series)
+{
+	const DoctorTables *tables = &report->host->tables;
+	DoctorAnswer answer = doctor_compat_card_for_cudnn(tables, card.chip, cudnn, series);
+
+	/* A card that is too old for the toolkit itself has its own finding. */
+	if (answer.support == DOCTOR_TOO_OLD &&
+	    doctor_compat_card_for_cuda(tables, card.chip, series).support != DOCTOR_TOO_OLD)
+		doctor_add_finding(
+			report, "gpu-too-old-for-cudnn", DOCTOR_WARN,
+			doctor_format("cuDNN %s needs compute capability %s, and the %s has %s.",
+				      cudnn, answer.limit, card.label,
+				      doctor_cell(card.chip, "cc")),
+			"The toolkit still works. For deep learning use an earlier cuDNN "
+			"or a later card.");
 }
 
 void doctor_rule_cudnn_fits(DoctorReport *report, const char *cudnn, const char *series)
@@ -182,22 +128,14 @@ void doctor_rule_cudnn_fits(DoctorReport *report, const char *cudnn, const char 
 	const DoctorRow *row = doctor_cudnn_row(tables, cudnn, series);
 
 	/* cuDNN 4's one build serves later toolkits too, and 2 and 3 are named after CUDA. */
-	if (!row && doctor_cudnn_row(tables, cudnn, NULL) && at_least(cudnn, "5") &&
-	    at_least(series, "7.5"))
+	if (!row && doctor_cudnn_row(tables, cudnn, NULL) && doctor_version_at_least(cudnn, "5") &&
+	    doctor_version_at_least(series, "7.5"))
 		doctor_add_finding(
 			report, "cudnn-mismatch", DOCTOR_WARN,
 			doctor_format("No build of cuDNN %s for CUDA %s is known.", cudnn, series),
 			doctor_format("Use a cuDNN download made for CUDA %s.", series));
 	doctor_foreach (card, doctor_cards(report->host))
-		if (is_below(*card, row) && !is_below(*card, doctor_cuda_row(tables, series)))
-			doctor_add_finding(
-				report, "gpu-too-old-for-cudnn", DOCTOR_WARN,
-				doctor_format("cuDNN %s needs compute capability %s, and the %s "
-					      "has %s.",
-					      cudnn, doctor_cell(row, "cc_min"), card->label,
-					      doctor_cell(card->chip, "cc")),
-				"The toolkit still works. For deep learning use an earlier cuDNN "
-				"or a later card.");
+		check_card_for_cudnn(report, *card, cudnn, series);
 }
 
 static void check_gcc(DoctorReport *report, const char *stack, const DoctorRow *row)
@@ -224,30 +162,12 @@ static void check_gcc(DoctorReport *report, const char *stack, const DoctorRow *
 				       limit));
 }
 
-/* The oldest glibc among the distributions that NVIDIA built the release for. */
-static const char *least_glibc(const DoctorHost *host, const DoctorRow *row)
-{
-	const char *least = NULL;
-
-	doctor_foreach (name, doctor_split(cell_or_earlier(host, row, "distros"), ",")) {
-		size_t letters = strcspn(*name, "0123456789");
-		const char *glibc =
-			doctor_cell(doctor_distro_row(&host->tables, doctor_copy(*name, letters),
-						      *name + letters),
-				    "glibc");
-
-		if (glibc && !at_least(glibc, least))
-			least = glibc;
-	}
-	return least;
-}
-
 void doctor_rule_stack_fits_glibc(DoctorReport *report, const char *stack)
 {
 	const DoctorHost *host = report->host;
-	const char *glibc = least_glibc(host, doctor_cuda_row(&host->tables, stack));
+	const char *glibc = doctor_compat_min_glibc(&host->tables, stack);
 
-	if (glibc && host->system.glibc && !at_least(host->system.glibc, glibc))
+	if (glibc && host->system.glibc && !doctor_version_at_least(host->system.glibc, glibc))
 		doctor_add_finding(
 			report, "glibc-too-old", DOCTOR_WARN,
 			doctor_format("CUDA %s was built for systems with glibc %s or later, and "

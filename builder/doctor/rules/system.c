@@ -50,7 +50,7 @@ static void check_settings(DoctorReport *report)
 					   nearest ? doctor_format("Did you mean '%s'?", nearest)
 						   : "List the ids:\ngpu-doctor check --list");
 	}
-	doctor_foreach (problem, host->tables.problems)
+	doctor_foreach (problem, host->table_problems)
 		doctor_add_finding(report, "bad-table", DOCTOR_WARN,
 				   doctor_format("%s. The built-in table is used.", *problem),
 				   "Reinstall the package gpu-stack-catalog.");

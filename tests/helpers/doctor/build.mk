@@ -1,6 +1,6 @@
 # gpu-doctor's facts, rules and reports, without its commands.
 EXAMINE_SOURCES := tests/helpers/doctor/examine.c $(filter-out %/portable.c,$(wildcard \
-	$(foreach part,base facts migrate report rules,builder/doctor/$(part)/*.c)))
+	$(foreach part,base compat facts migrate report rules,builder/doctor/$(part)/*.c)))
 
 TEST_PROGRAMS += $(BUILD)/tests/garble-host
 $(BUILD)/tests/garble-host: $(patsubst %.c,$(BUILD)/obj/%.o,tests/helpers/doctor/garble-host.c $(EXAMINE_SOURCES))

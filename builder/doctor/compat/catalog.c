@@ -1,4 +1,4 @@
-#include "builder/doctor/facts/catalog.h"
+#include "builder/doctor/compat/catalog.h"
 
 #include "builder/doctor/base/version.h"
 
@@ -39,4 +39,12 @@ bool doctor_catalog_has(const DoctorCatalog *catalog, DoctorDriver wanted)
 		if (doctor_same_driver(*driver, wanted))
 			return true;
 	return false;
+}
+
+DoctorStrings doctor_catalog_gpus(const DoctorCatalog *catalog, const char *driver)
+{
+	doctor_foreach (list, catalog->gpu_lists)
+		if (doctor_equal(list->driver, driver))
+			return list->devices;
+	return (DoctorStrings){ 0 };
 }

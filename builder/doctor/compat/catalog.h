@@ -1,0 +1,35 @@
+/* Parses a catalog: the list of what a repository offers, or of what a host has installed from it.
+ */
+#pragma once
+
+#include "builder/doctor/compat/compat.h"
+
+#define DOCTOR_CATALOG "/usr/share/gpu-stack/catalog"
+
+/* A driver's own list of the GPUs that it supports. */
+typedef struct {
+	const char *driver;
+	/* PCI device ids, of four lower-case hexadecimal digits each. */
+	DoctorStrings devices;
+} DoctorGpuList;
+
+typedef struct {
+	const char *series, *name, *version;
+} DoctorAddon;
+
+typedef struct {
+	DoctorDrivers drivers;
+	DOCTOR_ARRAY(DoctorGpuList) gpu_lists;
+	/* The toolkits' full versions, oldest first. */
+	DoctorStrings stacks;
+	DOCTOR_ARRAY(DoctorAddon) addons;
+} DoctorCatalog;
+
+/* Adds the lines of `text`, which may be NULL. Unknown and malformed lines are skipped. */
+void doctor_catalog_add(DoctorCatalog *catalog, const char *text);
+/* Both the version and the module flavour must match. */
+bool doctor_catalog_has(const DoctorCatalog *catalog, DoctorDriver wanted);
+/* Returns the device ids in that driver's own list, or none when the catalog has no such list. */
+DoctorStrings doctor_catalog_gpus(const DoctorCatalog *catalog, const char *driver);
+
+bool doctor_same_driver(DoctorDriver a, DoctorDriver b);

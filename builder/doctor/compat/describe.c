@@ -1,0 +1,147 @@
+/* Summarises what a toolkit, a driver or a card works with, and lists what the tables know. */
+#include <string.h>
+
+#include "builder/doctor/base/version.h"
+#include "builder/doctor/compat/compat.h"
+
+enum {
+	FIRST_BRANCH_OPEN_BY_DEFAULT = 560
+};
+
+static int compare_capabilities(const DoctorRow *a, const DoctorRow *b)
+{
+	return doctor_version_compare(doctor_cell(a, "cc"), doctor_cell(b, "cc"));
+}
+
+static DoctorRange supported_architectures(const DoctorTables *tables, const char *cuda)
+{
+	const DoctorRow *oldest = NULL, *newest = NULL;
+
+	doctor_foreach (chip, tables->gpu_arch) {
+		if (!doctor_compat_works(doctor_compat_card_for_cuda(tables, chip, cuda)))
+			continue;
+		if (!oldest || compare_capabilities(chip, oldest) < 0)
+			oldest = chip;
+		if (!newest || compare_capabilities(chip, newest) > 0)
+			newest = chip;
+	}
+	return (DoctorRange){ doctor_cell(oldest, "arch"), doctor_cell(newest, "arch") };
+}
+
+DoctorCudaSummary doctor_compat_describe_cuda(const DoctorTables *tables, const char *cuda)
+{
+	const DoctorRow *row = doctor_cuda_row(tables, cuda);
+	const char *bundled = doctor_cell(row, "bundled_driver");
+	DoctorCudaSummary summary = {
+		/* The minimum is the limit that a driver older than every other is told. */
+		.min_driver = doctor_compat_driver_for_cuda(tables, "0", cuda).limit,
+		.capabilities = { doctor_cell(row, "cc_min"), doctor_cell(row, "cc_max") },
+		.architectures = supported_architectures(tables, cuda),
+	};
+
+	if (bundled && !doctor_version_at_least(bundled, summary.min_driver) &&
+	    doctor_compat_works(doctor_compat_driver_for_cuda(tables, bundled, cuda)))
+		summary.older_bundled_driver = bundled;
+	return summary;
+}
+
+DoctorDriverSummary doctor_compat_describe_driver(const DoctorTables *tables, const char *driver)
+{
+	const DoctorRow *branch = doctor_branch_row(tables, driver);
+	DoctorDriverSummary summary = {
+		.architectures = { doctor_cell(branch, "oldest_arch"),
+				   doctor_cell(branch, "newest_arch") },
+	};
+
+	doctor_foreach (row, tables->cuda) {
+		const char *series = doctor_cell(row, "series");
+		DoctorAnswer answer =
+			doctor_compat_driver_for_cuda(tables, driver, doctor_cell(row, "version"));
+
+		if (answer.support == DOCTOR_SUPPORTED) {
+			summary.newest_series = series;
+			summary.newest_native_series = NULL;
+		} else if (answer.support == DOCTOR_NATIVE_CODE_ONLY &&
+			   !doctor_equal(series, summary.newest_series)) {
+			summary.newest_native_series = series;
+		}
+	}
+	return summary;
+}
+
+DoctorRange doctor_compat_series_for_card(const DoctorTables *tables, const DoctorRow *chip)
+{
+	const char *capability = doctor_cell(chip, "cc");
+	DoctorRange range = { 0 };
+
+	if (!capability)
+		return range;
+	doctor_foreach (row, tables->cuda) {
+		const char *most = doctor_cell(row, "cc_max");
+
+		if (!range.oldest && most && doctor_version_at_least(most, capability))
+			range.oldest = doctor_cell(row, "series");
+		if (doctor_version_at_least(capability, doctor_cell(row, "cc_min")))
+			range.newest = doctor_cell(row, "series");
+	}
+	return range;
+}
+
+const char *doctor_compat_min_glibc(const DoctorTables *tables, const char *cuda)
+{
+	const char *distros =
+		doctor_cell_or_earlier(tables->cuda, doctor_cuda_row(tables, cuda), "distros");
+	const char *least = NULL;
+
+	doctor_foreach (name, doctor_split(distros, ",")) {
+		size_t letters = strcspn(*name, "0123456789");
+		const DoctorRow *distro =
+			doctor_distro_row(tables, doctor_copy(*name, letters), *name + letters);
+		const char *glibc = doctor_cell(distro, "glibc");
+
+		if (glibc && !doctor_version_at_least(glibc, least))
+			least = glibc;
+	}
+	return least;
+}
+
+const char *doctor_compat_default_module(const char *driver)
+{
+	return doctor_version_major(driver) >= FIRST_BRANCH_OPEN_BY_DEFAULT ? DOCTOR_OPEN
+									    : DOCTOR_PROPRIETARY;
+}
+
+DoctorDrivers doctor_compat_known_drivers(const DoctorTables *tables)
+{
+	DoctorDrivers drivers = { 0 };
+
+	doctor_foreach (row, tables->driver) {
+		const char *release = doctor_cell(row, "release");
+
+		if (!release)
+			continue;
+		doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_PROPRIETARY });
+		if (doctor_equal(doctor_cell(row, "open_modules"), "yes"))
+			doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_OPEN });
+	}
+	return drivers;
+}
+
+static DoctorStrings distinct_cells(DoctorTable table, const char *column)
+{
+	DoctorStrings cells = { 0 };
+
+	doctor_foreach (row, table)
+		doctor_push_once(&cells, doctor_cell(row, column));
+	return cells;
+}
+
+DoctorStrings doctor_compat_known_cudas(const DoctorTables *tables)
+{
+	return distinct_cells(tables->cuda, "version");
+}
+
+DoctorStrings doctor_compat_known_series(const DoctorTables *tables)
+{
+	return distinct_cells(tables->cuda, "series");
+}

@@ -1,0 +1,176 @@
+#include "builder/doctor/compat/tables.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "builder/doctor/base/version.h"
+
+typedef struct {
+	const char *name;
+	size_t offset;
+	/* These columns identify a row, so their cells are never unknown. */
+	const char *keys;
+	/* These columns hold dotted versions. */
+	const char *versions;
+	bool unconfirmed_is_optional;
+} Schema;
+
+static const Schema schemas[] = {
+	{ "cuda.tsv", offsetof(DoctorTables, cuda), "series version",
+	  "series version bundled_driver min_driver min_driver_mvc cc_min cc_max gcc_max", false },
+	{ "cudnn.tsv", offsetof(DoctorTables, cudnn), "version cuda", "cc_min", false },
+	{ "driver.tsv", offsetof(DoctorTables, driver), "branch",
+	  "branch release kernel_min kernel_max cuda_max", false },
+	{ "gpu-arch.tsv", offsetof(DoctorTables, gpu_arch), "id_lo id_hi chip arch", "cc", false },
+	{ "distros.tsv", offsetof(DoctorTables, distros), "distro version", "", false },
+	{ "frameworks.tsv", offsetof(DoctorTables, frameworks), "framework version", "", true },
+};
+
+DoctorStrings doctor_table_names(void)
+{
+	DoctorStrings names = { 0 };
+
+	for (size_t i = 0; i < DOCTOR_COUNT(schemas); i++)
+		doctor_push(&names, schemas[i].name);
+	return names;
+}
+
+static const Schema *find_schema(const char *name)
+{
+	size_t i = 0;
+
+	while (i < DOCTOR_COUNT(schemas) && !doctor_equal(schemas[i].name, name))
+		i++;
+	assert(i < DOCTOR_COUNT(schemas));
+	return &schemas[i];
+}
+
+static const char *find_damage(DoctorTable table, const Schema *schema)
+{
+	DoctorStrings keys = doctor_words(schema->keys);
+
+	if (!table.count)
+		return "it has no rows";
+	for (size_t i = 0; i < table.count; i++) {
+		const DoctorRow *row = &table.items[i];
+
+		if (row->cells.count != row->columns.count)
+			return doctor_format("row %zu has %zu cells for %zu columns", i + 1,
+					     row->cells.count, row->columns.count);
+		if (!schema->unconfirmed_is_optional && !doctor_has(row->columns, "unconfirmed"))
+			return "it has no column 'unconfirmed'";
+		doctor_foreach (key, keys)
+			if (!doctor_cell(row, *key))
+				return doctor_format("row %zu has no %s", i + 1, *key);
+	}
+	return NULL;
+}
+
+static const char *find_bad_version(DoctorTable table, const Schema *schema)
+{
+	doctor_foreach (column, doctor_words(schema->versions)) {
+		for (size_t i = 0; i < table.count; i++) {
+			const char *cell = doctor_cell(&table.items[i], *column);
+
+			if (!doctor_has(table.items[i].columns, *column))
+				return doctor_format("it has no column '%s'", *column);
+			if (cell && !doctor_version_valid(cell))
+				return doctor_format(
+					"row %zu has '%s' for %s, which is not a version", i + 1,
+					doctor_printable(cell), *column);
+		}
+	}
+	return NULL;
+}
+
+static const char *set_table(DoctorTables *tables, const Schema *schema, const char *text,
+			     bool strictly)
+{
+	DoctorTable table = doctor_table_parse(text);
+	const char *problem = find_damage(table, schema);
+
+	if (!problem && strictly)
+		problem = find_bad_version(table, schema);
+	if (!problem)
+		*(DoctorTable *)((char *)tables + schema->offset) = table;
+	return problem;
+}
+
+const char *doctor_tables_set(DoctorTables *tables, const char *name, const char *text)
+{
+	return set_table(tables, find_schema(name), text, false);
+}
+
+const char *doctor_tables_set_strictly(DoctorTables *tables, const char *name, const char *text)
+{
+	return set_table(tables, find_schema(name), text, true);
+}
+
+const DoctorRow *doctor_chip_row(const DoctorTables *tables, unsigned device)
+{
+	doctor_foreach (row, tables->gpu_arch)
+		if (device >= strtoul(doctor_cell(row, "id_lo"), NULL, 16) &&
+		    device <= strtoul(doctor_cell(row, "id_hi"), NULL, 16))
+			return row;
+	return NULL;
+}
+
+const DoctorRow *doctor_branch_row(const DoctorTables *tables, const char *driver)
+{
+	doctor_foreach (row, tables->driver)
+		if (doctor_version_compare_to_limit(driver, doctor_cell(row, "branch")) == 0)
+			return row;
+	return NULL;
+}
+
+const DoctorRow *doctor_cuda_row(const DoctorTables *tables, const char *version)
+{
+	const DoctorRow *found = NULL;
+
+	doctor_foreach (row, tables->cuda)
+		if (doctor_version_compare_to_limit(version, doctor_cell(row, "series")) == 0 &&
+		    (!found || doctor_version_compare(doctor_cell(row, "version"), version) <= 0))
+			found = row;
+	return found;
+}
+
+const DoctorRow *doctor_cudnn_row(const DoctorTables *tables, const char *cudnn, const char *series)
+{
+	/* As a limit, "11.x" has one field. */
+	doctor_foreach (row, tables->cudnn)
+		if (doctor_version_compare_to_limit(cudnn, doctor_cell(row, "version")) == 0 &&
+		    (!series ||
+		     doctor_version_compare_to_limit(series, doctor_cell(row, "cuda")) == 0))
+			return row;
+	return NULL;
+}
+
+const DoctorRow *doctor_distro_row(const DoctorTables *tables, const char *distro,
+				   const char *version)
+{
+	doctor_foreach (row, tables->distros) {
+		const char *range = doctor_cell(row, "version"), *dash = strchr(range, '-');
+		const char *first = doctor_version_prefix(range, 2);
+
+		if (version && doctor_equal(doctor_cell(row, "distro"), distro) &&
+		    doctor_version_compare_to_limit(version, first) >= 0 &&
+		    doctor_version_compare_to_limit(version, dash ? dash + 1 : first) <= 0)
+			return row;
+	}
+	return NULL;
+}
+
+const char *doctor_cell_or_earlier(DoctorTable table, const DoctorRow *row, const char *column)
+{
+	while (row && row != table.items && !doctor_cell(row, column))
+		row--;
+	return doctor_cell(row, column);
+}
+
+const char *doctor_cell_or_later(DoctorTable table, const DoctorRow *row, const char *column)
+{
+	while (row && row + 1 != table.items + table.count && !doctor_cell(row, column))
+		row++;
+	return doctor_cell(row, column);
+}

@@ -1,0 +1,49 @@
+#include "builder/doctor/compat/tsv.h"
+
+#include <string.h>
+
+DoctorTable doctor_table_parse(const char *text)
+{
+	DoctorTable table = { 0 };
+	DoctorStrings columns = { 0 };
+
+	doctor_foreach (line, doctor_lines(text)) {
+		DoctorStrings cells = doctor_split(doctor_trim(*line), "\t");
+
+		if (!cells.count || **line == '#')
+			continue;
+		if (!columns.count)
+			columns = cells;
+		else
+			doctor_push(&table, (DoctorRow){ columns, cells });
+	}
+	return table;
+}
+
+const char *doctor_cell(const DoctorRow *row, const char *column)
+{
+	for (size_t i = 0; row && i < row->columns.count && i < row->cells.count; i++) {
+		const char *cell = row->cells.items[i];
+
+		if (doctor_equal(row->columns.items[i], column))
+			return doctor_equal(cell, "?") || doctor_equal(cell, "-") ? NULL : cell;
+	}
+	return NULL;
+}
+
+static bool comma_list_has(const char *list, const char *item)
+{
+	while (list && *(list += strspn(list, ","))) {
+		size_t length = strcspn(list, ",");
+
+		if (doctor_after(list, item) == list + length)
+			return true;
+		list += length;
+	}
+	return false;
+}
+
+bool doctor_confirmed(const DoctorRow *row, const char *column)
+{
+	return doctor_cell(row, column) && !comma_list_has(doctor_cell(row, "unconfirmed"), column);
+}

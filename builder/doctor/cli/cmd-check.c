@@ -1,3 +1,4 @@
+/* `gpu-doctor check` says whether something may be installed, or whether the host is healthy. */
 #include <stdlib.h>
 
 #include "builder/doctor/base/terminal.h"
@@ -28,7 +29,8 @@ const char doctor_help_check[] =
 typedef struct {
 	DoctorRequest request;
 	const char *root, *framework;
-	int form; /* the option that chose it, or 0 */
+	/* The letter of the option that chose the output format, or 0 for text. */
+	int format;
 } Options;
 
 static const char *version_argument(const char *option, const char *example, bool needs_dot)
@@ -83,11 +85,11 @@ static Options read_options(int argc, char **argv)
 			options.root = doctor_root_option("check", optarg);
 			break;
 		default:
-			if (options.form && options.form != option)
+			if (options.format && options.format != option)
 				exit(doctor_usage_error("check",
 							"choose one of --json, --prometheus, "
 							"--quiet and --list"));
-			options.form = option;
+			options.format = option;
 		}
 	}
 	if (optind < argc)
@@ -102,12 +104,22 @@ static Options read_options(int argc, char **argv)
 	return options;
 }
 
+static DoctorReport run_checks(const DoctorHost *host, const char *framework,
+			       const DoctorRequest *request)
+{
+	if (framework)
+		return doctor_check_framework(host, framework);
+	if (request)
+		return doctor_check_install(host, request);
+	return doctor_check_health(host);
+}
+
 int doctor_cmd_check(int argc, char **argv)
 {
 	Options options = read_options(argc, argv);
 	const DoctorRequest *request = &options.request;
 
-	if (options.form == 'l') {
+	if (options.format == 'l') {
 		puts(doctor_join(doctor_finding_ids(), "\n"));
 		return DOCTOR_EXIT_OK;
 	}
@@ -116,18 +128,16 @@ int doctor_cmd_check(int argc, char **argv)
 		request = NULL;
 
 	const DoctorHost *host = doctor_host_gather(options.root);
-	DoctorReport report = options.framework ? doctor_check_framework(host, options.framework)
-			      : request		? doctor_check_install(host, request)
-						: doctor_check_health(host);
+	DoctorReport report = run_checks(host, options.framework, request);
 
 	/* A health check may run every minute, and leaves no trace. */
 	if (request)
 		doctor_log_overrides(&report);
-	if (options.form == 'j')
+	if (options.format == 'j')
 		doctor_print_json(stdout, &report, request);
-	else if (options.form == 'p')
+	else if (options.format == 'p')
 		doctor_print_prometheus(stdout, &report);
-	else if (options.form == 'q')
+	else if (options.format == 'q')
 		doctor_print_findings(stdout, &report, DOCTOR_WARN);
 	else
 		doctor_print_text(stdout, &report, request);

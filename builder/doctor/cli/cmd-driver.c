@@ -1,6 +1,8 @@
+/* `gpu-doctor driver` chooses this host's driver, holds it, and moves it to another version. */
 #include <signal.h>
 #include <unistd.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
@@ -37,9 +39,10 @@ typedef struct {
 	Action action;
 	DoctorPreference preference;
 	bool dry_run, assume_yes;
-} Order;
+} Options;
 
-static bool record(const DoctorHost *host, DoctorPreference preference)
+DOCTOR_MUST_CHECK static bool save_preference_and_holds(const DoctorHost *host,
+							DoctorPreference preference)
 {
 	DoctorHolds holds = doctor_holds_plan(host, preference);
 
@@ -60,7 +63,10 @@ static void print_holds(const DoctorHost *host, DoctorPreference preference)
 				       *version);
 }
 
-/* The newest that the driver runs; without a driver, the newest. NULL when there is none. */
+/*
+ * Returns the newest offered series that `driver` runs, or the newest of all if `driver` is NULL.
+ * Returns NULL when there is none.
+ */
 static const char *stack_to_suggest(const DoctorHost *host, const char *driver)
 {
 	const char *series = NULL;
@@ -84,7 +90,7 @@ static void suggest_install(const DoctorHost *host, const char *driver)
 		printf("Next:\n  %s\n", doctor_install_command(host, package));
 }
 
-/* Why this host takes no driver of ours at all, or NULL. */
+/* Returns why this host takes no driver of ours at all, or NULL if it takes one. */
 static const char *reason_for_no_driver(const DoctorHost *host, DoctorDriver driver)
 {
 	DoctorRequest request = { .driver = driver };
@@ -133,7 +139,10 @@ static bool has_next_module(const DoctorHost *host)
 	return host->kernels.next && host->kernels.next->module_path;
 }
 
-/* `model` names the packages of some driver, whose parts the new one is to have as well. */
+/*
+ * Returns the command that installs the driver `to`, with the same parts as the driver whose
+ * packages are named in `model`.
+ */
 static DoctorStrings move_command(const DoctorHost *host, DoctorDriver to, DoctorStrings model,
 				  bool assume_yes)
 {
@@ -154,18 +163,21 @@ static DoctorStrings move_command(const DoctorHost *host, DoctorDriver to, Docto
 	return doctor_manager_move_command(host, &move);
 }
 
-/* Unlike SIG_IGN, a handler is not handed on to the package manager. */
-static void outlive_interrupt(int number)
+/* Unlike SIG_IGN, a handler is not inherited by the package manager. */
+static void ignore_interrupt(int number)
 {
 	(void)number;
 }
 
-/* Returns whether the package manager succeeded, and gathers `host` anew. */
-static bool run_move(DoctorHost **host, DoctorStrings command)
+/* Returns whether the package manager succeeded, and reads `host` again. */
+DOCTOR_MUST_CHECK static bool run_move(DoctorHost **host, DoctorStrings command)
 {
 	DoctorHolds none = { 0 };
 
-	/* The others can be told to pass over the holds, which then survive an interruption. */
+	/*
+	 * Only zypper needs the holds lifted. The others are told to ignore them, so there they
+	 * survive an interruption.
+	 */
 	if ((*host)->system.manager == DOCTOR_ZYPPER && !doctor_holds_write(*host, &none))
 		return false;
 
@@ -180,33 +192,33 @@ static bool run_move(DoctorHost **host, DoctorStrings command)
 	return status == 0;
 }
 
-static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order,
-		       DoctorPreference old_preference)
+DOCTOR_MUST_CHECK static int move_driver(DoctorHost *host, DoctorDriver to, const Options *options,
+					 DoctorPreference old_preference)
 {
 	DoctorDriver from = doctor_installed_driver(host);
 	DoctorStrings packages = doctor_manager_driver_packages(host);
-	DoctorStrings command = move_command(host, to, packages, order->assume_yes);
+	DoctorStrings command = move_command(host, to, packages, options->assume_yes);
 	bool had_module = has_next_module(host);
 	bool can_go_back = doctor_catalog_has(&host->offered, from);
 
-	printf("%s from driver %s to %s.\n", order->dry_run ? "Would move" : "Moving",
+	printf("%s from driver %s to %s.\n", options->dry_run ? "Would move" : "Moving",
 	       doctor_driver_title(from), doctor_driver_title(to));
 	if (!can_go_back)
 		printf("The repository no longer has %s, so there is no way back to it.\n",
 		       from.version);
-	if (order->dry_run)
+	if (options->dry_run)
 		return DOCTOR_EXIT_OK;
 
-	signal(SIGINT, outlive_interrupt);
+	signal(SIGINT, ignore_interrupt);
 
 	/* rpm counts a failed module build as a warning, so the result is looked at as well. */
 	bool succeeded = run_move(&host, command);
 
 	if (succeeded && doctor_same_driver(doctor_installed_driver(host), to) &&
 	    (!had_module || has_next_module(host))) {
-		if (!record(host, order->preference))
+		if (!save_preference_and_holds(host, options->preference))
 			return DOCTOR_EXIT_FAILURE;
-		print_holds(host, order->preference);
+		print_holds(host, options->preference);
 		if (host->driver.loaded)
 			puts("Reboot to load it: until then, new GPU programs will not start.");
 		if (can_go_back)
@@ -216,9 +228,10 @@ static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order,
 	}
 	if (!doctor_same_driver(doctor_installed_driver(host), from)) {
 		printf("That did not work. Going back to driver %s.\n", doctor_driver_title(from));
-		run_move(&host, move_command(host, from, packages, true));
+		doctor_ignore_failure(run_move(&host, move_command(host, from, packages, true)));
 	}
-	record(host, old_preference);
+	/* The command fails either way, and its message depends only on what is installed. */
+	doctor_ignore_failure(save_preference_and_holds(host, old_preference));
 	if (doctor_same_driver(doctor_installed_driver(host), from))
 		return doctor_fail("driver %s was not installed; %s stays", to.version,
 				   from.version);
@@ -226,7 +239,7 @@ static int move_driver(DoctorHost *host, DoctorDriver to, const Order *order,
 			   to.version, from.version);
 }
 
-static int refuse_unoffered(const DoctorHost *host, DoctorPreference preference)
+DOCTOR_MUST_CHECK static int refuse_unoffered(const DoctorHost *host, DoctorPreference preference)
 {
 	DoctorStrings offered = { 0 };
 
@@ -239,8 +252,11 @@ static int refuse_unoffered(const DoctorHost *host, DoctorPreference preference)
 			   offered.count ? doctor_join(offered, ", ") : "none");
 }
 
-/* The guard would say the same, but under zypper or without the hook only after a removal. */
-static bool passes_check(const DoctorHost *host, DoctorDriver driver)
+/*
+ * Runs the install rules before the move. The guard would too, but under zypper or without the hook
+ * only after the old driver's removal.
+ */
+DOCTOR_MUST_CHECK static bool passes_check(const DoctorHost *host, DoctorDriver driver)
 {
 	DoctorRequest request = { .driver = driver };
 	DoctorReport report = doctor_check_install(host, &request);
@@ -251,66 +267,75 @@ static bool passes_check(const DoctorHost *host, DoctorDriver driver)
 	return false;
 }
 
-static int choose(DoctorHost *host, const Order *order, DoctorPreference old_preference)
+DOCTOR_MUST_CHECK static int choose(DoctorHost *host, const Options *options,
+				    DoctorPreference old_preference)
 {
 	DoctorDriver installed = doctor_installed_driver(host);
 
 	if (!doctor_exists("", DOCTOR_CATALOG))
 		return doctor_fail("this machine uses no gpu-stack repository; run its setup.sh");
-	if (order->dry_run)
+	if (options->dry_run)
 		puts("Going by this machine's list of drivers, which a real run renews first.");
 	else if (doctor_manager_update_catalog(host))
 		host = doctor_host_gather("");
 	else
 		puts("The list of drivers could not be renewed; using the one at hand.");
 
-	DoctorChoice choice = doctor_choose_within(host, order->preference);
-	bool named = order->preference.version || order->preference.module;
+	DoctorChoice choice = doctor_choose_within(host, options->preference);
+	bool named = options->preference.version || options->preference.module;
 
 	if (!choice.driver.version)
-		return refuse_unoffered(host, order->preference);
+		return refuse_unoffered(host, options->preference);
 	if (installed.version && !doctor_same_driver(installed, choice.driver)) {
-		if (!order->dry_run && choice.fits)
+		if (!options->dry_run && choice.fits)
 			prepare_build(host);
 		host = doctor_host_gather("");
 		if (passes_check(host, choice.driver))
-			return move_driver(host, choice.driver, order, old_preference);
+			return move_driver(host, choice.driver, options, old_preference);
 		return doctor_fail("driver %s stays", installed.version);
 	}
 	if (!installed.version && named && !choice.fits && !passes_check(host, choice.driver))
 		return doctor_fail("the choice of driver is unchanged");
-	if (!order->dry_run && !record(host, order->preference))
+	if (!options->dry_run && !save_preference_and_holds(host, options->preference))
 		return DOCTOR_EXIT_FAILURE;
 
-	bool settled = installed.version || announce_choice(host, choice, order->dry_run);
+	bool settled = installed.version || announce_choice(host, choice, options->dry_run);
 
-	print_holds(host, order->preference);
+	print_holds(host, options->preference);
 	return settled || choice.fits ? DOCTOR_EXIT_OK : DOCTOR_EXIT_FAILURE;
 }
 
-static int carry_out(Order *order)
+DOCTOR_MUST_CHECK static int forget(const DoctorHost *host)
+{
+	DoctorHolds none = { 0 };
+
+	if (!doctor_preference_write(host, (DoctorPreference){ 0 }) ||
+	    !doctor_holds_write(host, &none))
+		return DOCTOR_EXIT_FAILURE;
+	return DOCTOR_EXIT_OK;
+}
+
+DOCTOR_MUST_CHECK static int run_action(Options *options)
 {
 	DoctorHost *host = doctor_host_gather("");
-	DoctorHolds none = { 0 };
 	DoctorPreference preference;
 
-	if (order->action == FORGET)
-		return !doctor_preference_write(host, order->preference) ||
-		       !doctor_holds_write(host, &none);
+	if (options->action == FORGET)
+		return forget(host);
 	if (!doctor_preference_read(host, &preference))
 		return DOCTOR_EXIT_FAILURE;
-	if (order->action == CHOOSE || order->preference.version || order->preference.module)
-		return choose(host, order, preference);
-	if (order->action == FOLLOW || order->action == HOLD)
-		preference.follow = order->preference.follow;
-	if (!order->dry_run && !record(host, preference))
+	if (options->action == CHOOSE || options->preference.version || options->preference.module)
+		return choose(host, options, preference);
+	if (options->action == FOLLOW || options->action == HOLD)
+		preference.follow = options->preference.follow;
+	if (!options->dry_run && !save_preference_and_holds(host, preference))
 		return DOCTOR_EXIT_FAILURE;
-	if (order->action == REFRESH)
+	if (options->action == REFRESH)
 		return DOCTOR_EXIT_OK;
 	if (!doctor_installed_driver(host).version)
 		announce_choice(host, doctor_standing_choice(host, preference),
-				order->action != PREPARE);
-	else if (order->action == PREPARE)
+				options->action != PREPARE);
+	else if (options->action == PREPARE)
 		prepare_build(host);
 	print_holds(host, preference);
 	return DOCTOR_EXIT_OK;
@@ -318,7 +343,7 @@ static int carry_out(Order *order)
 
 int doctor_cmd_driver(int argc, char **argv)
 {
-	static const struct option options[] = {
+	static const struct option known[] = {
 		{ "module", required_argument, NULL, 'm' },
 		{ "follow", no_argument, NULL, FOLLOW },
 		{ "hold", no_argument, NULL, HOLD },
@@ -329,35 +354,35 @@ int doctor_cmd_driver(int argc, char **argv)
 		{ "forget", no_argument, NULL, FORGET },
 		{ NULL },
 	};
-	Order order = { .assume_yes = !isatty(STDIN_FILENO) };
+	Options options = { .assume_yes = !isatty(STDIN_FILENO) };
 
-	for (int option; (option = doctor_next_option(argc, argv, options)) != -1;) {
+	for (int option; (option = doctor_next_option(argc, argv, known)) != -1;) {
 		if (option == 'm')
-			order.preference.module = optarg;
+			options.preference.module = optarg;
 		else if (option == 'n')
-			order.dry_run = true;
+			options.dry_run = true;
 		else if (option == 'y')
-			order.assume_yes = true;
-		else if (order.action != CHOOSE && (int)order.action != option)
+			options.assume_yes = true;
+		else if (options.action != CHOOSE && (int)options.action != option)
 			return doctor_usage_error(argv[0], "give only one of --follow, --hold, "
 							   "--prepare, --refresh and --forget");
 		else
-			order.action = option;
+			options.action = option;
 	}
-	order.preference.follow = order.action == FOLLOW;
-	order.preference.version = argv[optind];
+	options.preference.follow = options.action == FOLLOW;
+	options.preference.version = argv[optind];
 	if (argc > optind + 1)
 		return doctor_usage_error(argv[0], "unexpected argument '%s'", argv[optind + 1]);
-	if (order.preference.version && !doctor_version_valid(order.preference.version))
+	if (options.preference.version && !doctor_version_valid(options.preference.version))
 		return doctor_usage_error(argv[0], "'%s' is no branch or version, such as 535",
-					  order.preference.version);
-	if (order.preference.module && !doctor_equal(order.preference.module, DOCTOR_OPEN) &&
-	    !doctor_equal(order.preference.module, DOCTOR_PROPRIETARY))
+					  options.preference.version);
+	if (options.preference.module && !doctor_equal(options.preference.module, DOCTOR_OPEN) &&
+	    !doctor_equal(options.preference.module, DOCTOR_PROPRIETARY))
 		return doctor_usage_error(argv[0], "--module is 'open' or 'proprietary'");
-	if ((order.action == PREPARE || order.action == REFRESH || order.action == FORGET) &&
-	    (order.preference.version || order.preference.module || order.dry_run))
+	if ((options.action == PREPARE || options.action == REFRESH || options.action == FORGET) &&
+	    (options.preference.version || options.preference.module || options.dry_run))
 		return doctor_usage_error(argv[0], "--prepare, --refresh and --forget stand alone");
-	if (!order.dry_run && geteuid() != 0)
+	if (!options.dry_run && geteuid() != 0)
 		return doctor_fail("changing the driver needs root; --dry-run does not");
-	return carry_out(&order);
+	return run_action(&options);
 }

@@ -1,8 +1,10 @@
+/* `gpu-doctor migrate` prints, and with --apply carries out, the plan for leaving runfiles. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
@@ -18,7 +20,8 @@ const char doctor_help_migrate[] =
 	"  --no-uninstallers  move everything aside in place of running NVIDIA's uninstallers\n"
 	"  --root DIR         work below DIR, without uninstallers\n";
 
-__attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
+/* Prints one line. Paths come from the host, so control characters are masked. */
+__attribute__((format(printf, 1, 2))) static void print_line(const char *format, ...)
 {
 	va_list arguments;
 
@@ -27,31 +30,34 @@ __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
 	va_end(arguments);
 }
 
-static void print_by_hand(const DoctorPlan *plan)
+static void print_manual_steps(const DoctorPlan *plan)
 {
-	if (plan->by_hand.count)
-		say("Left for you:");
-	doctor_foreach (task, plan->by_hand)
-		say("    %s", *task);
+	if (plan->manual_steps.count)
+		print_line("Left for you:");
+	doctor_foreach (task, plan->manual_steps)
+		print_line("    %s", *task);
 }
 
 static void print_plan(const DoctorPlan *plan)
 {
 	doctor_foreach (uninstaller, plan->uninstallers)
-		say("Uninstall %s:\n    %s", uninstaller->what,
-		    doctor_join(uninstaller->argv, " "));
+		print_line("Uninstall %s:\n    %s", uninstaller->what,
+			   doctor_join(uninstaller->argv, " "));
 	if (plan->leftovers.count)
-		say("Move aside%s:", plan->uninstallers.count ? ", if still there" : "");
+		print_line("Move aside%s:", plan->uninstallers.count ? ", if still there" : "");
 	doctor_foreach (path, plan->leftovers)
-		say("    %s", *path);
+		print_line("    %s", *path);
 	doctor_foreach (edit, plan->edits)
 		doctor_foreach (change, edit->changes)
-			say("Edit %s:%d:\n  - %s\n  + %s", edit->path, change->line,
-			    doctor_trim(change->before), doctor_trim(change->after));
+			print_line("Edit %s:%d:\n  - %s\n  + %s", edit->path, change->line,
+				   doctor_trim(change->before), doctor_trim(change->after));
 }
 
-/* Private, since it may come to hold files from someone's home. */
-static const char *make_backup_folder(const char *root)
+/*
+ * Returns a new folder, or NULL with errno set. Only its owner can read it, since it may come to
+ * hold files from someone's home.
+ */
+DOCTOR_MUST_CHECK static const char *make_backup_folder(const char *root)
 {
 	time_t now = time(NULL);
 	char date[32];
@@ -64,12 +70,17 @@ static const char *make_backup_folder(const char *root)
 	char *folder = doctor_format("%s/migrate-%s-XXXXXX",
 				     doctor_outside_path(root, BACKUPS "/."), date);
 
-	return mkdtemp(folder) ? doctor_format(BACKUPS "/%s", doctor_base_name(folder)) : NULL;
+	if (!mkdtemp(folder))
+		return NULL;
+	return doctor_format(BACKUPS "/%s", doctor_base_name(folder));
 }
 
-/* `tool` is mv or cp: they cross file systems, and keep owners and times. */
-static bool keep_copy(const char *root, const char *backup, const char *path, const char *tool,
-		      const char *options)
+/*
+ * Moves or copies `path` into the backup. `tool` is mv or cp, which cross file systems and keep
+ * owners and times.
+ */
+DOCTOR_MUST_CHECK static bool back_up(const char *root, const char *backup, const char *path,
+				      const char *tool, const char *options)
 {
 	const char *copy = doctor_format("%s%s", backup, path);
 
@@ -79,14 +90,15 @@ static bool keep_copy(const char *root, const char *backup, const char *path, co
 			  NULL) == 0;
 }
 
-static int apply_edit(const char *root, const char *backup, const DoctorEdit *edit)
+DOCTOR_MUST_CHECK static int apply_edit(const char *root, const char *backup,
+					const DoctorEdit *edit)
 {
 	struct stat status;
 
 	/* An uninstaller may have removed its own file in ld.so.conf.d. */
 	if (!doctor_stat(root, edit->path, &status))
 		return DOCTOR_EXIT_OK;
-	if (!keep_copy(root, backup, edit->path, "cp", "-pT"))
+	if (!back_up(root, backup, edit->path, "cp", "-pT"))
 		return doctor_fail("cannot copy %s to %s; it is unchanged", edit->path, backup);
 
 	int result = doctor_write(root, edit->path, edit->new_text, status.st_mode & 0777);
@@ -94,11 +106,12 @@ static int apply_edit(const char *root, const char *backup, const DoctorEdit *ed
 	if (!result &&
 	    lchown(doctor_outside_path(root, edit->path), status.st_uid, status.st_gid) != 0)
 		result = -errno;
-	return result ? doctor_fail("cannot edit %s: %s", edit->path, strerror(-result))
-		      : DOCTOR_EXIT_OK;
+	if (result)
+		return doctor_fail("cannot edit %s: %s", edit->path, strerror(-result));
+	return DOCTOR_EXIT_OK;
 }
 
-static int run_uninstallers(const DoctorPlan *plan)
+DOCTOR_MUST_CHECK static int run_uninstallers(const DoctorPlan *plan)
 {
 	doctor_foreach (uninstaller, plan->uninstallers) {
 		int status = doctor_run(uninstaller->argv.items, NULL);
@@ -111,8 +124,8 @@ static int run_uninstallers(const DoctorPlan *plan)
 				"the GPU and try again, or add --no-uninstallers",
 				uninstaller->argv.items[0], cause);
 		if (status)
-			say("%s failed (%s); its files are moved aside instead.",
-			    uninstaller->argv.items[0], cause);
+			print_line("%s failed (%s); its files are moved aside instead.",
+				   uninstaller->argv.items[0], cause);
 	}
 	return DOCTOR_EXIT_OK;
 }
@@ -125,10 +138,11 @@ static void refresh_indexes(const DoctorPlan *plan)
 		refreshed =
 			refreshed && doctor_run(DOCTOR_ARGV("/sbin/depmod", *release), NULL) == 0;
 	if (!refreshed)
-		say("Run ldconfig%s on that system.", plan->kernels.count ? " and depmod" : "");
+		print_line("Run ldconfig%s on that system.",
+			   plan->kernels.count ? " and depmod" : "");
 }
 
-static int apply_plan(const DoctorPlan *plan)
+DOCTOR_MUST_CHECK static int apply_plan(const DoctorPlan *plan)
 {
 	const char *root = plan->host->root, *backup = make_backup_folder(root);
 	struct stat status;
@@ -144,15 +158,15 @@ static int apply_plan(const DoctorPlan *plan)
 			return DOCTOR_EXIT_FAILURE;
 	doctor_foreach (path, plan->leftovers)
 		if (lstat(doctor_outside_path(root, *path), &status) == 0 &&
-		    !keep_copy(root, backup, *path, "mv", "-T"))
+		    !back_up(root, backup, *path, "mv", "-T"))
 			return doctor_fail(
 				"cannot move %s to %s; run this again when that is mended", *path,
 				backup);
-	say("\nDone. What was moved or edited is in %s, under its old path.", backup);
+	print_line("\nDone. What was moved or edited is in %s, under its old path.", backup);
 	refresh_indexes(plan);
 	if (plan->removes_driver)
-		say("This host has no NVIDIA driver now: install a stack, then reboot.");
-	print_by_hand(plan);
+		print_line("This host has no NVIDIA driver now: install a stack, then reboot.");
+	print_manual_steps(plan);
 	return DOCTOR_EXIT_OK;
 }
 
@@ -193,7 +207,7 @@ int doctor_cmd_migrate(int argc, char **argv)
 
 	const DoctorHost *host = doctor_host_gather(root);
 
-	/* A slip here would remove the very toolkit that was to stay. */
+	/* A typing mistake here would remove the very toolkit that was to stay. */
 	doctor_foreach (path, keep)
 		if (!names_toolkit(host, *path))
 			return doctor_usage_error("migrate", "--keep: there is no toolkit in %s",
@@ -202,8 +216,8 @@ int doctor_cmd_migrate(int argc, char **argv)
 	DoctorPlan plan = doctor_plan_migration(host, keep, use_uninstallers && !*root);
 
 	if (!plan.uninstallers.count && !plan.leftovers.count && !plan.edits.count) {
-		say("There is nothing to migrate.");
-		print_by_hand(&plan);
+		print_line("There is nothing to migrate.");
+		print_manual_steps(&plan);
 		return DOCTOR_EXIT_OK;
 	}
 	if (apply && !*root && geteuid() != 0)
@@ -211,9 +225,10 @@ int doctor_cmd_migrate(int argc, char **argv)
 	print_plan(&plan);
 	if (apply)
 		return apply_plan(&plan);
-	print_by_hand(&plan);
-	say("\nNothing was changed. To carry this out, add --apply%s.",
-	    !*root && geteuid() != 0 ? ", as root, who can also read the driver's list of files"
-				     : "");
+	print_manual_steps(&plan);
+	print_line("\nNothing was changed. To carry this out, add --apply%s.",
+		   !*root && geteuid() != 0
+			   ? ", as root, who can also read the driver's list of files"
+			   : "");
 	return DOCTOR_EXIT_OK;
 }

@@ -1,7 +1,9 @@
+/* `gpu-doctor new` makes a starter CUDA project, or a writable copy of NVIDIA's samples. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/embed.h"
 #include "builder/doctor/base/files.h"
@@ -31,6 +33,7 @@ const char doctor_help_new[] =
 	"  --samples        make DIR a writable copy of NVIDIA's samples instead\n"
 	"  --stack VERSION  whose samples (default: CUDA_HOME, else /usr/local/cuda)\n";
 
+/* Returns the folder of the stack's samples. Ends the program if there are none. */
 static const char *find_samples(const char *wanted)
 {
 	const char *stack = gputest_stack_folder(wanted);
@@ -52,7 +55,7 @@ static const char *find_samples(const char *wanted)
 			 gputest_stack_package(series, "-samples")));
 }
 
-/* Returns its absolute path. */
+/* Returns the folder's absolute path. Ends the program if it cannot be made or is not empty. */
 static const char *make_empty_folder(const char *given)
 {
 	if (doctor_run(DOCTOR_ARGV("mkdir", "-p", "--", given), NULL) != 0)
@@ -67,7 +70,7 @@ static const char *make_empty_folder(const char *given)
 	return folder;
 }
 
-static int write_project(const char *folder)
+DOCTOR_MUST_CHECK static int write_project(const char *folder)
 {
 	for (size_t i = 0; i < DOCTOR_COUNT(project); i++) {
 		const char *path = doctor_format("%s/%s", folder, project[i].name);
@@ -80,7 +83,7 @@ static int write_project(const char *folder)
 }
 
 /* Links become copies, so that nothing in the folder leads back to what cannot be written. */
-static int copy_samples(const char *samples, const char *folder)
+DOCTOR_MUST_CHECK static int copy_samples(const char *samples, const char *folder)
 {
 	if (doctor_run(DOCTOR_ARGV("cp", "-RL", doctor_format("%s/.", samples), folder), NULL) !=
 		    0 ||

@@ -1,7 +1,6 @@
-#include <errno.h>
+/* `gpu-doctor test` runs kernels and the stack's libraries on the GPUs, and checks the results. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
@@ -36,7 +35,7 @@ typedef struct {
 	DoctorStrings names;
 	const char *stack, *devices;
 	bool json, benchmark, after_boot;
-} Request;
+} Options;
 
 static int number_option(const char *option, const char *text, int least, int most)
 {
@@ -49,7 +48,7 @@ static int number_option(const char *option, const char *text, int least, int mo
 	return (int)number;
 }
 
-static void read_test_names(Request *request, int count, char **names)
+static void read_test_names(Options *options, int count, char **names)
 {
 	for (int i = 0; i < count; i++) {
 		const char *nearest = doctor_nearest(names[i], gputest_test_names());
@@ -58,47 +57,47 @@ static void read_test_names(Request *request, int count, char **names)
 			exit(doctor_usage_error(
 				"test", "there is no test '%s'%s", names[i],
 				nearest ? doctor_format("; did you mean '%s'?", nearest) : ""));
-		doctor_push(&request->names, names[i]);
+		doctor_push(&options->names, names[i]);
 	}
 }
 
-static void read_devices(Request *request)
+static void read_devices(Options *options)
 {
-	DoctorStrings seen = { 0 };
+	DoctorStrings listed = { 0 };
 
-	if (!request->devices || doctor_equal(request->devices, "all"))
+	if (!options->devices || doctor_equal(options->devices, "all"))
 		return;
-	doctor_foreach (word, doctor_split(request->devices, ", ")) {
+	doctor_foreach (word, doctor_split(options->devices, ", ")) {
 		int device = number_option("--device", *word, 0, GPUTEST_MAX_DEVICES - 1);
 
-		if (!doctor_has(seen, doctor_format("%d", device)))
-			doctor_push(&request->settings.devices, device);
-		doctor_push(&seen, doctor_format("%d", device));
+		if (!doctor_has(listed, doctor_format("%d", device)))
+			doctor_push(&options->settings.devices, device);
+		doctor_push(&listed, doctor_format("%d", device));
 	}
-	if (seen.count == 0)
+	if (listed.count == 0)
 		exit(doctor_usage_error("test", "--device takes numbers such as 0,2, or 'all'"));
 }
 
-static void refuse_contradictions(const Request *request)
+static void refuse_contradictions(const Options *options)
 {
-	const GputestSettings *settings = &request->settings;
+	const GputestSettings *settings = &options->settings;
 
-	if (request->benchmark + !!settings->burn_seconds + request->after_boot +
-		    !!request->names.count >
+	if (options->benchmark + !!settings->burn_seconds + options->after_boot +
+		    !!options->names.count >
 	    1)
 		exit(doctor_usage_error("test",
 					"choose one of --benchmark, --burn, --after-boot and "
 					"names of tests"));
-	if (settings->bodies && !request->benchmark)
+	if (settings->bodies && !options->benchmark)
 		exit(doctor_usage_error("test", "--bodies goes with --benchmark"));
-	if (request->after_boot && (request->devices || request->stack || request->json))
+	if (options->after_boot && (options->devices || options->stack || options->json))
 		exit(doctor_usage_error("test",
 					"--after-boot takes no --device, --stack or --json"));
 }
 
-static Request read_request(int argc, char **argv)
+static Options read_options(int argc, char **argv)
 {
-	static const struct option options[] = {
+	static const struct option known[] = {
 		{ "stack", required_argument, NULL, 's' },
 		{ "device", required_argument, NULL, 'd' },
 		{ "json", no_argument, NULL, 'j' },
@@ -113,17 +112,17 @@ static Request read_request(int argc, char **argv)
 	enum {
 		MONTH = 31 * 24 * 3600
 	};
-	Request request = { .settings.time_limit = 60 };
-	GputestSettings *settings = &request.settings;
+	Options options = { .settings.time_limit = 60 };
+	GputestSettings *settings = &options.settings;
 
-	for (int option; (option = doctor_next_option(argc, argv, options)) != -1;) {
-		request.json |= option == 'j';
-		request.benchmark |= option == 'm';
-		request.after_boot |= option == 'a';
+	for (int option; (option = doctor_next_option(argc, argv, known)) != -1;) {
+		options.json |= option == 'j';
+		options.benchmark |= option == 'm';
+		options.after_boot |= option == 'a';
 		if (option == 's')
-			request.stack = optarg;
+			options.stack = optarg;
 		else if (option == 'd')
-			request.devices = optarg;
+			options.devices = optarg;
 		else if (option == 'k')
 			settings->kernels_folder = optarg;
 		else if (option == 't')
@@ -133,44 +132,22 @@ static Request read_request(int argc, char **argv)
 		else if (option == 'b')
 			settings->burn_seconds = number_option("--burn", optarg, 1, MONTH);
 	}
-	read_test_names(&request, argc - optind, argv + optind);
-	read_devices(&request);
-	refuse_contradictions(&request);
-	if (request.stack && !strchr(request.stack, '/') && !doctor_version_valid(request.stack))
+	read_test_names(&options, argc - optind, argv + optind);
+	read_devices(&options);
+	refuse_contradictions(&options);
+	if (options.stack && !strchr(options.stack, '/') && !doctor_version_valid(options.stack))
 		exit(doctor_usage_error("test",
 					"--stack takes a version such as 8.0, or a path, not '%s'",
-					request.stack));
+					options.stack));
 	if (!settings->bodies)
 		settings->bodies = 256000;
-	return request;
+	return options;
 }
 
-/*
- * Stacks share sonames, and the default one's libraries win. A program that wants another stack
- * gets its folder in LD_LIBRARY_PATH from the modulefile, which the loader reads only at start.
- */
-static void restart_within_stack(const char *folder, int argc, char **argv)
+static void choose_stack(Options *options, char **argv)
 {
-	const char *libraries = gputest_stack_libraries(folder);
-	DoctorStrings path = doctor_split(getenv("LD_LIBRARY_PATH"), ":"), command = { 0 };
-
-	if (doctor_equal(folder, gputest_stack_folder(NULL)))
-		return;
-	setenv("CUDA_HOME", folder, 1);
-	setenv("LD_LIBRARY_PATH",
-	       path.count ? doctor_format("%s:%s", libraries, doctor_join(path, ":")) : libraries,
-	       1);
-	doctor_push(&command, "gpu-doctor");
-	for (int i = 0; i < argc; i++)
-		doctor_push(&command, argv[i]);
-	execv("/proc/self/exe", (char *const *)command.items);
-	exit(doctor_fail("cannot restart for %s: /proc/self/exe: %s", folder, strerror(errno)));
-}
-
-static void choose_stack(Request *request, int argc, char **argv)
-{
-	GputestSettings *settings = &request->settings;
-	const char *wanted = request->stack;
+	GputestSettings *settings = &options->settings;
+	const char *wanted = options->stack;
 
 	settings->stack_folder = gputest_stack_folder(wanted);
 	if (!settings->stack_folder) {
@@ -180,7 +157,12 @@ static void choose_stack(Request *request, int argc, char **argv)
 					 wanted));
 		return;
 	}
-	restart_within_stack(settings->stack_folder, argc, argv);
+
+	int error = gputest_stack_enter(settings->stack_folder, argv);
+
+	if (error)
+		exit(doctor_fail("cannot restart for %s: /proc/self/exe: %s",
+				 settings->stack_folder, strerror(-error)));
 	settings->stack_series = gputest_stack_series(settings->stack_folder);
 	if (!settings->kernels_folder)
 		settings->kernels_folder =
@@ -188,9 +170,9 @@ static void choose_stack(Request *request, int argc, char **argv)
 				      settings->stack_series ? settings->stack_series : "X.Y");
 }
 
-static void choose_devices(Request *request)
+static void choose_devices(Options *options)
 {
-	GputestSettings *settings = &request->settings;
+	GputestSettings *settings = &options->settings;
 	int count = settings->machine->device_count;
 
 	doctor_foreach (device, settings->devices)
@@ -200,41 +182,41 @@ static void choose_devices(Request *request)
 				*device, count));
 	if (settings->devices.count > 0)
 		return;
-	for (int i = 0; i < (request->benchmark && !request->devices ? 1 : count); i++)
+	for (int i = 0; i < (options->benchmark && !options->devices ? 1 : count); i++)
 		doctor_push(&settings->devices, i);
 }
 
-static GputestJobs run_tests(const Request *request)
+static GputestJobs run_tests(const Options *options)
 {
-	const GputestSettings *settings = &request->settings;
+	const GputestSettings *settings = &options->settings;
 	void (*print)(const GputestJob *, const GputestJob *) =
-		request->names.count ? gputest_print_job_long : gputest_print_job;
+		options->names.count ? gputest_print_job_long : gputest_print_job;
 	GputestJobs jobs;
 
-	if (request->benchmark)
+	if (options->benchmark)
 		jobs = gputest_plan_single(settings, &gputest_benchmark_test, true);
 	else if (settings->burn_seconds)
 		jobs = gputest_plan_single(settings, &gputest_burn_test, false);
 	else
-		jobs = gputest_plan_tests(settings, request->names.count ? request->names
+		jobs = gputest_plan_tests(settings, options->names.count ? options->names
 									 : gputest_test_names());
-	if (!request->json)
+	if (!options->json)
 		gputest_print_heading(settings);
 	gputest_run_jobs(jobs.items, jobs.count, settings->burn_seconds > 0,
-			 request->json ? NULL : print);
-	if (!request->json)
+			 options->json ? NULL : print);
+	if (!options->json)
 		gputest_print_summary(jobs);
 	return jobs;
 }
 
 int doctor_cmd_test(int argc, char **argv)
 {
-	Request request = read_request(argc, argv);
-	GputestSettings *settings = &request.settings;
+	Options options = read_options(argc, argv);
+	GputestSettings *settings = &options.settings;
 
-	if (request.after_boot && !gputest_after_boot_is_wanted())
+	if (options.after_boot && !gputest_after_boot_is_wanted())
 		return DOCTOR_EXIT_OK;
-	choose_stack(&request, argc, argv);
+	choose_stack(&options, argv);
 	settings->machine = gputest_allocate_shared(sizeof(*settings->machine));
 
 	GputestJobs jobs = gputest_plan_single(settings, &gputest_probe, true);
@@ -242,18 +224,18 @@ int doctor_cmd_test(int argc, char **argv)
 
 	gputest_run_jobs(jobs.items, 1, false, NULL);
 	if (probe->result == GPUTEST_PASSED) {
-		if (request.after_boot && gputest_after_boot_has_passed(settings))
+		if (options.after_boot && gputest_after_boot_has_passed(settings))
 			return DOCTOR_EXIT_OK;
-		choose_devices(&request);
-		jobs = run_tests(&request);
+		choose_devices(&options);
+		jobs = run_tests(&options);
 	} else {
 		settings->devices.count = 0;
-		if (!request.json)
+		if (!options.json)
 			doctor_fail("%s\n%s", probe->message, probe->remedy);
 	}
-	if (request.json)
+	if (options.json)
 		gputest_print_json(settings, jobs);
-	if (request.after_boot) {
+	if (options.after_boot) {
 		gputest_after_boot_record(settings, jobs);
 		return DOCTOR_EXIT_OK;
 	}

@@ -1,10 +1,7 @@
-#include <unistd.h>
-
-#include "builder/doctor/base/child.h"
-#include "builder/doctor/base/files.h"
+/* `gpu-doctor use` lists the installed stacks, and chooses the default one. */
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
-#include "builder/doctor/rules/checks.h"
+#include "builder/doctor/pkgmgr/alternatives.h"
 
 const char doctor_help_use[] =
 	"Usage: gpu-doctor use [SERIES | --auto]\n"
@@ -13,76 +10,23 @@ const char doctor_help_use[] =
 	"stacks.\n\n"
 	"  --auto  go back to the highest installed version\n";
 
-static DoctorStrings installed_series(const DoctorHost *host)
-{
-	DoctorStrings series = { 0 };
-
-	doctor_foreach (version, host->installed.stacks)
-		doctor_push_once(&series, doctor_version_prefix(*version, 2));
-	return series;
-}
-
-static const char *tree_of(const char *series)
-{
-	return doctor_format(DOCTOR_DEFAULT_CUDA "-%s", series);
-}
-
-static bool is_default(const char *series)
-{
-	return doctor_equal(doctor_resolve("", DOCTOR_DEFAULT_CUDA),
-			    doctor_resolve("", tree_of(series)));
-}
-
 static int list_stacks(const DoctorHost *host)
 {
 	doctor_foreach (version, host->installed.stacks) {
 		const char *series = doctor_version_prefix(*version, 2);
 
-		printf("%c %-5s CUDA %s in %s\n", is_default(series) ? '*' : ' ', series, *version,
-		       tree_of(series));
+		printf("%c %-5s CUDA %s in %s\n", doctor_is_default_series(series) ? '*' : ' ',
+		       series, *version, doctor_series_folder(series));
 	}
 	return DOCTOR_EXIT_OK;
 }
 
-/* The packages leave a folder or another's link alone, and then register no alternative. */
-static int refuse_foreign_default(const char *link)
+DOCTOR_MUST_CHECK static int set_default(DoctorStrings installed, const char *series)
 {
-	return doctor_fail(DOCTOR_DEFAULT_CUDA " is %s that gpu-stack did not make, and is left "
-					       "alone. Move it away, then run this again",
-			   link ? doctor_format("a link to %s", link) : "a folder");
-}
-
-/* For stacks that were installed while something else stood at the link's place. */
-static bool register_stack(const char *series)
-{
-	const char *script = doctor_format("/usr/lib/gpu-stack/cuda-%s/register", series), *said;
-
-	return doctor_run(DOCTOR_ARGV(script), &said) == 0;
-}
-
-static int set_default(DoctorStrings installed, const char *series)
-{
-	const char *link = doctor_read_link("", DOCTOR_DEFAULT_CUDA), *said;
-
-	if (link ? !doctor_equal(link, "/etc/alternatives/cuda")
-		 : doctor_exists("", DOCTOR_DEFAULT_CUDA))
-		return refuse_foreign_default(link);
-	if (geteuid() != 0)
-		return doctor_fail("changing the default needs root; for your own shell, use "
-				   "'module load gpu-stack/%s'",
-				   series ? series : installed.items[0]);
+	if (!doctor_set_default_series(installed, series))
+		return DOCTOR_EXIT_FAILURE;
 	doctor_foreach (each, installed)
-		if (!register_stack(*each))
-			return doctor_fail("update-alternatives did not accept %s", tree_of(*each));
-	if (doctor_run(series ? DOCTOR_ARGV("update-alternatives", "--set", "cuda", tree_of(series))
-			      : DOCTOR_ARGV("update-alternatives", "--auto", "cuda"),
-		       &said) != 0)
-		return doctor_fail("update-alternatives did not change " DOCTOR_DEFAULT_CUDA);
-	/* The loader's cache names files through the link, and so has gone stale. */
-	if (doctor_run(DOCTOR_ARGV("/sbin/ldconfig"), NULL) != 0)
-		return doctor_fail("ldconfig failed, so programs may load the former libraries");
-	doctor_foreach (each, installed)
-		if (is_default(*each))
+		if (doctor_is_default_series(*each))
 			printf("CUDA %s is the default. Shells get its settings at the next "
 			       "login.\n",
 			       *each);
@@ -105,7 +49,7 @@ int doctor_cmd_use(int argc, char **argv)
 		return doctor_usage_error(argv[0], "'%s' is no CUDA version, such as 9.2", wanted);
 
 	const DoctorHost *host = doctor_host_gather("");
-	DoctorStrings installed = installed_series(host);
+	DoctorStrings installed = doctor_installed_series(host);
 	const char *series = wanted ? doctor_version_prefix(wanted, 2) : NULL;
 
 	if (!installed.count)

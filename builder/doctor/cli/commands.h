@@ -1,17 +1,19 @@
+/* This module is the table of gpu-doctor's commands, which main.c dispatches on. */
 #pragma once
 
 #include <stddef.h>
 
 typedef struct {
 	const char *name;
-	/* argv[0] is the command's name. Returns the exit status. */
+	/* Runs the command, whose name is argv[0], and returns the exit status. */
 	int (*run)(int argc, char **argv);
+	/* The line that describes the command in `gpu-doctor --help`. */
 	const char *summary;
-	/* One command line, for the overview. */
+	/* One command line, which both the overview and the command's own help show. */
 	const char *example;
 	/* What `gpu-doctor NAME --help` prints above the example: usage, then options. */
 	const char *help;
 } DoctorCommand;
 
-/* Ends with a row that has no name. */
+/* The table ends with a row whose name is NULL. */
 extern const DoctorCommand doctor_commands[];

@@ -1,6 +1,8 @@
+/* This is gpu-doctor's entry point. It answers --help and --version, or runs the named command. */
 #include <errno.h>
 #include <string.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/cli/commands.h"
 
@@ -25,7 +27,7 @@ static bool asks_for_help(const char *word)
 	return doctor_equal(word, "--help") || doctor_equal(word, "-h");
 }
 
-static int run_command(int argc, char **argv, bool help)
+DOCTOR_MUST_CHECK static int run_command(int argc, char **argv, bool help)
 {
 	DoctorStrings names = doctor_words("--help --version");
 
@@ -47,7 +49,7 @@ static int run_command(int argc, char **argv, bool help)
 				  nearest ? doctor_format("; did you mean '%s'?", nearest) : "");
 }
 
-static int dispatch(int argc, char **argv)
+DOCTOR_MUST_CHECK static int dispatch(int argc, char **argv)
 {
 	if (argc < 2)
 		return print_overview(stderr, DOCTOR_EXIT_USAGE);

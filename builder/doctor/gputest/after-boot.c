@@ -9,9 +9,12 @@
 #include "builder/doctor/gputest/report.h"
 #include "builder/doctor/gputest/stack.h"
 
-/* One line: RESULT DRIVER UNIX-TIME SUMMARY. */
+/* This file has one line: RESULT DRIVER UNIX-TIME SUMMARY. */
 #define RESULT_FILE "/var/lib/gpu-stack/last-test"
-/* What that result is about. Only ever compared, so a change of format costs one more test. */
+/*
+ * This file lists the driver, GPUs and libraries that were tested. It is only ever compared, so a
+ * change of its format costs one more test.
+ */
 #define STAMP_FILE RESULT_FILE ".stamp"
 #define SETTING "test-after-boot"
 

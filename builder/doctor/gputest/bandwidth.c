@@ -1,4 +1,7 @@
-/* Copies between host and GPU, on a GPU and between GPUs: timed, and compared byte for byte. */
+/*
+ * The bandwidth and peer tests time copies between host and GPU, on a GPU and between GPUs, and
+ * compare the data byte for byte.
+ */
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -10,10 +13,10 @@
 
 #define MIB (1024 * 1024)
 #define HOST_COPY_BYTES (32 * MIB)
-/* Several times any GPU's cache. */
+/* This is several times the size of any GPU's cache. */
 #define DEVICE_COPY_BYTES (512 * MIB)
 #define BATCHES 5
-/* Long enough to hide the wait for the GPU, and for the host's caches to settle in the first. */
+/* A batch this long hides the wait for the GPU, and the host's caches settle during the first. */
 #define BATCH_SECONDS 0.03
 #define PAGE 4096
 
@@ -67,8 +70,10 @@ static int compare_doubles(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-/* The median, in GB/s. As in NVIDIA's bandwidthTest, a copy on one GPU counts read and written
- * bytes. */
+/*
+ * Notes and returns the median rate in GB/s. As in NVIDIA's bandwidthTest, a copy on one GPU counts
+ * the bytes read and the bytes written.
+ */
 static double measure(GputestJob *job, const char *key, Copy copy)
 {
 	double seconds[BATCHES];
@@ -158,7 +163,7 @@ void gputest_bandwidth(GputestJob *job)
 
 	const char *pinned = round_trip(job, "pinned", copy, PINNED_SEED);
 
-	/* Real data throughout: a GPU may move zeros faster. */
+	/* The buffer is filled with real data, because a GPU may move zeros faster. */
 	for (size_t offset = size; offset + size <= large; offset += size)
 		CUDA(job, cuMemcpyDtoD, first + offset, first, size);
 
@@ -176,19 +181,21 @@ static const char *copy_to_peer(GputestJob *job, Copy copy, int peer)
 	int own_handle = gputest_device_handle(job, job->device);
 	int peer_handle = gputest_device_handle(job, peer), direct;
 
-	copy.to_context = gputest_use(job, peer);
+	copy.to_context = gputest_use_device(job, peer);
 	copy.to = gputest_allocate(job, copy.size);
 	CUDA(job, cuMemsetD8, copy.to, 0, copy.size);
 	CUDA(job, cuCtxSynchronize);
-	gputest_use(job, job->device);
+	gputest_use_device(job, job->device);
 	CUDA(job, cuDeviceCanAccessPeer, &direct, own_handle, peer_handle);
-	/* Without an NVSwitch a GPU has at most eight peers; copies to the rest go through the
-	 * host. */
+	/*
+	 * Without an NVSwitch a GPU has at most eight peers. Copies to the rest go through the
+	 * host.
+	 */
 	direct = direct && CUDA_TRY(job, cuCtxEnablePeerAccess, copy.to_context, 0) == 0;
 
 	double rate = measure(job, doctor_format("to_gpu_%d", peer), copy);
 
-	gputest_use(job, peer);
+	gputest_use_device(job, peer);
 	memset(copy.host, 0, copy.size);
 	CUDA(job, cuMemcpyDtoH, copy.host, copy.to, copy.size);
 	expect_intact(job, copy.host, copy.size, job->device, doctor_format("to GPU %d", peer),
@@ -199,7 +206,7 @@ static const char *copy_to_peer(GputestJob *job, Copy copy, int peer)
 void gputest_peer(GputestJob *job)
 {
 	Copy copy = { TO_PEER, copy_size(job, HOST_COPY_BYTES),
-		      .from_context = gputest_use(job, job->device) };
+		      .from_context = gputest_use_device(job, job->device) };
 	DoctorStrings rates = { 0 };
 
 	copy.host = doctor_alloc(copy.size);

@@ -1,11 +1,14 @@
-/* The part of NVIDIA's driver API that the tests use. Every call returns 0 or an error code. */
+/*
+ * This header declares the part of NVIDIA's driver API that the tests use. Every call returns 0 or
+ * an error code.
+ */
 #pragma once
 
 #include <stddef.h>
 
 typedef unsigned long long CudaPointer;
 
-/* CALL(name, suffix of the symbol, parameters). Every driver with CUDA has these. */
+/* Each row is CALL(name, suffix of the symbol, parameters). Every driver with CUDA has these. */
 #define CUDA_BASIC_CALLS(CALL)                                                                     \
 	CALL(cuInit, , (unsigned flags))                                                           \
 	CALL(cuDeviceGetCount, , (int *count))                                                     \

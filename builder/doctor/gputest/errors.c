@@ -7,7 +7,7 @@
 
 #define FREE_THE_GPU "See who uses it with 'nvidia-smi', and test again when they have finished."
 #define NEWER_DRIVER "Move to a newer driver with 'gpu-doctor driver', or use an older stack."
-#define WHOLE_DRIVER                                                                               \
+#define REINSTALL_DRIVER                                                                           \
 	"Reinstall the driver's packages; in a container, give it the driver's 'compute' "         \
 	"capability."
 
@@ -38,7 +38,7 @@ static const struct {
 	{ 218, 218, "the driver could not compile the kernel's PTX", NEWER_DRIVER },
 	{ 220, 220, "an NVLink has an uncorrectable error",
 	  "Read 'nvidia-smi nvlink -e', and reseat the bridge or the board." },
-	{ 221, 221, "the driver's libnvidia-ptxjitcompiler is missing", WHOLE_DRIVER },
+	{ 221, 221, "the driver's libnvidia-ptxjitcompiler is missing", REINSTALL_DRIVER },
 	{ 222, 222, "the code comes from a toolkit newer than the driver", NEWER_DRIVER },
 	{ 223, 223, "compiling PTX is turned off",
 	  "Unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT." },

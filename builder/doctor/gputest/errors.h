@@ -1,4 +1,4 @@
-/* What a failure means, and what to do about it. */
+/* This module gives the likely cause of a CUDA failure, and a remedy. */
 #pragma once
 
 #define GPUTEST_RUN_CHECK "Run 'gpu-doctor check', which names the fault and its remedy."
@@ -10,7 +10,7 @@ typedef struct {
 	const char *cause, *remedy;
 } GputestAdvice;
 
-/* For a code of the driver API. The runtime uses the same codes from CUDA 10.1 on. */
+/* Explains a code of the driver API. The runtime uses the same codes from CUDA 10.1 on. */
 GputestAdvice gputest_explain_error(int error);
-/* Why a driver that loads may see no GPU. */
+/* Looks at the host to explain why a driver that loads sees no GPU. */
 GputestAdvice gputest_explain_no_gpu(void);

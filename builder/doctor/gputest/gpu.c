@@ -10,7 +10,7 @@
 
 typedef struct {
 	void *context;
-	/* One of the two. */
+	/* Exactly one of these two is set. */
 	CudaPointer on_device;
 	void *pinned;
 } Allocation;
@@ -50,7 +50,7 @@ static void bind_calls(GputestJob *job, void *library)
 	worker.has_all_calls = !missing;
 }
 
-static void __attribute__((noreturn)) skip_for_want_of_a_gpu(GputestJob *job)
+static void __attribute__((noreturn)) skip_without_gpu(GputestJob *job)
 {
 	GputestAdvice advice = gputest_explain_no_gpu();
 
@@ -91,7 +91,7 @@ void gputest_start_driver(GputestJob *job)
 	int error = CUDA_TRY(job, cuInit, 0);
 
 	if (error == CUDA_ERROR_NO_DEVICE)
-		skip_for_want_of_a_gpu(job);
+		skip_without_gpu(job);
 	gputest_require(job, error);
 	worker.started = true;
 }
@@ -130,7 +130,7 @@ static void probe(GputestJob *job)
 		CUDA(job, cuDriverGetVersion, &machine->driver_cuda);
 	CUDA(job, cuDeviceGetCount, &count);
 	if (count < 1)
-		skip_for_want_of_a_gpu(job);
+		skip_without_gpu(job);
 	if (count > GPUTEST_MAX_DEVICES)
 		gputest_fail(job, "Choose fewer with CUDA_VISIBLE_DEVICES.",
 			     "there are %d GPUs, and one run tests at most %d", count,
@@ -150,7 +150,7 @@ static void make_current(GputestJob *job, void *context)
 	worker.current = context;
 }
 
-void *gputest_use(GputestJob *job, int device)
+void *gputest_use_device(GputestJob *job, int device)
 {
 	if (!worker.contexts[device]) {
 		int handle = gputest_device_handle(job, device);
@@ -161,7 +161,7 @@ void *gputest_use(GputestJob *job, int device)
 	return worker.current;
 }
 
-void gputest_tidy(GputestJob *job, int kept_device)
+void gputest_release_resources(GputestJob *job, int kept_device)
 {
 	doctor_foreach (allocation, worker.allocations) {
 		make_current(job, allocation->context);

@@ -1,6 +1,7 @@
 /*
- * One test on one GPU. Jobs run in a worker process and live in memory that it shares with its
- * parent, so what a job has recorded survives a hang or a crash.
+ * A job is one test on one GPU; this module records its progress and result. Jobs run in a worker
+ * process and live in memory that it shares with its parent, so what a job has recorded survives a
+ * hang or a crash.
  */
 #pragma once
 
@@ -29,8 +30,11 @@ typedef enum {
 
 typedef struct {
 	const char *name;
-	/* Ends with gputest_pass(), or does not return. */
+	/*
+	 * It calls gputest_pass() and returns, or ends the worker by failing or skipping the job.
+	 */
 	void (*run)(GputestJob *job);
+	/* A set of GputestNeeds flags. */
 	unsigned needs;
 	/* The test runs once for each soname of this library in the stack. */
 	const char *library;
@@ -45,25 +49,31 @@ typedef struct {
 /* What the driver says about this machine. */
 typedef struct {
 	char driver_version[32];
-	/* As CUDA counts: 12020 is 12.2. */
+	/* The newest CUDA that the driver runs, in CUDA's encoding: 12020 is 12.2. */
 	int driver_cuda;
+	/* This is false for a driver that lacks any of CUDA_LATER_CALLS. */
 	bool driver_has_all_calls;
 	int device_count;
 	GputestDevice devices[GPUTEST_MAX_DEVICES];
 } GputestMachine;
 
+/* What all jobs of one run share. */
 typedef struct {
 	GputestMachine *machine;
+	/* The indexes of the GPUs to test. */
 	DOCTOR_ARRAY(int) devices;
-	/* NULL when there is no toolkit, or its folder's name gives no series. */
+	/*
+	 * Both are NULL without a toolkit, and the series also when the folder's name gives none.
+	 */
 	const char *stack_folder, *stack_series;
 	const char *kernels_folder;
 	int bodies, burn_seconds, time_limit;
 } GputestSettings;
 
+/* A figure or a property that a job reports. */
 typedef struct {
 	char key[48];
-	/* Empty for a number. */
+	/* This is empty when the fact is a number. */
 	char text[256];
 	double number;
 } GputestFact;
@@ -77,7 +87,7 @@ struct GputestJob {
 	GputestResult result;
 	bool hung;
 	double seconds;
-	/* When a long job last got on. Its time limit counts from then. */
+	/* The time at which a long job last made progress. Its time limit counts from then. */
 	volatile double heartbeat;
 	char message[512], remedy[512];
 	/* What the job waits for: a call into NVIDIA's code, or a program. */
@@ -91,22 +101,27 @@ struct GputestJob {
 #define GPUTEST_SET(field, text) snprintf(field, sizeof(field), "%s", text)
 
 const char *gputest_result_name(GputestResult result);
-/* `remedy` may be NULL. */
+/* Records the result and returns. `remedy` may be NULL. */
 void gputest_conclude(GputestJob *job, GputestResult result, const char *remedy,
 		      const char *message);
 
 void gputest_pass(GputestJob *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* These end the worker: after an error a CUDA context may be unusable, so the next job gets a new
- * one. */
+/*
+ * These record the result and end the worker. After an error a CUDA context may be unusable, so the
+ * next job gets a new worker.
+ */
 void gputest_fail(GputestJob *job, const char *remedy, const char *format, ...)
 	__attribute__((format(printf, 3, 4), noreturn));
 void gputest_skip(GputestJob *job, const char *remedy, const char *format, ...)
 	__attribute__((format(printf, 3, 4), noreturn));
 
+/* Names what the job is about to wait for, so that a hang or a crash can be attributed. */
 void gputest_step(GputestJob *job, const char *step);
+/* Restarts the job's time limit. */
 void gputest_heartbeat(GputestJob *job);
+/* These add a fact to the job. Empty text, and a fact for which there is no room, are dropped. */
 void gputest_note_text(GputestJob *job, const char *key, const char *text);
 void gputest_note_number(GputestJob *job, const char *key, double number);
 
-/* Seconds on a clock that never steps. */
+/* Returns the seconds on the monotonic clock. */
 double gputest_now(void);

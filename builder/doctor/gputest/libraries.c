@@ -1,4 +1,7 @@
-/* cudart, cuBLAS and cuDNN, loaded by soname. Their handles end with the worker's context. */
+/*
+ * These tests load cudart, cuBLAS and cuDNN by soname and check a result of each. Their handles end
+ * with the worker's context.
+ */
 #include <dlfcn.h>
 #include <string.h>
 
@@ -21,7 +24,9 @@ static int version_of_runtime(GputestJob *job, void *library)
 	int version = 0;
 
 	gputest_step(job, "cudaRuntimeGetVersion");
-	return get_version && get_version(&version) == 0 ? version : 0;
+	if (!get_version || get_version(&version) != 0)
+		return 0;
+	return version;
 }
 
 int gputest_runtime_version(GputestJob *job)
@@ -31,15 +36,19 @@ int gputest_runtime_version(GputestJob *job)
 
 	DoctorStrings sonames = gputest_stack_sonames(job->settings->stack_folder, "cudart");
 
+	if (!sonames.count)
+		return 0;
 	gputest_step(job, "loading libcudart");
 
-	void *library = sonames.count ? dlopen(sonames.items[0], RTLD_NOW) : NULL;
+	void *library = dlopen(sonames.items[0], RTLD_NOW);
 
-	return library ? version_of_runtime(job, library) : 0;
+	if (!library)
+		return 0;
+	return version_of_runtime(job, library);
 }
 
 /* `describe` names the library's function that turns a status into words. */
-static const char *words_for(void *library, const char *describe, int status)
+static const char *status_text(void *library, const char *describe, int status)
 {
 	const char *(*function)(int) = dlsym(library, describe);
 
@@ -63,7 +72,7 @@ static void require_cudart(GputestJob *job, void *library, int status)
 	gputest_fail(job,
 		     has_driver_code ? gputest_explain_error(status).remedy : SUSPECT_THE_STACK,
 		     "%s: %s (CUDA error %d)", step,
-		     words_for(library, "cudaGetErrorString", status), status);
+		     status_text(library, "cudaGetErrorString", status), status);
 }
 
 #define CUDART(...) require_cudart(job, library, GPUTEST_CALL(job, library, __VA_ARGS__))
@@ -120,7 +129,10 @@ static void require_cublas(GputestJob *job, int status)
 
 #define CUBLAS(...) require_cublas(job, GPUTEST_CALL(job, library, __VA_ARGS__))
 
-/* Both libraries went from four digits to five or six at some major version. */
+/*
+ * Formats the version number of cuBLAS or cuDNN. Both went from four digits to five or six at some
+ * major version, which is what `wide` says.
+ */
 static const char *version_text(size_t number, bool wide)
 {
 	size_t major = wide ? 10000 : 1000;
@@ -209,7 +221,7 @@ static void require_cudnn(GputestJob *job, void *library, int status)
 			     "This cuDNN may be built for another CUDA or not support this GPU; "
 			     "'gpu-doctor check' says which.",
 			     "%s: %s (cuDNN status %d)", job->step,
-			     words_for(library, "cudnnGetErrorString", status), status);
+			     status_text(library, "cudnnGetErrorString", status), status);
 }
 
 #define CUDNN(...) require_cudnn(job, library, GPUTEST_CALL(job, library, __VA_ARGS__))

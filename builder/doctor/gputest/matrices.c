@@ -7,7 +7,7 @@
 
 DOCTOR_EMBED(matmul_ptx, "build/ptx/matmul.ptx");
 
-/* All different, and no multiple of a tile. */
+/* The sizes all differ and none is a multiple of a tile, so that indexing mistakes show. */
 enum {
 	ROWS = 200,
 	COLUMNS = 328,

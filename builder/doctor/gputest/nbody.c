@@ -1,4 +1,4 @@
-/* The three uses of the n-body simulation: a check, a benchmark and a burn-in. */
+/* The nbody test, the benchmark and the burn-in are here. All three run the n-body simulation. */
 #include <string.h>
 
 #include "builder/doctor/gputest/errors.h"
@@ -6,9 +6,9 @@
 #include "builder/doctor/gputest/sweep.h"
 #include "builder/doctor/gputest/tests.h"
 
-/* No multiple of a block. */
+/* This is no multiple of a block, so that the last, partial block is tested too. */
 #define CHECKED_BODIES 2500
-/* These two as in NVIDIA's nbody sample, so that the figures compare. */
+/* These two are as in NVIDIA's nbody sample, so that the figures can be compared. */
 #define BENCHMARK_STEPS 10
 #define FLOPS_PER_INTERACTION 20
 #define BURN_BODIES_PER_MULTIPROCESSOR 2048
@@ -24,7 +24,7 @@ void gputest_nbody(GputestJob *job)
 		     error);
 }
 
-/* In G interactions a second. */
+/* Returns the rate in billions of interactions a second. */
 static double timed_run(GputestJob *job, GputestSimulation *simulation, int steps)
 {
 	double started = gputest_now();

@@ -1,4 +1,7 @@
-/* Has the stack's nvcc build the meta-package's kernel sources, and runs the result. */
+/*
+ * The nvcc test has the stack's compiler build the meta-package's kernel sources, and runs the
+ * result.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/gputest/errors.h"
@@ -17,10 +21,11 @@
 typedef struct {
 	int status;
 	const char *output;
-} Outcome;
+} RunResult;
 
-/* Collects standard output and standard error. */
-static Outcome run_in_scratch(GputestJob *job, const char *step, const char *const *argv)
+/* Runs a program as the job's `step`, and collects its standard output and standard error. */
+DOCTOR_MUST_CHECK static RunResult run_in_scratch(GputestJob *job, const char *step,
+						  const char *const *argv)
 {
 	const char *log = doctor_format("%s/log", job->scratch);
 	int file = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -38,23 +43,24 @@ static Outcome run_in_scratch(GputestJob *job, const char *step, const char *con
 	dup2(terminal, STDERR_FILENO);
 	close(terminal);
 	close(file);
-	return (Outcome){ status, status < 0 ? strerror(-status) : doctor_read("", log) };
+	return (RunResult){ status, status < 0 ? strerror(-status) : doctor_read("", log) };
 }
 
-static const char *telling_line(Outcome outcome)
+/* Returns the first line of the output that names an error, or else the last line. */
+static const char *error_line(RunResult result)
 {
-	DoctorStrings lines = doctor_split(outcome.output, "\n");
+	DoctorStrings lines = doctor_split(result.output, "\n");
 
 	doctor_foreach (line, lines)
 		if (strcasestr(*line, "error") || doctor_contains(*line, "fatal"))
 			return doctor_trim(*line);
 	return lines.count ? doctor_trim(lines.items[lines.count - 1])
-			   : doctor_format("exit status %d", outcome.status);
+			   : doctor_format("exit status %d", result.status);
 }
 
 /* Without `target`, nvcc embeds PTX for its default, which any later GPU runs. */
-static Outcome compile(GputestJob *job, const char *nvcc, const char *source, const char *program,
-		       const char *target)
+DOCTOR_MUST_CHECK static RunResult compile(GputestJob *job, const char *nvcc, const char *source,
+					   const char *program, const char *target)
 {
 	const char *host_compiler = getenv("CUDAHOSTCXX");
 	DoctorStrings argv = { 0 };
@@ -71,7 +77,7 @@ static Outcome compile(GputestJob *job, const char *nvcc, const char *source, co
 }
 
 /* The host's compiler is no part of the stack, and running programs needs none. */
-static void skip_without_host_compiler(GputestJob *job, Outcome built)
+static void skip_without_host_compiler(GputestJob *job, RunResult built)
 {
 	if (doctor_contains(built.output, "unsupported GNU version"))
 		gputest_skip(job,
@@ -92,7 +98,9 @@ static const char *remedy_for_run(const char *output)
 	return code ? gputest_explain_error((int)strtol(code, NULL, 10)).remedy : GPUTEST_RUN_CHECK;
 }
 
-/* The temporary files of nvcc go there too, so none outlives a time-out. */
+/*
+ * Makes the job's scratch folder. nvcc's temporary files go there too, so none outlives a time-out.
+ */
 static void make_scratch(GputestJob *job)
 {
 	const char *parent = getenv("TMPDIR");
@@ -127,7 +135,7 @@ void gputest_nvcc(GputestJob *job)
 	make_scratch(job);
 
 	const char *program = doctor_format("%s/selftest", job->scratch);
-	Outcome built = compile(job, nvcc, source, program, target);
+	RunResult built = compile(job, nvcc, source, program, target);
 
 	if (built.status != 0 && (doctor_contains(built.output, "gpu architecture") ||
 				  doctor_contains(built.output, "gpu-architecture"))) {
@@ -139,18 +147,18 @@ void gputest_nvcc(GputestJob *job)
 		gputest_fail(job,
 			     doctor_format("See all of its output with: %s -o selftest %s",
 					   doctor_shell_word(nvcc), doctor_shell_word(source)),
-			     "nvcc failed: %s", telling_line(built));
+			     "nvcc failed: %s", error_line(built));
 	}
 
-	Outcome ran = run_in_scratch(job, "the program that nvcc built",
-				     DOCTOR_ARGV(program, doctor_format("%d", job->device)));
+	RunResult ran = run_in_scratch(job, "the program that nvcc built",
+				       DOCTOR_ARGV(program, doctor_format("%d", job->device)));
 
 	if (ran.status == -EACCES)
 		gputest_skip(job, OTHER_TMPDIR, "programs may not run from %s",
 			     doctor_folder_name(job->scratch));
 	if (ran.status != 0 || !doctor_contains(ran.output, "Result = PASS"))
 		gputest_fail(job, remedy_for_run(ran.output),
-			     "the program that nvcc built failed: %s", telling_line(ran));
+			     "the program that nvcc built failed: %s", error_line(ran));
 	gputest_note_text(job, "target", target ? target : "default");
 	gputest_pass(job, "built the kernels %s; their results equal the CPU's",
 		     target ? doctor_format("for %s", target)

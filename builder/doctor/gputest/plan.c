@@ -6,7 +6,7 @@
 #include "builder/doctor/gputest/stack.h"
 #include "builder/doctor/gputest/tests.h"
 
-/* What PTX 3.2 for sm_20 needs. */
+/* The built-in kernels are PTX 3.2 for sm_20, which needs at least these. */
 #define OLDEST_CAPABILITY_MAJOR 2
 #define OLDEST_DRIVER_CUDA 5050
 
@@ -32,9 +32,9 @@ typedef struct {
 	const GputestTest *test;
 	int device;
 	const char *soname;
-} Entry;
+} JobSpec;
 
-typedef DOCTOR_ARRAY(Entry) Entries;
+typedef DOCTOR_ARRAY(JobSpec) JobSpecs;
 
 DoctorStrings gputest_test_names(void)
 {
@@ -54,8 +54,8 @@ static bool has_gpu_too_old_for_ptx(const GputestJob *job)
 	return false;
 }
 
-/* Why the job cannot run, or NULL. */
-static const char *obstacle(const GputestJob *job)
+/* Returns why the job cannot run, or NULL if it can. */
+static const char *reason_to_skip(const GputestJob *job)
 {
 	const GputestSettings *settings = job->settings;
 	unsigned needs = job->test->needs;
@@ -75,19 +75,19 @@ static const char *obstacle(const GputestJob *job)
 	return NULL;
 }
 
-static GputestJobs make_jobs(const GputestSettings *settings, Entries entries)
+static GputestJobs make_jobs(const GputestSettings *settings, JobSpecs specs)
 {
-	GputestJobs jobs = { gputest_allocate_shared(entries.count * sizeof(GputestJob)), 0 };
+	GputestJobs jobs = { gputest_allocate_shared(specs.count * sizeof(GputestJob)), 0 };
 
-	doctor_foreach (entry, entries) {
+	doctor_foreach (spec, specs) {
 		GputestJob *job = &jobs.items[jobs.count++];
 
 		job->settings = settings;
-		job->test = entry->test;
-		job->device = entry->device;
-		job->soname = entry->soname;
+		job->test = spec->test;
+		job->device = spec->device;
+		job->soname = spec->soname;
 
-		const char *reason = obstacle(job);
+		const char *reason = reason_to_skip(job);
 
 		if (reason)
 			gputest_conclude(job, GPUTEST_SKIPPED, NULL, reason);
@@ -97,7 +97,7 @@ static GputestJobs make_jobs(const GputestSettings *settings, Entries entries)
 
 GputestJobs gputest_plan_tests(const GputestSettings *settings, DoctorStrings names)
 {
-	Entries entries = { 0 };
+	JobSpecs specs = { 0 };
 
 	doctor_foreach (device, settings->devices) {
 		for (const GputestTest *test = tests; test != tests + DOCTOR_COUNT(tests); test++) {
@@ -109,23 +109,23 @@ GputestJobs gputest_plan_tests(const GputestSettings *settings, DoctorStrings na
 				sonames = gputest_stack_sonames(settings->stack_folder,
 								test->library);
 			if (sonames.count == 0)
-				doctor_push(&entries, { test, *device, NULL });
+				doctor_push(&specs, { test, *device, NULL });
 			doctor_foreach (soname, sonames)
-				doctor_push(&entries, { test, *device, *soname });
+				doctor_push(&specs, { test, *device, *soname });
 		}
 	}
-	return make_jobs(settings, entries);
+	return make_jobs(settings, specs);
 }
 
 GputestJobs gputest_plan_single(const GputestSettings *settings, const GputestTest *test,
 				bool across)
 {
-	Entries entries = { 0 };
+	JobSpecs specs = { 0 };
 
 	if (across)
-		doctor_push(&entries, { test, GPUTEST_ALL_DEVICES, NULL });
+		doctor_push(&specs, { test, GPUTEST_ALL_DEVICES, NULL });
 	else
 		doctor_foreach (device, settings->devices)
-			doctor_push(&entries, { test, *device, NULL });
-	return make_jobs(settings, entries);
+			doctor_push(&specs, { test, *device, NULL });
+	return make_jobs(settings, specs);
 }

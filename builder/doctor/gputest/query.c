@@ -1,4 +1,4 @@
-/* What deviceQuery prints. */
+/* The query test reports the properties of a GPU that NVIDIA's deviceQuery sample prints. */
 #include "builder/doctor/gputest/gpu.h"
 #include "builder/doctor/gputest/tests.h"
 
@@ -31,7 +31,7 @@ static const struct {
 	{ "copy_engines", 40, 1 },
 };
 
-/* Attributes whose value picks a word. */
+/* The value of each of these attributes is an index into its words. */
 static const struct {
 	const char *key;
 	int attribute;
@@ -49,7 +49,10 @@ static const struct {
 	{ "compute_mode", 20, "default exclusive-thread prohibited exclusive-process" },
 };
 
-/* From each compute capability on, up to the last that is known. */
+/*
+ * Each row holds from its compute capability up to the next row. Returns 0 for a GPU that is too
+ * new to be known.
+ */
 static int cores_per_multiprocessor(const GputestDevice *device)
 {
 	static const struct {

@@ -18,20 +18,22 @@
 #include "builder/doctor/gputest/gpu.h"
 
 /* A process stuck inside the kernel module outlives SIGKILL, and must not hold us with it. */
-#define SECONDS_TO_DIE 5
+#define KILL_TIMEOUT_SECONDS 5
 
-/* Starting the driver takes longer than most tests, so one worker runs a GPU's jobs until one goes
- * wrong. */
+/*
+ * Starting the driver takes longer than most tests, so one worker runs a GPU's jobs until one goes
+ * wrong.
+ */
 typedef struct {
 	pid_t process;
-	/* Carries one byte for each job that passes. */
+	/* This pipe carries one byte for each job that passes. */
 	int progress;
 	double job_started;
-	/* One past its last job. */
+	/* This points one past its last job. */
 	const GputestJob *end;
 } Worker;
 
-static void __attribute__((noreturn)) give_up(void)
+static void __attribute__((noreturn)) exit_with_errno(void)
 {
 	exit(doctor_fail("cannot start a test: %s", strerror(errno)));
 }
@@ -41,13 +43,13 @@ void *gputest_allocate_shared(size_t size)
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	if (memory == MAP_FAILED)
-		give_up();
+		exit_with_errno();
 	return memory;
 }
 
 static void __attribute__((noreturn)) work(GputestJob *job, const GputestJob *end, int progress)
 {
-	/* A group of its own, so that a compiler it has started is killed with it. */
+	/* The worker leads a process group, so that a compiler it has started is killed with it. */
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGTTOU, SIG_IGN);
@@ -59,9 +61,9 @@ static void __attribute__((noreturn)) work(GputestJob *job, const GputestJob *en
 		if (job->result != GPUTEST_PENDING)
 			continue;
 		gputest_start_driver(job);
-		gputest_tidy(job, needs_context ? job->device : GPUTEST_ALL_DEVICES);
+		gputest_release_resources(job, needs_context ? job->device : GPUTEST_ALL_DEVICES);
 		if (needs_context && job->device != GPUTEST_ALL_DEVICES)
-			gputest_use(job, job->device);
+			gputest_use_device(job, job->device);
 		job->test->run(job);
 		if (write(progress, "", 1) != 1)
 			break;
@@ -78,10 +80,10 @@ static Worker start_worker(GputestJob *first, const GputestJob *end_of_all)
 		worker.end++;
 	fflush(NULL);
 	if (pipe2(channel, O_CLOEXEC) != 0)
-		give_up();
+		exit_with_errno();
 	worker.process = fork();
 	if (worker.process < 0)
-		give_up();
+		exit_with_errno();
 	if (worker.process == 0)
 		work(first, worker.end, channel[1]);
 	setpgid(worker.process, worker.process);
@@ -90,10 +92,10 @@ static Worker start_worker(GputestJob *first, const GputestJob *end_of_all)
 	return worker;
 }
 
-/* Returns the wait status. */
+/* Kills the worker's process group, and returns the worker's wait status. */
 static int stop_worker(Worker *worker)
 {
-	double deadline = gputest_now() + SECONDS_TO_DIE;
+	double deadline = gputest_now() + KILL_TIMEOUT_SECONDS;
 	int status = 0;
 
 	kill(-worker->process, SIGKILL);
@@ -115,16 +117,15 @@ static bool answers_in_time(const Worker *worker, const GputestJob *job)
 	return true;
 }
 
-static const char *remedy_for_silence(const GputestJob *job)
+static const char *remedy_for_hang(const GputestJob *job)
 {
 	if (job->test->needs & GPUTEST_NEEDS_STACK)
 		return "A stack older than the GPU does this; 'gpu-doctor check' says if it is. On "
-		       "a "
-		       "slow or busy machine, raise --timeout.";
+		       "a slow or busy machine, raise --timeout.";
 	return "Look for Xid lines in 'dmesg', then reboot. On a busy GPU, raise --timeout.";
 }
 
-static const char *describe_death(const GputestJob *job, int status)
+static const char *describe_crash(const GputestJob *job, int status)
 {
 	if (WIFSIGNALED(status))
 		return doctor_format("crashed in %s: %s", job->step, strsignal(WTERMSIG(status)));
@@ -147,12 +148,12 @@ static void await_job(Worker *worker, GputestJob *job)
 		return;
 	job->hung = !answered;
 	if (job->hung)
-		gputest_conclude(job, GPUTEST_FAILED, remedy_for_silence(job),
+		gputest_conclude(job, GPUTEST_FAILED, remedy_for_hang(job),
 				 doctor_format("hung in %s: no answer in %d s", job->step,
 					       job->settings->time_limit));
 	else
 		gputest_conclude(job, GPUTEST_FAILED, GPUTEST_RUN_CHECK,
-				 describe_death(job, status));
+				 describe_crash(job, status));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -161,8 +162,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 	return remove(path);
 }
 
-/* Later tests would sit out their time limits too. A hung library says nothing of the GPU. */
-static void spare_hung_gpu(GputestJob *job, const GputestJob *end)
+/*
+ * Skips the remaining tests of a GPU that hung, since each would wait out its time limit too. A
+ * hung library says nothing about the GPU.
+ */
+static void skip_rest_of_hung_gpu(GputestJob *job, const GputestJob *end)
 {
 	if (!job->hung || (job->test->needs & GPUTEST_NEEDS_STACK))
 		return;
@@ -180,7 +184,7 @@ void gputest_run_jobs(GputestJob *jobs, size_t count, bool together,
 
 	/* An inherited SIG_IGN would hide how a worker ended. */
 	signal(SIGCHLD, SIG_DFL);
-	/* Read before any worker runs ahead and writes results. */
+	/* This is noted first, because a worker runs ahead and writes results. */
 	for (size_t i = 0; i < count; i++)
 		pending[i] = jobs[i].result == GPUTEST_PENDING;
 	for (size_t i = 0; together && i < count; i++)
@@ -199,7 +203,7 @@ void gputest_run_jobs(GputestJob *jobs, size_t count, bool together,
 			stop_worker(worker);
 		if (*job->scratch)
 			nftw(job->scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-		spare_hung_gpu(job, jobs + count);
+		skip_rest_of_hung_gpu(job, jobs + count);
 		if (done)
 			done(job, i > 0 ? job - 1 : NULL);
 	}

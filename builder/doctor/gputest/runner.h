@@ -1,9 +1,12 @@
-/* Runs jobs in worker processes, so that a hang or a crash in NVIDIA's code is only a result. */
+/*
+ * This module runs jobs in worker processes, so that a hang or a crash in NVIDIA's code only fails
+ * a test.
+ */
 #pragma once
 
 #include "builder/doctor/gputest/job.h"
 
-/* Zeroed memory that workers share with their parent. */
+/* Returns zeroed memory that workers share with their parent. Ends the program on failure. */
 void *gputest_allocate_shared(size_t size) __attribute__((returns_nonnull));
 
 /*

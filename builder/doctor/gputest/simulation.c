@@ -7,9 +7,9 @@
 
 DOCTOR_EMBED(nbody_ptx, "build/ptx/nbody.ptx");
 
-/* Enough that the last wave of blocks, which leaves part of the GPU idle, hardly counts. */
+/* With this many blocks the last wave, which leaves part of the GPU idle, hardly counts. */
 #define BLOCKS_PER_MULTIPROCESSOR 96
-/* What the CPU checks of one step. With few bodies that is all of them. */
+/* The CPU checks this many interactions of one step. With few bodies that is all of them. */
 #define CHECKED_INTERACTIONS 16000000
 
 /* Every GPU holds all bodies, and moves those of its share. */
@@ -27,7 +27,7 @@ static void prepare_share(GputestJob *job, GputestShare *share, int total)
 
 	share->slice_length = BLOCKS_FOR(total, wanted_slices * NBODY_THREADS) * NBODY_THREADS;
 	share->slices = BLOCKS_FOR(total, share->slice_length);
-	gputest_use(job, share->device);
+	gputest_use_device(job, share->device);
 	share->accelerate = gputest_load_kernel(job, nbody_ptx, "nbody_accelerate");
 	share->advance = gputest_load_kernel(job, nbody_ptx, "nbody_advance");
 	share->bodies = gputest_allocate(job, sizeof(Vector) * total);
@@ -47,7 +47,7 @@ GputestSimulation gputest_simulation_new(GputestJob *job, int count)
 	simulation.shares = doctor_alloc(simulation.share_count * sizeof(GputestShare));
 	for (int i = 0; i < simulation.share_count; i++)
 		all_power += known[devices[i]].multiprocessors;
-	/* One body each, and the rest by the number of multiprocessors. */
+	/* Each GPU gets one body, and the rest are divided by the number of multiprocessors. */
 	for (int i = 0, first = 0; i < simulation.share_count; i++) {
 		power += known[devices[i]].multiprocessors;
 
@@ -66,7 +66,7 @@ GputestSimulation gputest_simulation_new(GputestJob *job, int count)
 #define FOR_EACH_SHARE(job, simulation, share)                                                     \
 	for (GputestShare * (share) = (simulation)->shares;                                        \
 	     (share) != (simulation)->shares + (simulation)->share_count &&                        \
-	     gputest_use(job, (share)->device);                                                    \
+	     gputest_use_device(job, (share)->device);                                             \
 	     (share)++)
 
 static void send_bodies(GputestJob *job, GputestSimulation *simulation)
@@ -107,11 +107,11 @@ static void launch_step(GputestJob *job, GputestShare *share, int total)
 {
 	GputestExtent block = { NBODY_THREADS, 1 };
 	GputestExtent sliced = { BLOCKS_FOR(share->count, NBODY_PER_BLOCK), share->slices };
-	GputestExtent whole = { BLOCKS_FOR(share->count, NBODY_THREADS), 1 };
+	GputestExtent unsliced = { BLOCKS_FOR(share->count, NBODY_THREADS), 1 };
 
 	GPUTEST_LAUNCH(job, share->accelerate, sliced, block, &share->bodies, &share->partial,
 		       &total, &share->first, &share->count, &share->slice_length);
-	GPUTEST_LAUNCH(job, share->advance, whole, block, &share->bodies, &share->velocities,
+	GPUTEST_LAUNCH(job, share->advance, unsliced, block, &share->bodies, &share->velocities,
 		       &share->partial, &share->first, &share->count, &share->slices);
 }
 

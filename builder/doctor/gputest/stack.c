@@ -1,8 +1,10 @@
 #include "builder/doctor/gputest/stack.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/version.h"
@@ -11,20 +13,20 @@ const char *gputest_real_folder(const char *path)
 {
 	char real[4096];
 
-	return path && realpath(path, real) && doctor_is_folder("", real)
-		       ? doctor_format("%s", real)
-		       : NULL;
+	if (!path || !realpath(path, real) || !doctor_is_folder("", real))
+		return NULL;
+	return doctor_format("%s", real);
 }
 
 const char *gputest_stack_folder(const char *wanted)
 {
-	if (wanted && !strchr(wanted, '/') && !doctor_version_valid(wanted))
+	if (wanted && strchr(wanted, '/'))
+		return gputest_real_folder(wanted);
+	if (wanted && !doctor_version_valid(wanted))
 		return NULL;
 	if (wanted)
 		return gputest_real_folder(
-			strchr(wanted, '/') ? wanted
-					    : doctor_format("/usr/local/cuda-%s",
-							    doctor_version_prefix(wanted, 2)));
+			doctor_format("/usr/local/cuda-%s", doctor_version_prefix(wanted, 2)));
 
 	const char *chosen = gputest_real_folder(getenv("CUDA_HOME"));
 
@@ -35,7 +37,9 @@ const char *gputest_stack_series(const char *folder)
 {
 	const char *series = doctor_after(doctor_base_name(folder), "cuda-");
 
-	return series && doctor_version_valid(series) ? series : NULL;
+	if (!series || !doctor_version_valid(series))
+		return NULL;
+	return series;
 }
 
 const char *gputest_stack_libraries(const char *folder)
@@ -78,14 +82,36 @@ const char *gputest_stack_package(const char *series, const char *suffix)
 	return doctor_format("gpu-stack-%s%s", series ? series : "X.Y", suffix);
 }
 
+/*
+ * Stacks share sonames, and the default one's libraries win. A program that wants another stack
+ * gets its folder in LD_LIBRARY_PATH from the modulefile, which the loader reads only at start.
+ */
+int gputest_stack_enter(const char *folder, char **arguments)
+{
+	const char *libraries = gputest_stack_libraries(folder);
+	DoctorStrings path = doctor_split(getenv("LD_LIBRARY_PATH"), ":"), command = { 0 };
+
+	if (doctor_equal(folder, gputest_stack_folder(NULL)))
+		return 0;
+	setenv("CUDA_HOME", folder, 1);
+	setenv("LD_LIBRARY_PATH",
+	       path.count ? doctor_format("%s:%s", libraries, doctor_join(path, ":")) : libraries,
+	       1);
+	doctor_push(&command, "gpu-doctor");
+	for (char **argument = arguments; *argument; argument++)
+		doctor_push(&command, *argument);
+	execv("/proc/self/exe", (char *const *)command.items);
+	return -errno;
+}
+
 const char *gputest_file_of(void *function)
 {
 	Dl_info found;
 	char real[4096];
 
-	return dladdr(function, &found) && realpath(found.dli_fname, real)
-		       ? doctor_format("%s", real)
-		       : "";
+	if (!dladdr(function, &found) || !realpath(found.dli_fname, real))
+		return "";
+	return doctor_format("%s", real);
 }
 
 void *gputest_open_library(GputestJob *job)

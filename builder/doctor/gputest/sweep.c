@@ -40,7 +40,7 @@ static void launch(GputestJob *job, GputestSweep *sweep, void *kernel, size_t ch
 		       &pattern.multiplier, &pattern.mask, &sweep->wrong);
 }
 
-/* Checks the first `chunks` against pattern `number`. */
+/* Counts the words in the first `chunks` chunks that differ from pattern `number`. */
 static unsigned long long count_wrong(GputestJob *job, GputestSweep *sweep, size_t chunks,
 				      unsigned number)
 {

@@ -1,4 +1,4 @@
-/* The tests. plan.c lists them. */
+/* This header declares the function of each test. plan.c has their names and needs. */
 #pragma once
 
 #include "builder/doctor/gputest/job.h"
@@ -16,5 +16,5 @@ void gputest_nvcc(GputestJob *job);
 void gputest_benchmark(GputestJob *job);
 void gputest_burn(GputestJob *job);
 
-/* The job's stack's runtime, as CUDA counts versions; 0 when it has none that loads. */
+/* Returns the version of the stack's runtime in CUDA's encoding, or 0 if none loads. */
 int gputest_runtime_version(GputestJob *job);

@@ -1,4 +1,7 @@
-/* Taking folders out of profiles and ld.so.conf, and leaving the rest of each file as it was. */
+/*
+ * This file plans the edits that take folders out of profiles and ld.so.conf, and leave the rest of
+ * each file as it was.
+ */
 #include <string.h>
 
 #include "builder/doctor/base/files.h"
@@ -6,7 +9,7 @@
 
 #define MARK "# gpu-doctor migrate: "
 
-typedef DOCTOR_ARRAY(const DoctorPathEntry *) Entries;
+typedef DOCTOR_ARRAY(const DoctorPathEntry *) PathEntries;
 
 /* /usr/local/cuda itself stays in a profile: the packages bring it back. */
 static bool has_to_go(const DoctorPlan *plan, const DoctorPathEntry *entry)
@@ -16,13 +19,16 @@ static bool has_to_go(const DoctorPlan *plan, const DoctorPathEntry *entry)
 	if (!entry->file || doctor_contains(doctor_base_name(entry->file), "gpu-stack") ||
 	    !doctor_after(folder, DOCTOR_DEFAULT_CUDA "-"))
 		return false;
-	doctor_foreach (tree, plan->leaving_trees)
+	doctor_foreach (tree, plan->removed_toolkits)
 		if (doctor_after(folder, doctor_format("%s/", *tree)))
 			return true;
 	return !entry->real_folder && !entry->guarded;
 }
 
-/* `line` without one element of its list, or NULL when that is not a plain matter. */
+/*
+ * Returns `line` without one element of its colon-separated list, or NULL when quoting or the
+ * syntax around it makes that unsafe.
+ */
 static const char *cut_element(const char *line, const char *element)
 {
 	size_t length = strlen(element);
@@ -40,8 +46,8 @@ static const char *cut_element(const char *line, const char *element)
 	return NULL;
 }
 
-/* NULL when only a person can do it safely. */
-static const char *rewrite_line(const char *line, Entries entries)
+/* Returns `line` without the entries, or NULL when only a person can edit it safely. */
+static const char *rewrite_line(const char *line, PathEntries entries)
 {
 	const DoctorPathEntry *first = entries.items[0];
 	const char *text = line + strspn(line, " \t");
@@ -57,14 +63,17 @@ static const char *rewrite_line(const char *line, Entries entries)
 	    !strpbrk(text, ";&|\\") && !doctor_after(text, "then ") && !doctor_after(text, "else "))
 		return doctor_format("%.*s%s" MARK "%s", (int)(text - line), line,
 				     is_script ? ": " : "", text);
-	doctor_foreach (entry, entries)
-		line = line ? cut_element(line, (*entry)->spelling) : NULL;
+	doctor_foreach (entry, entries) {
+		line = cut_element(line, (*entry)->spelling);
+		if (!line)
+			return NULL;
+	}
 	return line;
 }
 
-static Entries entries_at(const DoctorPlan *plan, const char *file, int line)
+static PathEntries entries_at(const DoctorPlan *plan, const char *file, int line)
 {
-	Entries entries = { 0 };
+	PathEntries entries = { 0 };
 
 	doctor_foreach (entry, plan->host->paths.entries)
 		if (entry->line == line && doctor_equal(entry->file, file) &&
@@ -94,27 +103,27 @@ static void plan_file(DoctorPlan *plan, const char *file)
 		text += 3;
 	}
 	for (int number = 1; text && *text; number++) {
-		size_t whole = strcspn(text, "\n"),
-		       length = whole - (whole && text[whole - 1] == '\r');
+		size_t end = strcspn(text, "\n");
+		size_t length = end - (end && text[end - 1] == '\r');
 		const char *before = doctor_copy(text, length), *after = before;
-		Entries entries = entries_at(plan, file, number);
+		PathEntries entries = entries_at(plan, file, number);
 
 		if (entries.count) {
 			after = rewrite_line(before, entries);
 			possible &= after != NULL;
 			doctor_push(&edit.changes, (DoctorLineChange){ number, before, after });
 		}
-		whole += text[whole] == '\n';
+		end += text[end] == '\n';
 		doctor_push(&pieces, after ? after : before);
-		doctor_push(&pieces, doctor_copy(text + length, whole - length));
-		text += whole;
+		doctor_push(&pieces, doctor_copy(text + length, end - length));
+		text += end;
 	}
 	edit.new_text = doctor_join(pieces, "");
 	if (possible)
 		doctor_push(&plan->edits, edit);
 	else
 		doctor_foreach (change, edit.changes)
-			doctor_push(&plan->by_hand,
+			doctor_push(&plan->manual_steps,
 				    doctor_format("Take the old CUDA out of %s:%d: %s", file,
 						  change->line, doctor_trim(change->before)));
 }

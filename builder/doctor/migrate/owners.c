@@ -1,4 +1,4 @@
-/* Migration never moves a package's file. */
+/* This file asks dpkg and rpm who owns a path, because a migration never moves a package's file. */
 #include <string.h>
 
 #include "builder/doctor/base/child.h"
@@ -11,7 +11,7 @@ static const char *without_usr(const char *path)
 	return doctor_after(path, "/usr/") ? path + strlen("/usr") : path;
 }
 
-static bool lists(const char *files, const char *path)
+static bool file_list_has(const char *files, const char *path)
 {
 	const char *line = doctor_format("%s\n", without_usr(path));
 
@@ -43,7 +43,7 @@ DoctorStrings doctor_unpackaged(const DoctorHost *host, DoctorStrings paths)
 	const char *files = doctor_format("\n%s\n", doctor_join(all, "\n"));
 
 	doctor_foreach (path, paths)
-		if (!lists(files, *path) && !(has_rpm && rpm_owns(host, *path)))
+		if (!file_list_has(files, *path) && !(has_rpm && rpm_owns(host, *path)))
 			doctor_push(&unowned, *path);
 	return unowned;
 }

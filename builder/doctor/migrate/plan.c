@@ -24,7 +24,9 @@
 	"/lib/modules/*/updates/dkms/nvidia-*.ko* /lib/modules/*/extra/nvidia.ko* "                \
 	"/lib/modules/*/extra/nvidia-*.ko*"
 
-/* By its real folder, so that a file with two names under a merged /usr is listed once. */
+/*
+ * Lists the file under its real folder, so that one with two names in a merged /usr appears once.
+ */
 static void add_leftover(DoctorPlan *plan, const char *path)
 {
 	const char *root = plan->host->root;
@@ -58,11 +60,12 @@ static void add_logged_files(DoctorPlan *plan)
 	const DoctorHost *host = plan->host;
 
 	doctor_foreach (line, doctor_lines(doctor_read(host->root, "/var/lib/nvidia/log"))) {
-		const char *path = doctor_after(*line, "0: /") || doctor_after(*line, "1: /")
-					   ? *line + strlen("0: ")
-					   : NULL;
+		if (!doctor_after(*line, "0: /") && !doctor_after(*line, "1: /"))
+			continue;
 
-		if (path && !doctor_is_folder(host->root, path))
+		const char *path = *line + strlen("0: ");
+
+		if (!doctor_is_folder(host->root, path))
 			add_leftover(plan, path);
 	}
 }
@@ -90,7 +93,10 @@ static bool has_packaged_driver(const DoctorHost *host)
 	return host->installed.drivers.count || host->driver.other_packages.count;
 }
 
-/* The uninstaller would delete the packages' files, and bring back stale ones. */
+/*
+ * Plans for a runfile driver that shares its paths with packages. Its uninstaller is not run, since
+ * it would delete the packages' files and bring back stale ones.
+ */
 static void plan_overlaid_driver(DoctorPlan *plan, const char *version)
 {
 	bool is_also_ours = false;
@@ -100,8 +106,9 @@ static void plan_overlaid_driver(DoctorPlan *plan, const char *version)
 	add_leftovers(plan, INSTALLER_FILES);
 	if (version && !is_also_ours && !plan->host->driver.other_packages.count)
 		add_versioned_files(plan, version);
-	doctor_push(&plan->by_hand, "The runfile and the driver's packages have written over each "
-				    "other: reinstall those packages.");
+	doctor_push(&plan->manual_steps,
+		    "The runfile and the driver's packages have written over each "
+		    "other: reinstall those packages.");
 }
 
 static void plan_driver(DoctorPlan *plan, bool use_uninstallers)
@@ -136,7 +143,7 @@ static void plan_driver(DoctorPlan *plan, bool use_uninstallers)
 									    : "--silent",
 			true);
 	else
-		doctor_push(&plan->by_hand,
+		doctor_push(&plan->manual_steps,
 			    "If the runfile replaced the system's OpenGL libraries, "
 			    "reinstall Mesa and the X server.");
 	add_logged_files(plan);
@@ -173,7 +180,7 @@ static void plan_toolkit(DoctorPlan *plan, const DoctorToolkit *toolkit, bool us
 			      doctor_format("%s/bin/cuda-uninstaller %s/bin/uninstall_cuda_*.pl",
 					    tree, tree));
 		doctor_push(
-			&plan->by_hand,
+			&plan->manual_steps,
 			doctor_format("A runfile and packages have written over each other in %s: "
 				      "reinstall those packages.",
 				      tree));
@@ -185,7 +192,7 @@ static void plan_toolkit(DoctorPlan *plan, const DoctorToolkit *toolkit, bool us
 			plan, doctor_format("CUDA %s", toolkit->version ? toolkit->version : ""),
 			toolkit->uninstaller,
 			doctor_ends_with(toolkit->uninstaller, ".pl") ? "" : "--silent", false);
-	doctor_push(&plan->leaving_trees, tree);
+	doctor_push(&plan->removed_toolkits, tree);
 	add_leftover(plan, tree);
 }
 
@@ -194,7 +201,7 @@ static void plan_default_link(DoctorPlan *plan)
 	const DoctorToolkits *toolkits = &plan->host->toolkits;
 	bool leaves = !toolkits->default_path;
 
-	doctor_foreach (tree, plan->leaving_trees)
+	doctor_foreach (tree, plan->removed_toolkits)
 		leaves |= doctor_equal(doctor_resolve(plan->host->root, *tree),
 				       toolkits->default_path);
 	if (toolkits->default_link && leaves &&
@@ -210,7 +217,7 @@ static void plan_cudnn(DoctorPlan *plan, const DoctorCudnn *cudnn)
 	const char *prefix = doctor_after(folder, "/usr/lib") ? "/usr" : doctor_folder_name(folder);
 	bool shares_folder = false;
 
-	/* In a runfile's tree it leaves or stays with the tree. */
+	/* A cuDNN inside a runfile's toolkit is removed or kept with that toolkit. */
 	if (cudnn->packaged || (tree && !holds_our_stack(host, tree->path)))
 		return;
 	doctor_foreach (other, host->toolkits.cudnn)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/version.h"
@@ -27,12 +28,18 @@ static const char *const catalog_commands[] = {
 	[DOCTOR_ZYPPER] = "zypper --quiet --non-interactive update gpu-stack-catalog",
 };
 
-/* `line` is split at blanks. What the command prints is dropped, but its errors are shown. */
-static bool run_line(const char *line)
+/* Runs `line`, split at blanks. Its standard output is dropped, but its errors are shown. */
+DOCTOR_MUST_CHECK static bool run_line(const char *line)
 {
 	const char *dropped;
 
 	return doctor_run(doctor_words(line).items, &dropped) == 0;
+}
+
+/* apt prints a failure itself, and the index that it already has may still be enough. */
+static void update_apt_index(const char *options)
+{
+	doctor_ignore_failure(run_line(doctor_format("apt-get -qq update %s", options)));
 }
 
 bool doctor_manager_is_apt_1_0(const DoctorHost *host)
@@ -43,8 +50,8 @@ bool doctor_manager_is_apt_1_0(const DoctorHost *host)
 bool doctor_manager_update_catalog(const DoctorHost *host)
 {
 	if (host->system.manager == DOCTOR_APT && doctor_exists("", APT_SOURCE))
-		run_line("apt-get -qq update -o Dir::Etc::SourceList=" APT_SOURCE
-			 " -o Dir::Etc::SourceParts=- -o APT::Get::List-Cleanup=0");
+		update_apt_index("-o Dir::Etc::SourceList=" APT_SOURCE
+				 " -o Dir::Etc::SourceParts=- -o APT::Get::List-Cleanup=0");
 	return run_line(catalog_commands[host->system.manager]);
 }
 
@@ -53,12 +60,22 @@ static DoctorStrings installed_debs(void)
 	DoctorStrings names = { 0 };
 	const char *listing;
 
-	doctor_run(DOCTOR_ARGV("dpkg-query", "-W", "-f", "${Package} ${Status}\n"), &listing);
+	doctor_ignore_failure(doctor_run(
+		DOCTOR_ARGV("dpkg-query", "-W", "-f", "${Package} ${Status}\n"), &listing));
 	doctor_foreach (line, doctor_lines(listing))
 		if (**line && !doctor_ends_with(*line, " not-installed") &&
 		    !doctor_ends_with(*line, " config-files"))
 			doctor_push(&names, doctor_words(*line).items[0]);
 	return names;
+}
+
+static DoctorStrings installed_rpms_of_ours(void)
+{
+	const char *listing;
+
+	doctor_ignore_failure(doctor_run(
+		DOCTOR_ARGV("rpm", "-qa", "--qf", "%{NAME}\n", "gpu-stack-*"), &listing));
+	return doctor_words(listing);
 }
 
 static DoctorStrings missing_headers(const DoctorHost *host)
@@ -86,8 +103,8 @@ void doctor_manager_install_headers(const DoctorHost *host)
 
 	/* A fresh image has no index, and so would not find dkms either. */
 	if (host->system.manager == DOCTOR_APT && (missing.count || !host->system.has_dkms))
-		run_line("apt-get -qq update");
-	/* One by one, since the headers of an old kernel may have left the archive. */
+		update_apt_index("");
+	/* They are installed one by one, since those of an old kernel may have left the archive. */
 	doctor_foreach (name, missing) {
 		printf("Installing %s.\n", *name);
 		if (!run_line(
@@ -101,12 +118,10 @@ void doctor_manager_install_headers(const DoctorHost *host)
 DoctorStrings doctor_manager_driver_packages(const DoctorHost *host)
 {
 	DoctorStrings ours = { 0 };
-	const char *rpms = "";
+	DoctorStrings installed =
+		host->system.manager == DOCTOR_APT ? installed_debs() : installed_rpms_of_ours();
 
-	if (host->system.manager != DOCTOR_APT)
-		doctor_run(DOCTOR_ARGV("rpm", "-qa", "--qf", "%{NAME}\n", "gpu-stack-*"), &rpms);
-	doctor_foreach (name,
-			host->system.manager == DOCTOR_APT ? installed_debs() : doctor_words(rpms))
+	doctor_foreach (name, installed)
 		if (doctor_name_parse(*name).branch)
 			doctor_push_once(&ours, *name);
 	return ours;
@@ -119,20 +134,21 @@ void doctor_manager_erase_other_branches(const DoctorHost *host, const char *ver
 	doctor_foreach (name, doctor_manager_driver_packages(host))
 		if (!doctor_equal(doctor_name_parse(*name).branch,
 				  doctor_version_prefix(version, 1)))
-			run_line(doctor_format("dnf -qy --disablerepo=* remove %s", *name));
+			doctor_ignore_failure(run_line(
+				doctor_format("dnf -qy --disablerepo=* remove %s", *name)));
 }
 
-/* Each name between `before` and `after`, as words. */
-static const char *spell(DoctorStrings names, const char *before, const char *after)
+/* Returns the names as words of a command line, each with a prefix and a suffix. */
+static const char *join_names(DoctorStrings names, const char *prefix, const char *suffix)
 {
 	const char *words = "";
 
 	doctor_foreach (name, names)
-		words = doctor_format("%s %s%s%s", words, before, *name, after);
+		words = doctor_format("%s %s%s%s", words, prefix, *name, suffix);
 	return words;
 }
 
-static bool goes_back(const DoctorMove *move)
+static bool is_downgrade(const DoctorMove *move)
 {
 	return move->from.version &&
 	       doctor_version_compare(move->to.version, move->from.version) < 0;
@@ -140,7 +156,7 @@ static bool goes_back(const DoctorMove *move)
 
 static const char *yum_move(const DoctorMove *move, DoctorStrings leaving, const char *coming)
 {
-	bool back = goes_back(move);
+	bool back = is_downgrade(move);
 
 	if (!leaving.count)
 		return doctor_format("%s %s", back ? "downgrade" : "install", coming);
@@ -149,7 +165,7 @@ static const char *yum_move(const DoctorMove *move, DoctorStrings leaving, const
 	 * installs an earlier version only of a package that it also removes.
 	 */
 	return doctor_format("swap -- remove %s -- install %s",
-			     spell(back ? move->present : leaving, "", ""), coming);
+			     join_names(back ? move->present : leaving, "", ""), coming);
 }
 
 /*
@@ -158,10 +174,10 @@ static const char *yum_move(const DoctorMove *move, DoctorStrings leaving, const
  */
 static DoctorStrings apt_move(const DoctorHost *host, const DoctorMove *move, DoctorStrings leaving)
 {
-	const char *coming = spell(move->wanted, "", doctor_format("=%s-*", move->to.version));
+	const char *coming = join_names(move->wanted, "", doctor_format("=%s-*", move->to.version));
 	const char *options = move->assume_yes ? "-y" : "";
 	bool downgrades = doctor_has(move->present, doctor_driver_package(move->to.version, "")) &&
-			  goes_back(move);
+			  is_downgrade(move);
 	DoctorStrings command = { 0 };
 
 	if (move->assume_yes && downgrades && doctor_manager_is_apt_1_0(host)) {
@@ -171,10 +187,10 @@ static DoctorStrings apt_move(const DoctorHost *host, const DoctorMove *move, Do
 		options = "-o APT::Get::Assume-Yes=false";
 	}
 
-	/* Spelt as a setting, because apt 1.0 rejects the option. */
+	/* allow-downgrades is given as a setting, because apt 1.0 rejects the option. */
 	const char *line =
 		doctor_format("apt-get %s -o APT::Get::allow-downgrades=true install %s %s",
-			      options, coming, spell(leaving, "", "-"));
+			      options, coming, join_names(leaving, "", "-"));
 
 	doctor_foreach (word, doctor_words(line))
 		doctor_push(&command, *word);
@@ -184,7 +200,7 @@ static DoctorStrings apt_move(const DoctorHost *host, const DoctorMove *move, Do
 DoctorStrings doctor_manager_move_command(const DoctorHost *host, const DoctorMove *move)
 {
 	const char *version = move->to.version, *yes = move->assume_yes ? "-y" : "";
-	const char *rpms = spell(move->wanted, "", doctor_format("-%s", version));
+	const char *rpms = join_names(move->wanted, "", doctor_format("-%s", version));
 	DoctorStrings leaving = { 0 };
 
 	doctor_foreach (name, move->present)
@@ -205,7 +221,7 @@ DoctorStrings doctor_manager_move_command(const DoctorHost *host, const DoctorMo
 		return doctor_words(
 			doctor_format("zypper %s install --oldpackage -- %s %s",
 				      move->assume_yes ? "--non-interactive" : "",
-				      spell(move->wanted, "", doctor_format("=%s", version)),
-				      spell(leaving, "-", "")));
+				      join_names(move->wanted, "", doctor_format("=%s", version)),
+				      join_names(leaving, "-", "")));
 	}
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
@@ -16,15 +17,17 @@
 #define OUR_LOCK "solvable_name: ^gpu-stack-"
 
 /* An empty `text` removes the file. */
-static bool replace_file(const DoctorHost *host, const char *path, const char *text)
+DOCTOR_MUST_CHECK static bool replace_file(const DoctorHost *host, const char *path,
+					   const char *text)
 {
-	struct stat old = { .st_mode = 0644 };
+	struct stat old;
 	int result = 0;
 
 	if (doctor_equal(doctor_read(host->root, path), text))
 		return true;
 	/* A source entry may hold a password, so its mode is kept. */
-	doctor_stat(host->root, path, &old);
+	if (!doctor_stat(host->root, path, &old))
+		old.st_mode = 0644;
 	if (*text)
 		result = doctor_write(host->root, path, text, old.st_mode & 0777);
 	else if (unlink(doctor_outside_path(host->root, path)) != 0 && errno != ENOENT)
@@ -56,7 +59,10 @@ static const char *any_release_of(const char *version)
 	return doctor_format("%s-*", version);
 }
 
-/* What comes after `start` in any of `versions`, or in a release of one, for a bracket. */
+/*
+ * Returns each character that can follow `start` in one of `versions`, for a bracket expression.
+ * After a complete version that is the dash before its release.
+ */
 static const char *characters_after(const char *start, DoctorStrings versions)
 {
 	const char *characters = "";
@@ -129,7 +135,9 @@ static const char *apt_pins(const DoctorHost *host, const DoctorHolds *holds)
 			  : "";
 }
 
-/* An exclude cannot say "except", so these globs match all that differs from `text` after `same`.
+/*
+ * An exclude cannot say "except", so this adds globs that match whatever differs from `text` after
+ * its first `same` characters.
  */
 static void exclude_others(DoctorStrings *globs, const char *prefix, const char *text, size_t same)
 {
@@ -151,7 +159,10 @@ static DoctorStrings rpm_excludes(const DoctorHolds *holds)
 			exclude_others(&globs, DOCTOR_DRIVER_PREFIX, branch, 0);
 		if (!holds->follow && strchr(version, '.')) {
 			exclude_others(&globs, prefix, version, strlen(branch) + 1);
-			/* No range: dnf would take its dash for the start of the release. */
+			/*
+			 * The digits are spelt out, since dnf takes the dash of a range for the
+			 * start of the release.
+			 */
 			doctor_push(&globs, doctor_format("%s%s[.0123456789]*", prefix, version));
 		}
 	}
@@ -162,7 +173,7 @@ static DoctorStrings rpm_excludes(const DoctorHolds *holds)
 	return globs;
 }
 
-/* Ours are told by their shape, so that those of an administrator stay. */
+/* Our excludes are recognised by their shape, so that an administrator's are kept. */
 static bool is_our_exclude(const char *glob)
 {
 	return doctor_after(glob, "gpu-stack-") &&
@@ -173,12 +184,21 @@ static bool is_our_exclude(const char *glob)
 static const char *exclude_value(const char *line)
 {
 	const char *equals = strchr(line, '=');
-	const char *key = equals ? doctor_trim(doctor_copy(line, equals - line)) : NULL;
 
-	return doctor_equal(key, "exclude") || doctor_equal(key, "excludepkgs") ? equals + 1 : NULL;
+	if (!equals)
+		return NULL;
+
+	const char *key = doctor_trim(doctor_copy(line, equals - line));
+
+	if (!doctor_equal(key, "exclude") && !doctor_equal(key, "excludepkgs"))
+		return NULL;
+	return equals + 1;
 }
 
-/* NULL when the text has no [gpu-stack] section. */
+/*
+ * Returns the .repo file `text` with our excludes replaced, or NULL when it has no [gpu-stack]
+ * section.
+ */
 static const char *with_excludes(const char *text, DoctorStrings ours)
 {
 	DoctorStrings lines = { 0 }, globs = { 0 };
@@ -212,7 +232,7 @@ static const char *with_excludes(const char *text, DoctorStrings ours)
 	return doctor_join(lines, "");
 }
 
-static bool write_excludes(const DoctorHost *host, const DoctorHolds *holds)
+DOCTOR_MUST_CHECK static bool write_excludes(const DoctorHost *host, const DoctorHolds *holds)
 {
 	doctor_foreach (path, doctor_glob(host->root, "/etc/yum.repos.d/*.repo")) {
 		const char *text =
@@ -251,7 +271,7 @@ static DoctorStrings foreign_locks(const char *text)
 }
 
 /* Only what is not installed is locked, so the driver can still be removed. */
-static bool write_locks(const DoctorHost *host, const DoctorHolds *holds)
+DOCTOR_MUST_CHECK static bool write_locks(const DoctorHost *host, const DoctorHolds *holds)
 {
 	DoctorStrings locks = foreign_locks(doctor_read(host->root, ZYPPER_LOCKS));
 	const char *version = holds->driver.version;

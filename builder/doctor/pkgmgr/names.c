@@ -8,10 +8,14 @@ DoctorName doctor_name_parse(const char *package)
 {
 	const char *of_driver = doctor_after(package, DOCTOR_DRIVER_PREFIX);
 	const char *rest = of_driver ? of_driver : doctor_after(package, "gpu-stack-");
-	const char *number = rest ? doctor_copy(rest, strcspn(rest, "-")) : NULL;
 	DoctorName name = { .part = "" };
 
-	if (!rest || !doctor_version_valid(number))
+	if (!rest)
+		return name;
+
+	const char *number = doctor_copy(rest, strcspn(rest, "-"));
+
+	if (!doctor_version_valid(number))
 		return name;
 	name.part = rest + strlen(number);
 	if (!of_driver) {

@@ -1,4 +1,4 @@
-/* What the name of one of our packages says about it. */
+/* This module parses and builds the names of our packages. */
 #pragma once
 
 #include "builder/doctor/compat/catalog.h"
@@ -6,17 +6,18 @@
 #define DOCTOR_DRIVER_PREFIX "gpu-stack-driver-"
 
 typedef struct {
-	/* One of these two, or neither for another package. */
+	/* A driver's package has a branch, a stack's has a series, and any other has neither. */
 	const char *branch, *series;
 	/* What follows the branch or series, such as "-dkms"; empty for the main package. */
 	const char *part;
-	/* The flavour, if it holds the kernel module. */
+	/* The module flavour, or NULL unless the package holds the kernel module. */
 	const char *module;
 } DoctorName;
 
 DoctorName doctor_name_parse(const char *package);
+/* Returns the name of one `part` of a driver, such as gpu-stack-driver-535-dkms. */
 const char *doctor_driver_package(const char *version, const char *part);
-/* The part that holds the kernel module of that flavour. */
+/* Returns the part that holds the kernel module of that flavour: "-dkms" or "-open-dkms". */
 const char *doctor_module_part(const char *module);
-/* "535.261.03", or "580.65.06 with open kernel modules". */
+/* Names a driver for a message: "535.261.03", or "580.65.06 with open kernel modules". */
 const char *doctor_driver_title(DoctorDriver driver);

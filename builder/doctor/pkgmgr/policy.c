@@ -97,10 +97,10 @@ static DoctorStrings releases_of(DoctorStrings versions, const char *series)
  * A series of which nothing fits is left open, for the guard to explain.
  */
 static DoctorHeldStack hold_stack(const DoctorHost *host, const char *driver, const char *series,
-				  DoctorStrings at_hand)
+				  DoctorStrings available)
 {
 	DoctorHeldStack held = { .series = series };
-	DoctorStrings known = releases_of(at_hand, series);
+	DoctorStrings known = releases_of(available, series);
 	const char *newest_usable = NULL;
 
 	doctor_foreach (version, releases_of(host->installed.stacks, series))
@@ -123,17 +123,17 @@ static DoctorHeldStack hold_stack(const DoctorHost *host, const char *driver, co
 
 static void hold_stacks(const DoctorHost *host, const char *driver, DoctorHolds *holds)
 {
-	DoctorStrings at_hand = { 0 }, all_series = { 0 };
+	DoctorStrings available = { 0 }, all_series = { 0 };
 
 	doctor_foreach (version, host->installed.stacks)
-		doctor_push(&at_hand, *version);
+		doctor_push(&available, *version);
 	doctor_foreach (version, host->offered.stacks)
-		doctor_push(&at_hand, *version);
-	doctor_foreach (version, at_hand)
+		doctor_push(&available, *version);
+	doctor_foreach (version, available)
 		doctor_push_once(&all_series, doctor_version_prefix(*version, 2));
 	doctor_version_sort(&all_series);
 	doctor_foreach (series, all_series) {
-		DoctorHeldStack held = hold_stack(host, driver, *series, at_hand);
+		DoctorHeldStack held = hold_stack(host, driver, *series, available);
 
 		if (held.too_new.count)
 			doctor_push(&holds->stacks, held);
@@ -152,7 +152,10 @@ DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preferenc
 	} else {
 		DoctorChoice choice = doctor_standing_choice(host, preference);
 
-		/* Also when it does not fit: the resolver must get as far as the guard. */
+		/*
+		 * It is chosen even if it does not fit, so that the resolver gets as far as the
+		 * guard.
+		 */
 		holds.driver = choice.driver;
 		if (!in_use && choice.fits && host->bus.gpus.count)
 			in_use = choice.driver.version;
@@ -160,4 +163,12 @@ DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preferenc
 	if (in_use)
 		hold_stacks(host, in_use, &holds);
 	return holds;
+}
+
+bool doctor_holds_bar(const DoctorHolds *holds, DoctorName name, const char *version)
+{
+	if (!doctor_equal(name.branch, doctor_version_prefix(holds->driver.version, 1)))
+		return !holds->installed;
+	return (name.module && !doctor_equal(name.module, holds->driver.module)) ||
+	       (version && !holds->follow && !doctor_equal(version, holds->driver.version));
 }

@@ -1,23 +1,31 @@
-/* Which driver this host is to have, and which toolkit updates it therefore cannot take. */
+/*
+ * This module decides which driver the host is to have, and which toolkit updates it therefore
+ * cannot take.
+ */
 #pragma once
 
+#include "builder/doctor/base/attributes.h"
+#include "builder/doctor/pkgmgr/names.h"
 #include "builder/doctor/rules/checks.h"
 
 /* What the administrator asked for with `gpu-doctor driver`. */
 typedef struct {
-	/* A branch or a version, and a flavour; NULL leaves each to gpu-doctor. */
+	/* A branch or a version, and a module flavour. gpu-doctor chooses whichever is NULL. */
 	const char *version, *module;
+	/* Routine upgrades may update the driver within its branch. */
 	bool follow;
 } DoctorPreference;
 
+/* A CUDA series whose later releases are held back. */
 typedef struct {
 	const char *series;
-	/* The releases after the newest at hand that the driver runs, which it does not. */
+	/* The releases that the driver cannot run, above the newest available one that it can. */
 	DoctorStrings too_new;
 } DoctorHeldStack;
 
+/* What the package manager must not install or upgrade. */
 typedef struct {
-	/* Without a version, there is no driver to hold or to choose. */
+	/* Its version is NULL when there is no driver to hold or to choose. */
 	DoctorDriver driver;
 	/*
 	 * An installed driver satisfies every stack, so only its own updates need barring, and a
@@ -28,15 +36,24 @@ typedef struct {
 	DOCTOR_ARRAY(DoctorHeldStack) stacks;
 } DoctorHolds;
 
-/* These return false after printing the cause. */
-bool doctor_preference_read(const DoctorHost *host, DoctorPreference *preference);
-/* An empty wish leaves no file. */
-bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference);
+/*
+ * Reads the recorded preference, which is empty if there is none. Returns false after printing the
+ * cause.
+ */
+DOCTOR_MUST_CHECK bool doctor_preference_read(const DoctorHost *host, DoctorPreference *preference);
+/* Records the preference; an empty one removes the file. Returns false after printing the cause. */
+DOCTOR_MUST_CHECK bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference);
 
-/* Ours; without a version when there is none. */
+/* Returns the driver that our packages have installed. Its version is NULL when there is none. */
 DoctorDriver doctor_installed_driver(const DoctorHost *host);
-/* The best driver within the wish, for the cards, the kernel and the installed stacks. */
+/*
+ * Returns the best driver that matches the preference and fits the cards, the kernel and the
+ * installed stacks.
+ */
 DoctorChoice doctor_choose_within(const DoctorHost *host, DoctorPreference preference);
-/* The same, but passing over a wish that the repository no longer offers. */
+/* Chooses in the same way, but ignores a preference that the repository cannot meet. */
 DoctorChoice doctor_standing_choice(const DoctorHost *host, DoctorPreference preference);
+/* Works out the holds that the host needs. Nothing is written. */
 DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preference);
+/* Tells whether the holds keep out that driver package. `version` is NULL for any version. */
+bool doctor_holds_bar(const DoctorHolds *holds, DoctorName name, const char *version);

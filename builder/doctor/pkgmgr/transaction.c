@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *doctor_next_line(FILE *in)
+/* Returns the next line, trimmed, or NULL at the end of the input. */
+static const char *next_line(FILE *in)
 {
 	char *buffer = NULL;
 	size_t capacity = 0;
@@ -13,15 +14,16 @@ const char *doctor_next_line(FILE *in)
 	return line;
 }
 
-static DoctorChange *change_of(DoctorTransaction *transaction, const char *name)
+static DoctorPackageChange *find_or_add_package(DoctorTransaction *transaction, const char *name)
 {
 	doctor_foreach (change, *transaction)
 		if (doctor_equal(change->name, name))
 			return change;
-	doctor_push(transaction, (DoctorChange){ .name = name });
+	doctor_push(transaction, (DoctorPackageChange){ .name = name });
 	return &transaction->items[transaction->count - 1];
 }
 
+/* Strips the epoch and the release. apt writes "-" for no version, which gives NULL. */
 static const char *upstream_version(const char *full)
 {
 	const char *epoch = strchr(full, ':');
@@ -33,17 +35,17 @@ static const char *upstream_version(const char *full)
 	return release ? doctor_copy(version, release - version) : version;
 }
 
-static void add(DoctorTransaction *transaction, bool incoming, const char *name,
-		const char *version)
+static void set_version(DoctorTransaction *transaction, bool incoming, const char *name,
+			const char *version)
 {
-	DoctorChange *change = change_of(transaction, name);
+	DoctorPackageChange *change = find_or_add_package(transaction, name);
 
 	*(incoming ? &change->after : &change->before) = upstream_version(version);
 }
 
 bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction)
 {
-	for (const char *line; (line = doctor_next_line(in));) {
+	for (const char *line; (line = next_line(in));) {
 		DoctorStrings words = doctor_words(line);
 
 		if (!words.count)
@@ -53,7 +55,7 @@ bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction)
 
 		if (words.count < 3 || (!incoming && !doctor_equal(words.items[0], "remove")))
 			return false;
-		add(transaction, incoming, words.items[1], words.items[2]);
+		set_version(transaction, incoming, words.items[1], words.items[2]);
 	}
 	return true;
 }
@@ -61,28 +63,28 @@ bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction)
 /* After the settings come lines of "NAME OLD < NEW ACTION", where the action may be a file. */
 bool doctor_transaction_read_apt(FILE *in, DoctorTransaction *transaction)
 {
-	const char *line = doctor_next_line(in);
+	const char *line = next_line(in);
 
 	if (!doctor_equal(line, "VERSION 2"))
 		return false;
 	while (line && *line)
-		line = doctor_next_line(in);
-	while ((line = doctor_next_line(in))) {
+		line = next_line(in);
+	while ((line = next_line(in))) {
 		DoctorStrings words = doctor_words(line);
 
 		if (words.count < 5 || doctor_equal(words.items[4], "**CONFIGURE**"))
 			continue;
-		add(transaction, false, words.items[0], words.items[1]);
+		set_version(transaction, false, words.items[0], words.items[1]);
 		if (doctor_equal(words.items[4], "**REMOVE**"))
 			continue;
-		add(transaction, true, words.items[0], words.items[3]);
-		change_of(transaction, words.items[0])->deb = strchr(line, '/');
+		set_version(transaction, true, words.items[0], words.items[3]);
+		find_or_add_package(transaction, words.items[0])->deb = strchr(line, '/');
 	}
 	return true;
 }
 
 /* Names, versions and actions hold no quotes or braces, so the reply needs no JSON parser. */
-static const char *member(const char *object, const char *key)
+static const char *json_member(const char *object, const char *key)
 {
 	DoctorStrings words = doctor_split(object, "\":,[] ");
 
@@ -99,15 +101,26 @@ bool doctor_transaction_ask_dnf5(FILE *in, FILE *out, DoctorTransaction *transac
 	      out);
 	fflush(out);
 
-	const char *reply = doctor_next_line(in);
-	const char *list = reply ? strchr(reply, '[') : NULL;
+	const char *reply = next_line(in);
 
+	if (!reply)
+		return false;
+
+	const char *list = strchr(reply, '[');
+
+	if (!list)
+		return false;
 	doctor_foreach (object, doctor_split(list, "{}")) {
-		const char *action = member(*object, "action"), *name = member(*object, "name");
-		const char *version = member(*object, "version");
+		const char *action = json_member(*object, "action"),
+			   *name = json_member(*object, "name");
+		const char *version = json_member(*object, "version");
 
+		/*
+		 * Install, Upgrade, Downgrade and Reinstall bring a version in; E and O take one
+		 * out.
+		 */
 		if (action && name && version && strchr("IUDREO", *action))
-			add(transaction, strchr("IUDR", *action), name, version);
+			set_version(transaction, strchr("IUDR", *action), name, version);
 	}
-	return list;
+	return true;
 }

@@ -1,27 +1,31 @@
-/* A package manager's transaction, as its hook hands it over. */
+/* This module reads a package manager's transaction, in the form that its hook hands over. */
 #pragma once
 
 #include <stdio.h>
 
+#include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/text.h"
 
+/* What a transaction does to one package. */
 typedef struct {
 	const char *name;
-	/* Without epoch and release; NULL for a package that comes, or goes. */
+	/*
+	 * The versions, without epoch and release. `before` is NULL for an install, and `after` for
+	 * a removal.
+	 */
 	const char *before, *after;
+	/* The path of the file to be installed. Only apt gives it; otherwise it is NULL. */
 	const char *deb;
-} DoctorChange;
+} DoctorPackageChange;
 
-typedef DOCTOR_ARRAY(DoctorChange) DoctorTransaction;
+typedef DOCTOR_ARRAY(DoctorPackageChange) DoctorTransaction;
 
-/* These return false for input of another form. */
+/* Each of these adds to `transaction`, and returns false for input of another form. */
 
-/* Lines of "install NAME VERSION" and "remove NAME VERSION". An upgrade is one of each. */
-bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction);
-/* Version 2 of apt's DPkg::Pre-Install-Pkgs protocol. */
-bool doctor_transaction_read_apt(FILE *in, DoctorTransaction *transaction);
+/* Reads lines of "install NAME VERSION" and "remove NAME VERSION". An upgrade is one of each. */
+DOCTOR_MUST_CHECK bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction);
+/* Reads version 2 of apt's DPkg::Pre-Install-Pkgs protocol. */
+DOCTOR_MUST_CHECK bool doctor_transaction_read_apt(FILE *in, DoctorTransaction *transaction);
 /* Asks the actions plugin of dnf5, in its JSON mode. */
-bool doctor_transaction_ask_dnf5(FILE *in, FILE *out, DoctorTransaction *transaction);
-
-/* The next line without its end, or NULL. */
-const char *doctor_next_line(FILE *in);
+DOCTOR_MUST_CHECK bool doctor_transaction_ask_dnf5(FILE *in, FILE *out,
+						   DoctorTransaction *transaction);

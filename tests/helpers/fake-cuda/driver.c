@@ -1,4 +1,4 @@
-/* libcuda.so.1. It is stricter about contexts and bounds than the real one. */
+/* This is the fake libcuda.so.1. It is stricter about contexts and bounds than the real one. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #include "builder/doctor/gputest/driver-api.h"
 #include "tests/helpers/fake-cuda/fake.h"
 
-/* The definitions below must agree with what gpu-doctor believes. */
+/* These declarations make the compiler check the definitions below against driver-api.h. */
 #define DECLARE(name, suffix, parameters) int name##suffix parameters;
 CUDA_BASIC_CALLS(DECLARE)
 CUDA_LATER_CALLS(DECLARE)
@@ -218,8 +218,10 @@ int cuMemGetInfo_v2(size_t *available, size_t *total)
 	return 0;
 }
 
-/* The memory starts as rubbish and ends at a page that faults, which catches a kernel that
- * overruns. */
+/*
+ * The memory is filled with rubbish and ends at a page that faults, which catches a kernel that
+ * overruns.
+ */
 int cuMemAlloc_v2(CudaPointer *pointer, size_t size)
 {
 	ENTER_CONTEXT("cuMemAlloc");
@@ -349,7 +351,7 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
 	if (fault != FAKE_IDLE)
 		fake_launch(kernel, (unsigned[]){ grid_x, grid_y },
 			    (unsigned[]){ block_x, block_y }, arguments);
-	/* In a float, the top bit of the fraction. */
+	/* This flips the top bit of the fraction of a float. */
 	if (fault == FAKE_WRONG)
 		*output ^= 1 << 22;
 	return 0;

@@ -1,4 +1,5 @@
-// The real kernels, built for the CPU. A block's threads are coroutines that yield at each barrier.
+// This file builds the real kernels for the CPU. A block's threads are coroutines that yield at
+// each barrier.
 #include <cmath>
 #include <cstring>
 #include <ucontext.h>

@@ -1,4 +1,4 @@
-/* cudart, cuBLAS and cuDNN in one file, which tests copy to each of their sonames. */
+/* This file fakes cudart, cuBLAS and cuDNN at once. The tests copy it to each of their sonames. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +18,7 @@ const char *cudaGetErrorString(int error)
 			   : "other";
 }
 
-/* As in exclusive compute mode, where a context that was left open keeps the runtime out. */
+/* It fails while a context is open, as the real one does in exclusive compute mode. */
 int cudaSetDevice(int device UNUSED)
 {
 	FAKE_ENTER("cudaSetDevice");
@@ -67,7 +67,7 @@ int cublasGetVersion_v2(void *handle UNUSED, int *version)
 	return 0;
 }
 
-/* Column-major, neither factor transposed. */
+/* The matrices are column-major, and neither factor may be transposed. */
 int cublasSgemm_v2(void *handle UNUSED, int transpose_a, int transpose_b, int m, int n, int k,
 		   const float *alpha, const float *a, int lda, const float *b, int ldb,
 		   const float *beta, float *c, int ldc)
@@ -88,7 +88,7 @@ int cublasSgemm_v2(void *handle UNUSED, int transpose_a, int transpose_b, int m,
 	return 0;
 }
 
-/* Serves for tensors, filters and convolutions. */
+/* One struct serves as the descriptor of a tensor, a filter and a convolution. */
 typedef struct {
 	int count, channels, height, width, padding;
 } Shape;
@@ -129,7 +129,7 @@ int cudnnSetTensor4dDescriptor(Shape *shape, int format, int type, int n, int c,
 int cudnnSetFilter4dDescriptor(Shape *, int, int, int, int, int, int)
 	__attribute__((alias("cudnnSetTensor4dDescriptor")));
 
-/* The signature of cuDNN 5. */
+/* This has the signature of cuDNN 5. */
 int cudnnSetConvolution2dDescriptor(Shape *shape, int pad_h, int pad_w, int u, int v, int scale_x,
 				    int scale_y, int mode)
 {

@@ -1,0 +1,100 @@
+#include "builder/doctor/pkgmgr/guard.h"
+
+#include <stdlib.h>
+
+#include "builder/doctor/base/child.h"
+#include "builder/doctor/base/version.h"
+#include "builder/doctor/pkgmgr/names.h"
+
+/* A transaction, in the terms that the install rules take. */
+typedef struct {
+	DoctorRequest request;
+	/* The request for the same packages at their installed versions. */
+	DoctorRequest installed;
+	bool only_upgrades;
+} TransactionRequest;
+
+static bool is_toolkit_part(DoctorName name, const char *version)
+{
+	return doctor_equal(doctor_version_prefix(version, 2), name.series) &&
+	       doctor_equal(name.part, "-runtime");
+}
+
+/* Adds the package to the request, and returns true, if the install rules cover it. */
+static bool add_to_request(DoctorRequest *request, DoctorName name, const char *version)
+{
+	if (!doctor_version_valid(version))
+		return false;
+	if (name.module)
+		request->driver = (DoctorDriver){ version, name.module };
+	else if (name.series && !*name.part)
+		doctor_push(&request->stacks, version);
+	else if (name.series && is_toolkit_part(name, version))
+		doctor_push(&request->toolkits, version);
+	else
+		return false;
+	return true;
+}
+
+/*
+ * Returns the bytes that a deb takes once installed, or 0 if that is unknown. rpm checks the free
+ * space itself, but dpkg would fill the disk halfway through.
+ */
+static long long installed_size(const char *deb)
+{
+	const char *kibibytes;
+
+	if (doctor_run(DOCTOR_ARGV("dpkg-deb", "--field", deb, "Installed-Size"), &kibibytes) != 0)
+		return 0;
+	return strtoll(kibibytes, NULL, 10) * 1024;
+}
+
+static TransactionRequest request_for(DoctorTransaction transaction)
+{
+	TransactionRequest asked = { .request.whole_transaction = true, .only_upgrades = true };
+	DoctorRequest *request = &asked.request;
+
+	doctor_foreach (change, transaction) {
+		DoctorName name = doctor_name_parse(change->name);
+
+		doctor_push(change->after ? &request->added : &request->removed, change->name);
+		/* A reinstall or a new release of the same version changes nothing that matters. */
+		if (!change->after || doctor_equal(change->before, change->after))
+			continue;
+		if (name.series && !change->before && change->deb)
+			request->bytes_needed += installed_size(change->deb);
+		if (add_to_request(request, name, change->after) &&
+		    !add_to_request(&asked.installed, name, change->before))
+			asked.only_upgrades = false;
+	}
+	return asked;
+}
+
+/* An upgrade must not fail over what is already wrong with the host. */
+static DoctorReport without_existing_findings(DoctorReport report, const DoctorRequest *installed)
+{
+	DoctorReport fresh = { .host = report.host };
+	DoctorStrings old = { 0 };
+
+	doctor_foreach (finding, doctor_check_install(report.host, installed).findings)
+		doctor_push(&old, doctor_format("%s %d", finding->id, finding->level));
+	doctor_foreach (finding, report.findings)
+		if (!doctor_has(old, doctor_format("%s %d", finding->id, finding->level)))
+			doctor_push(&fresh.findings, *finding);
+	return fresh;
+}
+
+DoctorReport doctor_guard_check(const char *root, DoctorTransaction transaction)
+{
+	TransactionRequest asked = request_for(transaction);
+	const DoctorRequest *request = &asked.request;
+
+	if (!request->driver.version && !request->stacks.count && !request->toolkits.count)
+		return (DoctorReport){ 0 };
+
+	DoctorReport report = doctor_check_install(doctor_host_gather(root), request);
+
+	if (asked.only_upgrades)
+		return without_existing_findings(report, &asked.installed);
+	return report;
+}

@@ -12,35 +12,36 @@
 
 static GsResolver *const resolvers[GS_FORMAT_COUNT] = { gs_resolver_apt, gs_resolver_libsolv };
 
+/* One release of a distribution, such as "ubuntu 16.04". */
 typedef struct {
 	char *name;
 	const char *glibc;
-} Release;
+} Distro;
 
-/* Distributions that supply the same names, and so differ only in their glibc. */
+/* A family is a set of distributions that supply the same names and differ only in glibc. */
 typedef struct {
 	GsFormat format;
-	/* Release, by rising glibc. */
-	GPtrArray *releases;
+	/* Its members (Distro), oldest glibc first. */
+	GPtrArray *distros;
 	GPtrArray *supplied;
 } Family;
 
 typedef struct {
 	const char *const *indexes;
 	bool has_driver;
-	/* For each target that needs a newer glibc, the names of the releases that are too old. */
+	/* Maps each target that needs a newer glibc to the names of the distros that lack it. */
 	GHashTable *too_old;
 } Check;
 
-static void release_free(Release *release)
+static void distro_free(Distro *distro)
 {
-	g_free(release->name);
-	g_free(release);
+	g_free(distro->name);
+	g_free(distro);
 }
 
 static void family_clear(Family *family)
 {
-	g_ptr_array_unref(family->releases);
+	g_ptr_array_unref(family->distros);
 	g_ptr_array_unref(family->supplied);
 }
 
@@ -48,59 +49,63 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Family, family_clear)
 
 static int compare_glibc(const void *a, const void *b)
 {
-	return gs_version_compare(((const Release *)a)->glibc, ((const Release *)b)->glibc);
+	return gs_version_compare(((const Distro *)a)->glibc, ((const Distro *)b)->glibc);
 }
 
-static bool read_family(Family *family, const GsYaml *node, const GsTsv *table, GError **error)
+GS_MUST_CHECK static bool read_family(Family *family, const GsYaml *yaml, const GsTsv *tsv,
+				      GError **error)
 {
-	const GsYaml *since = gs_yaml_get(node, "since");
+	const GsYaml *since = gs_yaml_get(yaml, "since");
 
 	while (family->format < GS_FORMAT_COUNT &&
-	       g_strcmp0(gs_yaml_text(node, "format"), gs_format_names[family->format]) != 0)
+	       g_strcmp0(gs_yaml_text(yaml, "format"), gs_format_names[family->format]) != 0)
 		family->format++;
-	if (family->format == GS_FORMAT_COUNT || !since || !gs_yaml_get(node, "supplies") ||
-	    node->children->len != 3)
-		return gs_yaml_fail(node, error,
+	if (family->format == GS_FORMAT_COUNT || !since || !gs_yaml_get(yaml, "supplies") ||
+	    yaml->children->len != 3)
+		return gs_yaml_fail(yaml, error,
 				    "expected the keys format (deb or rpm), since and supplies");
-	gs_yaml_foreach (item, gs_yaml_get(node, "supplies")) {
+	gs_yaml_foreach (item, gs_yaml_get(yaml, "supplies")) {
 		if (!item->text)
 			return gs_yaml_fail(item, error, "expected names");
 		g_ptr_array_extend_and_steal(family->supplied, gs_text_words(item->text));
 	}
-	for (size_t row = 0; row < gs_tsv_rows(table); row++) {
-		const char *distro = gs_tsv_cell(table, row, "distro");
-		const char *version = gs_tsv_cell(table, row, "version");
-		const char *glibc = gs_tsv_cell(table, row, "glibc");
-		const char *oldest =
-			distro && version && glibc ? gs_yaml_text(since, distro) : NULL;
+	for (size_t row = 0; row < gs_tsv_rows(tsv); row++) {
+		const char *name = gs_tsv_cell(tsv, row, "distro");
+		const char *version = gs_tsv_cell(tsv, row, "version");
+		const char *glibc = gs_tsv_cell(tsv, row, "glibc");
+
+		if (!name || !version || !glibc)
+			continue;
+
+		const char *oldest = gs_yaml_text(since, name);
 
 		if (!oldest || gs_version_compare(version, oldest) < 0)
 			continue;
 
-		Release release = { g_strdup_printf("%s %s", distro, version), glibc };
+		Distro distro = { g_strdup_printf("%s %s", name, version), glibc };
 
-		g_ptr_array_add(family->releases, g_memdup2(&release, sizeof release));
+		g_ptr_array_add(family->distros, g_memdup2(&distro, sizeof distro));
 	}
-	gs_array_sort(family->releases, compare_glibc);
-	return family->releases->len > 0 ||
+	gs_array_sort(family->distros, compare_glibc);
+	return family->distros->len > 0 ||
 	       gs_yaml_fail(since, error, "compat/distros.tsv has none of these distributions");
 }
 
-/* Leaves in `targets` those that fail, and gives the first one's problem. */
-static bool keep_failures(const Check *check, const Family *family, const char *glibc,
-			  GPtrArray *targets, char **first_problem, GError **error)
+/* Asks the resolver, keeps in `targets` only those that fail, and gives the first one's problem. */
+GS_MUST_CHECK static bool keep_failures(const Check *check, const Family *family, const char *glibc,
+					GPtrArray *targets, char **first_problem, GError **error)
 {
 	g_autofree const char **names = g_new0(const char *, targets->len + 1);
 	g_autofree const char **supplied = g_new0(const char *, family->supplied->len + 2);
 	g_autofree char **problems = g_new0(char *, targets->len);
-	const GsQuestion question = { check->indexes[family->format], supplied, glibc, names };
+	const GsResolverQuery query = { check->indexes[family->format], supplied, glibc, names };
 
 	for (size_t i = 0; i < targets->len; i++)
 		names[i] = targets->pdata[i];
 	for (size_t i = 0; i < family->supplied->len; i++)
 		supplied[i] = family->supplied->pdata[i];
 	supplied[family->supplied->len] = check->has_driver ? NULL : ANY_DRIVER;
-	if (!resolvers[family->format](&question, problems, error))
+	if (!resolvers[family->format](&query, problems, error))
 		return false;
 	g_ptr_array_set_size(targets, 0);
 	for (size_t i = 0; names[i]; i++) {
@@ -116,30 +121,33 @@ static bool keep_failures(const Check *check, const Family *family, const char *
 	return true;
 }
 
-static void note_too_old(const Check *check, const char *target, const Release *release)
+static void note_too_old(const Check *check, const char *target, const Distro *distro)
 {
 	if (!g_hash_table_contains(check->too_old, target))
 		g_hash_table_insert(check->too_old, (char *)target, gs_array_new(g_free));
-	gs_strings_add(g_hash_table_lookup(check->too_old, target), release->name);
+	gs_strings_add(g_hash_table_lookup(check->too_old, target), distro->name);
 }
 
-/* What installs on a family's oldest release installs on the rest, so one answer mostly does. */
-static bool check_family(const Check *check, const Family *family, const GPtrArray *all_targets,
-			 GError **error)
+/*
+ * What installs with one glibc installs with every newer one, so only the targets that failed are
+ * tried again. One that fails even with FUTURE_GLIBC lacks something else, and that is an error.
+ */
+GS_MUST_CHECK static bool check_family(const Check *check, const Family *family,
+				       const GPtrArray *all_targets, GError **error)
 {
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
 	g_autofree char *problem = NULL;
-	const char *asked = "", *newest = "";
+	const char *checked_glibc = "", *newest = "";
 
 	g_ptr_array_extend(targets, (GPtrArray *)all_targets, NULL, NULL);
-	gs_array_foreach (const Release, release, family->releases) {
-		if (targets->len > 0 && !g_str_equal(release->glibc, asked) &&
-		    !keep_failures(check, family, release->glibc, targets, &problem, error))
+	gs_array_foreach (const Distro, distro, family->distros) {
+		if (targets->len > 0 && !g_str_equal(distro->glibc, checked_glibc) &&
+		    !keep_failures(check, family, distro->glibc, targets, &problem, error))
 			return false;
-		asked = release->glibc;
-		newest = release->name;
+		checked_glibc = distro->glibc;
+		newest = distro->name;
 		gs_array_foreach (const char, target, targets)
-			note_too_old(check, target, release);
+			note_too_old(check, target, distro);
 	}
 	if (targets->len > 0 &&
 	    !keep_failures(check, family, FUTURE_GLIBC, targets, &problem, error))
@@ -151,14 +159,14 @@ static bool check_family(const Check *check, const Family *family, const GPtrArr
 		       gs_format_names[family->format], (char *)targets->pdata[0], newest, problem);
 }
 
-static void report(const Check *check, const GPtrArray *targets, GsProgress *progress)
+static void give_notices(const Check *check, const GPtrArray *targets, GsProgress *progress)
 {
 	bool has_stack = false;
 
 	gs_array_foreach (const char, target, targets) {
 		g_autofree char *stack = gs_name_stack(target);
-		const GPtrArray *releases = g_hash_table_lookup(check->too_old, target);
-		g_autofree char *names = releases ? gs_strings_join(releases, ", ") : NULL;
+		const GPtrArray *distros = g_hash_table_lookup(check->too_old, target);
+		g_autofree char *names = distros ? gs_strings_join(distros, ", ") : NULL;
 
 		has_stack |= stack != NULL;
 		if (names)
@@ -176,8 +184,20 @@ bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FOR
 			  const GPtrArray *targets, GsProgress *progress, GError **error)
 {
 	const GsSpecFile *file = gs_specs_get(specs, "distros.yaml", error);
-	g_autoptr(GsYaml) families = file ? gs_yaml_parse(file, error) : NULL;
-	g_autoptr(GsTsv) table = families ? gs_tsv_load(specs, "compat/distros.tsv", error) : NULL;
+
+	if (!file)
+		return false;
+
+	g_autoptr(GsYaml) families = gs_yaml_parse(file, error);
+
+	if (!families)
+		return false;
+
+	g_autoptr(GsTsv) tsv = gs_tsv_load(specs, "compat/distros.tsv", error);
+
+	if (!tsv)
+		return false;
+
 	g_autoptr(GHashTable) too_old = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 							      (GDestroyNotify)g_ptr_array_unref);
 	const Check check = {
@@ -188,16 +208,14 @@ bool gs_installable_check(const GsSpecs *specs, const char *const indexes[GS_FOR
 		.too_old = too_old,
 	};
 
-	if (!table)
-		return false;
-	gs_yaml_foreach (node, families) {
-		g_auto(Family) family = { .releases = gs_array_new(release_free),
+	gs_yaml_foreach (yaml, families) {
+		g_auto(Family) family = { .distros = gs_array_new(distro_free),
 					  .supplied = gs_array_new(g_free) };
 
-		if (!read_family(&family, node, table, error) ||
+		if (!read_family(&family, yaml, tsv, error) ||
 		    !check_family(&check, &family, targets, error))
 			return false;
 	}
-	report(&check, targets, progress);
+	give_notices(&check, targets, progress);
 	return true;
 }

@@ -1,3 +1,4 @@
+/* Implements resolver.h for debs with libapt-pkg. No exception leaves this file. */
 #include "repo/check/resolver.h"
 
 #include <apt-pkg/algorithms.h>
@@ -17,9 +18,9 @@
 namespace
 {
 
-bool start_apt()
+GS_MUST_CHECK bool start_apt()
 {
-	/* Before pkgInitConfig, or this machine's own sources, pins and hooks would be read. */
+	/* These come first, or pkgInitConfig would read the host's sources, pins and hooks. */
 	_config->Set("Dir", "/dev/null");
 	_config->Set("Dir::State::status", "/dev/null");
 	if (!pkgInitConfig(*_config))
@@ -53,6 +54,7 @@ std::string stanza(const std::string &name, const std::string &version)
 	       "\nArchitecture: amd64\nFilename: none\nSize: 1\n\n";
 }
 
+/* Returns a dependency with its alternatives, as in "a >= 1 | b". */
 std::string describe(pkgCache::DepIterator first, const pkgCache::DepIterator &last)
 {
 	std::string text;
@@ -69,11 +71,11 @@ std::string describe(pkgCache::DepIterator first, const pkgCache::DepIterator &l
 
 /* apt's own message names no package, so follow the unmet dependencies to their end. */
 std::string explain(pkgDepCache &cache, const pkgCache::PkgIterator &package,
-		    std::set<std::string> &seen)
+		    std::set<std::string> &visited)
 {
 	pkgCache::VerIterator version = cache.GetCandidateVersion(package);
 
-	if (version.end() || !seen.insert(package.Name()).second)
+	if (version.end() || !visited.insert(package.Name()).second)
 		return "";
 	for (pkgCache::DepIterator next = version.DependsList(); !next.end();) {
 		pkgCache::DepIterator first, last;
@@ -85,17 +87,18 @@ std::string explain(pkgDepCache &cache, const pkgCache::PkgIterator &package,
 			return std::string(package.Name()) + " needs " + describe(first, last);
 
 		pkgCache::PkgIterator target = first.TargetPkg();
-		std::string deeper = explain(cache, target, seen);
+		std::string deeper = explain(cache, target, visited);
 
 		for (auto provides = target.ProvidesList(); deeper.empty() && !provides.end();
 		     ++provides)
-			deeper = explain(cache, provides.OwnerPkg(), seen);
+			deeper = explain(cache, provides.OwnerPkg(), visited);
 		if (!deeper.empty())
 			return deeper;
 	}
 	return "";
 }
 
+/* Returns why the package cannot be installed, or an empty string if it can. */
 std::string find_problem(pkgCacheFile &file, const char *name)
 {
 	pkgDepCache cache(file.GetPkgCache(), file.GetPolicy());
@@ -121,14 +124,14 @@ std::string find_problem(pkgCacheFile &file, const char *name)
 	/* The attempt has discarded the candidates that it could not install. */
 	cache.Init(nullptr);
 
-	std::set<std::string> seen;
-	std::string reason = explain(cache, package, seen);
+	std::set<std::string> visited;
+	std::string reason = explain(cache, package, visited);
 
 	return reason.empty() ? "the packages it needs conflict with each other" : reason;
 }
 
-/* apt tells an index by its file's name; one from memory would offer no candidates. */
-bool load_index(pkgCacheFile &file, const std::string &index)
+/* apt recognises an index by its file's name, and one from memory would offer no candidates. */
+GS_MUST_CHECK bool load_index(pkgCacheFile &file, const std::string &index)
 {
 	g_autofree char *path = nullptr;
 	FileFd out(g_file_open_tmp("gpu-stack-XXXXXX_Packages", &path, nullptr), true);
@@ -144,18 +147,18 @@ bool load_index(pkgCacheFile &file, const std::string &index)
 	return loaded && !_error->PendingError();
 }
 
-bool answer(const GsQuestion *question, char **problems, GError **error)
+GS_MUST_CHECK bool resolve(const GsResolverQuery *query, char **problems, GError **error)
 {
 	static const bool started = start_apt();
-	std::string index = stanza("libc6", question->glibc);
+	std::string index = stanza("libc6", query->glibc);
 	pkgCacheFile file;
 
-	for (const char *const *name = question->supplied; *name; name++)
+	for (const char *const *name = query->supplied; *name; name++)
 		index += stanza(*name, "999:1");
-	if (!started || !load_index(file, index + question->index))
+	if (!started || !load_index(file, index + query->index))
 		return fail_with_apt_messages(error);
-	for (size_t i = 0; question->targets[i]; i++) {
-		std::string problem = find_problem(file, question->targets[i]);
+	for (size_t i = 0; query->targets[i]; i++) {
+		std::string problem = find_problem(file, query->targets[i]);
 
 		if (!problem.empty())
 			problems[i] = g_strdup(problem.c_str());
@@ -165,10 +168,10 @@ bool answer(const GsQuestion *question, char **problems, GError **error)
 
 } // namespace
 
-bool gs_resolver_apt(const GsQuestion *question, char **problems, GError **error)
+bool gs_resolver_apt(const GsResolverQuery *query, char **problems, GError **error)
 {
 	try {
-		return answer(question, problems, error);
+		return resolve(query, problems, error);
 	} catch (const std::exception &failure) {
 		return gs_fail(error, GS_ERROR_FAILED, "apt failed: %s", failure.what());
 	}

@@ -1,3 +1,4 @@
+/* Implements resolver.h with libsolv, which resolves rpms and lists the needs of both formats. */
 #include "builder/base/array.h"
 #include "builder/base/error.h"
 #include "repo/check/resolver.h"
@@ -13,23 +14,25 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Queue, queue_free)
 
-static void add_distribution(Pool *pool, const GsQuestion *question)
+/* The distribution is one installed package, glibc, that provides every supplied name. */
+static void add_distribution(Pool *pool, const GsResolverQuery *query)
 {
 	Repo *repo = repo_create(pool, "distribution");
 	Solvable *base = pool_id2solvable(pool, repo_add_solvable(repo));
 
 	base->name = pool_str2id(pool, "glibc", 1);
-	base->evr = pool_str2id(pool, question->glibc, 1);
+	base->evr = pool_str2id(pool, query->glibc, 1);
 	base->arch = pool_str2id(pool, "x86_64", 1);
 	base->provides =
 		repo_addid_dep(repo, 0, pool_rel2id(pool, base->name, base->evr, REL_EQ, 1), 0);
-	for (const char *const *name = question->supplied; *name; name++)
+	for (const char *const *name = query->supplied; *name; name++)
 		base->provides =
 			repo_addid_dep(repo, base->provides, pool_str2id(pool, *name, 1), 0);
 	repo_internalize(repo);
 	pool_set_installed(pool, repo);
 }
 
+/* Returns why the package cannot be installed, or NULL if it can. */
 static char *find_problem(Pool *pool, const char *name)
 {
 	g_autoptr(Solver) solver = solver_create(pool);
@@ -42,7 +45,7 @@ static char *find_problem(Pool *pool, const char *name)
 	return solver_solve(solver, &job) > 0 ? g_strdup(solver_problem2str(solver, 1)) : NULL;
 }
 
-static Pool *load_index(const char *text, bool is_apt, GError **error)
+GS_MUST_CHECK static Pool *load_index(const char *text, bool is_apt, GError **error)
 {
 	g_autoptr(Pool) pool = pool_create();
 	Repo *repo = repo_create(pool, "gpu-stack");
@@ -52,7 +55,8 @@ static Pool *load_index(const char *text, bool is_apt, GError **error)
 		gs_fail_errno(error, "cannot read the index");
 		return NULL;
 	}
-	/* Debian's build would compare an rpm's versions by Debian's rules. */
+	/* Left to its default, Debian's libsolv would compare an rpm's versions by Debian's rules.
+	 */
 	pool_setdisttype(pool, is_apt ? DISTTYPE_DEB : DISTTYPE_RPM);
 	pool_setarch(pool, is_apt ? "amd64" : "x86_64");
 
@@ -68,17 +72,17 @@ static Pool *load_index(const char *text, bool is_apt, GError **error)
 	return g_steal_pointer(&pool);
 }
 
-bool gs_resolver_libsolv(const GsQuestion *question, char **problems, GError **error)
+bool gs_resolver_libsolv(const GsResolverQuery *query, char **problems, GError **error)
 {
-	g_autoptr(Pool) pool = load_index(question->index, false, error);
+	g_autoptr(Pool) pool = load_index(query->index, false, error);
 
 	if (!pool)
 		return false;
-	add_distribution(pool, question);
+	add_distribution(pool, query);
 	pool_addfileprovides(pool);
 	pool_createwhatprovides(pool);
-	for (size_t i = 0; question->targets[i]; i++)
-		problems[i] = find_problem(pool, question->targets[i]);
+	for (size_t i = 0; query->targets[i]; i++)
+		problems[i] = find_problem(pool, query->targets[i]);
 	return true;
 }
 

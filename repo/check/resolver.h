@@ -1,4 +1,4 @@
-/* The two package managers' own resolvers behind one question. */
+/* One interface to the dependency resolvers of apt (libapt-pkg) and of dnf and zypper (libsolv). */
 #pragma once
 
 #include "builder/base/error.h"
@@ -6,22 +6,26 @@
 G_BEGIN_DECLS
 
 typedef struct {
-	/* A Packages file, or primary.xml. */
+	/* The text of a Packages file or of a primary.xml. */
 	const char *index;
-	/* What the distribution supplies, in any version. Ends with NULL. */
+	/* The names that the distribution supplies, in any version. The list ends with NULL. */
 	const char *const *supplied;
+	/* The version of the distribution's glibc. */
 	const char *glibc;
-	/* Package names, each to be installed alone. Ends with NULL. */
+	/* The packages to try, each installed alone. The list ends with NULL. */
 	const char *const *targets;
-} GsQuestion;
+} GsResolverQuery;
 
-/* Sets problems[i] to why targets[i] cannot be installed, if so. One thread at a time. */
-typedef bool GsResolver(const GsQuestion *question, char **problems, GError **error);
+/*
+ * For each targets[i] that cannot be installed, sets problems[i] to the reason, which the caller
+ * frees. Fails only if the resolver cannot answer. Only one thread may call it at a time.
+ */
+typedef bool GsResolver(const GsResolverQuery *query, char **problems, GError **error);
 
-GsResolver gs_resolver_apt;
-GsResolver gs_resolver_libsolv;
+GS_MUST_CHECK GsResolver gs_resolver_apt;
+GS_MUST_CHECK GsResolver gs_resolver_libsolv;
 
-/* Strings, sorted: what the packages of an index need and none of them provides. */
+/* Returns, as sorted strings, what the packages of an index need and none of them provides. */
 GS_MUST_CHECK GPtrArray *gs_resolver_outside_needs(const char *index, bool is_apt, GError **error);
 
 G_END_DECLS

@@ -15,105 +15,124 @@
 typedef struct {
 	GsRepository *repository;
 	const GsSpecs *specs;
-	/* GsPublicFile */
+	/* Every GsPublicFile of the manifest. */
 	GPtrArray *files;
-	GsKeyring *verifier;
+	GsKeyring *keyring;
+	/* Guards `problems` while the digests are checked on several threads. */
 	GMutex lock;
 	GPtrArray *problems;
-} Audit;
+} Verifier;
 
-static void note(Audit *audit, const char *path, const char *problem)
+static void add_problem(Verifier *self, const char *path, const char *problem)
 {
-	g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&audit->lock);
+	g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
 
-	g_ptr_array_add(audit->problems, g_strdup_printf("%s: %s", path, problem));
+	g_ptr_array_add(self->problems, g_strdup_printf("%s: %s", path, problem));
 }
 
-static void note_error(Audit *audit, const char *path, GError **error)
+/* Turns the error, if there is one, into a problem. */
+static void add_error(Verifier *self, const char *path, GError **error)
 {
 	if (*error)
-		note(audit, path, (*error)->message);
+		add_problem(self, path, (*error)->message);
 	g_clear_error(error);
 }
 
 /* `name` is where a client finds the file, which may be through a link. */
-static void check_digest(Audit *audit, const char *name, const GsPublicFile *file)
+static void check_digest(Verifier *self, const char *name, const GsPublicFile *file)
 {
-	g_autofree char *path = gs_repository_public_path(audit->repository, name);
+	g_autofree char *path = gs_repository_public_path(self->repository, name);
 	g_autoptr(GError) error = NULL;
 	char sha256[GS_SHA256_SIZE];
 
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		note(audit, name, "it is missing");
+		add_problem(self, name, "it is missing");
 	else if (!gs_digest_file(GS_SHA256, path, sha256, NULL, &error))
-		note_error(audit, name, &error);
+		add_error(self, name, &error);
 	else if (!g_str_equal(sha256, file->sha256))
-		note(audit, name, "its SHA-256 is not the one that was signed");
+		add_problem(self, name, "its SHA-256 is not the one that was signed");
 }
 
 static void check_listed_file(void *data, void *context)
 {
 	const GsPublicFile *file = data;
-	Audit *audit = context;
+	Verifier *self = context;
 
-	check_digest(audit, file->path, file);
-	gs_progress_advance(gs_repository_progress(audit->repository), file->size);
+	check_digest(self, file->path, file);
+	gs_progress_advance(gs_repository_progress(self->repository), file->size);
 }
 
-static void check_listed_files(Audit *audit)
+static void check_listed_files(Verifier *self)
 {
-	const GsRepositoryOptions *options = gs_repository_options(audit->repository);
+	const GsRepositoryOptions *options = gs_repository_options(self->repository);
 	GThreadPool *threads =
-		g_thread_pool_new(check_listed_file, audit, options->jobs, TRUE, NULL);
+		g_thread_pool_new(check_listed_file, self, options->jobs, TRUE, NULL);
 	uint64_t total = 0;
 
-	gs_array_foreach (const GsPublicFile, file, audit->files)
+	gs_array_foreach (const GsPublicFile, file, self->files)
 		total += file->size;
 	gs_progress_step(options->progress, "Checking digests", total);
-	gs_array_foreach (GsPublicFile, file, audit->files)
+	gs_array_foreach (GsPublicFile, file, self->files)
 		g_thread_pool_push(threads, file, NULL);
 	g_thread_pool_free(threads, FALSE, TRUE);
 	gs_progress_step(options->progress, NULL, 0);
-	gs_array_sort(audit->problems, (GCompareFunc)strcmp);
+	gs_array_sort(self->problems, (GCompareFunc)strcmp);
 }
 
-static GBytes *read_public(const Audit *audit, const char *name, GError **error)
+GS_MUST_CHECK static GBytes *read_public(const Verifier *self, const char *name, GError **error)
 {
-	g_autofree char *path = gs_repository_public_path(audit->repository, name);
+	g_autofree char *path = gs_repository_public_path(self->repository, name);
 	g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, error);
 
-	return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+	if (!mapped)
+		return NULL;
+	return g_mapped_file_get_bytes(mapped);
 }
 
-/* `signature` is NULL for a text that holds its own. Returns what was signed. */
-static GBytes *check_signature(Audit *audit, const char *folder, const char *text,
+GS_MUST_CHECK static GBytes *read_signed(const Verifier *self, const char *text_name,
+					 const char *signature_name, GError **error)
+{
+	g_autoptr(GBytes) data = read_public(self, text_name, error);
+	g_autoptr(GBytes) detached = NULL;
+
+	if (!data)
+		return NULL;
+	if (signature_name) {
+		detached = read_public(self, signature_name, error);
+		if (!detached)
+			return NULL;
+	}
+	return gs_keyring_verify(self->keyring, data, detached,
+				 gs_repository_manifest(self->repository)->signers, error);
+}
+
+/*
+ * Returns the text that was signed, or NULL after adding a problem. `signature` is NULL for a
+ * clear-signed file.
+ */
+static GBytes *check_signature(Verifier *self, const char *folder, const char *text,
 			       const char *signature)
 {
 	g_autofree char *text_name = g_strconcat(folder, text, NULL);
-	g_autofree char *signature_name = g_strconcat(folder, signature, NULL);
+	g_autofree char *signature_name = signature ? g_strconcat(folder, signature, NULL) : NULL;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GBytes) data = read_public(audit, text_name, &error);
-	g_autoptr(GBytes) detached =
-		data && signature ? read_public(audit, signature_name, &error) : NULL;
-	GBytes *content =
-		error ? NULL
-		      : gs_keyring_verify(audit->verifier, data, detached,
-					  gs_repository_manifest(audit->repository)->signers,
-					  &error);
+	GBytes *content = read_signed(self, text_name, signature_name, &error);
 
-	note_error(audit, text_name, &error);
+	add_error(self, text_name, &error);
 	return content;
 }
 
-static void check_manifest(Audit *audit)
+static void check_manifest(Verifier *self)
 {
-	g_autoptr(GBytes) content = check_signature(audit, "", GS_MANIFEST_NAME, NULL);
-	g_autoptr(GsManifest) manifest = content ? gs_manifest_parse(content, NULL) : NULL;
-	g_autofree char *served = manifest ? gs_manifest_text(manifest) : NULL;
-	g_autofree char *own = gs_manifest_text(gs_repository_manifest(audit->repository));
+	g_autoptr(GBytes) content = check_signature(self, "", GS_MANIFEST_NAME, NULL);
 
-	if (content && g_strcmp0(served, own) != 0)
-		note(audit, GS_MANIFEST_NAME, "it is not the one that was last published");
+	if (!content)
+		return;
+
+	g_autoptr(GsManifest) served = gs_manifest_parse(content, NULL);
+
+	if (!served || !gs_manifest_equal(served, gs_repository_manifest(self->repository)))
+		add_problem(self, GS_MANIFEST_NAME, "it is not the one that was last published");
 }
 
 static rpmKeyring rpm_keyring_new(const char *armored_keys)
@@ -123,30 +142,31 @@ static rpmKeyring rpm_keyring_new(const char *armored_keys)
 	for (const char *block = armored_keys; (block = strstr(block, "-----BEGIN")); block++) {
 		uint8_t *packets = NULL;
 		size_t len = 0;
-		rpmPubkey key = pgpParsePkts(block, &packets, &len) == PGPARMOR_PUBKEY
-					? rpmPubkeyNew(packets, len)
-					: NULL;
 
-		if (key)
-			rpmKeyringAddKey(keyring, key);
-		rpmPubkeyFree(key);
+		if (pgpParsePkts(block, &packets, &len) == PGPARMOR_PUBKEY) {
+			rpmPubkey key = rpmPubkeyNew(packets, len);
+
+			if (key)
+				rpmKeyringAddKey(keyring, key);
+			rpmPubkeyFree(key);
+		}
 		free(packets);
 	}
 	return keyring;
 }
 
 /* The payload is covered by the file's digest, so the header's signature is enough. */
-static void check_rpm_signatures(Audit *audit, const char *armored_keys)
+static void check_rpm_signatures(Verifier *self, const char *armored_keys)
 {
 	rpmts transaction = rpmtsCreate();
 	rpmKeyring keyring = rpm_keyring_new(armored_keys);
 
 	rpmtsSetKeyring(transaction, keyring);
-	gs_array_foreach (const GsPublicFile, file, audit->files) {
+	gs_array_foreach (const GsPublicFile, file, self->files) {
 		if (!g_str_has_suffix(file->path, ".rpm"))
 			continue;
 
-		g_autofree char *path = gs_repository_public_path(audit->repository, file->path);
+		g_autofree char *path = gs_repository_public_path(self->repository, file->path);
 		FD_t stream = Fopen(path, "r.fdio");
 		Header header = NULL;
 
@@ -155,7 +175,7 @@ static void check_rpm_signatures(Audit *audit, const char *armored_keys)
 		/* rpm also says OK to a package that has no signature. */
 		if (rpmReadPackageFile(transaction, stream, path, &header) != RPMRC_OK ||
 		    !headerIsEntry(header, RPMTAG_RSAHEADER))
-			note(audit, file->path, "rpm does not accept its signature");
+			add_problem(self, file->path, "rpm does not accept its signature");
 		headerFree(header);
 		Fclose(stream);
 	}
@@ -163,47 +183,63 @@ static void check_rpm_signatures(Audit *audit, const char *armored_keys)
 	rpmtsFree(transaction);
 }
 
-static bool is_same_file(const Audit *audit, const char *name, const char *other)
+static bool is_same_file(const Verifier *self, const char *name, const char *other)
 {
-	g_autofree char *path = gs_repository_public_path(audit->repository, name);
-	g_autofree char *other_path = gs_repository_public_path(audit->repository, other);
+	g_autofree char *path = gs_repository_public_path(self->repository, name);
+	g_autofree char *other_path = gs_repository_public_path(self->repository, other);
 	struct stat left, right;
 
 	return stat(path, &left) == 0 && stat(other_path, &right) == 0 &&
 	       left.st_dev == right.st_dev && left.st_ino == right.st_ino;
 }
 
-/* Channels and names show a snapshot's files through links, which a copy may have replaced. */
-static void check_view(Audit *audit, const char *folder, unsigned snapshot)
+/*
+ * Checks a snapshot's files as clients reach them in a channel's or a name's `folder`. They are
+ * links there, but a tool that copied the repository may have made files of them.
+ */
+static void check_linked_copy(Verifier *self, const char *folder, unsigned snapshot)
 {
-	/* An index that cannot be read has been reported already. */
-	g_autoptr(GPtrArray) shown = gs_public_files(audit->repository, snapshot, *folder, NULL);
+	/* Only the top folder holds the pool itself. An unreadable index was reported already. */
+	bool with_packages = *folder != '\0';
+	g_autoptr(GPtrArray) files =
+		gs_public_files(self->repository, snapshot, with_packages, NULL);
 
-	gs_array_foreach (const GsPublicFile, file, shown) {
+	gs_array_foreach (const GsPublicFile, file, files) {
 		g_autofree char *name = g_strconcat(folder, gs_public_file_inner_path(file), NULL);
 
-		if (file->kind == GS_PUBLIC_INDEX || !is_same_file(audit, name, file->path))
-			check_digest(audit, name, file);
+		if (file->kind == GS_PUBLIC_INDEX || !is_same_file(self, name, file->path))
+			check_digest(self, name, file);
 	}
 }
 
-static bool check_installable(Audit *audit, unsigned snapshot, GError **error)
+GS_MUST_CHECK static bool check_installable(Verifier *self, unsigned snapshot, GError **error)
 {
-	GsRepository *repository = audit->repository;
+	GsRepository *repository = self->repository;
 	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
-	g_autofree char *apt =
-		packages ? gs_public_index(repository, snapshot, GS_DEB, error) : NULL;
-	g_autofree char *yum = apt ? gs_public_index(repository, snapshot, GS_RPM, error) : NULL;
+
+	if (!packages)
+		return false;
+
+	g_autofree char *apt = gs_public_index(repository, snapshot, GS_DEB, error);
+
+	if (!apt)
+		return false;
+
+	g_autofree char *yum = gs_public_index(repository, snapshot, GS_RPM, error);
+
+	if (!yum)
+		return false;
+
 	g_autoptr(GPtrArray) targets = gs_array_new(g_free);
 
 	gs_array_foreach (const GsListedPackage, package, packages)
 		if (gs_name_is_entry_point(package->name))
 			gs_strings_add(targets, package->name);
-	return yum && gs_installable_check(audit->specs, (const char *[]){ apt, yum }, targets,
-					   gs_repository_progress(repository), error);
+	return gs_installable_check(self->specs, (const char *[]){ apt, yum }, targets,
+				    gs_repository_progress(repository), error);
 }
 
-static void check_channel(Audit *audit, GsChannel channel, unsigned snapshot)
+static void check_channel(Verifier *self, GsChannel channel, unsigned snapshot)
 {
 	static const char *const signed_texts[][2] = {
 		{ "deb/dists/stable/InRelease", NULL },
@@ -213,36 +249,48 @@ static void check_channel(Audit *audit, GsChannel channel, unsigned snapshot)
 	const char *folder = gs_channel_folders[channel];
 	g_autoptr(GError) error = NULL;
 
-	check_view(audit, folder, snapshot);
+	check_linked_copy(self, folder, snapshot);
 	for (size_t i = 0; i < G_N_ELEMENTS(signed_texts); i++)
 		g_bytes_unref(
-			check_signature(audit, folder, signed_texts[i][0], signed_texts[i][1]));
-	check_installable(audit, snapshot, &error);
-	note_error(audit, gs_channel_names[channel], &error);
+			check_signature(self, folder, signed_texts[i][0], signed_texts[i][1]));
+	if (!check_installable(self, snapshot, &error))
+		add_error(self, gs_channel_names[channel], &error);
 }
 
-static void check_signed_parts(Audit *audit)
+/* Adds the published keys to the keyring, and returns them as armored text. */
+GS_MUST_CHECK static char *import_keys(Verifier *self, GError **error)
 {
-	const GsManifest *manifest = gs_repository_manifest(audit->repository);
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GBytes) keys = read_public(audit, "gpu-stack.asc", &error);
-	g_autoptr(GPtrArray) known = keys ? gs_keyring_import(audit->verifier, keys, &error) : NULL;
+	g_autoptr(GBytes) keys = read_public(self, "gpu-stack.asc", error);
 
-	if (!known) {
-		note_error(audit, "gpu-stack.asc", &error);
+	if (!keys)
+		return NULL;
+
+	g_autoptr(GPtrArray) fingerprints = gs_keyring_import(self->keyring, keys, error);
+
+	if (!fingerprints)
+		return NULL;
+	return g_strndup(g_bytes_get_data(keys, NULL), g_bytes_get_size(keys));
+}
+
+static void check_signed_parts(Verifier *self)
+{
+	const GsManifest *manifest = gs_repository_manifest(self->repository);
+	g_autoptr(GError) error = NULL;
+	g_autofree char *armored = import_keys(self, &error);
+
+	if (!armored) {
+		add_error(self, "gpu-stack.asc", &error);
 		return;
 	}
-	g_autofree char *armored = g_strndup(g_bytes_get_data(keys, NULL), g_bytes_get_size(keys));
-
-	check_manifest(audit);
-	check_rpm_signatures(audit, armored);
+	check_manifest(self);
+	check_rpm_signatures(self, armored);
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
 		if (manifest->channels[channel])
-			check_channel(audit, channel, manifest->channels[channel]);
+			check_channel(self, channel, manifest->channels[channel]);
 	gs_array_foreach (const GsSnapshotName, name, manifest->names) {
 		g_autofree char *folder = g_strdup_printf("snapshots/%s/", name->name);
 
-		check_view(audit, folder, name->snapshot);
+		check_linked_copy(self, folder, name->snapshot);
 	}
 }
 
@@ -256,19 +304,19 @@ GPtrArray *gs_verify(GsRepository *repository, GError **error)
 	if (!specs)
 		return NULL;
 
-	g_autoptr(GsKeyring) verifier = gs_keyring_new(error);
+	g_autoptr(GsKeyring) keyring = gs_keyring_new(error);
 	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(repository));
 
-	if (!verifier)
+	if (!keyring)
 		return NULL;
 
-	Audit audit = { .repository = repository,
-			.specs = specs,
-			.files = files,
-			.verifier = verifier,
-			.problems = gs_array_new(g_free) };
+	Verifier self = { .repository = repository,
+			  .specs = specs,
+			  .files = files,
+			  .keyring = keyring,
+			  .problems = gs_array_new(g_free) };
 
-	check_listed_files(&audit);
-	check_signed_parts(&audit);
-	return audit.problems;
+	check_listed_files(&self);
+	check_signed_parts(&self);
+	return self.problems;
 }

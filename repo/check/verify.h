@@ -3,5 +3,5 @@
 
 #include "repo/core/repository.h"
 
-/* Strings: each problem found, naming its file. NULL only if the check itself cannot be made. */
+/* Returns a message for each problem, which names its file. Fails only if it cannot check. */
 GS_MUST_CHECK GPtrArray *gs_verify(GsRepository *repository, GError **error);

@@ -1,8 +1,11 @@
-/* What every command shares: its row in the table, option parsing and printing. */
+/*
+ * The interface that a command is written against. Each cmd-NAME.c defines a GsCommand, which
+ * commands.c lists. Its run function parses the options, calls the modules of repo/, and prints.
+ */
 #pragma once
 
-#include "builder/base/json.h"
-#include "repo/publish/publish.h"
+#include "repo/cli/print.h"
+#include "repo/core/repository.h"
 
 /* The shared options that a command takes. */
 enum {
@@ -28,21 +31,22 @@ typedef struct {
 	/* More text for --help, or NULL. */
 	const char *details;
 	const char *example;
+	/* A set of GS_TAKES flags. */
 	unsigned takes;
 	unsigned min_arguments;
 	unsigned max_arguments;
-	/* Starts with gs_cli_parse(). False without an error means exit 1 with no more to say. */
-	bool (*run)(GsCliContext *cli, GError **error);
+	/* It calls gs_cli_parse() first. Returning false without an error exits 1 silently. */
+	GS_MUST_CHECK bool (*run)(GsCliContext *cli, GError **error);
 } GsCommand;
 
-/* Ends with NULL. */
+/* Every command, in the order of --help. The list ends with NULL. */
 extern const GsCommand *const gs_commands[];
 
 struct GsCliContext {
 	const GsCommand *command;
-	/* After gs_cli_parse(), the arguments that are not options. Ends with NULL. */
+	/* After gs_cli_parse(), these are the arguments that are not options, ending with NULL. */
 	char **arguments;
-	/* From the command line, else the environment, else the configuration file. */
+	/* These come from the command line, or else the environment or the configuration file. */
 	GsRepositoryOptions options;
 	GsChannel channel;
 	bool channel_given;
@@ -51,27 +55,13 @@ struct GsCliContext {
 	GStringChunk *strings;
 };
 
-/* `own` holds the command's own options, or is NULL. Answers --help and exits. */
+/* Fills in `cli`. `own` holds the command's own options, or is NULL. With --help it exits. */
 GS_MUST_CHECK bool gs_cli_parse(GsCliContext *cli, const GOptionEntry *own, GError **error);
 
+/* Opens the repository that --repo names, with progress on the terminal. */
 GS_MUST_CHECK GsRepository *gs_cli_open(GsCliContext *cli, GsOpenMode mode, GError **error);
-/* The snapshot called `name`, or with NULL the one that the call's channel shows. 0 fails. */
+/* Returns the snapshot called `name`, or with NULL the current one of --channel. 0 is failure. */
 GS_MUST_CHECK unsigned gs_cli_snapshot(const GsCliContext *cli, const GsRepository *repository,
 				       const char *name, GError **error);
-/* Prints and frees an outcome; false for NULL. */
-bool gs_cli_finish(const GsCliContext *cli, GsPublishResult *result);
-
-/* "; did you mean X?" for the closest of `known` (strings), or an empty string. */
-char *gs_suggestion(const char *typed, const GPtrArray *known);
-
-/* As in "1.2 GB", in ASCII, so that columns line up. */
-char *gs_size_text(uint64_t size);
-/* As in 2016-05-27T09:00:00Z. */
-char *gs_time_text(int64_t time);
-
-/* One line on standard output, made safe for a terminal. */
-void gs_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* Prints and releases the value. */
-void gs_print_json(json_t *value);
-/* What a publish added and removed, and the snapshot it made. */
-void gs_print_publish_result(const GsPublishResult *result, bool dry_run);
+/* Prints the result and frees it. Returns false for NULL, which is a publish that failed. */
+GS_MUST_CHECK bool gs_cli_finish(const GsCliContext *cli, GsPublishResult *result);

@@ -1,8 +1,9 @@
+/* `gpu-stack build` reads downloads into the store and publishes their packages. */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "repo/cli/licences.h"
 #include "repo/cli/scan-options.h"
-#include "repo/cli/terminal.h"
+#include "repo/publish/add-downloads.h"
 
 static void print_download(const GsDownload *download)
 {
@@ -43,7 +44,8 @@ static void print_client_steps(const GsRepository *repository, const GsPublishRe
 		 part, stack, part);
 }
 
-static GPtrArray *keep_downloads(GsStore *store, const GPtrArray *downloads, GError **error)
+GS_MUST_CHECK static GPtrArray *keep_downloads(GsStore *store, const GPtrArray *downloads,
+					       GError **error)
 {
 	g_autoptr(GPtrArray) ids = gs_array_new(g_free);
 
@@ -56,28 +58,36 @@ static GPtrArray *keep_downloads(GsStore *store, const GPtrArray *downloads, GEr
 	return g_steal_pointer(&ids);
 }
 
-/* The ids of the downloads, which are then in the store with their licences accepted. */
-static GPtrArray *take_in(const GsCliContext *cli, GsRepository *repository, const char *cuda,
-			  bool accepted, GError **error)
+/* Reads the downloads into the store, has their licences accepted, and returns their ids. */
+GS_MUST_CHECK static GPtrArray *import_downloads(const GsCliContext *cli, GsRepository *repository,
+						 const char *cuda, bool accepted, GError **error)
 {
 	g_autoptr(GsStatCache) stat_cache = gs_stat_cache_load(gs_repository_folder(repository));
 	GsScanner scanner = { .recipes = gs_repository_recipes(repository, error),
 			      .store = gs_repository_store(repository),
 			      .cuda = cuda,
 			      .stat_cache = stat_cache };
-	g_autoptr(GPtrArray) downloads = scanner.recipes ? gs_cli_scan(cli, &scanner, error) : NULL;
 
+	if (!scanner.recipes)
+		return NULL;
+
+	g_autoptr(GPtrArray) downloads = gs_cli_scan(cli, &scanner, error);
+
+	if (!downloads)
+		return NULL;
 	gs_array_foreach (const GsDownload, download, downloads)
 		print_download(download);
-	if (!downloads || !gs_licences_settle(repository, downloads, accepted, error))
+	if (!gs_licences_accept(repository, downloads, accepted, error))
 		return NULL;
 
 	g_autoptr(GPtrArray) ids = keep_downloads(scanner.store, downloads, error);
 
-	return ids && gs_stat_cache_save(stat_cache, error) ? g_steal_pointer(&ids) : NULL;
+	if (!ids || !gs_stat_cache_save(stat_cache, error))
+		return NULL;
+	return g_steal_pointer(&ids);
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean accepted = FALSE;
 	g_autofree char *cuda = NULL;
@@ -90,14 +100,18 @@ static bool run(GsCliContext *cli, GError **error)
 
 	if (!gs_cli_parse(cli, own, error))
 		return false;
-	cli->options.progress = gs_terminal_progress();
 
-	g_autoptr(GsRepository) repository =
-		gs_repository_open(&cli->options, GS_OPEN_CREATE, error);
-	g_autoptr(GPtrArray) ids =
-		repository ? take_in(cli, repository, cuda, accepted, error) : NULL;
-	g_autoptr(GsPublishResult) result =
-		ids ? gs_repository_add(repository, ids, cli->channel, error) : NULL;
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_CREATE, error);
+
+	if (!repository)
+		return false;
+
+	g_autoptr(GPtrArray) ids = import_downloads(cli, repository, cuda, accepted, error);
+
+	if (!ids)
+		return false;
+
+	g_autoptr(GsPublishResult) result = gs_add_downloads(repository, ids, cli->channel, error);
 
 	if (!result)
 		return false;

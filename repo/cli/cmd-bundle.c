@@ -1,20 +1,21 @@
+/* `gpu-stack bundle` packs the repository, or a subset of it, into one tar file. */
 #include "repo/cli/cli.h"
 #include "repo/transfer/bundle.h"
 
-static void print_result(const GsBundleOptions *options, const GsBundled *bundled, bool dry_run)
+static void print_result(const GsBundleOptions *options, const GsBundleResult *result, bool dry_run)
 {
-	g_autofree char *size = gs_size_text(bundled->size);
-	g_auto(GStrv) lines = g_strsplit(g_strchomp(bundled->needs), "\n", -1);
+	g_autofree char *size = gs_size_text(result->size);
+	g_auto(GStrv) lines = g_strsplit(g_strchomp(result->needs), "\n", -1);
 
 	gs_print("%s %s: %u package files, %s.", dry_run ? "Would write" : "Wrote", options->path,
-		 bundled->packages, size);
+		 result->packages, size);
 	if (!dry_run)
-		gs_print("SHA-256: %s", bundled->sha256);
+		gs_print("SHA-256: %s", result->sha256);
 	for (char **line = lines; *line; line++)
 		gs_print("%s", *line);
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *since = NULL;
 	g_auto(GStrv) stacks = NULL;
@@ -34,22 +35,25 @@ static bool run(GsCliContext *cli, GError **error)
 	if (!repository)
 		return false;
 
-	const GsBundleOptions options = {
+	GsBundleOptions options = {
 		.path = cli->arguments[0],
-		.since = since ? gs_manifest_find_snapshot(gs_repository_manifest(repository),
-							   since, error)
-			       : 0,
 		.is_subset = stacks || cli->channel_given,
 		.channel = cli->channel,
 		.stacks = stacks,
 	};
-	GsBundled bundled = { 0 };
-	bool written =
-		(!since || options.since) && gs_bundle_write(repository, &options, &bundled, error);
+
+	if (since) {
+		options.since =
+			gs_manifest_find_snapshot(gs_repository_manifest(repository), since, error);
+		if (!options.since)
+			return false;
+	}
+	GsBundleResult result = { 0 };
+	bool written = gs_bundle_write(repository, &options, &result, error);
 
 	if (written)
-		print_result(&options, &bundled, cli->options.dry_run);
-	g_free(bundled.needs);
+		print_result(&options, &result, cli->options.dry_run);
+	g_free(result.needs);
 	return written;
 }
 

@@ -1,9 +1,10 @@
+/* `gpu-stack fleet` turns many hosts' reports into one table and a plan. */
 #include "builder/base/text.h"
 #include "repo/cli/cli.h"
 #include "repo/core/public-reader.h"
 #include "repo/fleet/fleet.h"
 
-/* One host that was down must not cost the table of all the others. */
+/* A report that cannot be read is named and skipped, so that the other hosts get their table. */
 static bool add_reports(json_t *hosts, char **paths)
 {
 	bool all_read = true;
@@ -22,7 +23,7 @@ static bool add_reports(json_t *hosts, char **paths)
 	return all_read;
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean csv = false, html = false;
 	const GOptionEntry own[] = {
@@ -37,12 +38,23 @@ static bool run(GsCliContext *cli, GError **error)
 		return gs_fail(error, GS_ERROR_USAGE, "choose one of --csv, --html and --json");
 
 	g_autoptr(GsRepository) repository = gs_repository_open(&cli->options, GS_OPEN_READ, error);
-	const GsSpecs *specs = repository ? gs_repository_specs(repository, error) : NULL;
-	g_autofree char *catalog =
-		specs ? gs_repository_catalog(repository, cli->channel, error) : NULL;
+
+	if (!repository)
+		return false;
+
+	const GsSpecs *specs = gs_repository_specs(repository, error);
+
+	if (!specs)
+		return false;
+
+	g_autofree char *catalog = gs_public_channel_catalog(repository, cli->channel, error);
+
+	if (!catalog)
+		return false;
+
 	g_autoptr(json_t) hosts = json_array();
-	bool all_read = catalog && add_reports(hosts, cli->arguments);
-	g_autoptr(json_t) fleet = catalog ? gs_fleet_plan(hosts, specs, catalog, error) : NULL;
+	bool all_read = add_reports(hosts, cli->arguments);
+	g_autoptr(json_t) fleet = gs_fleet_plan(hosts, specs, catalog, error);
 
 	if (!fleet)
 		return false;

@@ -1,3 +1,4 @@
+/* `gpu-stack inspect` shows what downloads are and the packages they give, with no repository. */
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/base/json.h"
@@ -5,7 +6,7 @@
 #include "repo/cli/scan-options.h"
 #include "repo/cli/terminal.h"
 
-/* Paths by rule. */
+/* Returns an object that maps each rule to the paths that it left out. */
 static json_t *dropped_to_json(const GPtrArray *dropped)
 {
 	json_t *rules = json_object();
@@ -161,8 +162,8 @@ static void print_report(const json_t *report)
 		print_group(item);
 }
 
-static json_t *make_report(const GsCliContext *cli, const GsRecipes *recipes, const char *scratch,
-			   const char *cuda, GError **error)
+GS_MUST_CHECK static json_t *make_report(const GsCliContext *cli, const GsRecipes *recipes,
+					 const char *scratch, const char *cuda, GError **error)
 {
 	g_autoptr(GsStore) store = gs_store_open(scratch);
 	GsScanner scanner = { .recipes = recipes, .store = store, .cuda = cuda };
@@ -172,12 +173,13 @@ static json_t *make_report(const GsCliContext *cli, const GsRecipes *recipes, co
 					.store = store,
 					.progress = gs_terminal_progress() };
 
+	if (!downloads)
+		return NULL;
 	gs_array_foreach (const GsDownload, download, downloads)
 		if (download->components)
 			g_ptr_array_add(identified, download->components);
 
-	g_autoptr(GPtrArray) groups =
-		downloads ? gs_plan_preview(&options, identified, error) : NULL;
+	g_autoptr(GPtrArray) groups = gs_plan_preview(&options, identified, error);
 
 	if (!groups)
 		return NULL;
@@ -192,7 +194,7 @@ static json_t *make_report(const GsCliContext *cli, const GsRecipes *recipes, co
 	return report;
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *cuda = NULL;
 	const GOptionEntry own[] = { GS_CUDA_OPTION(&cuda), G_OPTION_ENTRY_NULL };
@@ -203,15 +205,27 @@ static bool run(GsCliContext *cli, GError **error)
 	const char *lab_folder = cli->options.specs_folder;
 	g_autoptr(GsSpecs) specs =
 		gs_specs_open(lab_folder && *lab_folder ? lab_folder : NULL, error);
-	g_autoptr(GsRecipes) recipes = specs ? gs_recipes_load(specs, error) : NULL;
-	g_autofree char *scratch = recipes ? g_dir_make_tmp("gpu-stack-XXXXXX", error) : NULL;
+
+	if (!specs)
+		return false;
+
+	g_autoptr(GsRecipes) recipes = gs_recipes_load(specs, error);
+
+	if (!recipes)
+		return false;
+
+	g_autofree char *scratch = g_dir_make_tmp("gpu-stack-XXXXXX", error);
 
 	if (!scratch)
 		return false;
 
 	g_autoptr(json_t) report = make_report(cli, recipes, scratch, cuda, error);
 
-	if (!gs_path_remove(scratch, report ? error : NULL) || !report)
+	if (!report) {
+		gs_ignore_failure(gs_path_remove(scratch, NULL));
+		return false;
+	}
+	if (!gs_path_remove(scratch, error))
 		return false;
 	if (cli->json)
 		gs_print_json(g_steal_pointer(&report));

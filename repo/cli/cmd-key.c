@@ -1,6 +1,38 @@
+/* `gpu-stack key` shows, imports, rotates and retires signing keys. */
 #include "builder/base/array.h"
 #include "repo/cli/cli.h"
 #include "repo/publish/key-rotation.h"
+
+typedef enum {
+	SHOW,
+	IMPORT,
+	ROTATE,
+	RETIRE,
+	ACTION_COUNT
+} Action;
+
+static const struct {
+	const char *name;
+	bool takes_file;
+	GsOpenMode mode;
+} actions[ACTION_COUNT] = {
+	[SHOW] = { "show", false, GS_OPEN_READ },
+	[IMPORT] = { "import", true, GS_OPEN_CREATE },
+	[ROTATE] = { "rotate", false, GS_OPEN_CREATE },
+	[RETIRE] = { "retire", false, GS_OPEN_WRITE },
+};
+
+GS_MUST_CHECK static bool parse_action(const GsCliContext *cli, Action *action, GError **error)
+{
+	const char *name = cli->arguments[0] ? cli->arguments[0] : actions[SHOW].name;
+	bool has_file = g_strv_length(cli->arguments) > 1;
+
+	for (*action = 0; *action < ACTION_COUNT; (*action)++)
+		if (g_str_equal(name, actions[*action].name) &&
+		    has_file == actions[*action].takes_file)
+			return true;
+	return gs_fail(error, GS_ERROR_USAGE, "key expects %s", cli->command->arguments);
+}
 
 static const char *role_of(const GsRecords *records, const GsKey *key)
 {
@@ -32,46 +64,40 @@ static void print_keys(const GsRecords *records, bool as_json)
 		gs_print_json(json_pack("{sO}", "keys", list));
 }
 
-static bool change_keys(GsRepository *repository, const char *action, const char *path,
-			GError **error)
+GS_MUST_CHECK static bool change_keys(GsRepository *repository, Action action, const char *path,
+				      GError **error)
 {
-	g_autoptr(GPtrArray) results = g_str_equal(action, "retire")
+	g_autoptr(GPtrArray) results = action == RETIRE
 					       ? gs_rotation_finish(repository, error)
 					       : gs_rotation_start(repository, path, error);
 
+	if (!results)
+		return false;
 	gs_array_foreach (const GsPublishResult, result, results)
 		gs_print_publish_result(result, gs_repository_options(repository)->dry_run);
-	return results != NULL;
+	return true;
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
-	if (!gs_cli_parse(cli, NULL, error))
+	Action action;
+
+	if (!gs_cli_parse(cli, NULL, error) || !parse_action(cli, &action, error))
 		return false;
-
-	const char *action = cli->arguments[0] ? cli->arguments[0] : "show";
-	const char *path = cli->arguments[0] ? cli->arguments[1] : NULL;
-	bool shows = g_str_equal(action, "show"), imports = g_str_equal(action, "import");
-	bool rotates = g_str_equal(action, "rotate");
-
-	if (!(imports ? path != NULL
-		      : !path && (shows || rotates || g_str_equal(action, "retire"))))
-		return gs_fail(error, GS_ERROR_USAGE, "key expects %s", cli->command->arguments);
-	if (cli->json && !shows)
+	if (cli->json && action != SHOW)
 		return gs_fail(error, GS_ERROR_USAGE, "only `key show` takes --json");
 
-	GsOpenMode mode = shows		       ? GS_OPEN_READ
-			  : imports || rotates ? GS_OPEN_CREATE
-					       : GS_OPEN_WRITE;
-	g_autoptr(GsRepository) repository = gs_cli_open(cli, mode, error);
+	g_autoptr(GsRepository) repository = gs_cli_open(cli, actions[action].mode, error);
 
-	if (!repository || (!shows && !change_keys(repository, action, path, error)))
+	if (!repository)
+		return false;
+	if (action != SHOW && !change_keys(repository, action, cli->arguments[1], error))
 		return false;
 	if (gs_repository_records(repository)->is_replica)
 		return gs_fail(error, GS_ERROR_FAILED,
 			       "%s is a replica; its public keys are in public/gpu-stack.asc",
 			       gs_repository_folder(repository));
-	if (!shows && cli->options.dry_run)
+	if (action != SHOW && cli->options.dry_run)
 		gs_print("The keys would be:");
 	print_keys(gs_repository_records(repository), cli->json);
 	if (gs_repository_records(repository)->signers->len > 1 && !cli->json)

@@ -1,3 +1,4 @@
+/* `gpu-stack list` prints the packages of a channel or a snapshot. */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "repo/cli/cli.h"
@@ -55,7 +56,7 @@ static void print_table(const GPtrArray *packages)
 	}
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *name = NULL;
 	const GOptionEntry own[] = {
@@ -68,9 +69,16 @@ static bool run(GsCliContext *cli, GError **error)
 		return false;
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_READ, error);
-	unsigned snapshot = repository ? gs_cli_snapshot(cli, repository, name, error) : 0;
-	g_autoptr(GPtrArray) packages =
-		snapshot ? gs_public_packages(repository, snapshot, error) : NULL;
+
+	if (!repository)
+		return false;
+
+	unsigned snapshot = gs_cli_snapshot(cli, repository, name, error);
+
+	if (!snapshot)
+		return false;
+
+	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
 
 	if (!packages)
 		return false;

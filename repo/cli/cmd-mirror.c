@@ -1,7 +1,8 @@
+/* `gpu-stack mirror` makes or updates a replica. */
 #include "repo/cli/cli.h"
 #include "repo/transfer/mirror.h"
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *key = NULL;
 	const GOptionEntry own[] = {
@@ -9,7 +10,7 @@ static bool run(GsCliContext *cli, GError **error)
 		  "The origin's public key, got by a way that you trust", "FILE" },
 		G_OPTION_ENTRY_NULL,
 	};
-	GsMirrored mirrored;
+	GsMirrorResult result;
 
 	if (!gs_cli_parse(cli, own, error))
 		return false;
@@ -20,14 +21,14 @@ static bool run(GsCliContext *cli, GError **error)
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_REPLICA, error);
 
-	if (!repository || !gs_mirror(repository, cli->arguments[0], key, &mirrored, error))
+	if (!repository || !gs_mirror(repository, cli->arguments[0], key, &result, error))
 		return false;
 
-	g_autofree char *size = gs_size_text(mirrored.bytes);
+	g_autofree char *size = gs_size_text(result.bytes);
 	bool dry_run = cli->options.dry_run;
 
-	if (mirrored.changed)
-		gs_print("%s %u files, %s.", dry_run ? "Would fetch" : "Fetched", mirrored.files,
+	if (result.changed)
+		gs_print("%s %u files, %s.", dry_run ? "Would fetch" : "Fetched", result.files,
 			 size);
 	else
 		gs_print("Nothing changed.");

@@ -1,14 +1,17 @@
+/* `gpu-stack promote` gives stable the packages of testing. */
 #include "repo/cli/cli.h"
 #include "repo/publish/history.h"
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	if (!gs_cli_parse(cli, NULL, error))
 		return false;
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 
-	return repository && gs_cli_finish(cli, gs_history_promote(repository, error));
+	if (!repository)
+		return false;
+	return gs_cli_finish(cli, gs_history_promote(repository, error));
 }
 
 const GsCommand gs_command_promote = {

@@ -1,7 +1,8 @@
+/* `gpu-stack prune` deletes what no snapshot uses. */
 #include "repo/cli/cli.h"
-#include "repo/publish/history.h"
+#include "repo/publish/prune.h"
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	int keep = G_MAXINT;
 	const GOptionEntry own[] = {
@@ -9,7 +10,7 @@ static bool run(GsCliContext *cli, GError **error)
 		  "First drop the unnamed snapshots before the latest N", "N" },
 		G_OPTION_ENTRY_NULL,
 	};
-	GsPruned pruned;
+	GsPruneResult result;
 
 	if (!gs_cli_parse(cli, own, error))
 		return false;
@@ -18,15 +19,15 @@ static bool run(GsCliContext *cli, GError **error)
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 
-	if (!repository || !gs_history_prune(repository, keep, &pruned, error))
+	if (!repository || !gs_prune(repository, keep, &result, error))
 		return false;
 
-	g_autofree char *size = gs_size_text(pruned.bytes);
+	g_autofree char *size = gs_size_text(result.freed_bytes);
 
 	gs_print("%s %s. Snapshots dropped: %u, left: %u. Builds dropped: %u.",
-		 cli->options.dry_run ? "Would free" : "Freed", size, pruned.snapshots,
-		 pruned.spared_snapshots, pruned.builds);
-	if (keep == G_MAXINT && pruned.spared_snapshots > 1)
+		 cli->options.dry_run ? "Would free" : "Freed", size, result.dropped_snapshots,
+		 result.kept_snapshots, result.dropped_builds);
+	if (keep == G_MAXINT && result.kept_snapshots > 1)
 		gs_print("Old snapshots hold on to their packages; --keep N lets them go.");
 	return true;
 }
@@ -34,7 +35,7 @@ static bool run(GsCliContext *cli, GError **error)
 const GsCommand gs_command_prune = {
 	.name = "prune",
 	.summary = "Delete the packages and stored downloads that no snapshot uses",
-	.details = "Named snapshots and those that a channel shows always stay.",
+	.details = "Named snapshots and each channel's current one always stay.",
 	.example = "gpu-stack prune --repo /srv/gpu --keep 10",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_DRY_RUN,
 	.run = run,

@@ -1,7 +1,8 @@
+/* `gpu-stack push` copies public/ to an rclone remote. */
 #include "repo/cli/cli.h"
 #include "repo/transfer/push.h"
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean deletes = FALSE;
 	const GOptionEntry own[] = {
@@ -9,7 +10,7 @@ static bool run(GsCliContext *cli, GError **error)
 		  "Then delete the packages and indexes there that were pruned here", NULL },
 		G_OPTION_ENTRY_NULL,
 	};
-	GsPushed pushed = { 0 };
+	GsPushResult result = { 0 };
 
 	if (!gs_cli_parse(cli, own, error))
 		return false;
@@ -18,12 +19,12 @@ static bool run(GsCliContext *cli, GError **error)
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_READ, error);
 
-	if (!repository || !gs_push(repository, cli->arguments[0], deletes, &pushed, error))
+	if (!repository || !gs_push(repository, cli->arguments[0], deletes, &result, error))
 		return false;
 	/* The remote is not repeated: it may hold a secret. */
 	gs_print(cli->options.dry_run ? "Would bring %u files up to date, and delete %u."
 				      : "%u files are up to date; %u were deleted.",
-		 pushed.files, pushed.deleted);
+		 result.files, result.deleted);
 	return true;
 }
 

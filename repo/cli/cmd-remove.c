@@ -1,7 +1,8 @@
+/* `gpu-stack remove` withdraws packages from a channel, or brings them back. */
 #include "repo/cli/cli.h"
 #include "repo/publish/history.h"
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean undo = FALSE;
 	const GOptionEntry own[] = {
@@ -14,9 +15,13 @@ static bool run(GsCliContext *cli, GError **error)
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 
-	return repository &&
-	       gs_cli_finish(cli, (undo ? gs_history_restore : gs_history_remove)(
-					  repository, cli->channel, cli->arguments, error));
+	if (!repository)
+		return false;
+	if (undo)
+		return gs_cli_finish(
+			cli, gs_history_restore(repository, cli->channel, cli->arguments, error));
+	return gs_cli_finish(cli,
+			     gs_history_remove(repository, cli->channel, cli->arguments, error));
 }
 
 const GsCommand gs_command_remove = {

@@ -1,15 +1,18 @@
+/* `gpu-stack rollback` offers an earlier snapshot's packages again. */
 #include "repo/cli/cli.h"
 #include "repo/publish/history.h"
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	if (!gs_cli_parse(cli, NULL, error))
 		return false;
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 
-	return repository && gs_cli_finish(cli, gs_history_rollback(repository, cli->channel,
-								    cli->arguments[0], error));
+	if (!repository)
+		return false;
+	return gs_cli_finish(
+		cli, gs_history_rollback(repository, cli->channel, cli->arguments[0], error));
 }
 
 const GsCommand gs_command_rollback = {

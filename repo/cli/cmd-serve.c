@@ -1,3 +1,4 @@
+/* `gpu-stack serve` serves public/ over HTTP until it is stopped. */
 #include "repo/cli/cli.h"
 #include "repo/serve/server.h"
 
@@ -6,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static int open_log(const char *path, GError **error)
+GS_MUST_CHECK static int open_log(const char *path, GError **error)
 {
 	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
 
@@ -15,7 +16,7 @@ static int open_log(const char *path, GError **error)
 	return fd;
 }
 
-/* For logrotate. If the file cannot be opened, the old one goes on. */
+/* Lets logrotate move the log. If the new file cannot be opened, the old one stays in use. */
 static void reopen_log(const char *path, int log)
 {
 	int fd = open_log(path, NULL);
@@ -26,7 +27,7 @@ static void reopen_log(const char *path, int log)
 	}
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *listen = NULL;
 	g_autofree char *log_path = NULL;
@@ -43,11 +44,13 @@ static bool run(GsCliContext *cli, GError **error)
 	if (!gs_cli_parse(cli, own, error))
 		return false;
 
-	/* It takes no lock and reads no record: its user needs to read public/ alone. */
+	/* The repository is not opened, so that the server's user needs to read only public/. */
 	g_autofree char *folder = g_build_filename(cli->options.folder, "public", NULL);
 	const GsServerOptions options = { folder, listen ? listen : "8080", cli->options.jobs,
 					  log_path ? open_log(log_path, error) : STDOUT_FILENO };
 
+	if (options.log < 0)
+		return false;
 	signal(SIGPIPE, SIG_IGN);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
@@ -56,7 +59,7 @@ static bool run(GsCliContext *cli, GError **error)
 		sigaddset(&signals, SIGHUP);
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
-	g_autoptr(GsServer) server = options.log >= 0 ? gs_server_start(&options, error) : NULL;
+	g_autoptr(GsServer) server = gs_server_start(&options, error);
 
 	if (!server)
 		return false;

@@ -1,46 +1,52 @@
+/* `gpu-stack snapshot` lists the snapshots, and gives or deletes their names. */
 #include "builder/base/array.h"
 #include "repo/cli/cli.h"
 #include "repo/publish/history.h"
 
-/* A replica has no record of when or how a snapshot was made. */
-static bool list_one(GsRepository *repository, unsigned number, json_t *list, GError **error)
+/* Appends the snapshot to the JSON `list`, or prints its line if `list` is NULL. */
+GS_MUST_CHECK static bool list_one(GsRepository *repository, unsigned number, json_t *list,
+				   GError **error)
 {
 	const GsManifest *manifest = gs_repository_manifest(repository);
-	bool has_record = !gs_repository_records(repository)->is_replica;
-	const GsSnapshot *snapshot =
-		has_record ? gs_records_snapshot(gs_repository_records(repository), number, error)
-			   : NULL;
+	GsRecords *records = gs_repository_records(repository);
+	const GsSnapshot *snapshot = NULL;
 	g_autoptr(GPtrArray) names = gs_array_new(g_free);
-	const char *shown_by = NULL;
+	const char *current_in = NULL;
 
-	if (has_record && !snapshot)
-		return false;
+	/* A replica has no record of when or how a snapshot was made. */
+	if (!records->is_replica) {
+		snapshot = gs_records_snapshot(records, number, error);
+		if (!snapshot)
+			return false;
+	}
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
 		if (manifest->channels[channel] == number)
-			shown_by = gs_channel_names[channel];
+			current_in = gs_channel_names[channel];
 	gs_array_foreach (const GsSnapshotName, name, manifest->names)
 		if (name->snapshot == number)
 			gs_strings_add(names, name->name);
 
 	g_autofree char *time = snapshot ? gs_time_text(snapshot->time) : NULL;
 	g_autofree char *joined = gs_strings_join(names, " ");
-	const char *channel = snapshot ? gs_channel_names[snapshot->channel] : shown_by;
+	const char *channel = snapshot ? gs_channel_names[snapshot->channel] : current_in;
 	const char *action = snapshot ? snapshot->action : NULL;
-	g_autofree char *line = g_strdup_printf(
-		"%4u  %-20s  %-7s  %-7s  %-16s  %s", number, time ? time : "-",
-		channel ? channel : "-", shown_by ? "current" : "", action ? action : "-", joined);
+	g_autofree char *line =
+		g_strdup_printf("%4u  %-20s  %-7s  %-7s  %-16s  %s", number, time ? time : "-",
+				channel ? channel : "-", current_in ? "current" : "",
+				action ? action : "-", joined);
 
 	if (list)
 		json_array_append_new(list, json_pack("{si ss? ss? sb ss? so}", "number", number,
 						      "time", time, "channel", channel, "current",
-						      shown_by != NULL, "action", action, "names",
+						      current_in != NULL, "action", action, "names",
 						      gs_json_from_strings(names)));
 	else
 		gs_print("%s", g_strchomp(line));
 	return true;
 }
 
-static bool list_all(const GsCliContext *cli, GsRepository *repository, GError **error)
+GS_MUST_CHECK static bool list_all(const GsCliContext *cli, GsRepository *repository,
+				   GError **error)
 {
 	g_autoptr(GArray) numbers = gs_manifest_snapshots(gs_repository_manifest(repository));
 	g_autoptr(json_t) list = cli->json ? json_array() : NULL;
@@ -53,7 +59,28 @@ static bool list_all(const GsCliContext *cli, GsRepository *repository, GError *
 	return true;
 }
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool give_name(const GsCliContext *cli, GsRepository *repository,
+				    const char *name, GError **error)
+{
+	unsigned number = gs_cli_snapshot(cli, repository, cli->arguments[1], error);
+
+	if (!number || !gs_history_name(repository, name, number, error))
+		return false;
+	gs_print("Snapshot %u %s called %s; pin it with setup.sh --snapshot %s", number,
+		 cli->options.dry_run ? "would be" : "is", name, name);
+	return true;
+}
+
+GS_MUST_CHECK static bool delete_name(const GsCliContext *cli, GsRepository *repository,
+				      const char *name, GError **error)
+{
+	if (!gs_history_name(repository, name, 0, error))
+		return false;
+	gs_print("%s the name %s.", cli->options.dry_run ? "Would delete" : "Deleted", name);
+	return true;
+}
+
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	gboolean deletes = FALSE;
 	const GOptionEntry own[] = {
@@ -66,7 +93,6 @@ static bool run(GsCliContext *cli, GError **error)
 		return false;
 
 	const char *name = cli->arguments[0];
-	bool dry_run = cli->options.dry_run;
 
 	if (deletes && (!name || cli->arguments[1]))
 		return gs_fail(error, GS_ERROR_USAGE, "--delete takes one name");
@@ -76,19 +102,13 @@ static bool run(GsCliContext *cli, GError **error)
 	g_autoptr(GsRepository) repository =
 		gs_cli_open(cli, name ? GS_OPEN_WRITE : GS_OPEN_READ, error);
 
-	if (!repository || !name)
-		return repository && list_all(cli, repository, error);
-
-	unsigned number = deletes ? 0 : gs_cli_snapshot(cli, repository, cli->arguments[1], error);
-
-	if ((!deletes && !number) || !gs_history_name(repository, name, number, error))
+	if (!repository)
 		return false;
+	if (!name)
+		return list_all(cli, repository, error);
 	if (deletes)
-		gs_print("%s the name %s.", dry_run ? "Would delete" : "Deleted", name);
-	else
-		gs_print("Snapshot %u %s called %s; pin it with setup.sh --snapshot %s", number,
-			 dry_run ? "would be" : "is", name, name);
-	return true;
+		return delete_name(cli, repository, name, error);
+	return give_name(cli, repository, name, error);
 }
 
 const GsCommand gs_command_snapshot = {

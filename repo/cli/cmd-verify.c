@@ -1,14 +1,19 @@
+/* `gpu-stack verify` checks the digests and signatures of public/, and that its stacks resolve. */
 #include "builder/base/array.h"
 #include "repo/check/verify.h"
 #include "repo/cli/cli.h"
 
-static bool run(GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	if (!gs_cli_parse(cli, NULL, error))
 		return false;
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_READ, error);
-	g_autoptr(GPtrArray) problems = repository ? gs_verify(repository, error) : NULL;
+
+	if (!repository)
+		return false;
+
+	g_autoptr(GPtrArray) problems = gs_verify(repository, error);
 
 	if (!problems)
 		return false;

@@ -1,6 +1,7 @@
+/* This table lists every command of gpu-stack. */
 #include "repo/cli/cli.h"
 
-/* In the order of --help. Each cmd-NAME.c defines `const GsCommand gs_command_NAME`. */
+/* The order is that of --help. Each cmd-NAME.c defines `const GsCommand gs_command_NAME`. */
 /* clang-format off */
 #define COMMANDS(X) \
 	X(build) \

@@ -1,4 +1,4 @@
-/* The steps that most commands share. */
+/* Implements the steps that most commands share, which cli.h declares. */
 #include "repo/cli/cli.h"
 #include "repo/cli/terminal.h"
 

@@ -3,7 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/base/text.h"
-#include "repo/cli/cli.h"
+#include "repo/cli/print.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -22,8 +22,9 @@ static void licence_free(Licence *licence)
 	g_free(licence);
 }
 
-static bool add_if_new(GPtrArray *licences, GsRepository *repository, const GsDownload *download,
-		       const GsEntry *entry, GError **error)
+GS_MUST_CHECK static bool add_if_new(GPtrArray *licences, GsRepository *repository,
+				     const GsDownload *download, const GsEntry *entry,
+				     GError **error)
 {
 	g_autofree char *path = g_strdup_printf(
 		"%s/licences/%.16s.txt", gs_repository_folder(repository), entry->member->sha256);
@@ -53,7 +54,7 @@ static void show(const Licence *licence)
 		gs_print("%s", *line);
 }
 
-static bool ask(const GPtrArray *licences, GError **error)
+GS_MUST_CHECK static bool ask(const GPtrArray *licences, GError **error)
 {
 	const char *which = licences->len == 1 ? "licence" : "licences";
 	char answer[16] = "";
@@ -75,7 +76,7 @@ static bool ask(const GPtrArray *licences, GError **error)
 		       "nothing was published, since you did not accept the %s", which);
 }
 
-bool gs_licences_settle(GsRepository *repository, const GPtrArray *downloads, bool accepted,
+bool gs_licences_accept(GsRepository *repository, const GPtrArray *downloads, bool accepted,
 			GError **error)
 {
 	g_autoptr(GPtrArray) licences = gs_array_new(licence_free);

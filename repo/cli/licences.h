@@ -1,4 +1,4 @@
-/* The downloads' licences: each text is shown and accepted once per repository. */
+/* Has the user accept the downloads' licences. A repository asks once for each text. */
 #pragma once
 
 #include "builder/scan/scan.h"
@@ -8,5 +8,5 @@
  * Asks on a terminal, unless `accepted` says the user has agreed already. `downloads` holds
  * GsDownload. Accepted texts are kept in the repository's licences/ folder.
  */
-GS_MUST_CHECK bool gs_licences_settle(GsRepository *repository, const GPtrArray *downloads,
+GS_MUST_CHECK bool gs_licences_accept(GsRepository *repository, const GPtrArray *downloads,
 				      bool accepted, GError **error);

@@ -1,6 +1,8 @@
+/* The entry point of gpu-stack: it finds the command, runs it, and reports its error. */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "repo/cli/cli.h"
+#include "repo/cli/suggestion.h"
 
 #include <locale.h>
 #include <rpm/rpmlog.h>
@@ -23,7 +25,7 @@ static void print_overview(FILE *out)
 	      out);
 }
 
-static const GsCommand *find_command(const char *name, GError **error)
+GS_MUST_CHECK static const GsCommand *find_command(const char *name, GError **error)
 {
 	g_autoptr(GPtrArray) known = g_ptr_array_new();
 
@@ -41,7 +43,7 @@ static const GsCommand *find_command(const char *name, GError **error)
 	return NULL;
 }
 
-static bool run(char **words, GsCliContext *cli, GError **error)
+GS_MUST_CHECK static bool run(char **words, GsCliContext *cli, GError **error)
 {
 	bool wants_help = g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, *words);
 
@@ -79,7 +81,7 @@ int main(int argc, char **argv)
 	/* A web server must be able to read what is published. Keys get their own mode. */
 	umask(umask(0) & 022);
 	signal(SIGXFSZ, SIG_IGN);
-	/* librpm would complain where rpm's own settings, which play no part, are not installed. */
+	/* librpm complains if rpm's configuration is not installed, though nothing here uses it. */
 	rpmlogSetMask(RPMLOG_UPTO(RPMLOG_CRIT));
 	if (argc < 2) {
 		print_overview(stderr);
@@ -95,5 +97,7 @@ int main(int argc, char **argv)
 		print_error(error, cli.command);
 	g_strfreev(cli.arguments);
 	g_string_chunk_free(cli.strings);
-	return succeeded ? 0 : g_error_matches(error, GS_ERROR, GS_ERROR_USAGE) ? 2 : 1;
+	if (succeeded)
+		return 0;
+	return g_error_matches(error, GS_ERROR, GS_ERROR_USAGE) ? 2 : 1;
 }

@@ -1,7 +1,11 @@
-/* The command line, the environment and the configuration file, in that order of precedence. */
+/*
+ * Implements gs_cli_parse(). A setting comes from the command line, or else from the environment,
+ * or else from the configuration file.
+ */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "repo/cli/cli.h"
+#include "repo/cli/suggestion.h"
 
 #include <sys/stat.h>
 #include <time.h>
@@ -11,7 +15,7 @@ enum {
 	MAX_CONFIGURATION_SIZE = 64 << 10,
 };
 
-/* The year 2100; rpm keeps times in 32 bits. */
+/* This is the year 2100, because rpm keeps times in 32 bits. */
 #define MAX_TIME 4102444800U
 
 typedef enum {
@@ -28,7 +32,7 @@ static const struct {
 	unsigned flag;
 	const char *name;
 	const char *value;
-	/* NULL when only the command line can set it. */
+	/* The environment variable, or NULL if only the command line can set it. */
 	const char *variable;
 	const char *help;
 } settings[SETTING_COUNT] = {
@@ -44,6 +48,7 @@ static const struct {
 		      "The channel (default: stable)" },
 };
 
+/* Returns NULL if there is no configuration file to read. */
 static char *configuration_path(void)
 {
 	const char *named = g_getenv("GPU_STACK_CONFIG");
@@ -58,7 +63,8 @@ static char *configuration_path(void)
 		       : NULL;
 }
 
-static bool read_setting(GsCliContext *cli, char *line, const char **values, GError **error)
+GS_MUST_CHECK static bool read_setting(GsCliContext *cli, char *line, const char **values,
+				       GError **error)
 {
 	char *equals = strchr(line, '=');
 	g_autoptr(GPtrArray) known = g_ptr_array_new();
@@ -93,7 +99,7 @@ static bool read_setting(GsCliContext *cli, char *line, const char **values, GEr
 	return gs_fail(error, GS_ERROR_FAILED, "there is no setting \"%s\"%s", name, suggestion);
 }
 
-static bool read_configuration(GsCliContext *cli, const char **values, GError **error)
+GS_MUST_CHECK static bool read_configuration(GsCliContext *cli, const char **values, GError **error)
 {
 	g_autofree char *path = configuration_path();
 	g_autofree char *data = NULL;
@@ -122,8 +128,8 @@ static bool read_configuration(GsCliContext *cli, const char **values, GError **
 	return true;
 }
 
-static bool parse_number(const char *what, const char *text, uint64_t min, uint64_t max,
-			 uint64_t *number, GError **error)
+GS_MUST_CHECK static bool parse_number(const char *what, const char *text, uint64_t min,
+				       uint64_t max, uint64_t *number, GError **error)
 {
 	return !text || g_ascii_string_to_unsigned(text, 10, min, max, number, NULL) ||
 	       gs_fail(error, GS_ERROR_USAGE,
@@ -132,7 +138,8 @@ static bool parse_number(const char *what, const char *text, uint64_t min, uint6
 		       what, min, max, text);
 }
 
-static bool apply_settings(GsCliContext *cli, const char *const *values, GError **error)
+GS_MUST_CHECK static bool apply_settings(GsCliContext *cli, const char *const *values,
+					 GError **error)
 {
 	GsRepositoryOptions *options = &cli->options;
 	const char *epoch = g_getenv("SOURCE_DATE_EPOCH");
@@ -155,7 +162,7 @@ static bool apply_settings(GsCliContext *cli, const char *const *values, GError 
 	if (values[CHANNEL] && !gs_channel_parse(values[CHANNEL], &cli->channel))
 		return gs_fail(error, GS_ERROR_USAGE,
 			       "--channel must be stable or testing, not \"%s\"", values[CHANNEL]);
-	/* It goes into a shell script, a source line and a page as it is. */
+	/* The URL goes unquoted into setup.sh, apt's source line and the web page. */
 	if (values[URL] &&
 	    !g_regex_match_simple("^((https?|file)://[A-Za-z0-9._~:/%@+\\[\\]-]+)?\\z", values[URL],
 				  G_REGEX_RAW, 0))
@@ -192,7 +199,7 @@ static bool fail_on_option(const GArray *entries, char **words, const GError *ca
 	return gs_fail(error, GS_ERROR_USAGE, "%s", cause->message);
 }
 
-static bool parse_words(GsCliContext *cli, const GArray *entries, GError **error)
+GS_MUST_CHECK static bool parse_words(GsCliContext *cli, const GArray *entries, GError **error)
 {
 	const GsCommand *command = cli->command;
 	g_autofree char *program = g_strconcat("gpu-stack ", command->name, NULL);

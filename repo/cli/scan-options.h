@@ -1,4 +1,4 @@
-/* What `build` and `inspect` share. */
+/* Reads and describes the downloads on the command line, for `build` and `inspect`. */
 #pragma once
 
 #include "builder/scan/scan.h"
@@ -10,8 +10,8 @@
 			"The CUDA release of add-ons that do not say theirs", "X.Y"                \
 	}
 
-/* Reads the call's paths. Fails unless at least one is a download. */
+/* Returns a GsDownload for each file that the arguments name. Fails if all were skipped. */
 GS_MUST_CHECK GPtrArray *gs_cli_scan(const GsCliContext *cli, GsScanner *scanner, GError **error);
 
-/* Such as "cuDNN archive 5.1.5 for CUDA 8.0". */
+/* Returns a text such as "cuDNN archive 5.1.5 for CUDA 8.0". */
 char *gs_component_describe(const GsComponent *component);

@@ -17,7 +17,7 @@ enum {
 typedef struct {
 	GsProgress progress;
 	GMutex lock;
-	/* Empty when no line is to be drawn. */
+	/* The label is empty when no line is to be drawn. */
 	char label[LABEL_SIZE];
 	uint64_t total;
 	uint64_t done;

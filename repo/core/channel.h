@@ -1,7 +1,7 @@
-/* The two moving views of a repository. */
+/* The channels, stable and testing. Each is an address that offers one snapshot at a time. */
 #pragma once
 
-#include <stdbool.h>
+#include "builder/base/error.h"
 
 typedef enum {
 	GS_STABLE,
@@ -10,7 +10,8 @@ typedef enum {
 } GsChannel;
 
 extern const char *const gs_channel_names[GS_CHANNEL_COUNT];
-/* Below public/: empty, or ending in a slash. */
+/* Each channel's folder below public/. It is empty or ends in a slash. */
 extern const char *const gs_channel_folders[GS_CHANNEL_COUNT];
 
-bool gs_channel_parse(const char *name, GsChannel *channel);
+/* Returns false, and leaves *channel alone, if no channel has this name. */
+GS_MUST_CHECK bool gs_channel_parse(const char *name, GsChannel *channel);

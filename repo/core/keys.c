@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
 	DAY = 24 * 60 * 60,
 	DAYS_OF_WARNING = 60,
@@ -61,15 +63,22 @@ int64_t gs_keys_time(const GsRepository *repository)
 GBytes *gs_keys_read_file(const char *path, GError **error)
 {
 	g_autoptr(GsSource) source = gs_source_new_file(path, 0, error);
-	g_autofree char *data = g_malloc(MAX_KEY_FILE_SIZE + 1);
-	ssize_t len = source ? gs_source_read_full(source, data, MAX_KEY_FILE_SIZE + 1, error) : -1;
-	size_t mark = len >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 
+	if (!source)
+		return NULL;
+
+	g_autofree char *data = g_malloc(MAX_KEY_FILE_SIZE + 1);
+	ssize_t len = gs_source_read_full(source, data, MAX_KEY_FILE_SIZE + 1, error);
+
+	if (len < 0)
+		return NULL;
 	if (len > MAX_KEY_FILE_SIZE) {
 		gs_fail(error, GS_ERROR_BAD_INPUT, "%s is too large to be a key", path);
 		return NULL;
 	}
-	return len < 0 ? NULL : g_bytes_new(data + mark, len - mark);
+	size_t skipped = len >= 3 && memcmp(data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+
+	return g_bytes_new(data + skipped, len - skipped);
 }
 
 static char *secret_path(const char *fingerprint)
@@ -77,15 +86,16 @@ static char *secret_path(const char *fingerprint)
 	return g_strdup_printf("keys/%s.asc", fingerprint);
 }
 
-static bool load_secret(GsRepository *repository, GsSigner *signer, const char *fingerprint,
-			GError **error)
+GS_MUST_CHECK static bool load_secret(GsRepository *repository, GsSigner *signer,
+				      const char *fingerprint, GError **error)
 {
 	g_autofree char *name = secret_path(fingerprint);
 	g_autofree char *path = gs_transaction_locate(repository->transaction, name);
 	g_autoptr(GBytes) secret = gs_keys_read_file(path, error);
 
-	return secret &&
-	       (gs_signer_add_key(signer, secret, error) || gs_fail_in(error, "%s", path));
+	if (!secret)
+		return false;
+	return gs_signer_add_key(signer, secret, error) || gs_fail_in(error, "%s", path);
 }
 
 GsSigner *gs_keys_signer(GsRepository *repository, GError **error)
@@ -108,7 +118,8 @@ GsSigner *gs_keys_signer(GsRepository *repository, GError **error)
 	return repository->signer;
 }
 
-static GsKey *examine_own(GsKeyring *keyring, GBytes *secret, GError **error)
+/* Accepts an imported secret key only if clients would accept it and it can really sign. */
+GS_MUST_CHECK static GsKey *check_secret(GsKeyring *keyring, GBytes *secret, GError **error)
 {
 	g_autoptr(GPtrArray) found = gs_keyring_import(keyring, secret, error);
 	g_autoptr(GsSigner) signer = gs_signer_new(time(NULL));
@@ -126,10 +137,36 @@ static GsKey *examine_own(GsKeyring *keyring, GBytes *secret, GError **error)
 
 	g_autoptr(GBytes) trial = gs_signer_sign_text(signer, "trial", GS_SIGN_ARMORED, error);
 
-	return trial ? g_steal_pointer(&key) : NULL;
+	if (!trial)
+		return NULL;
+	return g_steal_pointer(&key);
 }
 
-static bool stage_secret(GsRepository *repository, const GsKey *key, GBytes *secret, GError **error)
+GS_MUST_CHECK static GsKey *import_or_generate(const GsRepository *repository, const char *path,
+					       GBytes **secret, GError **error)
+{
+	g_autoptr(GsKeyring) keyring = gs_keyring_new(error);
+
+	if (!keyring)
+		return NULL;
+	if (!path) {
+		gs_progress_notice(repository->options.progress,
+				   "generating an RSA-4096 signing key");
+		return gs_keyring_generate(keyring, "gpu-stack repository", secret, error);
+	}
+	*secret = gs_keys_read_file(path, error);
+	if (!*secret)
+		return NULL;
+
+	GsKey *key = check_secret(keyring, *secret, error);
+
+	if (!key)
+		gs_fail_in(error, "%s", path);
+	return key;
+}
+
+GS_MUST_CHECK static bool stage_secret(GsRepository *repository, const GsKey *key, GBytes *secret,
+				       GError **error)
 {
 	g_autofree char *name = secret_path(key->fingerprint);
 
@@ -139,26 +176,14 @@ static bool stage_secret(GsRepository *repository, const GsKey *key, GBytes *sec
 
 const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **error)
 {
-	g_autoptr(GsKeyring) keyring = gs_keyring_new(error);
-	g_autoptr(GBytes) secret = keyring && path ? gs_keys_read_file(path, error) : NULL;
-	g_autoptr(GsKey) key = NULL;
+	g_autoptr(GBytes) secret = NULL;
+	g_autoptr(GsKey) key = import_or_generate(repository, path, &secret, error);
 	GPtrArray *keys = repository->records->keys;
 	unsigned position = keys->len;
 
-	if (!keyring || (path && !secret))
-		return NULL;
-	if (path) {
-		key = examine_own(keyring, secret, error);
-		if (!key)
-			gs_fail_in(error, "%s", path);
-	} else {
-		gs_progress_notice(repository->options.progress,
-				   "generating an RSA-4096 signing key");
-		key = gs_keyring_generate(keyring, "gpu-stack repository", &secret, error);
-	}
 	if (!key || !stage_secret(repository, key, secret, error))
 		return NULL;
-	/* The same key again, with a new expiry. */
+	/* A key that is imported again, to extend its expiry, keeps its place in the list. */
 	if (g_ptr_array_find(keys, gs_records_key(repository->records, key->fingerprint),
 			     &position))
 		g_ptr_array_remove_index(keys, position);

@@ -1,24 +1,28 @@
-/* An origin's keys: the secret halves in keys/, the public ones in the records. */
+/* Manages an origin's OpenPGP keys. Secret keys are in keys/, and public keys in the records. */
 #pragma once
 
+#include "builder/sign/signer.h"
 #include "repo/core/repository.h"
 
-/* NULL before the first key exists. */
+/* Returns the signing key's fingerprint, or NULL before the first key exists. */
 const char *gs_keys_signing(const GsRepository *repository);
-/* Every public key, retired ones too, armored one by one or binary. */
+/* Returns every public key, retired ones too, either binary or as one armored block each. */
 GBytes *gs_keys_public(const GsRepository *repository, bool armored);
-/* Refuses an expired key, and gives notice of one that soon will be. */
+/* Fails if a key that signs has expired, and gives notice of one that soon will. */
 GS_MUST_CHECK bool gs_keys_check_expiry(const GsRepository *repository, GError **error);
 
-/* The time of what is published now; it never goes back, or clients would keep their old index. */
+/* Returns the date to publish with. It never goes back, or clients would keep their old index. */
 int64_t gs_keys_time(const GsRepository *repository);
-/* Ready to sign with the present keys. The repository owns it. */
+/* Returns a signer with the keys that sign at its first call. The repository owns it. */
 GS_MUST_CHECK GsSigner *gs_keys_signer(GsRepository *repository, GError **error);
 
-/* Stages the secret key in the file at `path`, or with NULL a new one. It does not sign yet. */
+/*
+ * Stages the secret key in the file at `path`, or a generated one if `path` is NULL. The records
+ * own the result. The key does not sign until the caller adds it to the records' signers.
+ */
 GS_MUST_CHECK const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **error);
-/* Deletes the secret half; clients keep the public one, for the snapshots it signed. */
+/* Deletes the secret key. The public key stays, so that clients can check older snapshots. */
 void gs_keys_retire(GsRepository *repository, const char *fingerprint);
 
-/* A key file of any form, which must be small. */
+/* Reads a public or secret key file of at most 1 MiB, without any byte order mark. */
 GS_MUST_CHECK GBytes *gs_keys_read_file(const char *path, GError **error);

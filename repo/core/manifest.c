@@ -80,12 +80,13 @@ bool gs_format_check(uint64_t format, GError **error)
 
 static GsPublicKind kind_of(const char *path)
 {
-	return !strchr(path, '/')		   ? GS_PUBLIC_TOP
-	       : g_str_has_prefix(path, SNAPSHOTS) ? GS_PUBLIC_INDEX
-						   : GS_PUBLIC_PACKAGE;
+	if (!strchr(path, '/'))
+		return GS_PUBLIC_TOP;
+	return g_str_has_prefix(path, SNAPSHOTS) ? GS_PUBLIC_INDEX : GS_PUBLIC_PACKAGE;
 }
 
-static bool has_known_place(const char *path)
+/* A top file must have a dot in its name, so that it cannot replace a folder or the manifest. */
+static bool is_in_known_folder(const char *path)
 {
 	if (kind_of(path) == GS_PUBLIC_TOP)
 		return strchr(path, '.') != NULL;
@@ -107,12 +108,12 @@ bool gs_manifest_check_path(const char *path, GError **error)
 
 	return (path[len] == '\0' && len < LONGEST_PATH && g_ascii_isalnum(*path) &&
 		!strstr(path, "/.") && !strstr(path, "//") && path[len - 1] != '/' &&
-		has_known_place(path)) ||
+		is_in_known_folder(path)) ||
 	       gs_fail(error, GS_ERROR_BAD_INPUT, "\"%s\" cannot be the name of a published file",
 		       path);
 }
 
-static bool parse_number(const char *text, unsigned *number)
+GS_MUST_CHECK static bool parse_number(const char *text, unsigned *number)
 {
 	uint64_t value = 0;
 	bool parsed = g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &value, NULL);
@@ -121,7 +122,7 @@ static bool parse_number(const char *text, unsigned *number)
 	return parsed;
 }
 
-static bool parse_file(GsManifest *manifest, char **words, GError **error)
+GS_MUST_CHECK static bool parse_file(GsManifest *manifest, char **words, GError **error)
 {
 	uint64_t size;
 	unsigned snapshot;
@@ -136,7 +137,7 @@ static bool parse_file(GsManifest *manifest, char **words, GError **error)
 }
 
 /* Sets the error only when there is more to say than that the line is wrong. */
-static bool parse_line(GsManifest *manifest, char **words, GError **error)
+GS_MUST_CHECK static bool parse_line(GsManifest *manifest, char **words, GError **error)
 {
 	unsigned count = g_strv_length(words), number;
 	GsChannel channel;
@@ -168,7 +169,8 @@ static bool parse_line(GsManifest *manifest, char **words, GError **error)
 	return count == 0;
 }
 
-static bool is_whole(const GsManifest *manifest)
+/* A complete manifest has a serial, a signer, and every snapshot that it refers to. */
+static bool is_complete(const GsManifest *manifest)
 {
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
 		if (manifest->channels[channel] &&
@@ -201,7 +203,7 @@ GsManifest *gs_manifest_parse(GBytes *text, GError **error)
 				line);
 		return NULL;
 	}
-	if (!g_str_has_prefix(copy, "format ") || !is_whole(manifest)) {
+	if (!g_str_has_prefix(copy, "format ") || !is_complete(manifest)) {
 		gs_fail(error, GS_ERROR_BAD_INPUT, "it is not a whole manifest");
 		return NULL;
 	}
@@ -230,6 +232,14 @@ char *gs_manifest_text(const GsManifest *manifest)
 		g_string_append_printf(text, "file %s %" G_GUINT64_FORMAT " %u %s\n", file->sha256,
 				       file->size, file->snapshot, file->path);
 	return g_string_free(text, FALSE);
+}
+
+bool gs_manifest_equal(const GsManifest *a, const GsManifest *b)
+{
+	g_autofree char *left = gs_manifest_text(a);
+	g_autofree char *right = gs_manifest_text(b);
+
+	return g_str_equal(left, right);
 }
 
 void gs_manifest_set_file(GsManifest *manifest, const char *path, const char *sha256, uint64_t size,

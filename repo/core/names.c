@@ -10,9 +10,9 @@ char *gs_name_stack(const char *package)
 	const char *series = package + strlen(PREFIX);
 	size_t len = strspn(series, G_CSET_DIGITS ".");
 
-	return memchr(series, '.', len) && (series[len] == '\0' || series[len] == '-')
-		       ? g_strndup(series, len)
-		       : NULL;
+	if (!memchr(series, '.', len) || (series[len] != '\0' && series[len] != '-'))
+		return NULL;
+	return g_strndup(series, len);
 }
 
 bool gs_name_is_entry_point(const char *package)

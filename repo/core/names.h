@@ -1,12 +1,15 @@
-/* What the names of packages and of their files say. */
+/* The naming rules for stack packages and for the package files in the pool. */
 #pragma once
 
 #include "builder/model/package.h"
 
-/* "8.0" for gpu-stack-8.0 and for every gpu-stack-8.0-*; otherwise NULL. */
+/* Returns "8.0" for gpu-stack-8.0 and for every gpu-stack-8.0-*, and NULL for other packages. */
 char *gs_name_stack(const char *package);
-/* Whether users ask for it by name, so that it must install: a stack, its toolkit, the release. */
+/*
+ * Tells whether users ask for the package by name, so that it must be installable. Those are the
+ * stacks, their toolkits and gpu-stack-release.
+ */
 bool gs_name_is_entry_point(const char *package);
 
-/* Below deb/ or rpm/. `version` has its release. */
+/* Returns a package file's path below deb/ or rpm/. `version` includes the release. */
 char *gs_name_pool_path(GsFormat format, const char *package, const char *version);

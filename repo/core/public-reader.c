@@ -26,8 +26,11 @@ GBytes *gs_public_read(const GsRepository *repository, const GsPublicFile *file,
 	return NULL;
 }
 
-/* The first member whose name starts with `prefix`, and a NUL after it. */
-static GBytes *extract(GBytes *data, int format, const char *prefix)
+/*
+ * Returns the first member whose name starts with `prefix`, with a NUL after its last byte.
+ * Returns NULL if there is none, or if `data` is NULL or damaged.
+ */
+GS_MUST_CHECK static GBytes *extract(GBytes *data, int format, const char *prefix)
 {
 	g_autoptr(Archive) archive = archive_read_new();
 	struct archive_entry *entry;
@@ -48,16 +51,20 @@ static GBytes *extract(GBytes *data, int format, const char *prefix)
 
 		while ((count = archive_read_data(archive, buffer, sizeof buffer)) > 0)
 			g_string_append_len(content, buffer, count);
-		return count < 0 ? NULL : g_string_free_to_bytes(g_steal_pointer(&content));
+		if (count < 0)
+			return NULL;
+		return g_string_free_to_bytes(g_steal_pointer(&content));
 	}
 	return NULL;
 }
 
-static char *as_text(GBytes *content, const GsPublicFile *file, GError **error)
+GS_MUST_CHECK static char *as_text(GBytes *content, const GsPublicFile *file, GError **error)
 {
-	if (!content)
+	if (!content) {
 		gs_fail(error, GS_ERROR_FAILED, "cannot unpack %s", file->path);
-	return content ? g_strdup(g_bytes_get_data(content, NULL)) : NULL;
+		return NULL;
+	}
+	return g_strdup(g_bytes_get_data(content, NULL));
 }
 
 char *gs_public_index(const GsRepository *repository, unsigned snapshot, GsFormat format,
@@ -71,9 +78,13 @@ char *gs_public_index(const GsRepository *repository, unsigned snapshot, GsForma
 			continue;
 
 		g_autoptr(GBytes) packed = gs_public_read(repository, file, error);
+
+		if (!packed)
+			return NULL;
+
 		g_autoptr(GBytes) content = extract(packed, ARCHIVE_FORMAT_RAW, "");
 
-		return packed ? as_text(content, file, error) : NULL;
+		return as_text(content, file, error);
 	}
 	gs_fail(error, GS_ERROR_FAILED, "snapshot %u has no %s index", snapshot,
 		gs_format_names[format]);
@@ -88,6 +99,7 @@ static void listed_package_free(GsListedPackage *package)
 	g_free(package);
 }
 
+/* Returns the first line of a field of a Packages stanza, or an empty string. */
 static char *field(const char *stanza, const char *name)
 {
 	g_autofree char *start = g_strconcat("\n", name, ": ", NULL);
@@ -97,8 +109,8 @@ static char *field(const char *stanza, const char *name)
 	return g_strndup(value, strcspn(value, "\n"));
 }
 
-static bool add_listed(GPtrArray *packages, const char *stanza, const GsManifest *manifest,
-		       GError **error)
+GS_MUST_CHECK static bool add_listed(GPtrArray *packages, const char *stanza,
+				     const GsManifest *manifest, GError **error)
 {
 	GsListedPackage *package = g_new0(GsListedPackage, 1);
 
@@ -138,38 +150,53 @@ GPtrArray *gs_public_files(const GsRepository *repository, unsigned snapshot, bo
 			   GError **error)
 {
 	g_autoptr(GPtrArray) files = gs_manifest_indexes(repository->manifest, snapshot);
-	g_autoptr(GPtrArray) packages =
-		with_packages ? gs_public_packages(repository, snapshot, error) : NULL;
 
+	if (!with_packages)
+		return g_steal_pointer(&files);
+
+	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
+
+	if (!packages)
+		return NULL;
 	gs_array_foreach (const GsListedPackage, package, packages)
 		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
 			g_ptr_array_add(files, (GsPublicFile *)package->files[format]);
-	return packages || !with_packages ? g_steal_pointer(&files) : NULL;
+	return g_steal_pointer(&files);
+}
+
+GS_MUST_CHECK static char *read_catalog(const GsRepository *repository, const GsPublicFile *file,
+					GError **error)
+{
+	g_autoptr(GBytes) deb = gs_public_read(repository, file, error);
+
+	if (!deb)
+		return NULL;
+
+	g_autoptr(GBytes) data = extract(deb, ARCHIVE_FORMAT_AR, "data.tar");
+	g_autoptr(GBytes) catalog =
+		extract(data, ARCHIVE_FORMAT_TAR, "./usr/share/gpu-stack/catalog");
+
+	return as_text(catalog, file, error);
 }
 
 char *gs_public_catalog(const GsRepository *repository, unsigned snapshot, GError **error)
 {
 	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
 
-	gs_array_foreach (const GsListedPackage, package, packages) {
-		if (!g_str_equal(package->name, "gpu-stack-catalog"))
-			continue;
-
-		g_autoptr(GBytes) deb = gs_public_read(repository, package->files[GS_DEB], error);
-		g_autoptr(GBytes) data = extract(deb, ARCHIVE_FORMAT_AR, "data.tar");
-		g_autoptr(GBytes) catalog =
-			extract(data, ARCHIVE_FORMAT_TAR, "./usr/share/gpu-stack/catalog");
-
-		return deb ? as_text(catalog, package->files[GS_DEB], error) : NULL;
-	}
-	if (packages)
-		gs_fail(error, GS_ERROR_FAILED, "snapshot %u has no catalog", snapshot);
+	if (!packages)
+		return NULL;
+	gs_array_foreach (const GsListedPackage, package, packages)
+		if (g_str_equal(package->name, "gpu-stack-catalog"))
+			return read_catalog(repository, package->files[GS_DEB], error);
+	gs_fail(error, GS_ERROR_FAILED, "snapshot %u has no catalog", snapshot);
 	return NULL;
 }
 
-char *gs_repository_catalog(const GsRepository *repository, GsChannel channel, GError **error)
+char *gs_public_channel_catalog(const GsRepository *repository, GsChannel channel, GError **error)
 {
 	unsigned snapshot = gs_manifest_find_channel(repository->manifest, channel, error);
 
-	return snapshot ? gs_public_catalog(repository, snapshot, error) : NULL;
+	if (!snapshot)
+		return NULL;
+	return gs_public_catalog(repository, snapshot, error);
 }

@@ -7,21 +7,24 @@
 #include <sys/stat.h>
 #include <time.h>
 
-/* A client that has read a signed index finds what that names for this many more publishes. */
+/* Indexes named by digest stay for this many publishes, for clients in the middle of an update. */
 enum {
 	SNAPSHOTS_OF_GRACE = 32
 };
 
-/* A channel's indexes are a link to a hidden folder, so that they change in one rename. */
+/*
+ * Where a package format keeps its files. In a channel, `indexes` is a link to a hidden folder, so
+ * that all the indexes change in one rename.
+ */
 typedef struct {
 	const char *folder;
 	const char *indexes;
 	const char *packages;
-	/* Its digest names the hidden folder. */
+	/* This file's digest gives the hidden folder its name. */
 	const char *signed_index;
-} Format;
+} FormatLayout;
 
-static const Format formats[] = {
+static const FormatLayout layouts[] = {
 	{ "deb", "dists", "pool", "stable/InRelease" },
 	{ "rpm", "repodata", "packages", "repomd.xml.asc" },
 };
@@ -30,48 +33,50 @@ typedef struct {
 	GsTransaction *transaction;
 	const GsManifest *current;
 	const GsManifest *next;
-	/* Of `next`. */
+	/* The GsPublicFile of `next`, sorted by path. */
 	GPtrArray *files;
 } Switch;
 
 bool gs_public_tree_stage(GsTransaction *transaction, GsManifest *manifest, const char *path,
 			  const void *data, size_t len, GError **error)
 {
-	g_autofree char *place = g_strconcat("public/", path, NULL);
+	g_autofree char *destination = g_strconcat("public/", path, NULL);
 	char sha256[GS_SHA256_SIZE];
 
 	gs_digest_data(GS_SHA256, data, len, sha256);
 	gs_manifest_set_file(manifest, path, sha256, len, 0);
-	return gs_transaction_stage_data(transaction, place, data, len, 0644, error);
+	return gs_transaction_stage_data(transaction, destination, data, len, 0644, error);
 }
 
-static bool install_staged(const Switch *self, GsPublicKind kind, GError **error)
+GS_MUST_CHECK static bool install_staged(const Switch *self, GsPublicKind kind, GError **error)
 {
 	gs_array_foreach (const GsPublicFile, file, self->files) {
-		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+		g_autofree char *destination = g_strconcat("public/", file->path, NULL);
 
-		if (file->kind != kind || !gs_transaction_is_staged(self->transaction, place))
+		if (file->kind != kind || !gs_transaction_is_staged(self->transaction, destination))
 			continue;
 
-		g_autofree char *staged = gs_transaction_locate(self->transaction, place);
+		g_autofree char *staged = gs_transaction_locate(self->transaction, destination);
 
-		if (g_str_has_suffix(place, ".sh") && chmod(staged, 0755) < 0)
+		if (g_str_has_suffix(destination, ".sh") && chmod(staged, 0755) < 0)
 			return gs_fail_errno(error, "cannot change the mode of %s", staged);
-		gs_transaction_install(self->transaction, place);
+		gs_transaction_install(self->transaction, destination);
 	}
 	return true;
 }
 
-static bool stage_copy(const Switch *self, const GsPublicFile *file, const char *place,
-		       GError **error)
+/* Stages a hard link to the file, which may itself be staged or already published. */
+GS_MUST_CHECK static bool stage_copy(const Switch *self, const GsPublicFile *file,
+				     const char *destination, GError **error)
 {
 	g_autofree char *original = g_strconcat("public/", file->path, NULL);
 	g_autofree char *source = gs_transaction_locate(self->transaction, original);
 
-	return gs_transaction_stage_hard_link(self->transaction, place, source, error);
+	return gs_transaction_stage_hard_link(self->transaction, destination, source, error);
 }
 
-static bool install_snapshot(const Switch *self, unsigned number, GError **error)
+/* A snapshot is installed as one folder, so those of its files that exist are linked into it. */
+GS_MUST_CHECK static bool install_snapshot(const Switch *self, unsigned number, GError **error)
 {
 	g_autofree char *folder = g_strdup_printf("public/snapshots/%u", number);
 
@@ -81,32 +86,33 @@ static bool install_snapshot(const Switch *self, unsigned number, GError **error
 		if (file->kind != GS_PUBLIC_INDEX || file->snapshot != number)
 			continue;
 
-		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+		g_autofree char *destination = g_strconcat("public/", file->path, NULL);
 
-		if (!stage_copy(self, file, place, error))
+		if (!stage_copy(self, file, destination, error))
 			return false;
 	}
-	for (const Format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
+	for (const FormatLayout *format = layouts; format < layouts + G_N_ELEMENTS(layouts);
+	     format++) {
 		g_autofree char *pool = g_build_filename(format->folder, format->packages, NULL);
-		g_autofree char *place = g_build_filename(folder, pool, NULL);
+		g_autofree char *destination = g_build_filename(folder, pool, NULL);
 		g_autofree char *target = g_strconcat("../../../", pool, NULL);
 
-		if (!gs_transaction_stage_symlink(self->transaction, place, target, error))
+		if (!gs_transaction_stage_symlink(self->transaction, destination, target, error))
 			return false;
 	}
 	gs_transaction_install(self->transaction, folder);
 	return true;
 }
 
-static bool install_symlink(const Switch *self, const char *place, const char *target,
-			    GError **error)
+GS_MUST_CHECK static bool install_symlink(const Switch *self, const char *destination,
+					  const char *target, GError **error)
 {
-	gs_transaction_install(self->transaction, place);
-	return gs_transaction_stage_symlink(self->transaction, place, target, error);
+	gs_transaction_install(self->transaction, destination);
+	return gs_transaction_stage_symlink(self->transaction, destination, target, error);
 }
 
 /* Servers and apt's file: method tell a new index from the old one by its time, in seconds. */
-static bool make_newer(const char *path, const char *predecessor, GError **error)
+GS_MUST_CHECK static bool make_newer(const char *path, const char *predecessor, GError **error)
 {
 	struct stat status;
 	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = time(NULL) } };
@@ -117,8 +123,13 @@ static bool make_newer(const char *path, const char *predecessor, GError **error
 	       gs_fail_errno(error, "cannot set the time of %s", path);
 }
 
-static bool stage_channel_indexes(const Switch *self, GsChannel channel, const char *prefix,
-				  const char *link, const char *folder, GError **error)
+/*
+ * Fills the hidden `folder` with the indexes below `prefix`: all those of the channel's snapshot,
+ * and those of recent snapshots that are named by digest. `link` leads to the folder it replaces.
+ */
+GS_MUST_CHECK static bool stage_channel_indexes(const Switch *self, GsChannel channel,
+						const char *prefix, const char *link,
+						const char *folder, GError **error)
 {
 	unsigned number = self->next->channels[channel];
 
@@ -135,43 +146,47 @@ static bool stage_channel_indexes(const Switch *self, GsChannel channel, const c
 		if (file->snapshot != number && !(is_hashed && is_recent))
 			continue;
 
-		g_autofree char *place = g_build_filename(folder, name, NULL);
-		g_autofree char *shown = g_build_filename(link, name, NULL);
-		g_autofree char *predecessor = gs_transaction_locate(self->transaction, shown);
-		g_autofree char *staged = gs_transaction_stage(self->transaction, place, error);
+		g_autofree char *destination = g_build_filename(folder, name, NULL);
+		g_autofree char *live_path = g_build_filename(link, name, NULL);
+		g_autofree char *predecessor = gs_transaction_locate(self->transaction, live_path);
+		g_autofree char *staged =
+			gs_transaction_stage(self->transaction, destination, error);
 
 		if (!staged)
 			return false;
-		/* An old snapshot that lost a file must not stop the present one. */
+		/* An old snapshot that lost a file must not stop the current one. */
 		if (file->snapshot != number)
-			stage_copy(self, file, place, NULL);
-		else if (!stage_copy(self, file, place, error) ||
+			gs_ignore_failure(stage_copy(self, file, destination, NULL));
+		else if (!stage_copy(self, file, destination, error) ||
 			 (!is_hashed && !make_newer(staged, predecessor, error)))
 			return false;
 	}
 	return true;
 }
 
-/* The previous one stays, for a request that has just followed the link. */
-static bool remove_older_indexes(const Switch *self, const char *base, const char *present,
-				 const char *previous, GError **error)
+/* The previous hidden folder stays, for a request that has just followed the link. */
+GS_MUST_CHECK static bool remove_older_indexes(const Switch *self, const char *base,
+					       const char *current, const char *previous,
+					       GError **error)
 {
 	g_autofree char *folder =
 		g_build_filename(gs_transaction_folder(self->transaction), base, NULL);
 	g_autoptr(GPtrArray) names = gs_folder_list(folder, error);
 
+	if (!names)
+		return false;
 	gs_array_foreach (const char, name, names) {
-		g_autofree char *place = g_build_filename(base, name, NULL);
+		g_autofree char *destination = g_build_filename(base, name, NULL);
 
-		if (g_str_has_prefix(name, ".indexes-") && !g_str_equal(name, present) &&
+		if (g_str_has_prefix(name, ".indexes-") && !g_str_equal(name, current) &&
 		    g_strcmp0(name, previous) != 0)
-			gs_transaction_remove(self->transaction, place);
+			gs_transaction_remove(self->transaction, destination);
 	}
-	return names != NULL;
+	return true;
 }
 
-static bool switch_channel(const Switch *self, GsChannel channel, const Format *format,
-			   GError **error)
+GS_MUST_CHECK static bool switch_channel(const Switch *self, GsChannel channel,
+					 const FormatLayout *format, GError **error)
 {
 	g_autofree char *prefix = g_strdup_printf("%s/%s/", format->folder, format->indexes);
 	g_autofree char *signed_path = g_strdup_printf(
@@ -188,10 +203,10 @@ static bool switch_channel(const Switch *self, GsChannel channel, const Format *
 	g_autofree char *link = g_build_filename(base, format->indexes, NULL);
 	g_autofree char *live_link = gs_transaction_locate(self->transaction, link);
 	g_autofree char *previous = g_file_read_link(live_link, NULL);
-	g_autofree char *signed_place = g_strconcat("public/", signed_path, NULL);
+	g_autofree char *signed_destination = g_strconcat("public/", signed_path, NULL);
 
 	if (g_strcmp0(previous, hidden) == 0 &&
-	    !gs_transaction_is_staged(self->transaction, signed_place))
+	    !gs_transaction_is_staged(self->transaction, signed_destination))
 		return true;
 	if (!stage_channel_indexes(self, channel, prefix, link, folder, error))
 		return false;
@@ -208,26 +223,26 @@ static bool switch_channel(const Switch *self, GsChannel channel, const Format *
 	       remove_older_indexes(self, base, hidden, previous, error);
 }
 
-static bool switch_names(const Switch *self, GError **error)
+GS_MUST_CHECK static bool switch_names(const Switch *self, GError **error)
 {
 	gs_array_foreach (const GsSnapshotName, name, self->next->names) {
-		g_autofree char *place = g_strconcat("public/snapshots/", name->name, NULL);
+		g_autofree char *destination = g_strconcat("public/snapshots/", name->name, NULL);
 		g_autofree char *target = g_strdup_printf("%u", name->snapshot);
 
 		if (gs_manifest_named(self->current, name->name) != name->snapshot &&
-		    !install_symlink(self, place, target, error))
+		    !install_symlink(self, destination, target, error))
 			return false;
 	}
 	gs_array_foreach (const GsSnapshotName, name, self->current->names) {
-		g_autofree char *place = g_strconcat("public/snapshots/", name->name, NULL);
+		g_autofree char *destination = g_strconcat("public/snapshots/", name->name, NULL);
 
 		if (!gs_manifest_named(self->next, name->name))
-			gs_transaction_remove(self->transaction, place);
+			gs_transaction_remove(self->transaction, destination);
 	}
 	return true;
 }
 
-/* Indexes go before the packages that they list. */
+/* Removes what `next` does not list. Indexes go before the packages that they name. */
 static void remove_leftovers(const Switch *self)
 {
 	g_autoptr(GArray) snapshots = gs_manifest_snapshots(self->current);
@@ -236,26 +251,26 @@ static void remove_leftovers(const Switch *self)
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
 		if (!self->current->channels[channel] || self->next->channels[channel])
 			continue;
-		for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
 			g_autofree char *link =
 				g_strdup_printf("public/%s%s/%s", gs_channel_folders[channel],
-						formats[i].folder, formats[i].indexes);
+						layouts[i].folder, layouts[i].indexes);
 
 			gs_transaction_remove(self->transaction, link);
 		}
 	}
 	for (size_t i = 0; i < snapshots->len; i++) {
 		unsigned number = g_array_index(snapshots, unsigned, i);
-		g_autofree char *place = g_strdup_printf("public/snapshots/%u", number);
+		g_autofree char *destination = g_strdup_printf("public/snapshots/%u", number);
 
 		if (!gs_manifest_has_snapshot(self->next, number))
-			gs_transaction_remove(self->transaction, place);
+			gs_transaction_remove(self->transaction, destination);
 	}
 	gs_array_foreach (const GsPublicFile, file, files) {
-		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+		g_autofree char *destination = g_strconcat("public/", file->path, NULL);
 
 		if (file->kind != GS_PUBLIC_INDEX && !gs_manifest_file(self->next, file->path))
-			gs_transaction_remove(self->transaction, place);
+			gs_transaction_remove(self->transaction, destination);
 	}
 }
 
@@ -274,8 +289,8 @@ bool gs_public_tree_switch(GsTransaction *transaction, const GsManifest *current
 	if (!install_staged(&self, GS_PUBLIC_TOP, error))
 		return false;
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
-		for (size_t i = 0; next->channels[channel] && i < G_N_ELEMENTS(formats); i++)
-			if (!switch_channel(&self, channel, &formats[i], error))
+		for (size_t i = 0; next->channels[channel] && i < G_N_ELEMENTS(layouts); i++)
+			if (!switch_channel(&self, channel, &layouts[i], error))
 				return false;
 	if (!switch_names(&self, error) ||
 	    !gs_transaction_write(transaction, "public/" GS_MANIFEST_NAME,

@@ -1,4 +1,4 @@
-/* Takes public/ from one manifest to the next, in an order that never fails a client. */
+/* Takes public/ from one manifest to the next, in an order that clients can use at every step. */
 #pragma once
 
 #include "repo/core/manifest.h"

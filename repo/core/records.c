@@ -5,15 +5,16 @@
 #include "builder/base/text.h"
 #include "repo/core/manifest.h"
 
-#define HEAD "records/repository.json"
+#define RECORDS_FILE "records/repository.json"
 
-static bool unpack_strings(json_t *array, GPtrArray *strings)
+/* Like every unpack function here, it fails if the JSON does not have the expected shape. */
+GS_MUST_CHECK static bool unpack_strings(json_t *array, GPtrArray *strings)
 {
 	gs_json_to_strings(array, strings);
 	return json_is_array(array) && strings->len == json_array_size(array);
 }
 
-static json_t *load(const char *path, GError **error)
+GS_MUST_CHECK static json_t *load_json(const char *path, GError **error)
 {
 	g_autofree char *text = NULL;
 	json_error_t failure;
@@ -29,8 +30,9 @@ static json_t *load(const char *path, GError **error)
 	return root;
 }
 
-/* Releases `root`. */
-static bool save(json_t *root, GsTransaction *transaction, const char *path, GError **error)
+/* Takes ownership of `root`, which is NULL if packing it met a string that is not UTF-8. */
+GS_MUST_CHECK static bool save_json(json_t *root, GsTransaction *transaction, const char *path,
+				    GError **error)
 {
 	g_autofree char *text = json_dumps(root, JSON_COMPACT);
 
@@ -99,7 +101,7 @@ static json_t *pack_build(const GsBuild *build)
 	json_t *packages = json_array();
 
 	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
-		const GsWrittenFile *deb = &package->files[GS_DEB], *rpm = &package->files[GS_RPM];
+		const GsBuiltFile *deb = &package->files[GS_DEB], *rpm = &package->files[GS_RPM];
 
 		json_array_append_new(packages, json_pack("[s s I s I]", package->name, deb->sha256,
 							  (json_int_t)deb->size, rpm->sha256,
@@ -113,7 +115,7 @@ static json_t *pack_build(const GsBuild *build)
 			 gs_json_from_strings(build->downloads));
 }
 
-static bool unpack_package(GsBuild *build, json_t *item)
+GS_MUST_CHECK static bool unpack_package(GsBuild *build, json_t *item)
 {
 	const char *name, *digests[GS_FORMAT_COUNT];
 	json_int_t sizes[GS_FORMAT_COUNT];
@@ -131,7 +133,7 @@ static bool unpack_package(GsBuild *build, json_t *item)
 	return true;
 }
 
-static bool unpack_build(GsRecords *records, json_t *object)
+GS_MUST_CHECK static bool unpack_build(GsRecords *records, json_t *object)
 {
 	const char *name, *version, *product, *content_hash, *key;
 	json_t *packages, *catalog, *downloads, *item;
@@ -157,7 +159,7 @@ static bool unpack_build(GsRecords *records, json_t *object)
 	       unpack_strings(downloads, build->downloads);
 }
 
-static bool unpack_key(GsRecords *records, json_t *object)
+GS_MUST_CHECK static bool unpack_key(GsRecords *records, json_t *object)
 {
 	const char *fingerprint, *user, *armored;
 	json_int_t created, expires;
@@ -172,7 +174,7 @@ static bool unpack_key(GsRecords *records, json_t *object)
 	return true;
 }
 
-static bool unpack_head(GsRecords *records, json_t *root)
+GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 {
 	const char *specs_folder, *url, *codec;
 	json_t *keys, *signers, *builds, *item;
@@ -205,21 +207,22 @@ static bool unpack_head(GsRecords *records, json_t *root)
 	return gs_codec_parse(codec, &records->codec);
 }
 
-static bool load_head(GsRecords *records, const char *path, GError **error)
+GS_MUST_CHECK static bool load_records_file(GsRecords *records, const char *path, GError **error)
 {
-	g_autoptr(json_t) root = load(path, error);
+	g_autoptr(json_t) root = load_json(path, error);
 
 	if (!root)
 		return false;
 	if (!gs_format_check(json_integer_value(json_object_get(root, "format")), error))
 		return gs_fail_in(error, "%s", path);
-	return unpack_head(records, root) || gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
+	return unpack_records(records, root) ||
+	       gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
 }
 
 GsRecords *gs_records_load(const char *folder, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder, HEAD, NULL);
-	GsRecords *records = g_new(GsRecords, 1);
+	g_autofree char *path = g_build_filename(folder, RECORDS_FILE, NULL);
+	g_autoptr(GsRecords) records = g_new(GsRecords, 1);
 
 	*records = (GsRecords){
 		.folder = g_strdup(folder),
@@ -233,10 +236,10 @@ GsRecords *gs_records_load(const char *folder, GError **error)
 	if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
 		records->specs_folder = g_strdup("");
 		records->url = g_strdup("");
-	} else if (!load_head(records, path, error)) {
-		g_clear_pointer(&records, gs_records_free);
+	} else if (!load_records_file(records, path, error)) {
+		return NULL;
 	}
-	return records;
+	return g_steal_pointer(&records);
 }
 
 bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GError **error)
@@ -251,13 +254,14 @@ bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GErro
 	gs_array_foreach (const GsBuild, build, records->builds)
 		if (json_array_append_new(builds, pack_build(build)) < 0)
 			g_clear_pointer(&builds, json_decref);
-	return save(json_pack("{si sb ss ss ss si sI so so so}", "format", GS_REPOSITORY_FORMAT,
-			      "replica", records->is_replica, "specs", records->specs_folder, "url",
-			      records->url, "compression", gs_codec_name(records->codec),
-			      "last-snapshot", records->last_snapshot, "last-time",
-			      (json_int_t)records->last_time, "keys", keys, "signers",
-			      gs_json_from_strings(records->signers), "builds", builds),
-		    transaction, HEAD, error);
+	return save_json(json_pack("{si sb ss ss ss si sI so so so}", "format",
+				   GS_REPOSITORY_FORMAT, "replica", records->is_replica, "specs",
+				   records->specs_folder, "url", records->url, "compression",
+				   gs_codec_name(records->codec), "last-snapshot",
+				   records->last_snapshot, "last-time",
+				   (json_int_t)records->last_time, "keys", keys, "signers",
+				   gs_json_from_strings(records->signers), "builds", builds),
+			 transaction, RECORDS_FILE, error);
 }
 
 void gs_records_free(GsRecords *records)
@@ -318,7 +322,7 @@ static char *snapshot_path(unsigned number)
 	return g_strdup_printf("records/snapshots/%u.json", number);
 }
 
-static GsSnapshot *unpack_snapshot(const GsRecords *records, json_t *root)
+GS_MUST_CHECK static GsSnapshot *unpack_snapshot(const GsRecords *records, json_t *root)
 {
 	const char *channel, *action, *inputs;
 	json_t *downloads, *withdrawn, *builds;
@@ -359,7 +363,7 @@ GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **er
 
 	g_autofree char *name = snapshot_path(number);
 	g_autofree char *path = g_build_filename(records->folder, name, NULL);
-	g_autoptr(json_t) root = load(path, error);
+	g_autoptr(json_t) root = load_json(path, error);
 
 	if (!root)
 		return NULL;
@@ -385,13 +389,13 @@ bool gs_snapshot_save(const GsSnapshot *snapshot, GsTransaction *transaction, GE
 
 	gs_array_foreach (const GsBuild, build, snapshot->builds)
 		json_array_append_new(builds, json_string(build->label));
-	return save(json_pack("{si ss sI ss ss so so so}", "parent", snapshot->parent, "channel",
-			      gs_channel_names[snapshot->channel], "time",
-			      (json_int_t)snapshot->time, "action", snapshot->action, "inputs",
-			      snapshot->inputs, "downloads",
-			      gs_json_from_strings(snapshot->downloads), "withdrawn",
-			      gs_json_from_strings(snapshot->withdrawn), "builds", builds),
-		    transaction, path, error);
+	return save_json(json_pack("{si ss sI ss ss so so so}", "parent", snapshot->parent,
+				   "channel", gs_channel_names[snapshot->channel], "time",
+				   (json_int_t)snapshot->time, "action", snapshot->action, "inputs",
+				   snapshot->inputs, "downloads",
+				   gs_json_from_strings(snapshot->downloads), "withdrawn",
+				   gs_json_from_strings(snapshot->withdrawn), "builds", builds),
+			 transaction, path, error);
 }
 
 void gs_snapshot_remove(unsigned number, GsTransaction *transaction)
@@ -399,6 +403,19 @@ void gs_snapshot_remove(unsigned number, GsTransaction *transaction)
 	g_autofree char *path = snapshot_path(number);
 
 	gs_transaction_remove(transaction, path);
+}
+
+GPtrArray *gs_snapshot_builds_not_in(const GsSnapshot *snapshot, const GsSnapshot *other)
+{
+	g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
+	GPtrArray *builds = g_ptr_array_new();
+
+	gs_array_foreach (GsBuild, build, other ? other->builds : NULL)
+		g_hash_table_add(others, build);
+	gs_array_foreach (GsBuild, build, snapshot ? snapshot->builds : NULL)
+		if (!g_hash_table_contains(others, build))
+			g_ptr_array_add(builds, build);
+	return builds;
 }
 
 GPtrArray *gs_snapshot_offers(const GsSnapshot *snapshot, const char *word)

@@ -1,3 +1,5 @@
+#include "repo/core/repository.h"
+
 #include "builder/base/file.h"
 #include "repo/core/public-tree.h"
 #include "repo/core/repository-private.h"
@@ -10,7 +12,7 @@
 
 #define LOCK "lock"
 /* The manifest without its signature, kept where a web server's user cannot change it. */
-#define OWN_MANIFEST "records/manifest"
+#define RECORDED_MANIFEST "records/manifest"
 
 static bool has_path(const GsRepository *repository, const char *name)
 {
@@ -21,7 +23,7 @@ static bool has_path(const GsRepository *repository, const char *name)
 
 static bool fail_missing(const GsRepository *repository, GError **error)
 {
-	if (has_path(repository, "../" OWN_MANIFEST))
+	if (has_path(repository, "../" RECORDED_MANIFEST))
 		return gs_fail(error, GS_ERROR_FAILED,
 			       "%s is inside a repository; name the folder above it",
 			       repository->folder);
@@ -30,15 +32,16 @@ static bool fail_missing(const GsRepository *repository, GError **error)
 		       repository->folder);
 }
 
-/* The previous holder removes the lock of a repository that it failed to create. */
-static bool is_still_there(int fd, const char *path)
+/* A command that fails to create a repository removes the lock file, which another may await. */
+static bool is_same_file(int fd, const char *path)
 {
 	struct stat held, named;
 
 	return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-static bool take_lock(GsRepository *repository, bool exclusive, bool may_create, GError **error)
+GS_MUST_CHECK static bool take_lock(GsRepository *repository, bool exclusive, bool may_create,
+				    GError **error)
 {
 	g_autofree char *path = g_build_filename(repository->folder, LOCK, NULL);
 	int operation = exclusive ? LOCK_EX : LOCK_SH;
@@ -64,11 +67,12 @@ static bool take_lock(GsRepository *repository, bool exclusive, bool may_create,
 					   repository->folder);
 		if (flock(repository->lock, operation) < 0)
 			return gs_fail_errno(error, "cannot lock %s", path);
-	} while (!is_still_there(repository->lock, path));
+	} while (!is_same_file(repository->lock, path));
 	return true;
 }
 
-static bool lock_and_recover(GsRepository *repository, GsOpenMode mode, GError **error)
+GS_MUST_CHECK static bool lock_and_recover(GsRepository *repository, GsOpenMode mode,
+					   GError **error)
 {
 	bool may_create = mode == GS_OPEN_CREATE || mode == GS_OPEN_REPLICA;
 
@@ -85,7 +89,8 @@ static bool lock_and_recover(GsRepository *repository, GsOpenMode mode, GError *
 	       gs_transaction_recover(repository->folder, error);
 }
 
-static bool check_role(GsRepository *repository, GsOpenMode mode, GError **error)
+/* Checks that the folder is what `mode` asks for: an origin, a replica or a new one. */
+GS_MUST_CHECK static bool check_role(GsRepository *repository, GsOpenMode mode, GError **error)
 {
 	GsRecords *records = repository->records;
 
@@ -108,19 +113,26 @@ static bool check_role(GsRepository *repository, GsOpenMode mode, GError **error
 		       repository->folder);
 }
 
-static bool load_manifest(GsRepository *repository, GError **error)
+GS_MUST_CHECK static GsManifest *read_manifest(const char *path, GError **error)
 {
-	g_autofree char *path = g_build_filename(repository->folder, OWN_MANIFEST, NULL);
 	char *data;
 	size_t len;
 
-	if (repository->records->last_snapshot == 0 && !has_path(repository, OWN_MANIFEST)) {
-		repository->manifest = gs_manifest_new();
-	} else if (g_file_get_contents(path, &data, &len, error)) {
-		g_autoptr(GBytes) text = g_bytes_new_take(data, len);
+	if (!g_file_get_contents(path, &data, &len, error))
+		return NULL;
 
-		repository->manifest = gs_manifest_parse(text, error);
-	}
+	g_autoptr(GBytes) text = g_bytes_new_take(data, len);
+
+	return gs_manifest_parse(text, error);
+}
+
+GS_MUST_CHECK static bool load_manifest(GsRepository *repository, GError **error)
+{
+	g_autofree char *path = g_build_filename(repository->folder, RECORDED_MANIFEST, NULL);
+	bool is_new =
+		repository->records->last_snapshot == 0 && !has_path(repository, RECORDED_MANIFEST);
+
+	repository->manifest = is_new ? gs_manifest_new() : read_manifest(path, error);
 	if (!repository->manifest)
 		return gs_fail_in(error, "%s", path);
 	repository->next_manifest = gs_manifest_copy(repository->manifest);
@@ -245,6 +257,18 @@ const char *gs_repository_url(const GsRepository *repository)
 	return repository->records->url;
 }
 
+bool gs_repository_current_snapshot(const GsRepository *repository, GsChannel channel,
+				    GsSnapshot **snapshot, GError **error)
+{
+	unsigned number = repository->next_manifest->channels[channel];
+
+	*snapshot = NULL;
+	if (!number)
+		return true;
+	*snapshot = gs_records_snapshot(repository->records, number, error);
+	return *snapshot != NULL;
+}
+
 bool gs_repository_require_published(const GsRepository *repository, GError **error)
 {
 	return repository->manifest->serial > 0 ||
@@ -299,7 +323,8 @@ bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GEr
 	GsTransaction *transaction = repository->transaction;
 
 	return gs_records_save(repository->records, transaction, error) &&
-	       gs_transaction_write(transaction, OWN_MANIFEST, text, strlen(text), 0644, error) &&
+	       gs_transaction_write(transaction, RECORDED_MANIFEST, text, strlen(text), 0644,
+				    error) &&
 	       gs_public_tree_switch(transaction, repository->manifest, repository->next_manifest,
 				     signed_manifest, error) &&
 	       gs_transaction_commit(transaction, error);

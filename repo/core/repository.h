@@ -69,6 +69,13 @@ GsStore *gs_repository_store(GsRepository *repository);
 GS_MUST_CHECK const GsSpecs *gs_repository_specs(GsRepository *repository, GError **error);
 GS_MUST_CHECK const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error);
 
+/*
+ * Sets *snapshot to the channel's snapshot in the next manifest, or to NULL if the channel was
+ * never published. The records own it. A replica has no such record.
+ */
+GS_MUST_CHECK bool gs_repository_current_snapshot(const GsRepository *repository, GsChannel channel,
+						  GsSnapshot **snapshot, GError **error);
+
 /* Turns a path relative to public/ into an absolute one. */
 char *gs_repository_public_path(const GsRepository *repository, const char *path);
 /* Fails for a repository that has only a key so far. */

@@ -11,7 +11,7 @@
 
 #define STAGING ".staging"
 #define TREE STAGING "/tree"
-/* One step a line: "+PATH" installs and "-PATH" removes. */
+/* The journal has one step a line: "+PATH" installs and "-PATH" removes. */
 #define JOURNAL STAGING "/journal"
 
 struct GsTransaction {
@@ -20,14 +20,14 @@ struct GsTransaction {
 	bool has_staged;
 };
 
-static bool install(const char *folder, const char *path, GError **error)
+GS_MUST_CHECK static bool install(const char *folder, const char *path, GError **error)
 {
 	g_autofree char *staged = g_build_filename(folder, TREE, path, NULL);
 	g_autofree char *target = g_build_filename(folder, path, NULL);
 	g_autofree char *parent = g_path_get_dirname(target);
 	struct stat status, present;
 
-	/* An earlier attempt got this far. */
+	/* If the staged file is gone, an earlier replay has installed it. */
 	if (lstat(staged, &status) < 0)
 		return errno == ENOENT || gs_fail_errno(error, "cannot read %s", staged);
 	/* rename() cannot replace a folder, which `cp -L` makes of a link. */
@@ -38,7 +38,7 @@ static bool install(const char *folder, const char *path, GError **error)
 	       (rename(staged, target) == 0 || gs_fail_errno(error, "cannot install %s", target));
 }
 
-static bool replay(const char *folder, const char *steps, GError **error)
+GS_MUST_CHECK static bool replay(const char *folder, const char *steps, GError **error)
 {
 	g_auto(GStrv) lines = g_strsplit(steps, "\n", -1);
 	g_autofree char *journal = g_build_filename(folder, JOURNAL, NULL);
@@ -47,14 +47,20 @@ static bool replay(const char *folder, const char *steps, GError **error)
 	for (char **line = lines; *line && **line; line++) {
 		g_autofree char *target = g_build_filename(folder, *line + 1, NULL);
 		g_autofree char *parent = g_path_get_dirname(target);
-		g_autofree char *here = g_path_get_dirname(*line);
-		g_autofree char *next = g_path_get_dirname(line[1] ? line[1] : "");
+		g_autofree char *step_folder = g_path_get_dirname(*line);
+		g_autofree char *next_step_folder = g_path_get_dirname(line[1] ? line[1] : "");
+		bool is_last = !line[1] || !*line[1];
 
-		if (!(**line == '+' ? install(folder, *line + 1, error)
-				    : gs_path_remove(target, error)))
+		if (**line != '+') {
+			if (!gs_path_remove(target, error))
+				return false;
+			continue;
+		}
+		if (!install(folder, *line + 1, error))
 			return false;
-		/* After a power cut too, an index must not be there before its packages. */
-		if (**line == '+' && (!g_str_equal(here, next) || !line[1] || !*line[1]) &&
+		/* Syncing each folder in turn keeps indexes behind their packages in a power cut.
+		 */
+		if ((is_last || !g_str_equal(step_folder, next_step_folder)) &&
 		    !gs_folder_sync(parent, error))
 			return false;
 	}
@@ -175,8 +181,8 @@ bool gs_transaction_write(GsTransaction *transaction, const char *path, const vo
 	return gs_transaction_stage_data(transaction, path, data, len, mode, error);
 }
 
-/* Syncing everything at the end lets the file system do it in one transaction. */
-static bool sync_tree(const char *path, GError **error)
+/* Syncing everything at the end lets the file system write it out in one go. */
+GS_MUST_CHECK static bool sync_tree(const char *path, GError **error)
 {
 	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	struct stat status;
@@ -194,13 +200,15 @@ static bool sync_tree(const char *path, GError **error)
 
 	g_autoptr(GPtrArray) names = gs_folder_list(path, error);
 
+	if (!names)
+		return false;
 	gs_array_foreach (const char, name, names) {
 		g_autofree char *child = g_build_filename(path, name, NULL);
 
 		if (!sync_tree(child, error))
 			return false;
 	}
-	return names != NULL;
+	return true;
 }
 
 bool gs_transaction_commit(GsTransaction *transaction, GError **error)

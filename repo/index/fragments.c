@@ -1,5 +1,6 @@
+#include "repo/index/fragments.h"
+
 #include "builder/base/array.h"
-#include "repo/index/index.h"
 
 #include <createrepo_c/createrepo_c.h>
 
@@ -24,15 +25,30 @@ void gs_fragments_free(GsIndexFragments *fragments)
 }
 
 void gs_fragments_add_deb(GsIndexFragments *fragments, const char *control, const char *location,
-			  const GsWrittenFile *written)
+			  const GsBuiltFile *file)
 {
 	g_string_append_printf(fragments->texts[GS_APT_PACKAGES],
 			       "%sFilename: %s\nSize: %" G_GUINT64_FORMAT "\nSHA256: %s\n\n",
-			       control, location, written->size, written->sha256);
+			       control, location, file->size, file->sha256);
+}
+
+GS_MUST_CHECK static bool add_xml(GsIndexFragments *fragments, cr_Package *package, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	struct cr_XmlStruct xml = cr_xml_dump(package, &failure);
+	char *texts[] = { xml.primary, xml.filelists, xml.other };
+
+	if (failure)
+		return gs_fail(error, GS_ERROR_FAILED, "%s", failure->message);
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+		g_string_append(fragments->texts[GS_YUM_PRIMARY + i], texts[i]);
+		g_free(texts[i]);
+	}
+	return true;
 }
 
 bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path, const char *location,
-			  const GsWrittenFile *written, int64_t time, GError **error)
+			  const GsBuiltFile *file, int64_t time, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 
@@ -46,31 +62,22 @@ bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path, const c
 
 	struct cr_HeaderRangeStruct range = cr_get_header_byte_range(path, &failure);
 
-	package->pkgId = g_string_chunk_insert(package->chunk, written->sha256);
-	package->checksum_type = g_string_chunk_insert(package->chunk, "sha256");
-	package->location_href = g_string_chunk_insert(package->chunk, location);
-	package->size_package = written->size;
-	package->time_file = time;
-	package->rpm_header_start = range.start;
-	package->rpm_header_end = range.end;
-
-	struct cr_XmlStruct xml = { 0 };
-
-	if (!failure)
-		xml = cr_xml_dump(package, &failure);
 	if (failure)
 		return gs_fail(error, GS_ERROR_FAILED, "cannot index %s: %s", location,
 			       failure->message);
 
-	char *texts[] = { xml.primary, xml.filelists, xml.other };
+	package->pkgId = g_string_chunk_insert(package->chunk, file->sha256);
+	package->checksum_type = g_string_chunk_insert(package->chunk, "sha256");
+	package->location_href = g_string_chunk_insert(package->chunk, location);
+	package->size_package = file->size;
+	package->time_file = time;
+	package->rpm_header_start = range.start;
+	package->rpm_header_end = range.end;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-		g_string_append(fragments->texts[GS_YUM_PRIMARY + i], texts[i]);
-		g_free(texts[i]);
-	}
-	return true;
+	return add_xml(fragments, package, error) || gs_fail_in(error, "cannot index %s", location);
 }
 
+/* The file holds one text for each GsIndexKind, in that order, and each ends with a NUL. */
 static char *fragments_path(const GsBuild *build)
 {
 	return g_strdup_printf("records/entries/%s_%s-%u", build->name, build->version,
@@ -96,7 +103,7 @@ void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction)
 	gs_transaction_remove(transaction, path);
 }
 
-static bool add_saved(GsIndexFragments *fragments, const char *path, GError **error)
+GS_MUST_CHECK static bool add_saved(GsIndexFragments *fragments, const char *path, GError **error)
 {
 	g_autofree char *content = NULL;
 	size_t len, at = 0;

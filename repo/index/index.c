@@ -1,23 +1,26 @@
 #include "repo/index/index.h"
 
+#include "builder/store/codec.h"
+#include "repo/core/public-tree.h"
+
 #include <createrepo_c/createrepo_c.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cr_Repomd, cr_repomd_free)
 
 /* An index as it is published, which is always gzip: EL7 and Debian 8 read nothing newer. */
 typedef struct {
-	GByteArray *packed;
+	GByteArray *gzip;
 	char sha256[GS_SHA256_SIZE];
 	char plain_sha256[GS_SHA256_SIZE];
 	size_t plain_size;
-} Packed;
+} CompressedIndex;
 
-static void packed_clear(Packed *self)
+static void compressed_index_clear(CompressedIndex *self)
 {
-	g_byte_array_unref(self->packed);
+	g_byte_array_unref(self->gzip);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Packed, packed_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CompressedIndex, compressed_index_clear)
 
 static void append_and_release(GByteArray *out, GBytes *bytes)
 {
@@ -25,36 +28,36 @@ static void append_and_release(GByteArray *out, GBytes *bytes)
 	g_bytes_unref(bytes);
 }
 
-static Packed pack(const char *text)
+static CompressedIndex compress_index(const char *text)
 {
 	g_autoptr(GsEncoder) encoder = gs_encoder_new(GS_GZIP);
 	g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(GsPiece));
-	Packed self = { .packed = g_byte_array_new(), .plain_size = strlen(text) };
+	CompressedIndex self = { .gzip = g_byte_array_new(), .plain_size = strlen(text) };
 	size_t step = gs_codec_piece_size(GS_GZIP);
 
-	append_and_release(self.packed, gs_codec_header(GS_GZIP));
+	append_and_release(self.gzip, gs_codec_header(GS_GZIP));
 	for (size_t at = 0; at < self.plain_size; at += step) {
 		GsPiece piece = gs_encoder_encode(encoder, text + at,
-						  MIN(step, self.plain_size - at), self.packed);
+						  MIN(step, self.plain_size - at), self.gzip);
 
 		g_array_append_val(pieces, piece);
 	}
-	append_and_release(self.packed, gs_codec_trailer(GS_GZIP, pieces));
+	append_and_release(self.gzip, gs_codec_trailer(GS_GZIP, pieces));
 	gs_digest_data(GS_SHA256, text, self.plain_size, self.plain_sha256);
-	gs_digest_data(GS_SHA256, self.packed->data, self.packed->len, self.sha256);
+	gs_digest_data(GS_SHA256, self.gzip->data, self.gzip->len, self.sha256);
 	return self;
 }
 
-static bool stage(const GsIndexTarget *target, const char *name, const void *data, size_t len,
-		  GError **error)
+GS_MUST_CHECK static bool stage(const GsIndexTarget *target, const char *name, const void *data,
+				size_t len, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("snapshots/%u/%s", target->snapshot, name);
 
 	return gs_public_tree_stage(target->transaction, target->manifest, path, data, len, error);
 }
 
-static bool stage_signed(const GsIndexTarget *target, const char *name, const char *text,
-			 GsSignatureForm form, GError **error)
+GS_MUST_CHECK static bool stage_signed(const GsIndexTarget *target, const char *name,
+				       const char *text, GsSignatureForm form, GError **error)
 {
 	g_autoptr(GBytes) signature = gs_signer_sign_text(target->signer, text, form, error);
 
@@ -62,10 +65,10 @@ static bool stage_signed(const GsIndexTarget *target, const char *name, const ch
 				  g_bytes_get_size(signature), error);
 }
 
-static char *release_text(const GsIndexTarget *target, const Packed *packages)
+static char *release_text(const GsIndexTarget *target, const CompressedIndex *packages)
 {
 	g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(target->time);
-	/* English names, because the program leaves LC_TIME alone. */
+	/* The day and month come out in English, because the program leaves LC_TIME alone. */
 	g_autofree char *date = g_date_time_format(moment, "%a, %d %b %Y %H:%M:%S UTC");
 
 	return g_strdup_printf("Origin: gpu-stack\nLabel: gpu-stack\n"
@@ -76,35 +79,36 @@ static char *release_text(const GsIndexTarget *target, const Packed *packages)
 			       " %s %zu main/binary-amd64/Packages\n"
 			       " %s %u main/binary-amd64/Packages.gz\n",
 			       date, target->snapshot, packages->plain_sha256, packages->plain_size,
-			       packages->sha256, packages->packed->len);
+			       packages->sha256, packages->gzip->len);
 }
 
 #define SUITE "deb/dists/stable/"
 #define COMPONENT SUITE "main/binary-amd64/"
 
-static bool write_apt(const GsIndexFragments *fragments, const GsIndexTarget *target,
-		      GError **error)
+GS_MUST_CHECK static bool write_apt(const GsIndexFragments *fragments, const GsIndexTarget *target,
+				    GError **error)
 {
-	g_auto(Packed) packages = pack(fragments->texts[GS_APT_PACKAGES]->str);
-	const GByteArray *packed = packages.packed;
+	g_auto(CompressedIndex) packages = compress_index(fragments->texts[GS_APT_PACKAGES]->str);
+	const GByteArray *gzip = packages.gzip;
 	g_autofree char *hashed = g_strconcat(COMPONENT "by-hash/SHA256/", packages.sha256, NULL);
 	g_autofree char *release = release_text(target, &packages);
 
-	return stage(target, hashed, packed->data, packed->len, error) &&
-	       stage(target, COMPONENT "Packages.gz", packed->data, packed->len, error) &&
+	return stage(target, hashed, gzip->data, gzip->len, error) &&
+	       stage(target, COMPONENT "Packages.gz", gzip->data, gzip->len, error) &&
 	       stage(target, SUITE "Release", release, strlen(release), error) &&
 	       stage_signed(target, SUITE "Release.gpg", release, GS_SIGN_ARMORED, error) &&
 	       stage_signed(target, SUITE "InRelease", release, GS_SIGN_CLEAR, error);
 }
 
-static bool write_yum_part(const GsIndexFragments *fragments, GsIndexKind kind,
-			   const GsIndexTarget *target, cr_Repomd *repomd, GError **error)
+GS_MUST_CHECK static bool write_yum_part(const GsIndexFragments *fragments, GsIndexKind kind,
+					 const GsIndexTarget *target, cr_Repomd *repomd,
+					 GError **error)
 {
 	static const char *const types[GS_INDEX_COUNT] = { [GS_YUM_PRIMARY] = "primary",
 							   [GS_YUM_FILELISTS] = "filelists",
 							   [GS_YUM_OTHER] = "other" };
 	g_autofree char *xml = gs_fragments_xml(fragments, kind);
-	g_auto(Packed) part = pack(xml);
+	g_auto(CompressedIndex) part = compress_index(xml);
 	g_autofree char *name =
 		g_strdup_printf("rpm/repodata/%s-%s.xml.gz", part.sha256, types[kind]);
 	cr_RepomdRecord *record = cr_repomd_record_new(types[kind], NULL);
@@ -114,15 +118,15 @@ static bool write_yum_part(const GsIndexFragments *fragments, GsIndexKind kind,
 	record->checksum_open = g_string_chunk_insert(record->chunk, part.plain_sha256);
 	record->checksum_type = g_string_chunk_insert(record->chunk, "sha256");
 	record->checksum_open_type = record->checksum_type;
-	record->size = part.packed->len;
+	record->size = part.gzip->len;
 	record->size_open = part.plain_size;
 	record->timestamp = target->time;
 	cr_repomd_set_record(repomd, record);
-	return stage(target, name, part.packed->data, part.packed->len, error);
+	return stage(target, name, part.gzip->data, part.gzip->len, error);
 }
 
-static bool write_yum(const GsIndexFragments *fragments, const GsIndexTarget *target,
-		      GError **error)
+GS_MUST_CHECK static bool write_yum(const GsIndexFragments *fragments, const GsIndexTarget *target,
+				    GError **error)
 {
 	g_autoptr(cr_Repomd) repomd = cr_repomd_new();
 	g_autofree char *revision = g_strdup_printf("%u", target->snapshot);

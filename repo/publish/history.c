@@ -3,32 +3,35 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "repo/core/keys.h"
-#include "repo/core/names.h"
+#include "repo/publish/add-downloads.h"
+#include "repo/publish/own-packages.h"
 #include "repo/publish/publish.h"
 
-static GsSnapshot *shown_in(GsRepository *repository, GsChannel channel, GError **error)
+/* Returns the channel's current snapshot, and fails if it was never published. */
+GS_MUST_CHECK static GsSnapshot *require_current(GsRepository *repository, GsChannel channel,
+						 GError **error)
 {
 	unsigned number =
 		gs_manifest_find_channel(gs_repository_manifest(repository), channel, error);
 
-	return number ? gs_records_snapshot(gs_repository_records(repository), number, error)
-		      : NULL;
+	if (!number)
+		return NULL;
+	return gs_records_snapshot(gs_repository_records(repository), number, error);
 }
 
-/* Takes the draft. */
-static GsPublishResult *publish(GsRepository *repository, GsSnapshot *next,
-				const GsSnapshot *original, GError **error)
+/* Takes ownership of `next`. */
+GS_MUST_CHECK static GsPublishResult *publish(GsRepository *repository, GsSnapshot *next,
+					      const GsSnapshot *original, GError **error)
 {
 	if (!gs_keys_check_expiry(repository, error)) {
 		gs_snapshot_free(next);
 		return NULL;
 	}
-	g_autoptr(GsPublishResult) result = gs_publish_snapshot(repository, next, original, error);
-
-	return result && gs_publish_commit(repository, error) ? g_steal_pointer(&result) : NULL;
+	return gs_publish(repository, next, original, error);
 }
 
-static bool is_called(const GsBuild *build, const char *wanted)
+/* `wanted` is a group or a package, alone or with "=VERSION" or "=VERSION-RELEASE". */
+static bool has_name_and_version(const GsBuild *build, const char *wanted)
 {
 	g_auto(GStrv) parts = g_strsplit(wanted, "=", 2);
 	const char *version = parts[0] ? parts[1] : NULL;
@@ -46,24 +49,25 @@ static bool is_stack(const GsBuild *build)
 	return g_str_equal(build->product, "stack");
 }
 
-/* A stack is made for each toolkit, so it is the toolkit that comes and goes. */
-static bool answers_to(const GPtrArray *builds, const GsBuild *build, const char *wanted)
+/* A stack is planned for each toolkit, so a stack's name selects its toolkit's build instead. */
+static bool matches(const GPtrArray *builds, const GsBuild *build, const char *wanted)
 {
 	if (is_stack(build))
 		return false;
 	gs_array_foreach (const GsBuild, stack,
 			  g_str_equal(build->product, "toolkit") ? builds : NULL)
 		if (is_stack(stack) && g_str_equal(stack->version, build->version) &&
-		    is_called(stack, wanted))
+		    has_name_and_version(stack, wanted))
 			return true;
-	return is_called(build, wanted);
+	return has_name_and_version(build, wanted);
 }
 
-static bool is_needed(const GsSnapshot *current, const GPtrArray *leaving, const char *download)
+/* Tells whether a build that is not among `removed` was made from the download. */
+static bool is_needed(const GsSnapshot *current, const GPtrArray *removed, const char *download)
 {
 	gs_array_foreach (GsBuild, build, current->builds)
 		if (!is_stack(build) && gs_strings_contain(build->downloads, download) &&
-		    !g_ptr_array_find((GPtrArray *)leaving, build, NULL))
+		    !g_ptr_array_find((GPtrArray *)removed, build, NULL))
 			return true;
 	return false;
 }
@@ -90,20 +94,20 @@ static bool remove_waiting(GsRepository *repository, const GsSnapshot *current, 
 	return found;
 }
 
-static bool find_leaving(const GsSnapshot *current, const char *name, GPtrArray *leaving,
-			 GError **error)
+GS_MUST_CHECK static bool find_builds_to_remove(const GsSnapshot *current, const char *name,
+						GPtrArray *removed, GError **error)
 {
-	size_t before = leaving->len;
+	size_t before = removed->len;
 
 	gs_array_foreach (GsBuild, build, current->builds) {
-		if (!answers_to(current->builds, build, name))
+		if (!matches(current->builds, build, name))
 			continue;
 		if (gs_build_is_own(build))
 			return gs_fail(error, GS_ERROR_FAILED, "clients cannot do without %s",
 				       name);
-		g_ptr_array_add(leaving, build);
+		g_ptr_array_add(removed, build);
 	}
-	return leaving->len > before ||
+	return removed->len > before ||
 	       gs_fail(error, GS_ERROR_FAILED,
 		       "%s has no \"%s\"; `gpu-stack list` shows what it has",
 		       gs_channel_names[current->channel], name);
@@ -112,8 +116,8 @@ static bool find_leaving(const GsSnapshot *current, const char *name, GPtrArray 
 GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, char **names,
 				   GError **error)
 {
-	const GsSnapshot *current = shown_in(repository, channel, error);
-	g_autoptr(GPtrArray) leaving = g_ptr_array_new();
+	const GsSnapshot *current = require_current(repository, channel, error);
+	g_autoptr(GPtrArray) removed = g_ptr_array_new();
 
 	if (!current)
 		return NULL;
@@ -123,20 +127,21 @@ GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, 
 	next->parent = current->number;
 	for (; *names; names++)
 		if (!remove_waiting(repository, current, *names, next) &&
-		    !find_leaving(current, *names, leaving, error))
+		    !find_builds_to_remove(current, *names, removed, error))
 			return NULL;
-	gs_array_foreach (const GsBuild, build, leaving) {
+	gs_array_foreach (const GsBuild, build, removed) {
 		g_autofree char *group = gs_build_group(build);
 
 		gs_strings_add(next->withdrawn, group);
 		gs_array_foreach (const char, download, build->downloads)
-			if (!is_needed(current, leaving, download))
+			if (!is_needed(current, removed, download))
 				gs_strings_remove(next->downloads, download);
 	}
 	return publish(repository, g_steal_pointer(&next), NULL, error);
 }
 
-static bool restore(GsRepository *repository, GsSnapshot *next, const char *name, GError **error)
+GS_MUST_CHECK static bool restore(GsRepository *repository, GsSnapshot *next, const char *name,
+				  GError **error)
 {
 	const GPtrArray *builds = gs_repository_records(repository)->builds;
 	bool found = false;
@@ -145,7 +150,7 @@ static bool restore(GsRepository *repository, GsSnapshot *next, const char *name
 		const GsBuild *build = builds->pdata[i];
 		g_autofree char *group = gs_build_group(build);
 
-		if (!answers_to(builds, build, name) || !gs_strings_remove(next->withdrawn, group))
+		if (!matches(builds, build, name) || !gs_strings_remove(next->withdrawn, group))
 			continue;
 		found = true;
 		gs_array_foreach (const char, download, build->downloads) {
@@ -163,7 +168,7 @@ static bool restore(GsRepository *repository, GsSnapshot *next, const char *name
 GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel, char **names,
 				    GError **error)
 {
-	const GsSnapshot *current = shown_in(repository, channel, error);
+	const GsSnapshot *current = require_current(repository, channel, error);
 
 	if (!current)
 		return NULL;
@@ -180,7 +185,7 @@ GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel,
 GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel,
 				     const char *target, GError **error)
 {
-	const GsSnapshot *current = shown_in(repository, channel, error);
+	const GsSnapshot *current = require_current(repository, channel, error);
 
 	if (!current)
 		return NULL;
@@ -190,12 +195,16 @@ GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel
 			gs_channel_names[channel], current->parent ? ": it was pruned" : "");
 		return NULL;
 	}
-	unsigned number = target ? gs_manifest_find_snapshot(gs_repository_manifest(repository),
-							     target, error)
-				 : current->parent;
+	unsigned number = current->parent;
+
+	if (target)
+		number = gs_manifest_find_snapshot(gs_repository_manifest(repository), target,
+						   error);
+	if (!number)
+		return NULL;
+
 	const GsSnapshot *original =
-		number ? gs_records_snapshot(gs_repository_records(repository), number, error)
-		       : NULL;
+		gs_records_snapshot(gs_repository_records(repository), number, error);
 
 	if (!original)
 		return NULL;
@@ -210,7 +219,7 @@ GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel
 
 GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 {
-	const GsSnapshot *testing = shown_in(repository, GS_TESTING, error);
+	const GsSnapshot *testing = require_current(repository, GS_TESTING, error);
 
 	if (!testing)
 		return NULL;
@@ -219,7 +228,7 @@ GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 	g_autoptr(GsSnapshot) next = gs_snapshot_new(testing, GS_STABLE, action);
 
 	next->parent = gs_repository_manifest(repository)->channels[GS_STABLE];
-	if (!gs_publish_catch_up(repository, next, testing, error))
+	if (!gs_add_stable_downloads(repository, next, testing, error))
 		return NULL;
 
 	bool is_as_tested = next->downloads->len == testing->downloads->len;
@@ -232,7 +241,7 @@ GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 
 bool gs_history_name(GsRepository *repository, const char *name, unsigned snapshot, GError **error)
 {
-	unsigned present = gs_manifest_named(gs_repository_manifest(repository), name);
+	unsigned named = gs_manifest_named(gs_repository_manifest(repository), name);
 
 	if (!gs_snapshot_name_is_valid(name))
 		return gs_fail(
@@ -240,15 +249,15 @@ bool gs_history_name(GsRepository *repository, const char *name, unsigned snapsh
 			"\"%s\" cannot name a snapshot: use up to 64 letters, digits and . _ -, "
 			"starting with a letter or digit, and neither a number nor a channel",
 			name);
-	if (!snapshot && !present)
+	if (!snapshot && !named)
 		return gs_fail(error, GS_ERROR_FAILED, "no snapshot is called %s", name);
-	if (snapshot && present && present != snapshot)
+	if (snapshot && named && named != snapshot)
 		return gs_fail(
 			error, GS_ERROR_FAILED,
 			"%s already names snapshot %u, which clients may have pinned; free the "
 			"name with --delete",
-			name, present);
-	if (present == snapshot)
+			name, named);
+	if (named == snapshot)
 		return true;
 	gs_manifest_set_name(gs_repository_next_manifest(repository), name, snapshot);
 	return gs_keys_check_expiry(repository, error) && gs_publish_commit(repository, error);

@@ -1,30 +1,24 @@
-/* Moving a channel without new downloads, and letting go of the past. Each commits its change. */
+/* Changes a channel without new downloads, and names snapshots. Each function commits. */
 #pragma once
 
-#include "repo/publish/publish.h"
+#include "repo/publish/publish-result.h"
 
-/* `names` are groups or packages, each with an optional "=VERSION". Ends with NULL. */
+/*
+ * These withdraw groups from a channel and bring them back. Each of `names`, which ends with NULL,
+ * is a group or one of its packages, with an optional "=VERSION". A download that has no package
+ * yet is removed by its file's name.
+ */
 GS_MUST_CHECK GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel,
 						 char **names, GError **error);
 GS_MUST_CHECK GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel,
 						  char **names, GError **error);
 
-/* Publishes an earlier snapshot's packages anew; NULL means one step back. */
+/* Publishes the packages of the snapshot `target` as a new one. NULL means one step back. */
 GS_MUST_CHECK GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel,
 						   const char *target, GError **error);
+/* Gives stable the packages of testing, and keeps the downloads that stable has gained since. */
 GS_MUST_CHECK GsPublishResult *gs_history_promote(GsRepository *repository, GError **error);
 
-/* Snapshot 0 deletes the name. */
+/* Gives the name to a snapshot, or deletes the name if `snapshot` is 0. A name never moves. */
 GS_MUST_CHECK bool gs_history_name(GsRepository *repository, const char *name, unsigned snapshot,
 				   GError **error);
-
-typedef struct {
-	unsigned snapshots;
-	unsigned spared_snapshots;
-	unsigned builds;
-	uint64_t bytes;
-} GsPruned;
-
-/* Drops the unnamed snapshots but the latest `keep`, then whatever no snapshot uses. */
-GS_MUST_CHECK bool gs_history_prune(GsRepository *repository, unsigned keep, GsPruned *pruned,
-				    GError **error);

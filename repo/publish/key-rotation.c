@@ -6,12 +6,12 @@
 
 #include <time.h>
 
-/* With `signs_anew`, packages are planned and wrapped again; otherwise they stay as they are. */
-static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **error)
+/* With `rebuilds`, packages are planned and written again; otherwise they stay as they are. */
+GS_MUST_CHECK static GPtrArray *republish(GsRepository *repository, bool rebuilds, GError **error)
 {
 	g_autoptr(GPtrArray) results = gs_array_new(gs_publish_result_free);
 	const unsigned *numbers = gs_repository_manifest(repository)->channels;
-	/* Which channel is the younger tells whether testing has to catch up, so keep the order. */
+	/* The order of the two numbers decides whether testing gets stable's downloads: keep it. */
 	GsChannel first = numbers[GS_STABLE] < numbers[GS_TESTING] ? GS_STABLE : GS_TESTING;
 
 	if (!gs_keys_check_expiry(repository, error))
@@ -20,7 +20,7 @@ static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **
 		GsChannel channel = (first + i) % GS_CHANNEL_COUNT;
 		GsSnapshot *current;
 
-		if (!gs_publish_current(repository, channel, &current, error))
+		if (!gs_repository_current_snapshot(repository, channel, &current, error))
 			return NULL;
 		if (!current)
 			continue;
@@ -30,17 +30,19 @@ static GPtrArray *republish(GsRepository *repository, bool signs_anew, GError **
 		next->parent = current->parent;
 
 		GsPublishResult *result =
-			gs_publish_snapshot(repository, next, signs_anew ? NULL : current, error);
+			gs_publish_prepare(repository, next, rebuilds ? NULL : current, error);
 
 		if (!result)
 			return NULL;
 		g_ptr_array_add(results, result);
 	}
-	return gs_publish_commit(repository, error) ? g_steal_pointer(&results) : NULL;
+	if (!gs_publish_commit(repository, error))
+		return NULL;
+	return g_steal_pointer(&results);
 }
 
-/* A key that never signed anything leaves no trace. */
-static void forget(GsRepository *repository, const char *fingerprint)
+/* No client needs the public half of a key that never signed anything. */
+static void delete_unused_key(GsRepository *repository, const char *fingerprint)
 {
 	GsKey *key = gs_records_key(gs_repository_records(repository), fingerprint);
 
@@ -64,7 +66,7 @@ GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError 
 		return NULL;
 	}
 	if (records->signers->len > 0 && records->last_snapshot == 0)
-		forget(repository, gs_keys_signing(repository));
+		delete_unused_key(repository, gs_keys_signing(repository));
 	gs_strings_add(records->signers, key->fingerprint);
 
 	const GsKey *old = gs_records_key(records, gs_keys_signing(repository));
@@ -89,7 +91,10 @@ GPtrArray *gs_rotation_finish(GsRepository *repository, GError **error)
 	const char *old = gs_keys_signing(repository);
 	g_autofree char *name = g_strconcat("key-", old + strlen(old) - 8, NULL);
 
-	/* The last word of the old key: a gpu-stack-release that holds the new one. */
+	/*
+	 * The last snapshot that the old key signed has a gpu-stack-release with the new key. A
+	 * name keeps it for the clients that missed the rotation.
+	 */
 	gs_manifest_set_name(gs_repository_next_manifest(repository), name,
 			     published->channels[GS_STABLE] ? published->channels[GS_STABLE]
 							    : published->channels[GS_TESTING]);

@@ -1,23 +1,26 @@
 #include "repo/publish/pool.h"
 
 #include "builder/base/array.h"
+#include "builder/package/writer.h"
 #include "builder/plan/plan.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
-#include "repo/index/index.h"
+#include "repo/index/fragments.h"
 
 #include <sys/stat.h>
 
-/* One file to write. */
+/* A job writes one package file. */
 typedef struct {
 	const GsPackage *package;
 	GsFormat format;
 	GsWriteOptions options;
 	GsBuild *build;
-	GsWrittenFile *written;
-	/* Below public/, and where it is staged. */
+	/* The build's record of this file, which the job fills in. */
+	GsBuiltFile *file;
+	/* The path below public/, and the absolute one where the file is staged. */
 	char *path;
 	char *staged;
+	/* The unpacked size of the package. */
 	uint64_t size;
 	GError *error;
 } Job;
@@ -46,7 +49,7 @@ bool gs_pool_holds(const GsRepository *repository, const GsBuild *build)
 			g_autofree char *path = gs_repository_public_path(repository, name);
 			struct stat status;
 
-			/* Not yet committed: made for the other channel a moment ago. */
+			/* It was pruned, or this command has staged it for the other channel. */
 			if (!gs_manifest_file(gs_repository_manifest(repository), name))
 				return !build->pruned;
 			if (stat(path, &status) < 0 ||
@@ -57,7 +60,7 @@ bool gs_pool_holds(const GsRepository *repository, const GsBuild *build)
 	return true;
 }
 
-/* The highest release of each "NAME VERSION", for the names of groups and of packages alike. */
+/* Maps "NAME VERSION" to its highest release, for the names of groups and of packages alike. */
 typedef GHashTable Releases;
 
 static unsigned release_of(Releases *releases, const char *name, const char *version)
@@ -95,11 +98,11 @@ static unsigned highest_release(Releases *releases, const GsGroupSummary *group)
 	return highest;
 }
 
+/* The release numbers in use, among all builds ever made and in the current snapshot. */
 typedef struct {
 	const GsRepository *repository;
-	Releases *ever;
-	/* In the channel. */
-	Releases *now;
+	Releases *in_records;
+	Releases *in_channel;
 } Numbering;
 
 static Numbering numbering_new(const GsRepository *repository, const GsSnapshot *current)
@@ -110,19 +113,22 @@ static Numbering numbering_new(const GsRepository *repository, const GsSnapshot 
 
 static void numbering_clear(Numbering *numbering)
 {
-	g_hash_table_unref(numbering->ever);
-	g_hash_table_unref(numbering->now);
+	g_hash_table_unref(numbering->in_records);
+	g_hash_table_unref(numbering->in_channel);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Numbering, numbering_clear)
 
-/* No release below the channel's will do: clients that have that one would never move to it. */
+/*
+ * Returns a build with the group's content and the signing key, or NULL. Its release must not be
+ * lower than the channel's, because clients would never move down to it.
+ */
 static GsBuild *find_reusable(const Numbering *numbering, const GsGroupSummary *group)
 {
 	const GsRepository *repository = numbering->repository;
-	unsigned highest = highest_release(numbering->ever, group);
-	unsigned present = highest_release(numbering->now, group);
+	unsigned highest = highest_release(numbering->in_records, group);
+	unsigned current = highest_release(numbering->in_channel, group);
 
-	for (unsigned release = present ? present : highest; release <= highest; release++) {
+	for (unsigned release = current ? current : highest; release <= highest; release++) {
 		g_autofree char *label =
 			g_strdup_printf("%s %s-%u", group->name, group->version, release);
 		GsBuild *build = g_hash_table_lookup(
@@ -137,6 +143,7 @@ static GsBuild *find_reusable(const Numbering *numbering, const GsGroupSummary *
 	return NULL;
 }
 
+/* Records a build of the group, and appends a job for each of its files. */
 static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsigned release,
 			  GPtrArray *jobs)
 {
@@ -159,7 +166,7 @@ static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsign
 				    .format = format,
 				    .options = { .group = group, .release = release },
 				    .build = build,
-				    .written = &built->files[format],
+				    .file = &built->files[format],
 				    .path = gs_pool_path(build, built, format) };
 
 			gs_array_foreach (const GsFile, file, job.package->files)
@@ -170,7 +177,8 @@ static GsBuild *new_build(GsRepository *repository, const GsGroup *group, unsign
 	return build;
 }
 
-static bool transcode(GsRepository *repository, const GPtrArray *jobs, GError **error)
+/* Makes sure that the store has the contents of the jobs' groups in the chosen compression. */
+GS_MUST_CHECK static bool transcode(GsRepository *repository, const GPtrArray *jobs, GError **error)
 {
 	const GsImportOptions options = { gs_repository_records(repository)->codec,
 					  gs_repository_options(repository)->jobs,
@@ -192,36 +200,50 @@ static bool transcode(GsRepository *repository, const GPtrArray *jobs, GError **
 	return gs_store_transcode(gs_repository_store(repository), contents, &options, error);
 }
 
-static bool prepare_job(GsRepository *repository, GsSigner *signer, Job *job, GError **error)
+GS_MUST_CHECK static bool prepare_job(GsRepository *repository, GsSigner *signer, Job *job,
+				      GError **error)
 {
-	g_autofree char *place = g_strconcat("public/", job->path, NULL);
+	g_autofree char *destination = g_strconcat("public/", job->path, NULL);
 
 	if (!gs_manifest_check_path(job->path, error))
 		return false;
 	if (gs_manifest_file(gs_repository_next_manifest(repository), job->path))
 		return gs_fail(error, GS_ERROR_SPEC, "two groups make the package %s %s",
 			       job->package->name, job->build->version);
+	/* This reserves the path. The digest and size follow once the file is written. */
 	gs_manifest_set_file(gs_repository_next_manifest(repository), job->path, "", 0, 0);
 	job->options.store = gs_repository_store(repository);
 	job->options.codec = gs_repository_records(repository)->codec;
 	job->options.time = gs_keys_time(repository);
 	job->options.signer = signer;
 	job->options.progress = gs_repository_progress(repository);
-	job->staged = gs_transaction_stage(gs_repository_transaction(repository), place, error);
+	job->staged =
+		gs_transaction_stage(gs_repository_transaction(repository), destination, error);
 	return job->staged != NULL;
 }
 
+GS_MUST_CHECK static bool write_package(const Job *job, GError **error)
+{
+	GsWrittenFile written;
+
+	if (!(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(job->package, &job->options,
+								   job->staged, &written, error))
+		return false;
+	g_strlcpy(job->file->sha256, written.sha256, sizeof job->file->sha256);
+	job->file->size = written.size;
+	return true;
+}
+
+/* After one job has failed, those that have not started are skipped. */
 static void run_job(void *data, void *failed)
 {
 	Job *job = data;
 
-	if (!g_atomic_int_get((int *)failed) &&
-	    !(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(
-		    job->package, &job->options, job->staged, job->written, &job->error))
+	if (!g_atomic_int_get((int *)failed) && !write_package(job, &job->error))
 		g_atomic_int_set((int *)failed, 1);
 }
 
-/* An rpm is hashed more often than a deb, so of equals it starts first. */
+/* An rpm needs more hashing than a deb, so it starts before a deb of the same size. */
 static int compare_largest_first(const void *a, const void *b)
 {
 	const Job *left = a, *right = b;
@@ -231,7 +253,7 @@ static int compare_largest_first(const void *a, const void *b)
 	return (int)right->format - (int)left->format;
 }
 
-static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
+GS_MUST_CHECK static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 {
 	GsSigner *signer = gs_keys_signer(repository, error);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
@@ -248,7 +270,7 @@ static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 	}
 	gs_array_sort(queue, compare_largest_first);
 
-	/* A job spends much of its time waiting for the disk. */
+	/* There are two threads a core, because a job spends much time waiting for the disk. */
 	GThreadPool *threads = g_thread_pool_new(
 		run_job, &failed, 2 * gs_repository_options(repository)->jobs, TRUE, NULL);
 
@@ -266,23 +288,23 @@ static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 	return true;
 }
 
-static bool add_fragment(GsIndexFragments *fragments, const Job *job, GError **error)
+GS_MUST_CHECK static bool add_fragment(GsIndexFragments *fragments, const Job *job, GError **error)
 {
 	const char *location = strchr(job->path, '/') + 1;
 
 	if (job->format == GS_RPM)
-		return gs_fragments_add_rpm(fragments, job->staged, location, job->written,
+		return gs_fragments_add_rpm(fragments, job->staged, location, job->file,
 					    job->options.time, error);
 
 	g_autofree char *control = gs_deb_control(job->package, &job->options);
 
-	gs_fragments_add_deb(fragments, control, location, job->written);
+	gs_fragments_add_deb(fragments, control, location, job->file);
 	return true;
 }
 
-/* The jobs of one build are neighbours. */
-static bool record_jobs(GsRepository *repository, const GPtrArray *jobs, unsigned snapshot,
-			GError **error)
+/* Lists the files in the manifest and saves their fragments. A build's jobs are adjacent. */
+GS_MUST_CHECK static bool record_jobs(GsRepository *repository, const GPtrArray *jobs,
+				      unsigned snapshot, GError **error)
 {
 	size_t i = 0;
 
@@ -294,7 +316,7 @@ static bool record_jobs(GsRepository *repository, const GPtrArray *jobs, unsigne
 			if (!add_fragment(fragments, job, error))
 				return false;
 			gs_manifest_set_file(gs_repository_next_manifest(repository), job->path,
-					     job->written->sha256, job->written->size, snapshot);
+					     job->file->sha256, job->file->size, snapshot);
 		}
 		if (!gs_fragments_save(fragments, build, gs_repository_transaction(repository),
 				       error))
@@ -361,11 +383,14 @@ bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const Gs
 
 		if (!build)
 			build = new_build(repository, group,
-					  highest_release(numbering.ever, summary) + 1, jobs);
+					  highest_release(numbering.in_records, summary) + 1, jobs);
 		g_ptr_array_add(next->builds, build);
 	}
-	return jobs->len == 0 || gs_repository_options(repository)->dry_run ||
-	       (transcode(repository, jobs, error) && run_jobs(repository, jobs, error) &&
-		record_jobs(repository, jobs, gs_repository_records(repository)->last_snapshot + 1,
-			    error));
+	if (jobs->len == 0 || gs_repository_options(repository)->dry_run)
+		return true;
+
+	unsigned snapshot = gs_repository_records(repository)->last_snapshot + 1;
+
+	return transcode(repository, jobs, error) && run_jobs(repository, jobs, error) &&
+	       record_jobs(repository, jobs, snapshot, error);
 }

@@ -1,4 +1,7 @@
-/* Gives planned groups their release numbers, and wraps those that the pool does not have yet. */
+/*
+ * The pool holds the one copy of each package file. This module finds a build for each group of a
+ * snapshot: one that the pool has already, or a new one with the next release number.
+ */
 #pragma once
 
 #include "repo/core/repository.h"
@@ -11,13 +14,13 @@ GS_MUST_CHECK GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot
 				      GsSnapshot *next, GError **error);
 
 /*
- * Adds to the draft one build for each group (GsGroup), and stages the files of the new ones.
- * `current` is what the channel holds now, or NULL. A dry run only numbers them.
+ * Adds to `next` one build for each GsGroup, and stages the files of the new builds. `current` is
+ * the channel's current snapshot, or NULL. A dry run numbers the new builds and writes nothing.
  */
 GS_MUST_CHECK bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups,
 				   const GsSnapshot *current, GsSnapshot *next, GError **error);
 
-/* Below public/. */
+/* Returns the path of a package's file, relative to public/. */
 char *gs_pool_path(const GsBuild *build, const GsBuiltPackage *package, GsFormat format);
-/* Whether every file of the build is there, with the right size. */
+/* Tells whether every file of the build is in the pool, with the right size. */
 bool gs_pool_holds(const GsRepository *repository, const GsBuild *build);

@@ -1,7 +1,8 @@
+#include "repo/publish/prune.h"
+
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
-#include "repo/index/index.h"
-#include "repo/publish/history.h"
+#include "repo/index/fragments.h"
 #include "repo/publish/pool.h"
 #include "repo/publish/publish.h"
 
@@ -13,32 +14,33 @@ static bool is_pinned(const GsManifest *manifest, unsigned number)
 	return manifest->channels[GS_STABLE] == number || manifest->channels[GS_TESTING] == number;
 }
 
-static void drop_file(GsRepository *repository, const char *path, GsPruned *pruned)
+static void drop_file(GsRepository *repository, const char *path, GsPruneResult *result)
 {
 	const GsPublicFile *file = gs_manifest_file(gs_repository_next_manifest(repository), path);
 
-	pruned->bytes += file ? file->size : 0;
+	result->freed_bytes += file ? file->size : 0;
 	g_hash_table_remove(gs_repository_next_manifest(repository)->files, path);
 }
 
-static void drop_build(GsRepository *repository, GsBuild *build, GsPruned *pruned)
+static void drop_build(GsRepository *repository, GsBuild *build, GsPruneResult *result)
 {
 	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
 			g_autofree char *path = gs_pool_path(build, package, format);
 
-			drop_file(repository, path, pruned);
+			drop_file(repository, path, result);
 		}
 	}
 	gs_fragments_remove(build, gs_repository_transaction(repository));
 	g_ptr_array_set_size(build->catalog, 0);
 	build->pruned = true;
-	pruned->builds++;
+	result->dropped_builds++;
 }
 
 /* `used` gains the builds of the snapshots that stay, and `downloads` their downloads. */
-static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *used,
-			   GHashTable *downloads, GsPruned *pruned, GError **error)
+GS_MUST_CHECK static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *used,
+					 GHashTable *downloads, GsPruneResult *result,
+					 GError **error)
 {
 	g_autoptr(GArray) numbers = gs_manifest_snapshots(gs_repository_manifest(repository));
 	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(repository));
@@ -51,7 +53,7 @@ static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *
 		    !is_pinned(gs_repository_manifest(repository), number)) {
 			g_hash_table_add(dropped, GUINT_TO_POINTER(number));
 			gs_snapshot_remove(number, gs_repository_transaction(repository));
-			pruned->snapshots++;
+			result->dropped_snapshots++;
 			continue;
 		}
 		const GsSnapshot *snapshot =
@@ -63,16 +65,16 @@ static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *
 			g_hash_table_add(used, build);
 		gs_array_foreach (char, id, snapshot->downloads)
 			g_hash_table_add(downloads, id);
-		pruned->spared_snapshots++;
+		result->kept_snapshots++;
 	}
 	gs_array_foreach (const GsPublicFile, file, files)
 		if (file->kind == GS_PUBLIC_INDEX &&
 		    g_hash_table_contains(dropped, GUINT_TO_POINTER(file->snapshot)))
-			drop_file(repository, file->path, pruned);
+			drop_file(repository, file->path, result);
 	return true;
 }
 
-bool gs_history_prune(GsRepository *repository, unsigned keep, GsPruned *pruned, GError **error)
+bool gs_prune(GsRepository *repository, unsigned keep, GsPruneResult *result, GError **error)
 {
 	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) downloads = g_hash_table_new(g_str_hash, g_str_equal);
@@ -80,18 +82,19 @@ bool gs_history_prune(GsRepository *repository, unsigned keep, GsPruned *pruned,
 	GHashTableIter each;
 	void *id;
 
-	*pruned = (GsPruned){ 0 };
-	if (!drop_snapshots(repository, keep, used, downloads, pruned, error))
+	*result = (GsPruneResult){ 0 };
+	if (!drop_snapshots(repository, keep, used, downloads, result, error))
 		return false;
 	gs_array_foreach (GsBuild, build, gs_repository_records(repository)->builds)
 		if (!build->pruned && !g_hash_table_contains(used, build))
-			drop_build(repository, build, pruned);
-	if (pruned->snapshots + pruned->builds > 0 &&
+			drop_build(repository, build, result);
+	if (result->dropped_snapshots + result->dropped_builds > 0 &&
 	    !(gs_keys_check_expiry(repository, error) && gs_publish_commit(repository, error)))
 		return false;
 	g_hash_table_iter_init(&each, downloads);
 	while (g_hash_table_iter_next(&each, &id, NULL))
 		g_ptr_array_add(kept_ids, id);
 	return gs_store_prune(gs_repository_store(repository), kept_ids,
-			      gs_repository_options(repository)->dry_run, &pruned->bytes, error);
+			      gs_repository_options(repository)->dry_run, &result->freed_bytes,
+			      error);
 }

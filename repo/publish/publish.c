@@ -2,86 +2,15 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/plan.h"
 #include "repo/check/installable.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
 #include "repo/index/index.h"
+#include "repo/publish/own-packages.h"
 #include "repo/publish/pool.h"
 #include "repo/publish/top-files.h"
 
-static const char *const own_products[] = { "doctor", "release", "catalog", NULL };
-
-bool gs_build_is_own(const GsBuild *build)
-{
-	return g_strv_contains(own_products, build->product);
-}
-
-void gs_publish_result_free(GsPublishResult *result)
-{
-	if (!result)
-		return;
-	g_ptr_array_unref(result->added);
-	g_ptr_array_unref(result->removed);
-	g_ptr_array_unref(result->stacks);
-	g_ptr_array_unref(result->drivers);
-	g_free(result->fingerprint);
-	g_free(result);
-}
-
-/* The builds of `snapshot` that `other` lacks. Either may be NULL. */
-static GPtrArray *builds_only_in(const GsSnapshot *snapshot, const GsSnapshot *other)
-{
-	g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
-	GPtrArray *builds = g_ptr_array_new();
-
-	gs_array_foreach (GsBuild, build, other ? other->builds : NULL)
-		g_hash_table_add(others, build);
-	gs_array_foreach (GsBuild, build, snapshot ? snapshot->builds : NULL)
-		if (!g_hash_table_contains(others, build))
-			g_ptr_array_add(builds, build);
-	return builds;
-}
-
-static GPtrArray *labels_only_in(const GsSnapshot *snapshot, const GsSnapshot *other)
-{
-	g_autoptr(GPtrArray) builds = builds_only_in(snapshot, other);
-	GPtrArray *labels = gs_array_new(g_free);
-
-	gs_array_foreach (const GsBuild, build, builds)
-		g_ptr_array_add(labels, g_strdup(build->label));
-	return labels;
-}
-
-static GsPublishResult *result_new(const GsRepository *repository, const GsSnapshot *current,
-				   const GsSnapshot *next)
-{
-	GsPublishResult *result = g_new(GsPublishResult, 1);
-
-	*result = (GsPublishResult){
-		.channel = next->channel,
-		.added = labels_only_in(next, current),
-		.removed = labels_only_in(current, next),
-		.stacks = gs_snapshot_offers(next, "stack"),
-		.drivers = gs_snapshot_offers(next, "driver"),
-		.fingerprint = g_strdup(gs_keys_signing(repository)),
-	};
-	result->changed = !current || result->added->len > 0 || result->removed->len > 0;
-	result->snapshot = result->changed ? gs_repository_records(repository)->last_snapshot + 1
-					   : current->number;
-	return result;
-}
-
-bool gs_publish_current(GsRepository *repository, GsChannel channel, GsSnapshot **snapshot,
-			GError **error)
-{
-	unsigned number = gs_repository_next_manifest(repository)->channels[channel];
-
-	*snapshot = number ? gs_records_snapshot(gs_repository_records(repository), number, error)
-			   : NULL;
-	return !number || *snapshot;
-}
-
+/* Returns a digest of everything that planning the snapshot depends on. */
 static char *digest_inputs(GsRepository *repository, const GsSpecs *specs, const GsSnapshot *next)
 {
 	const GsRecords *records = gs_repository_records(repository);
@@ -110,71 +39,9 @@ static char *digest_inputs(GsRepository *repository, const GsSpecs *specs, const
 	return g_strdup(hex);
 }
 
-static GBytes *catalog_text(const GPtrArray *groups, const GPtrArray *builds)
-{
-	g_autoptr(GPtrArray) lines = g_ptr_array_new();
-	GString *text = g_string_new(NULL);
-	const char *previous = NULL;
-
-	gs_array_foreach (const GsGroup, group, groups)
-		gs_array_foreach (const GsPackage, package, group->packages[GS_DEB])
-			g_ptr_array_extend(lines, package->catalog, NULL, NULL);
-	gs_array_foreach (const GsBuild, build, builds)
-		g_ptr_array_extend(lines, build->catalog, NULL, NULL);
-	gs_array_sort(lines, (GCompareFunc)strcmp);
-	gs_array_foreach (const char, line, lines) {
-		if (g_strcmp0(line, previous) != 0)
-			g_string_append_printf(text, "%s\n", line);
-		previous = line;
-	}
-	return g_string_free_to_bytes(text);
-}
-
-/* An older gpu-stack must not take these versions back, or clients would stop following them. */
-static const char *own_packages_version(const GsRecords *records)
-{
-	const char *version = GS_VERSION;
-
-	gs_array_foreach (const GsBuild, build, records->builds)
-		if (gs_build_is_own(build) && gs_version_compare(build->version, version) > 0)
-			version = build->version;
-	return version;
-}
-
-static bool add_own_groups(GsRepository *repository, GPtrArray *groups, const GsSnapshot *next,
-			   GError **error)
-{
-	const GsRecipes *recipes = gs_repository_recipes(repository, error);
-
-	if (!recipes)
-		return false;
-
-	g_autoptr(GHashTable) facts = gs_top_files_facts(repository);
-	g_autoptr(GBytes) catalog = catalog_text(groups, next->builds);
-	g_autoptr(GBytes) armored = gs_keys_public(repository, true);
-	g_autoptr(GBytes) binary = gs_keys_public(repository, false);
-
-	gs_facts_set(facts, "version", own_packages_version(gs_repository_records(repository)));
-	for (const char *const *product = own_products; *product; product++) {
-		g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-
-		if (g_str_equal(*product, "release")) {
-			g_hash_table_insert(files, "keys/gpu-stack.asc", armored);
-			g_hash_table_insert(files, "keys/gpu-stack.gpg", binary);
-		} else if (g_str_equal(*product, "catalog")) {
-			g_hash_table_insert(files, "catalog", catalog);
-		}
-		GsGroup *group = gs_plan_product(recipes, *product, facts, files, error);
-
-		if (!group)
-			return false;
-		g_ptr_array_add(groups, group);
-	}
-	return true;
-}
-
-static bool copy_builds(GsRepository *repository, GsSnapshot *next, const GsSnapshot *original,
-			GError **error)
+/* The own packages are left out: they only move forward, even in a rollback. */
+GS_MUST_CHECK static bool copy_builds(GsRepository *repository, GsSnapshot *next,
+				      const GsSnapshot *original, GError **error)
 {
 	gs_array_foreach (GsBuild, build, original->builds) {
 		if (gs_build_is_own(build))
@@ -197,14 +64,18 @@ static int compare_labels(const void *a, const void *b)
 	return order ? order : strcmp(left->label, right->label);
 }
 
-static bool fill_snapshot(GsRepository *repository, const GsSpecs *specs, GsSnapshot *next,
-			  const GsSnapshot *current, const GsSnapshot *original, GError **error)
+GS_MUST_CHECK static bool fill_snapshot(GsRepository *repository, const GsSpecs *specs,
+					GsSnapshot *next, const GsSnapshot *current,
+					const GsSnapshot *original, GError **error)
 {
 	g_autoptr(GPtrArray) groups = original ? gs_array_new(gs_group_free)
 					       : gs_pool_plan(repository, current, next, error);
 
-	if (!groups || (original && !copy_builds(repository, next, original, error)) ||
-	    !add_own_groups(repository, groups, next, error) ||
+	if (!groups)
+		return false;
+	if (original && !copy_builds(repository, next, original, error))
+		return false;
+	if (!gs_own_packages_plan(repository, groups, next->builds, error) ||
 	    !gs_pool_provide(repository, groups, current, next, error))
 		return false;
 	gs_array_sort(next->builds, compare_labels);
@@ -213,15 +84,18 @@ static bool fill_snapshot(GsRepository *repository, const GsSpecs *specs, GsSnap
 	return true;
 }
 
-/* A change within one stack touches only that one; a driver, say, touches them all. */
+/*
+ * Returns the names of the packages that the resolvers must try. A change within one stack affects
+ * only that stack, but a change outside the stacks, such as a driver, affects them all.
+ */
 static GPtrArray *packages_to_check(const GsSnapshot *current, const GsSnapshot *next)
 {
-	g_autoptr(GPtrArray) changed = builds_only_in(next, current);
+	g_autoptr(GPtrArray) changed = gs_snapshot_builds_not_in(next, current);
 	g_autoptr(GPtrArray) touched = gs_array_new(g_free);
 	GPtrArray *targets = gs_array_new(g_free);
 	bool touches_all = false;
 
-	g_ptr_array_extend_and_steal(changed, builds_only_in(current, next));
+	g_ptr_array_extend_and_steal(changed, gs_snapshot_builds_not_in(current, next));
 	gs_array_foreach (const GsBuild, build, changed) {
 		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 			g_autofree char *stack = gs_name_stack(package->name);
@@ -244,8 +118,9 @@ static GPtrArray *packages_to_check(const GsSnapshot *current, const GsSnapshot 
 	return targets;
 }
 
-static bool check_and_index(GsRepository *repository, const GsSpecs *specs,
-			    const GsSnapshot *current, const GsSnapshot *next, GError **error)
+GS_MUST_CHECK static bool check_and_index(GsRepository *repository, const GsSpecs *specs,
+					  const GsSnapshot *current, const GsSnapshot *next,
+					  GError **error)
 {
 	g_autoptr(GsIndexFragments) fragments =
 		gs_fragments_load(next->builds, gs_repository_transaction(repository), error);
@@ -271,20 +146,21 @@ static bool check_and_index(GsRepository *repository, const GsSpecs *specs,
 	return gs_index_write(fragments, &target, error);
 }
 
-static bool make_first_key(GsRepository *repository, GError **error)
+GS_MUST_CHECK static bool make_first_key(GsRepository *repository, GError **error)
 {
 	if (gs_keys_signing(repository) || gs_repository_options(repository)->dry_run)
 		return true;
 
 	const GsKey *key = gs_keys_add(repository, NULL, error);
 
-	if (key)
-		gs_strings_add(gs_repository_records(repository)->signers, key->fingerprint);
-	return key != NULL;
+	if (!key)
+		return false;
+	gs_strings_add(gs_repository_records(repository)->signers, key->fingerprint);
+	return true;
 }
 
-GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken,
-				     const GsSnapshot *original, GError **error)
+GsPublishResult *gs_publish_prepare(GsRepository *repository, GsSnapshot *taken,
+				    const GsSnapshot *original, GError **error)
 {
 	g_autoptr(GsSnapshot) next = taken;
 	GsRecords *records = gs_repository_records(repository);
@@ -292,12 +168,12 @@ GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken
 	GsSnapshot *current;
 
 	if (!specs || !gs_repository_recipes(repository, error) ||
-	    !gs_publish_current(repository, next->channel, &current, error) ||
+	    !gs_repository_current_snapshot(repository, next->channel, &current, error) ||
 	    !make_first_key(repository, error) ||
 	    !fill_snapshot(repository, specs, next, current, original, error))
 		return NULL;
 
-	g_autoptr(GsPublishResult) result = result_new(repository, current, next);
+	g_autoptr(GsPublishResult) result = gs_publish_result_new(repository, current, next);
 
 	next->number = result->snapshot;
 	if (result->changed) {
@@ -308,7 +184,7 @@ GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken
 		records->last_snapshot = next->number;
 		gs_repository_next_manifest(repository)->channels[next->channel] = next->number;
 	} else {
-		/* The same packages from other inputs: only the record of those changes. */
+		/* The builds are the same, so the current snapshot only records the new inputs. */
 		next->time = current->time;
 		next->parent = current->parent;
 		g_free(next->action);
@@ -321,40 +197,25 @@ GsPublishResult *gs_publish_snapshot(GsRepository *repository, GsSnapshot *taken
 	return g_steal_pointer(&result);
 }
 
-static bool differs_from_published(const GsRepository *repository)
+static void list_keys(GsManifest *manifest, const GsRecords *records)
 {
-	g_autofree char *before = gs_manifest_text(gs_repository_manifest(repository));
-	g_autofree char *after = gs_manifest_text(gs_repository_next_manifest(repository));
-
-	return !g_str_equal(before, after) || !gs_top_files_exist(repository);
-}
-
-bool gs_publish_commit(GsRepository *repository, GError **error)
-{
-	GsRecords *records = gs_repository_records(repository);
-	GsManifest *manifest = gs_repository_next_manifest(repository);
-
-	if (gs_repository_options(repository)->dry_run)
-		return true;
-	if (records->last_snapshot == 0)
-		return gs_repository_commit_records(repository, error);
 	g_ptr_array_set_size(manifest->keys, 0);
 	g_ptr_array_set_size(manifest->signers, 0);
 	gs_array_foreach (const GsKey, key, records->keys)
 		gs_strings_add(manifest->keys, key->fingerprint);
 	gs_array_foreach (const char, signer, records->signers)
 		gs_strings_add(manifest->signers, signer);
-	if (!gs_top_files_stage(repository, gs_repository_transaction(repository), manifest, error))
-		return false;
-	if (!differs_from_published(repository))
-		return gs_repository_commit_records(repository, error);
+}
 
+GS_MUST_CHECK static bool sign_and_commit(GsRepository *repository, GsManifest *manifest,
+					  GError **error)
+{
 	GsSigner *signer = gs_keys_signer(repository, error);
 
 	if (!signer)
 		return false;
 	manifest->serial++;
-	records->last_time = gs_keys_time(repository);
+	gs_repository_records(repository)->last_time = gs_keys_time(repository);
 
 	g_autofree char *text = gs_manifest_text(manifest);
 	g_autoptr(GBytes) signed_text = gs_signer_sign_text(signer, text, GS_SIGN_CLEAR, error);
@@ -362,57 +223,37 @@ bool gs_publish_commit(GsRepository *repository, GError **error)
 	return signed_text && gs_repository_commit(repository, signed_text, error);
 }
 
-/* Strings: the draft's withdrawn groups that were made from one of these downloads. */
-static GPtrArray *withdrawn_from(const GsRecords *records, const GsSnapshot *next,
-				 const GPtrArray *ids)
+bool gs_publish_commit(GsRepository *repository, GError **error)
 {
-	GPtrArray *groups = gs_array_new(g_free);
+	const GsRecords *records = gs_repository_records(repository);
+	GsManifest *manifest = gs_repository_next_manifest(repository);
 
-	gs_array_foreach (const GsBuild, build, next->withdrawn->len ? records->builds : NULL) {
-		g_autofree char *group = gs_build_group(build);
-
-		gs_array_foreach (const char, id, build->downloads)
-			if (gs_strings_contain(next->withdrawn, group) &&
-			    gs_strings_contain(ids, id))
-				gs_strings_add(groups, group);
-	}
-	return groups;
-}
-
-/* A download that comes back brings back the groups that were removed with it. */
-static void add_downloads(const GsRecords *records, GsSnapshot *next, const GPtrArray *ids)
-{
-	g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) added = g_ptr_array_new();
-
-	gs_array_foreach (char, id, next->downloads)
-		g_hash_table_add(present, id);
-	gs_array_foreach (char, id, ids) {
-		if (g_hash_table_add(present, id)) {
-			g_ptr_array_add(next->downloads, g_strdup(id));
-			g_ptr_array_add(added, id);
-		}
-	}
-	g_autoptr(GPtrArray) returning = withdrawn_from(records, next, added);
-
-	gs_array_foreach (const char, group, returning)
-		gs_strings_remove(next->withdrawn, group);
-}
-
-bool gs_publish_catch_up(GsRepository *repository, GsSnapshot *next, const GsSnapshot *testing,
-			 GError **error)
-{
-	GsSnapshot *stable;
-
-	if (!gs_publish_current(repository, GS_STABLE, &stable, error))
+	if (gs_repository_options(repository)->dry_run)
+		return true;
+	/* A repository that has only a key has no public/ yet. */
+	if (records->last_snapshot == 0)
+		return gs_repository_commit_records(repository, error);
+	list_keys(manifest, records);
+	if (!gs_top_files_stage(repository, gs_repository_transaction(repository), manifest, error))
 		return false;
-	if (stable && testing && stable->number > testing->number)
-		add_downloads(gs_repository_records(repository), next, stable->downloads);
-	return true;
+	if (gs_manifest_equal(manifest, gs_repository_manifest(repository)) &&
+	    gs_top_files_exist(repository))
+		return gs_repository_commit_records(repository, error);
+	return sign_and_commit(repository, manifest, error);
 }
 
-static bool is_up_to_date(GsRepository *repository, const GsSpecs *specs, const GsSnapshot *current,
-			  const GsSnapshot *next)
+GsPublishResult *gs_publish(GsRepository *repository, GsSnapshot *next, const GsSnapshot *original,
+			    GError **error)
+{
+	g_autoptr(GsPublishResult) result = gs_publish_prepare(repository, next, original, error);
+
+	if (!result || !gs_publish_commit(repository, error))
+		return NULL;
+	return g_steal_pointer(&result);
+}
+
+bool gs_publish_is_up_to_date(GsRepository *repository, const GsSpecs *specs,
+			      const GsSnapshot *current, const GsSnapshot *next)
 {
 	g_autofree char *inputs = digest_inputs(repository, specs, next);
 
@@ -422,39 +263,4 @@ static bool is_up_to_date(GsRepository *repository, const GsSpecs *specs, const 
 		if (!gs_pool_holds(repository, build))
 			return false;
 	return gs_top_files_exist(repository);
-}
-
-GsPublishResult *gs_repository_add(GsRepository *repository, const GPtrArray *ids,
-				   GsChannel channel, GError **error)
-{
-	const GsSpecs *specs = gs_repository_specs(repository, error);
-	GsSnapshot *current, *stable;
-
-	if (!specs || !gs_keys_check_expiry(repository, error) ||
-	    !gs_publish_current(repository, channel, &current, error) ||
-	    !gs_publish_current(repository, GS_STABLE, &stable, error))
-		return NULL;
-
-	g_autoptr(GsSnapshot) next = gs_snapshot_new(current ? current : stable, channel, "build");
-
-	next->parent = gs_repository_next_manifest(repository)->channels[channel];
-	if (channel == GS_TESTING && !gs_publish_catch_up(repository, next, current, error))
-		return NULL;
-	add_downloads(gs_repository_records(repository), next, ids);
-
-	g_autoptr(GPtrArray) still_removed =
-		withdrawn_from(gs_repository_records(repository), next, ids);
-
-	gs_array_foreach (const char, group, still_removed)
-		gs_progress_notice(gs_repository_progress(repository),
-				   "%s stays removed; `gpu-stack remove --undo %s` brings it back",
-				   group, group);
-	if (current && is_up_to_date(repository, specs, current, next))
-		return result_new(repository, current, current);
-	gs_repository_records(repository)->codec = gs_repository_options(repository)->codec;
-
-	g_autoptr(GsPublishResult) result =
-		gs_publish_snapshot(repository, g_steal_pointer(&next), NULL, error);
-
-	return result && gs_publish_commit(repository, error) ? g_steal_pointer(&result) : NULL;
 }

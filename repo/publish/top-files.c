@@ -47,14 +47,22 @@ bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction, Gs
 			GError **error)
 {
 	const GsSpecs *specs = gs_repository_specs(repository, error);
+
+	if (!specs)
+		return false;
+
 	g_autoptr(GHashTable) facts = gs_top_files_facts(repository);
-	g_autofree char *setup =
-		specs ? gs_template_render(specs, "client/setup.sh", facts, error) : NULL;
-	g_autofree char *page = setup ? gs_page_render(repository, manifest, error) : NULL;
+	g_autofree char *setup = gs_template_render(specs, "client/setup.sh", facts, error);
+
+	if (!setup)
+		return false;
+
+	g_autofree char *page = gs_page_render(repository, manifest, error);
 
 	if (!page)
 		return false;
 
+	/* These are in the order of top_files. */
 	g_autoptr(GPtrArray) contents = gs_array_new(g_bytes_unref);
 
 	g_ptr_array_add(contents, gs_keys_public(repository, true));

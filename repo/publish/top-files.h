@@ -1,13 +1,13 @@
-/* The files at the top of public/: setup.sh, the page and the public keys. */
+/* Makes the files at the top of public/: setup.sh, the web page and the public keys. */
 #pragma once
 
 #include "repo/core/repository.h"
 
-/* What templates and recipes may say about the repository: fingerprint, key, url and so on. */
+/* Returns the facts about the repository that setup.sh and its own packages are made from. */
 GHashTable *gs_top_files_facts(const GsRepository *repository);
 
-/* Stages those that differ from what `manifest` lists, or are missing, and lists them. */
+/* Stages the top files that are missing or differ from `manifest`, and updates `manifest`. */
 GS_MUST_CHECK bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction,
 				      GsManifest *manifest, GError **error);
-/* Whether nobody has deleted any of them, or the manifest. */
+/* Tells whether every top file, and the manifest, is in public/. */
 bool gs_top_files_exist(const GsRepository *repository);

@@ -1,8 +1,8 @@
 #include "repo/serve/http-range.h"
 
-#include <glib.h>
+#include "builder/base/error.h"
 
-static bool take_number(const char **text, uint64_t *number)
+GS_MUST_CHECK static bool take_number(const char **text, uint64_t *number)
 {
 	if (!g_ascii_isdigit(**text))
 		return false;
@@ -13,22 +13,22 @@ static bool take_number(const char **text, uint64_t *number)
 /* Several ranges, or a malformed one, get the whole file. */
 static GsHttpChoice choose_range(const char *range, uint64_t size)
 {
-	const GsHttpChoice whole = { 200, 0, size };
+	const GsHttpChoice whole_file = { 200, 0, size };
 	uint64_t first = 0, last = UINT64_MAX;
 
 	if (g_ascii_strncasecmp(range, "bytes=", strlen("bytes=")) != 0)
-		return whole;
+		return whole_file;
 	range += strlen("bytes=");
 
 	bool has_first = take_number(&range, &first);
 
 	if (*range++ != '-')
-		return whole;
+		return whole_file;
 
 	bool has_last = take_number(&range, &last);
 
 	if (*range || (!has_first && !has_last) || first > last)
-		return whole;
+		return whole_file;
 	if (!has_first) {
 		first = size - MIN(last, size);
 		last = UINT64_MAX;
@@ -42,7 +42,7 @@ GsHttpChoice gs_http_choose(const GsHttpFile *file, const GsHttpConditions *cond
 {
 	const char *tags = conditions->if_none_match;
 	const char *validator = conditions->if_range;
-	/* The very same date, not any later one: a restored backup has older times. */
+	/* The date must match exactly, because a restored backup has older times. */
 	bool is_unchanged = tags ? g_str_equal(tags, "*") || strstr(tags, file->tag)
 				 : g_strcmp0(conditions->if_modified_since, file->modified) == 0;
 

@@ -24,10 +24,12 @@ struct GsServer {
 	char *folder;
 	char *url;
 	int log;
+	/* The most connections that may be open at once. */
 	unsigned capacity;
+	/* Guards `connections` and `idle`. */
 	GMutex lock;
 	unsigned connections;
-	/* Client: those between requests, the longest waiting first. */
+	/* Each Client that is between requests, with the one that has waited longest first. */
 	GQueue idle;
 };
 
@@ -68,7 +70,7 @@ static void mark_connection(GsServer *server, struct MHD_Connection *connection,
 	g_mutex_unlock(&server->lock);
 }
 
-/* Near the limit, each newcomer displaces the connection that has been silent longest. */
+/* Near the limit, each new connection closes the one that has been idle longest. */
 static void on_connection(void *data, struct MHD_Connection *connection, void **context,
 			  enum MHD_ConnectionNotificationCode event)
 {
@@ -143,9 +145,9 @@ static enum MHD_Result send_response(const Request *request, unsigned status,
 	return result;
 }
 
-/* `header` may be NULL. */
-static enum MHD_Result refuse(const Request *request, unsigned status, const char *header,
-			      const char *value)
+/* Sends a status with a one-line body, and one more header unless `header` is NULL. */
+static enum MHD_Result send_error(const Request *request, unsigned status, const char *header,
+				  const char *value)
 {
 	g_autofree char *text =
 		g_strdup_printf("%u %s\n", status, MHD_get_reason_phrase_for(status));
@@ -158,7 +160,7 @@ static enum MHD_Result refuse(const Request *request, unsigned status, const cha
 	return send_response(request, status, response, strlen(text));
 }
 
-/* Judges the file that was really opened, so no link can be swapped in after the check. */
+/* Checks the file that was really opened, so no link can be swapped in after the check. */
 static bool is_inside(const GsServer *server, int fd)
 {
 	char link[40], opened[PATH_MAX];
@@ -169,7 +171,8 @@ static bool is_inside(const GsServer *server, int fd)
 	       memcmp(opened, server->folder, len) == 0 && opened[len] == '/';
 }
 
-static int open_file(const GsServer *server, const char *path, struct stat *status)
+/* Returns -1 with errno set on failure. A file that may not be served counts as missing. */
+GS_MUST_CHECK static int open_file(const GsServer *server, const char *path, struct stat *status)
 {
 	g_autofree char *full = g_strconcat(server->folder, path, NULL);
 
@@ -215,7 +218,7 @@ static enum MHD_Result send_file(const Request *request, const char *path, int f
 	if (choice.status == MHD_HTTP_RANGE_NOT_SATISFIABLE) {
 		close(fd);
 		g_snprintf(range, sizeof range, "bytes */%ju", (uintmax_t)file.size);
-		return refuse(request, choice.status, "Content-Range", range);
+		return send_error(request, choice.status, "Content-Range", range);
 	}
 	struct MHD_Response *response =
 		MHD_create_response_from_fd_at_offset64(choice.length, fd, choice.offset);
@@ -238,6 +241,15 @@ static enum MHD_Result send_file(const Request *request, const char *path, int f
 	return send_response(request, choice.status, response, choice.length);
 }
 
+static unsigned status_for_errno(int code)
+{
+	if (code == EACCES)
+		return MHD_HTTP_FORBIDDEN;
+	if (code == EMFILE || code == ENFILE)
+		return MHD_HTTP_SERVICE_UNAVAILABLE;
+	return MHD_HTTP_NOT_FOUND;
+}
+
 static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
 				  const char *method, const char *version,
 				  const char *upload G_GNUC_UNUSED, size_t *upload_size,
@@ -248,8 +260,8 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 	struct stat status;
 
 	if (!g_str_equal(method, "GET") && !g_str_equal(method, "HEAD"))
-		return refuse(&request, MHD_HTTP_METHOD_NOT_ALLOWED, "Allow", "GET, HEAD");
-	/* An answer before the whole request is in would cost the connection. */
+		return send_error(&request, MHD_HTTP_METHOD_NOT_ALLOWED, "Allow", "GET, HEAD");
+	/* libmicrohttpd closes the connection if it is answered before the request is all in. */
 	if (!*state || *upload_size > 0) {
 		*state = server;
 		*upload_size = 0;
@@ -261,21 +273,17 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 
 	if (fd >= 0)
 		return send_file(&request, name, fd, &status);
-	return refuse(&request,
-		      errno == EACCES			   ? MHD_HTTP_FORBIDDEN
-		      : errno == EMFILE || errno == ENFILE ? MHD_HTTP_SERVICE_UNAVAILABLE
-							   : MHD_HTTP_NOT_FOUND,
-		      NULL, NULL);
+	return send_error(&request, status_for_errno(errno), NULL, NULL);
 }
 
-/* A NUL would cut the path short; as it stands it matches no file. */
+/* A decoded NUL would cut the path short. Left encoded, the path matches no file. */
 static size_t unescape(void *data G_GNUC_UNUSED, struct MHD_Connection *connection G_GNUC_UNUSED,
 		       char *text)
 {
 	return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
 }
 
-static Address *resolve(const char *listen, GError **error)
+GS_MUST_CHECK static Address *resolve(const char *listen, GError **error)
 {
 	const char *colon = strrchr(listen, ':');
 	const char *port = colon ? colon + 1 : listen;
@@ -283,7 +291,7 @@ static Address *resolve(const char *listen, GError **error)
 	g_autofree char *host = colon && colon > listen ? g_strndup(listen + brackets,
 								    colon - listen - 2 * brackets)
 							: g_strdup("127.0.0.1");
-	const Address wishes = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
+	const Address hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
 	Address *found = NULL;
 
 	if (!g_ascii_string_to_unsigned(port, 10, 0, G_MAXUINT16, NULL, NULL)) {
@@ -291,7 +299,7 @@ static Address *resolve(const char *listen, GError **error)
 			listen);
 		return NULL;
 	}
-	int code = getaddrinfo(host, port, &wishes, &found);
+	int code = getaddrinfo(host, port, &hints, &found);
 
 	if (code != 0)
 		gs_fail(error, GS_ERROR_FAILED, "cannot listen on %s: %s", listen,
@@ -299,7 +307,7 @@ static Address *resolve(const char *listen, GError **error)
 	return found;
 }
 
-static int open_listener(GsServer *server, const char *where, GError **error)
+GS_MUST_CHECK static int open_listener(GsServer *server, const char *where, GError **error)
 {
 	g_autoptr(Address) address = resolve(where, error);
 	char host[NI_MAXHOST], port[NI_MAXSERV];
@@ -324,8 +332,8 @@ static int open_listener(GsServer *server, const char *where, GError **error)
 	return fd;
 }
 
-/* A download takes two descriptors. */
-static unsigned claim_capacity(unsigned threads)
+/* Raises the open-file limit, and returns how many connections fit. Each takes two descriptors. */
+static unsigned raise_connection_limit(unsigned threads)
 {
 	struct rlimit limit;
 
@@ -344,7 +352,7 @@ GsServer *gs_server_start(const GsServerOptions *options, GError **error)
 	g_autoptr(GsServer) server = g_new0(GsServer, 1);
 
 	server->log = options->log;
-	server->capacity = claim_capacity(options->threads);
+	server->capacity = raise_connection_limit(options->threads);
 	server->folder = realpath(options->folder, NULL);
 	if (!server->folder) {
 		gs_fail_errno(error, "cannot serve %s", options->folder);

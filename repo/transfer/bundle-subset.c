@@ -4,12 +4,12 @@
 #include "builder/base/file.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
+#include "repo/index/index.h"
 #include "repo/publish/pool.h"
-#include "repo/publish/publish.h"
 #include "repo/publish/top-files.h"
 
-/* Narrows the snapshot in memory only; the page is then drawn from it. */
-static bool keep_stacks(GsSnapshot *snapshot, char **stacks, GError **error)
+/* Narrows the records' own copy of the snapshot, because the web page is made from that. */
+GS_MUST_CHECK static bool keep_stacks(GsSnapshot *snapshot, char **stacks, GError **error)
 {
 	g_autoptr(GPtrArray) offered = gs_snapshot_offers(snapshot, "stack");
 	g_autofree char *names = gs_strings_join(offered, ", ");
@@ -29,22 +29,22 @@ static bool keep_stacks(GsSnapshot *snapshot, char **stacks, GError **error)
 	return true;
 }
 
-static GsManifest *manifest_of(const GsManifest *whole, const GsSnapshot *snapshot)
+static GsManifest *manifest_of(const GsManifest *full, const GsSnapshot *snapshot)
 {
 	GsManifest *part = gs_manifest_new();
 
-	part->serial = whole->serial;
+	part->serial = full->serial;
 	part->is_subset = true;
 	part->channels[snapshot->channel] = snapshot->number;
-	gs_array_foreach (const char, key, whole->keys)
+	gs_array_foreach (const char, key, full->keys)
 		gs_strings_add(part->keys, key);
-	gs_array_foreach (const char, signer, whole->signers)
+	gs_array_foreach (const char, signer, full->signers)
 		gs_strings_add(part->signers, signer);
 	gs_array_foreach (const GsBuild, build, snapshot->builds) {
 		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 			for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
 				g_autofree char *path = gs_pool_path(build, package, format);
-				const GsPublicFile *file = gs_manifest_file(whole, path);
+				const GsPublicFile *file = gs_manifest_file(full, path);
 
 				if (file)
 					gs_manifest_set_file(part, path, file->sha256, file->size,
@@ -53,6 +53,36 @@ static GsManifest *manifest_of(const GsManifest *whole, const GsSnapshot *snapsh
 		}
 	}
 	return part;
+}
+
+GS_MUST_CHECK static bool stage_and_sign(GsSubset *self, GsRepository *repository,
+					 const GsSnapshot *snapshot, GError **error)
+{
+	GsSigner *signer = gs_keys_signer(repository, error);
+
+	if (!signer)
+		return false;
+	self->fragments =
+		gs_fragments_load(snapshot->builds, gs_repository_transaction(repository), error);
+	if (!self->fragments)
+		return false;
+	self->scratch = g_dir_make_tmp("gpu-stack-XXXXXX", error);
+	if (!self->scratch)
+		return false;
+	self->transaction = gs_transaction_new(self->scratch);
+	self->manifest = manifest_of(gs_repository_manifest(repository), snapshot);
+
+	const GsIndexTarget target = { self->transaction, self->manifest, signer, snapshot->number,
+				       snapshot->time };
+
+	if (!gs_index_write(self->fragments, &target, error) ||
+	    !gs_top_files_stage(repository, self->transaction, self->manifest, error))
+		return false;
+
+	g_autofree char *text = gs_manifest_text(self->manifest);
+
+	self->signed_manifest = gs_signer_sign_text(signer, text, GS_SIGN_CLEAR, error);
+	return self->signed_manifest != NULL;
 }
 
 GsSubset *gs_subset_new(GsRepository *repository, GsChannel channel, char **stacks, GError **error)
@@ -67,34 +97,12 @@ GsSubset *gs_subset_new(GsRepository *repository, GsChannel channel, char **stac
 		return NULL;
 	}
 	if (!gs_manifest_find_channel(gs_repository_manifest(repository), channel, error) ||
-	    !gs_publish_current(repository, channel, &snapshot, error) ||
+	    !gs_repository_current_snapshot(repository, channel, &snapshot, error) ||
 	    (stacks && !keep_stacks(snapshot, stacks, error)) ||
-	    !gs_keys_check_expiry(repository, error))
+	    !gs_keys_check_expiry(repository, error) ||
+	    !stage_and_sign(self, repository, snapshot, error))
 		return NULL;
-
-	GsSigner *signer = gs_keys_signer(repository, error);
-
-	if (!signer)
-		return NULL;
-	self->fragments =
-		gs_fragments_load(snapshot->builds, gs_repository_transaction(repository), error);
-	self->scratch = self->fragments ? g_dir_make_tmp("gpu-stack-XXXXXX", error) : NULL;
-	if (!self->scratch)
-		return NULL;
-	self->transaction = gs_transaction_new(self->scratch);
-	self->manifest = manifest_of(gs_repository_manifest(repository), snapshot);
-
-	const GsIndexTarget target = { self->transaction, self->manifest, signer, snapshot->number,
-				       snapshot->time };
-
-	if (!gs_index_write(self->fragments, &target, error) ||
-	    !gs_top_files_stage(repository, self->transaction, self->manifest, error))
-		return NULL;
-
-	g_autofree char *text = gs_manifest_text(self->manifest);
-
-	self->signed_manifest = gs_signer_sign_text(signer, text, GS_SIGN_CLEAR, error);
-	return self->signed_manifest ? g_steal_pointer(&self) : NULL;
+	return g_steal_pointer(&self);
 }
 
 void gs_subset_free(GsSubset *subset)

@@ -13,6 +13,7 @@ struct GsTar {
 	struct archive *archive;
 	const char *top;
 	int64_t time;
+	/* The set of folders that have a member already. */
 	GHashTable *folders;
 	GsSink *out;
 	GsDigest *digest;
@@ -20,16 +21,16 @@ struct GsTar {
 	GError *error;
 };
 
-static ssize_t emit(struct archive *archive G_GNUC_UNUSED, void *context, const void *data,
-		    size_t len)
+static ssize_t write_output(struct archive *archive G_GNUC_UNUSED, void *context, const void *data,
+			    size_t len)
 {
 	GsTar *tar = context;
 
 	gs_digest_update(tar->digest, data, len);
 	tar->size += len;
-	return tar->out && !tar->error && gs_sink_write(tar->out, data, len, &tar->error)
-		       ? (ssize_t)len
-		       : -1;
+	if (!tar->out || tar->error || !gs_sink_write(tar->out, data, len, &tar->error))
+		return -1;
+	return (ssize_t)len;
 }
 
 static bool fail(GsTar *tar, GError **error)
@@ -55,7 +56,7 @@ GsTar *gs_tar_new(const char *path, const char *top, int64_t time, GError **erro
 			.digest = gs_digest_new(GS_SHA256) };
 	archive_write_set_format_gnutar(tar->archive);
 	archive_write_set_bytes_per_block(tar->archive, 0);
-	archive_write_open(tar->archive, tar, NULL, emit, NULL);
+	archive_write_open(tar->archive, tar, NULL, write_output, NULL);
 	return tar;
 }
 
@@ -63,7 +64,7 @@ void gs_tar_free(GsTar *tar)
 {
 	if (!tar)
 		return;
-	/* First, so that libarchive pads no unfinished member. */
+	/* The sink goes first, or libarchive would pad an unfinished member to its full size. */
 	g_clear_pointer(&tar->out, gs_sink_free);
 	archive_write_free(tar->archive);
 	g_hash_table_unref(tar->folders);
@@ -72,8 +73,8 @@ void gs_tar_free(GsTar *tar)
 	g_free(tar);
 }
 
-static bool add_header(GsTar *tar, const char *name, mode_t mode, uint64_t size, const char *target,
-		       GError **error)
+GS_MUST_CHECK static bool add_header(GsTar *tar, const char *name, mode_t mode, uint64_t size,
+				     const char *target, GError **error)
 {
 	g_autofree char *path = g_build_filename(tar->top, name, NULL);
 	struct archive_entry *entry = archive_entry_new();
@@ -91,14 +92,15 @@ static bool add_header(GsTar *tar, const char *name, mode_t mode, uint64_t size,
 }
 
 /* Under root's umask, tar would make folders that apt's own user cannot enter. */
-static bool add_folders_above(GsTar *tar, const char *name, GError **error)
+GS_MUST_CHECK static bool add_folders_above(GsTar *tar, const char *name, GError **error)
 {
 	g_autofree char *parent = g_path_get_dirname(name);
 
-	return !g_hash_table_add(tar->folders, g_strdup(parent)) ||
-	       (add_folders_above(tar, parent, error) &&
-		add_header(tar, g_str_equal(parent, ".") ? "" : parent, AE_IFDIR | 0755, 0, NULL,
-			   error));
+	if (!g_hash_table_add(tar->folders, g_strdup(parent)))
+		return true;
+	return add_folders_above(tar, parent, error) &&
+	       add_header(tar, g_str_equal(parent, ".") ? "" : parent, AE_IFDIR | 0755, 0, NULL,
+			  error);
 }
 
 bool gs_tar_add_file(GsTar *tar, const char *name, GsSource *content, uint64_t size, char *sha256,

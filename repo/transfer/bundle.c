@@ -14,23 +14,24 @@
 
 typedef struct {
 	GsRepository *repository;
-	/* NULL for the whole repository. */
+	/* NULL when the bundle holds the whole repository. */
 	const GsSubset *subset;
 	const GsManifest *manifest;
 	GsTar *tar;
 } Bundle;
 
+/* Returns the absolute path of a file of public/. A subset's own version comes first. */
 static char *locate(const Bundle *self, const char *name)
 {
-	g_autofree char *place = g_strconcat("public/", name, NULL);
+	g_autofree char *path = g_strconcat("public/", name, NULL);
 
-	return self->subset && gs_transaction_is_staged(self->subset->transaction, place)
-		       ? gs_transaction_locate(self->subset->transaction, place)
-		       : gs_repository_public_path(self->repository, name);
+	if (self->subset && gs_transaction_is_staged(self->subset->transaction, path))
+		return gs_transaction_locate(self->subset->transaction, path);
+	return gs_repository_public_path(self->repository, name);
 }
 
-static bool add_data(const Bundle *self, const char *name, const void *data, size_t len,
-		     GError **error)
+GS_MUST_CHECK static bool add_data(const Bundle *self, const char *name, const void *data,
+				   size_t len, GError **error)
 {
 	g_autoptr(GsSource) source = gs_source_new_memory(data, len);
 	char sha256[GS_SHA256_SIZE];
@@ -38,7 +39,7 @@ static bool add_data(const Bundle *self, const char *name, const void *data, siz
 	return gs_tar_add_file(self->tar, name, source, len, sha256, error);
 }
 
-static bool add_manifest(const Bundle *self, GError **error)
+GS_MUST_CHECK static bool add_manifest(const Bundle *self, GError **error)
 {
 	GBytes *made = self->subset ? self->subset->signed_manifest : NULL;
 	g_autofree char *path = locate(self, GS_MANIFEST_NAME);
@@ -52,19 +53,22 @@ static bool add_manifest(const Bundle *self, GError **error)
 	       add_data(self, GS_MANIFEST_NAME, text, len, error);
 }
 
-static bool add_file(const Bundle *self, const char *name, const GsPublicFile *file, GError **error)
+GS_MUST_CHECK static bool add_file(const Bundle *self, const char *name, const GsPublicFile *file,
+				   GError **error)
 {
 	g_autofree char *path = locate(self, file->path);
 	g_autoptr(GsSource) source = gs_source_new_file(path, 0, error);
 	char sha256[GS_SHA256_SIZE];
 
-	return source && gs_tar_add_file(self->tar, name, source, file->size, sha256, error) &&
-	       (g_str_equal(sha256, file->sha256) ||
-		gs_fail(error, GS_ERROR_FAILED, "%s was changed; see `gpu-stack verify`", path));
+	if (!source || !gs_tar_add_file(self->tar, name, source, file->size, sha256, error))
+		return false;
+	return g_str_equal(sha256, file->sha256) ||
+	       gs_fail(error, GS_ERROR_FAILED, "%s was changed; see `gpu-stack verify`", path);
 }
 
 /* `folder` ends in a slash, and `up` leads from one of its subfolders to the top. */
-static bool add_pool_links(const Bundle *self, const char *folder, const char *up, GError **error)
+GS_MUST_CHECK static bool add_pool_links(const Bundle *self, const char *folder, const char *up,
+					 GError **error)
 {
 	static const char *const pools[] = { "deb/pool", "rpm/packages" };
 
@@ -78,7 +82,7 @@ static bool add_pool_links(const Bundle *self, const char *folder, const char *u
 	return true;
 }
 
-static bool add_channel(const Bundle *self, GsChannel channel, GError **error)
+GS_MUST_CHECK static bool add_channel(const Bundle *self, GsChannel channel, GError **error)
 {
 	const char *folder = gs_channel_folders[channel];
 	g_autoptr(GPtrArray) indexes =
@@ -93,8 +97,8 @@ static bool add_channel(const Bundle *self, GsChannel channel, GError **error)
 	return indexes->len == 0 || !*folder || add_pool_links(self, folder, "../../", error);
 }
 
-/* What makes the unpacked bundle a repository that clients can use as it lies. */
-static bool add_views(const Bundle *self, GError **error)
+/* Adds what the manifest only implies, so that clients can use the unpacked bundle directly. */
+GS_MUST_CHECK static bool add_links_and_channels(const Bundle *self, GError **error)
 {
 	g_autoptr(GArray) snapshots = gs_manifest_snapshots(self->manifest);
 
@@ -106,26 +110,37 @@ static bool add_views(const Bundle *self, GError **error)
 			return false;
 	}
 	gs_array_foreach (const GsSnapshotName, name, self->manifest->names) {
-		g_autofree char *place = g_strconcat("snapshots/", name->name, NULL);
+		g_autofree char *link_name = g_strconcat("snapshots/", name->name, NULL);
 		g_autofree char *target = g_strdup_printf("%u", name->snapshot);
 
-		if (!gs_tar_add_link(self->tar, place, target, error))
+		if (!gs_tar_add_link(self->tar, link_name, target, error))
 			return false;
 	}
 	return add_channel(self, GS_STABLE, error) && add_channel(self, GS_TESTING, error);
 }
 
-static bool add_needs(const Bundle *self, GsFormat format, GHashTable *facts, GError **error)
+/* Returns the Packages file or primary.xml of stable, or of testing if the bundle has only that. */
+GS_MUST_CHECK static char *read_index(const Bundle *self, GsFormat format, GError **error)
 {
 	const unsigned *channels = self->manifest->channels;
 	unsigned snapshot = channels[GS_STABLE] ? channels[GS_STABLE] : channels[GS_TESTING];
-	const GsIndexFragments *fragments = self->subset ? self->subset->fragments : NULL;
-	g_autofree char *index =
-		!fragments	   ? gs_public_index(self->repository, snapshot, format, error)
-		: format == GS_DEB ? g_strdup(fragments->texts[GS_APT_PACKAGES]->str)
-				   : gs_fragments_xml(fragments, GS_YUM_PRIMARY);
-	g_autoptr(GPtrArray) needs =
-		index ? gs_resolver_outside_needs(index, format == GS_DEB, error) : NULL;
+
+	if (!self->subset)
+		return gs_public_index(self->repository, snapshot, format, error);
+	if (format == GS_DEB)
+		return g_strdup(self->subset->fragments->texts[GS_APT_PACKAGES]->str);
+	return gs_fragments_xml(self->subset->fragments, GS_YUM_PRIMARY);
+}
+
+GS_MUST_CHECK static bool add_needs(const Bundle *self, GsFormat format, GHashTable *facts,
+				    GError **error)
+{
+	g_autofree char *index = read_index(self, format, error);
+
+	if (!index)
+		return false;
+
+	g_autoptr(GPtrArray) needs = gs_resolver_outside_needs(index, format == GS_DEB, error);
 
 	if (!needs)
 		return false;
@@ -136,29 +151,34 @@ static bool add_needs(const Bundle *self, GsFormat format, GHashTable *facts, GE
 	return true;
 }
 
-static char *describe_needs(const Bundle *self, GError **error)
+GS_MUST_CHECK static char *describe_needs(const Bundle *self, GError **error)
 {
 	const GsSpecs *specs = gs_repository_specs(self->repository, error);
 	g_autoptr(GHashTable) facts = gs_facts_new();
 
-	return specs && add_needs(self, GS_DEB, facts, error) &&
-			       add_needs(self, GS_RPM, facts, error)
-		       ? gs_template_render(specs, "web/bundle-needs.txt", facts, error)
-		       : NULL;
+	if (!specs || !add_needs(self, GS_DEB, facts, error) ||
+	    !add_needs(self, GS_RPM, facts, error))
+		return NULL;
+	return gs_template_render(specs, "web/bundle-needs.txt", facts, error);
 }
 
-/* A whole replica has every package published up to then, an excerpt only that snapshot's. */
-static GPtrArray *files_to_carry(const Bundle *self, unsigned since, GError **error)
+/*
+ * Returns the files that the receiver lacks. A receiver of full bundles has every package published
+ * up to the snapshot `since`; a receiver of subsets has only that snapshot's.
+ */
+GS_MUST_CHECK static GPtrArray *files_to_include(const Bundle *self, unsigned since, GError **error)
 {
 	g_autoptr(GPtrArray) files = gs_manifest_files(self->manifest);
-	g_autoptr(GPtrArray) earlier =
-		since ? gs_public_files(self->repository, since, true, error) : NULL;
+	g_autoptr(GPtrArray) earlier = NULL;
 	g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
 
-	if (since && !earlier)
-		return NULL;
+	if (since) {
+		earlier = gs_public_files(self->repository, since, true, error);
+		if (!earlier)
+			return NULL;
+	}
 
-	GPtrArray *carried = g_ptr_array_new();
+	GPtrArray *included = g_ptr_array_new();
 
 	gs_array_foreach (GsPublicFile, file, earlier)
 		g_hash_table_add(held, file->path);
@@ -167,12 +187,12 @@ static GPtrArray *files_to_carry(const Bundle *self, unsigned since, GError **er
 					    : file->snapshot <= since;
 
 		if (file->kind != GS_PUBLIC_PACKAGE || !is_held)
-			g_ptr_array_add(carried, file);
+			g_ptr_array_add(included, file);
 	}
-	return carried;
+	return included;
 }
 
-static bool add_files(const Bundle *self, const GPtrArray *files, GError **error)
+GS_MUST_CHECK static bool add_files(const Bundle *self, const GPtrArray *files, GError **error)
 {
 	GsProgress *progress = gs_repository_progress(self->repository);
 	uint64_t total = 0;
@@ -189,37 +209,49 @@ static bool add_files(const Bundle *self, const GPtrArray *files, GError **error
 	return added;
 }
 
-bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options, GsBundled *bundled,
-		     GError **error)
+GS_MUST_CHECK static bool write_tar(Bundle *self, const char *path, const GPtrArray *files,
+				    GsBundleResult *result, GError **error)
 {
+	g_autoptr(GsTar) tar =
+		gs_tar_new(path, TOP_FOLDER, gs_repository_options(self->repository)->time, error);
+
+	if (!tar)
+		return false;
+	self->tar = tar;
+	/* The manifest comes first, so that an import can check each file as it goes by. */
+	return add_manifest(self, error) &&
+	       add_data(self, "NEEDS.txt", result->needs, strlen(result->needs), error) &&
+	       add_files(self, files, error) && add_links_and_channels(self, error) &&
+	       gs_tar_finish(tar, result->sha256, &result->size, error);
+}
+
+bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options,
+		     GsBundleResult *result, GError **error)
+{
+	Bundle self = { .repository = repository, .manifest = gs_repository_manifest(repository) };
+	g_autoptr(GsSubset) subset = NULL;
+
 	if (!gs_repository_require_published(repository, error))
 		return false;
+	if (options->is_subset) {
+		subset = gs_subset_new(repository, options->channel, options->stacks, error);
+		if (!subset)
+			return false;
+		self.subset = subset;
+		self.manifest = subset->manifest;
+	}
+	g_autoptr(GPtrArray) files = files_to_include(&self, options->since, error);
 
-	g_autoptr(GsSubset) subset =
-		options->is_subset
-			? gs_subset_new(repository, options->channel, options->stacks, error)
-			: NULL;
-	Bundle self = { repository, subset,
-			subset ? subset->manifest : gs_repository_manifest(repository), NULL };
-	g_autoptr(GPtrArray) files =
-		subset || !options->is_subset ? files_to_carry(&self, options->since, error) : NULL;
-
-	bundled->needs = files ? describe_needs(&self, error) : NULL;
-	if (!bundled->needs)
+	if (!files)
+		return false;
+	result->needs = describe_needs(&self, error);
+	if (!result->needs)
 		return false;
 	gs_array_foreach (const GsPublicFile, file, files) {
-		bundled->packages += file->kind == GS_PUBLIC_PACKAGE;
-		bundled->size += file->size;
+		result->packages += file->kind == GS_PUBLIC_PACKAGE;
+		result->size += file->size;
 	}
 	if (gs_repository_options(repository)->dry_run)
 		return true;
-
-	g_autoptr(GsTar) tar = gs_tar_new(options->path, TOP_FOLDER,
-					  gs_repository_options(repository)->time, error);
-
-	self.tar = tar;
-	return tar && add_manifest(&self, error) &&
-	       add_data(&self, "NEEDS.txt", bundled->needs, strlen(bundled->needs), error) &&
-	       add_files(&self, files, error) && add_views(&self, error) &&
-	       gs_tar_finish(tar, bundled->sha256, &bundled->size, error);
+	return write_tar(&self, options->path, files, result, error);
 }

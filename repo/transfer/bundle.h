@@ -1,26 +1,29 @@
-/* A copy of public/, or of a part of it, as one tar file. */
+/* Writes a bundle: a copy of public/, or of a subset of it, as one tar file. */
 #pragma once
 
 #include "repo/core/repository.h"
 
 typedef struct {
 	const char *path;
-	/* Leaves out the packages that a site at this snapshot has; 0 leaves none out. */
+	/* The receiver has this snapshot, so its packages are left out. 0 leaves none out. */
 	unsigned since;
-	/* With this, the bundle holds the present snapshot of one channel, signed anew. */
+	/* A subset holds only the current snapshot of `channel`, with new signed indexes. */
 	bool is_subset;
 	GsChannel channel;
-	/* For an excerpt: the stacks to keep, ending with NULL. NULL keeps all. */
+	/* The stacks that a subset keeps, ending with NULL. NULL keeps them all. */
 	char **stacks;
 } GsBundleOptions;
 
 typedef struct {
+	/* The number of debs and rpms. */
 	unsigned packages;
+	/* A dry run gives the sum of the files' sizes, and no SHA-256. */
 	uint64_t size;
 	char sha256[GS_SHA256_SIZE];
 	/* What the distribution must supply, as text for people. The caller frees it. */
 	char *needs;
-} GsBundled;
+} GsBundleResult;
 
+/* `result` must start as zeros. */
 GS_MUST_CHECK bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options,
-				   GsBundled *bundled, GError **error);
+				   GsBundleResult *result, GError **error);

@@ -16,10 +16,11 @@ enum {
 
 typedef struct {
 	GsRepository *repository;
-	/* Downloads, which outlive a failed run. */
+	/* The folder for fetched files. It outlives a failed run, so that the next can resume. */
 	char *incoming;
 	GsUpstream *upstream;
 	GsKeyring *keyring;
+	/* The fingerprints of the keys that may sign the manifest. */
 	GPtrArray *trusted;
 	GBytes *signed_manifest;
 } Mirror;
@@ -44,13 +45,37 @@ static bool share_any(const GPtrArray *strings, const GPtrArray *others)
 	return false;
 }
 
-/* The pinned key vouches for its successors through the manifests accepted so far. */
-static bool establish_trust(Mirror *self, const char *key_path, GError **error)
+/* If the replica's copy is damaged, the pinned key may still do, and the run then repairs it. */
+static void import_replica_keys(Mirror *self)
+{
+	const GsPublicFile *file =
+		gs_manifest_file(gs_repository_manifest(self->repository), "gpu-stack.asc");
+
+	if (!file)
+		return;
+
+	g_autoptr(GBytes) keys = gs_public_read(self->repository, file, NULL);
+
+	if (!keys)
+		return;
+
+	g_autoptr(GPtrArray) fingerprints = gs_keyring_import(self->keyring, keys, NULL);
+
+	gs_ignore_failure(fingerprints != NULL);
+}
+
+/*
+ * Trusts the pinned key. If the replica's manifest lists that key, it follows any rotation there:
+ * the keys that sign are trusted too, and the retired ones are not.
+ */
+GS_MUST_CHECK static bool establish_trust(Mirror *self, const char *key_path, GError **error)
 {
 	const GsManifest *held = gs_repository_manifest(self->repository);
 	g_autoptr(GBytes) pinned = gs_keys_read_file(key_path, error);
 
-	self->keyring = pinned ? gs_keyring_new(error) : NULL;
+	if (!pinned)
+		return false;
+	self->keyring = gs_keyring_new(error);
 	if (!self->keyring)
 		return false;
 	self->trusted = gs_keyring_import(self->keyring, pinned, error);
@@ -64,30 +89,22 @@ static bool establish_trust(Mirror *self, const char *key_path, GError **error)
 		else
 			gs_strings_remove(self->trusted, key);
 	}
-	/* If this copy is damaged, the pinned key may still do, and the run then repairs it. */
-	const GsPublicFile *file = gs_manifest_file(held, "gpu-stack.asc");
-	g_autoptr(GBytes) known = file ? gs_public_read(self->repository, file, NULL) : NULL;
-	g_autoptr(GPtrArray) imported G_GNUC_UNUSED =
-		known ? gs_keyring_import(self->keyring, known, NULL) : NULL;
-
+	import_replica_keys(self);
 	return true;
 }
 
-static bool is_as_published(const GsRepository *repository)
-{
-	g_autofree char *held = gs_manifest_text(gs_repository_manifest(repository));
-	g_autofree char *offered = gs_manifest_text(gs_repository_next_manifest(repository));
-
-	return g_str_equal(held, offered);
-}
-
-static bool accept_manifest(Mirror *self, GError **error)
+/* Checks the upstream's manifest, and makes it the replica's next one. */
+GS_MUST_CHECK static bool accept_manifest(Mirror *self, GError **error)
 {
 	GsRepository *repository = self->repository;
 	const GsManifest *held = gs_repository_manifest(repository);
 	g_autoptr(GBytes) text =
 		gs_keyring_verify(self->keyring, self->signed_manifest, NULL, self->trusted, error);
-	GsManifest *offered = text ? gs_manifest_parse(text, error) : NULL;
+
+	if (!text)
+		return gs_fail_in(error, GS_MANIFEST_NAME);
+
+	GsManifest *offered = gs_manifest_parse(text, error);
 
 	if (!offered)
 		return gs_fail_in(error, GS_MANIFEST_NAME);
@@ -101,7 +118,7 @@ static bool accept_manifest(Mirror *self, GError **error)
 			       "it is older than the replica (state %u, not %u): a stale copy or a "
 			       "replay",
 			       offered->serial, held->serial);
-	/* Its signature is good, so whoever could answer for the origin could empty the replica. */
+	/* A subset is validly signed, so whoever posed as the origin could empty the replica. */
 	if (offered->is_subset && held->serial > 0 && !held->is_subset &&
 	    !self->upstream->is_bundle)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
@@ -120,7 +137,7 @@ static bool is_present(const GsRepository *repository, const GsPublicFile *file)
 	       stat(path, &status) == 0 && (uint64_t)status.st_size == file->size;
 }
 
-/* The top files first: they are the ones that the origin's next publish replaces. */
+/* The top files come first: they are the ones that the origin's next publish replaces. */
 static int compare_kinds(const void *a, const void *b)
 {
 	return (int)((const GsPublicFile *)a)->kind - (int)((const GsPublicFile *)b)->kind;
@@ -138,26 +155,28 @@ static GPtrArray *missing_files(const GsRepository *repository)
 	return missing;
 }
 
-static bool receive(Mirror *self, const GPtrArray *missing, GsMirrored *mirrored, GError **error)
+GS_MUST_CHECK static bool receive(Mirror *self, const GPtrArray *missing, GsMirrorResult *result,
+				  GError **error)
 {
 	const GsRepositoryOptions *options = gs_repository_options(self->repository);
 	g_autoptr(GHashTable) digests = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) distinct = g_ptr_array_new();
+	bool is_same = gs_manifest_equal(gs_repository_manifest(self->repository),
+					 gs_repository_next_manifest(self->repository));
 
-	*mirrored =
-		(GsMirrored){ .changed = missing->len > 0 || !is_as_published(self->repository) };
+	*result = (GsMirrorResult){ .changed = missing->len > 0 || !is_same };
 	gs_array_foreach (GsPublicFile, file, missing) {
 		if (!g_hash_table_add(digests, file->sha256))
 			continue;
 		g_ptr_array_add(distinct, file);
-		mirrored->files++;
-		mirrored->bytes += file->size;
+		result->files++;
+		result->bytes += file->size;
 	}
 	if (distinct->len == 0)
 		return true;
 	if (!options->dry_run && !gs_folder_create(self->incoming, error))
 		return false;
-	gs_progress_step(options->progress, "Fetching", mirrored->bytes);
+	gs_progress_step(options->progress, "Fetching", result->bytes);
 
 	bool received = self->upstream->receive(self->upstream, distinct, error);
 
@@ -165,10 +184,13 @@ static bool receive(Mirror *self, const GPtrArray *missing, GsMirrored *mirrored
 	return received;
 }
 
-static bool has_moved_on(Mirror *self)
+/* Fetches the manifest again, and keeps it and returns true if the upstream has published since. */
+static bool fetch_changed_manifest(Mirror *self)
 {
-	g_autoptr(GBytes) latest =
-		self->upstream->is_bundle ? NULL : self->upstream->manifest(self->upstream, NULL);
+	if (self->upstream->is_bundle)
+		return false;
+
+	g_autoptr(GBytes) latest = self->upstream->manifest(self->upstream, NULL);
 
 	if (!latest || g_bytes_equal(latest, self->signed_manifest))
 		return false;
@@ -177,59 +199,73 @@ static bool has_moved_on(Mirror *self)
 	return true;
 }
 
-/* The files that the replica lacked, which are now in the incoming folder. */
-static GPtrArray *collect(Mirror *self, GsMirrored *mirrored, GError **error)
+GS_MUST_CHECK static GPtrArray *fetch_once(Mirror *self, GsMirrorResult *result, GError **error)
 {
-	self->signed_manifest = self->upstream->manifest(self->upstream, error);
-	for (unsigned round = 1; self->signed_manifest; round++) {
-		g_autoptr(GPtrArray) missing =
-			accept_manifest(self, error) ? missing_files(self->repository) : NULL;
+	if (!accept_manifest(self, error))
+		return NULL;
 
-		if (missing && receive(self, missing, mirrored, error))
-			return g_steal_pointer(&missing);
-		if (round == MAX_ROUNDS || !has_moved_on(self))
-			break;
-		g_clear_error(error);
-	}
-	return NULL;
+	g_autoptr(GPtrArray) missing = missing_files(self->repository);
+
+	if (!receive(self, missing, result, error))
+		return NULL;
+	return g_steal_pointer(&missing);
 }
 
-static bool install(Mirror *self, const GPtrArray *missing, GError **error)
+/* Brings the files that the replica lacks into the incoming folder, and returns them. */
+GS_MUST_CHECK static GPtrArray *fetch(Mirror *self, GsMirrorResult *result, GError **error)
+{
+	self->signed_manifest = self->upstream->manifest(self->upstream, error);
+	if (!self->signed_manifest)
+		return NULL;
+	for (unsigned round = 1;; round++) {
+		GPtrArray *missing = fetch_once(self, result, error);
+
+		if (missing || round == MAX_ROUNDS || !fetch_changed_manifest(self))
+			return missing;
+		g_clear_error(error);
+	}
+}
+
+GS_MUST_CHECK static bool install(Mirror *self, const GPtrArray *missing, GError **error)
 {
 	gs_array_foreach (const GsPublicFile, file, missing) {
 		g_autofree char *source = g_build_filename(self->incoming, file->sha256, NULL);
-		g_autofree char *place = g_strconcat("public/", file->path, NULL);
+		g_autofree char *destination = g_strconcat("public/", file->path, NULL);
 
 		if (!gs_transaction_stage_hard_link(gs_repository_transaction(self->repository),
-						    place, source, error))
+						    destination, source, error))
 			return false;
 	}
 	return gs_repository_commit(self->repository, self->signed_manifest, error);
 }
 
 bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
-	       GsMirrored *mirrored, GError **error)
+	       GsMirrorResult *result, GError **error)
 {
 	g_auto(Mirror) self = { .repository = repository,
 				.incoming = g_build_filename(gs_repository_folder(repository),
 							     ".incoming", NULL) };
-	g_autofree char *shown = gs_url_without_password(location);
+	const GsRepositoryOptions *options = gs_repository_options(repository);
+	g_autofree char *safe_location = gs_url_without_password(location);
 	g_autofree char *served = gs_repository_public_path(repository, GS_MANIFEST_NAME);
 
 	if (!strstr(location, "://") && !g_file_test(location, G_FILE_TEST_EXISTS))
 		return gs_fail(error, GS_ERROR_FAILED, "%s is no URL, folder or bundle", location);
 	if (!establish_trust(&self, key_path, error))
 		return false;
-	self.upstream = (g_file_test(location, G_FILE_TEST_IS_REGULAR) ? gs_upstream_new_bundle
-								       : gs_upstream_new_server)(
-		location, self.incoming, gs_repository_options(repository));
+	if (g_file_test(location, G_FILE_TEST_IS_REGULAR))
+		self.upstream = gs_upstream_new_bundle(location, self.incoming, options);
+	else
+		self.upstream = gs_upstream_new_url(location, self.incoming, options);
 
-	g_autoptr(GPtrArray) missing = collect(&self, mirrored, error);
+	g_autoptr(GPtrArray) missing = fetch(&self, result, error);
 
 	if (!missing)
-		return gs_fail_in(error, "%s", shown);
-	mirrored->changed |= !g_file_test(served, G_FILE_TEST_EXISTS);
-	return gs_repository_options(repository)->dry_run ||
-	       ((!mirrored->changed || install(&self, missing, error)) &&
-		gs_path_remove(self.incoming, error));
+		return gs_fail_in(error, "%s", safe_location);
+	result->changed |= !g_file_test(served, G_FILE_TEST_EXISTS);
+	if (options->dry_run)
+		return true;
+	if (result->changed && !install(&self, missing, error))
+		return false;
+	return gs_path_remove(self.incoming, error);
 }

@@ -5,10 +5,11 @@
 
 typedef struct {
 	bool changed;
+	/* What was fetched. Files with the same content count once. */
 	unsigned files;
 	uint64_t bytes;
-} GsMirrored;
+} GsMirrorResult;
 
 /* `location` is a URL, a folder or a bundle; `key_path` holds the pinned public key. */
 GS_MUST_CHECK bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
-			     GsMirrored *mirrored, GError **error);
+			     GsMirrorResult *result, GError **error);

@@ -5,10 +5,11 @@
 
 #include <unistd.h>
 
+/* The files are copied in this order, with one run of rclone for each phase. */
 typedef enum {
 	PACKAGES,
-	/* Those with a digest or a snapshot's number in their path. */
-	LASTING_INDEXES,
+	/* These have a digest or a snapshot's number in their path. */
+	IMMUTABLE_INDEXES,
 	/* From here on, files change under their names. */
 	PLAIN_FILES,
 	SIGNED_INDEXES,
@@ -20,9 +21,9 @@ typedef struct {
 	GsRepository *repository;
 	char *folder;
 	const char *remote;
-	/* Paths, one a line. */
+	/* Each phase's paths, one a line. */
 	GString *phases[PHASE_COUNT];
-	GsPushed *pushed;
+	GsPushResult *result;
 } Push;
 
 static void push_clear(Push *self)
@@ -37,29 +38,39 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Push, push_clear)
 static void add(Push *self, Phase phase, const char *folder, const char *path)
 {
 	g_string_append_printf(self->phases[phase], "%s%s\n", folder, path);
-	self->pushed->files++;
+	self->result->files++;
+}
+
+static Phase phase_of_copy(const GsPublicFile *file)
+{
+	if (file->kind == GS_PUBLIC_PACKAGE)
+		return PACKAGES;
+	if (gs_public_file_is_hashed(file))
+		return IMMUTABLE_INDEXES;
+	return g_str_has_suffix(file->path, ".gz") ? PLAIN_FILES : SIGNED_INDEXES;
 }
 
 /* An object store has no links, so each channel and name gets copies of its own. */
-static bool add_view(Push *self, const char *folder, unsigned snapshot, GError **error)
+GS_MUST_CHECK static bool add_snapshot_copy(Push *self, const char *folder, unsigned snapshot,
+					    GError **error)
 {
-	g_autoptr(GPtrArray) files = gs_public_files(self->repository, snapshot, *folder, error);
+	/* Stable is at the top, where the pool is already. */
+	bool with_packages = *folder != '\0';
+	g_autoptr(GPtrArray) files =
+		gs_public_files(self->repository, snapshot, with_packages, error);
 
+	if (!files)
+		return false;
 	gs_array_foreach (const GsPublicFile, file, files)
-		add(self,
-		    file->kind == GS_PUBLIC_PACKAGE	  ? PACKAGES
-		    : gs_public_file_is_hashed(file)	  ? LASTING_INDEXES
-		    : g_str_has_suffix(file->path, ".gz") ? PLAIN_FILES
-							  : SIGNED_INDEXES,
-		    folder, gs_public_file_inner_path(file));
-	return files != NULL;
+		add(self, phase_of_copy(file), folder, gs_public_file_inner_path(file));
+	return true;
 }
 
-static bool list_files(Push *self, GError **error)
+GS_MUST_CHECK static bool list_files(Push *self, GError **error)
 {
 	static const Phase phases[] = { [GS_PUBLIC_TOP] = PLAIN_FILES,
 					[GS_PUBLIC_PACKAGE] = PACKAGES,
-					[GS_PUBLIC_INDEX] = LASTING_INDEXES };
+					[GS_PUBLIC_INDEX] = IMMUTABLE_INDEXES };
 	const GsManifest *manifest = gs_repository_manifest(self->repository);
 	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
 
@@ -72,21 +83,22 @@ static bool list_files(Push *self, GError **error)
 		add(self, phases[file->kind], "", file->path);
 	}
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
-		if (manifest->channels[channel] && !add_view(self, gs_channel_folders[channel],
-							     manifest->channels[channel], error))
+		if (manifest->channels[channel] &&
+		    !add_snapshot_copy(self, gs_channel_folders[channel],
+				       manifest->channels[channel], error))
 			return false;
 	gs_array_foreach (const GsSnapshotName, name, manifest->names) {
 		g_autofree char *folder = g_strdup_printf("snapshots/%s/", name->name);
 
-		if (!add_view(self, folder, name->snapshot, error))
+		if (!add_snapshot_copy(self, folder, name->snapshot, error))
 			return false;
 	}
 	add(self, MANIFEST, "", GS_MANIFEST_NAME);
 	return true;
 }
 
-/* Its messages go straight to the user. `output` may be NULL. */
-static bool run_rclone(const char **command, char **output, GError **error)
+/* rclone's messages go straight to the user. `output` may be NULL. */
+GS_MUST_CHECK static bool run_rclone(const char **command, char **output, GError **error)
 {
 	int status;
 
@@ -98,9 +110,9 @@ static bool run_rclone(const char **command, char **output, GError **error)
 		       command[1]);
 }
 
-/* Fills in command[3], which follows --files-from-raw. */
-static bool run_on_files(const Push *self, const char **command, const GString *files,
-			 GError **error)
+/* Writes the paths to a temporary file, and passes that as command[3], after --files-from-raw. */
+GS_MUST_CHECK static bool run_on_files(const Push *self, const char **command, const GString *files,
+				       GError **error)
 {
 	g_autofree char *list = NULL;
 
@@ -121,7 +133,7 @@ static bool run_on_files(const Push *self, const char **command, const GString *
 	return done;
 }
 
-static bool copy_phase(const Push *self, Phase phase, GError **error)
+GS_MUST_CHECK static bool copy_phase(const Push *self, Phase phase, GError **error)
 {
 	const char *comparison = phase < PLAIN_FILES ? "--size-only" : "--ignore-times";
 	const char *command[] = { "rclone", "copy",	    "--files-from-raw",
@@ -132,7 +144,7 @@ static bool copy_phase(const Push *self, Phase phase, GError **error)
 	return run_on_files(self, command, self->phases[phase], error);
 }
 
-static bool delete_leftovers(const Push *self, GError **error)
+GS_MUST_CHECK static bool delete_leftovers(const Push *self, GError **error)
 {
 	const char *listing[] = { "rclone", "lsf", "-R", "--files-only", "--", self->remote, NULL };
 	const char *deletion[] = { "rclone",	 "delete", "--files-from-raw", NULL, "--",
@@ -153,17 +165,17 @@ static bool delete_leftovers(const Push *self, GError **error)
 
 		if (g_regex_match(ours, *name, 0, NULL) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
 			g_string_append_printf(leftovers, "%s\n", *name);
-			self->pushed->deleted++;
+			self->result->deleted++;
 		}
 	}
 	return run_on_files(self, deletion, leftovers, error);
 }
 
-bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushed *pushed,
+bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushResult *result,
 	     GError **error)
 {
 	g_auto(Push) self = {
-		repository, gs_repository_public_path(repository, ""), remote, { NULL }, pushed
+		repository, gs_repository_public_path(repository, ""), remote, { NULL }, result
 	};
 
 	for (Phase phase = 0; phase < PHASE_COUNT; phase++)

@@ -1,4 +1,4 @@
-/* Copies public/ to wherever rclone reaches, in an order that never fails a client. */
+/* Copies public/ to an rclone remote, packages first, so that no index names a missing file. */
 #pragma once
 
 #include "repo/core/repository.h"
@@ -6,8 +6,11 @@
 typedef struct {
 	unsigned files;
 	unsigned deleted;
-} GsPushed;
+} GsPushResult;
 
-/* With `deletes`, ends by deleting the packages and indexes there that are no longer published. */
+/*
+ * With `deletes`, it ends by deleting the remote packages and indexes that are no longer published.
+ * `result` must start as zeros.
+ */
 GS_MUST_CHECK bool gs_push(GsRepository *repository, const char *remote, bool deletes,
-			   GsPushed *pushed, GError **error);
+			   GsPushResult *result, GError **error);

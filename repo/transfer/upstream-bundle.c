@@ -1,3 +1,4 @@
+/* The upstream that reads a bundle, in one pass from its start to its end. */
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/input/archive.h"
@@ -35,7 +36,7 @@ static bool fail_reading(const Bundle *self, GError **error)
 		       cause ? cause : "it ends early");
 }
 
-static GBytes *get_manifest(GsUpstream *upstream, GError **error)
+GS_MUST_CHECK static GBytes *get_manifest(GsUpstream *upstream, GError **error)
 {
 	Bundle *self = (Bundle *)upstream;
 	struct archive_entry *entry;
@@ -60,17 +61,20 @@ static GBytes *get_manifest(GsUpstream *upstream, GError **error)
 	return g_bytes_new_take(g_steal_pointer(&data), len);
 }
 
-static bool receive_entry(const Bundle *self, const GsPublicFile *file, GError **error)
+GS_MUST_CHECK static bool receive_entry(const Bundle *self, const GsPublicFile *file,
+					GError **error)
 {
 	g_autofree char *path = g_build_filename(self->incoming, file->sha256, NULL);
-	g_autoptr(GsSink) out =
-		self->options->dry_run ? NULL : gs_sink_new_atomic_file(path, error);
+	g_autoptr(GsSink) out = NULL;
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 	g_autofree char *buffer = g_malloc(BUFFER_SIZE);
 	char sha256[GS_SHA256_SIZE];
 
-	if (!out && !self->options->dry_run)
-		return false;
+	if (!self->options->dry_run) {
+		out = gs_sink_new_atomic_file(path, error);
+		if (!out)
+			return false;
+	}
 	for (uint64_t left = file->size; left > 0;) {
 		ssize_t count = archive_read_data(self->tar, buffer, MIN(left, BUFFER_SIZE));
 
@@ -89,7 +93,7 @@ static bool receive_entry(const Bundle *self, const GsPublicFile *file, GError *
 	return !out || gs_sink_finish(out, error);
 }
 
-static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error)
+GS_MUST_CHECK static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error)
 {
 	const Bundle *self = (Bundle *)upstream;
 	g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);

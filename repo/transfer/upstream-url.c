@@ -1,3 +1,4 @@
+/* The upstream that fetches another repository's public/ from a URL or a folder. */
 #include "builder/base/file.h"
 #include "builder/base/http-client.h"
 #include "repo/transfer/upstream.h"
@@ -13,14 +14,15 @@ typedef struct {
 	char *url;
 	const char *incoming;
 	const GsRepositoryOptions *options;
+	/* The fetching threads share these three. */
 	const GPtrArray *files;
 	int next_file;
 	GError *first_error;
-} Server;
+} UrlUpstream;
 
-static GBytes *get_manifest(GsUpstream *upstream, GError **error)
+GS_MUST_CHECK static GBytes *get_manifest(GsUpstream *upstream, GError **error)
 {
-	Server *self = (Server *)upstream;
+	UrlUpstream *self = (UrlUpstream *)upstream;
 	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, NULL);
 	g_autofree char *path = NULL;
 	int fd = g_file_open_tmp("gpu-stack-XXXXXX", &path, error);
@@ -36,16 +38,18 @@ static GBytes *get_manifest(GsUpstream *upstream, GError **error)
 		g_file_get_contents(path, &data, &len, error);
 
 	unlink(path);
-	return fetched ? g_bytes_new_take(data, len) : NULL;
+	if (!fetched)
+		return NULL;
+	return g_bytes_new_take(data, len);
 }
 
-static bool receive_one(const Server *self, GsFetcher *fetcher, const GsPublicFile *file,
-			GError **error)
+GS_MUST_CHECK static bool receive_one(const UrlUpstream *self, GsFetcher *fetcher,
+				      const GsPublicFile *file, GError **error)
 {
 	g_autofree char *path = g_build_filename(self->incoming, file->sha256, NULL);
 	char sha256[GS_SHA256_SIZE];
 
-	/* What an earlier run left may be the wrong start, so that gets a second try. */
+	/* A partial file from an earlier run may be wrong, so it gets a second try from scratch. */
 	for (int tries = 1 + g_file_test(path, G_FILE_TEST_EXISTS); tries > 0; tries--) {
 		if (!gs_fetcher_get(fetcher, file->path, path, file->size, error) ||
 		    !gs_digest_file(GS_SHA256, path, sha256, NULL, error))
@@ -58,9 +62,9 @@ static bool receive_one(const Server *self, GsFetcher *fetcher, const GsPublicFi
 		       file->path);
 }
 
-static void *work(void *data)
+static void *fetch_files(void *data)
 {
-	Server *self = data;
+	UrlUpstream *self = data;
 	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, self->options->progress);
 
 	while (!g_atomic_pointer_get(&self->first_error)) {
@@ -76,9 +80,9 @@ static void *work(void *data)
 	return NULL;
 }
 
-static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error)
+GS_MUST_CHECK static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error)
 {
-	Server *self = (Server *)upstream;
+	UrlUpstream *self = (UrlUpstream *)upstream;
 	GThread *threads[MAX_CONNECTIONS];
 	size_t count = MIN(self->options->jobs, MAX_CONNECTIONS);
 
@@ -87,7 +91,7 @@ static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error
 	self->files = files;
 	self->next_file = 0;
 	for (size_t i = 0; i < count; i++)
-		threads[i] = g_thread_new("fetch", work, self);
+		threads[i] = g_thread_new("fetch", fetch_files, self);
 	for (size_t i = 0; i < count; i++)
 		g_thread_join(threads[i]);
 	if (!self->first_error)
@@ -96,20 +100,20 @@ static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error
 	return false;
 }
 
-static void server_free(GsUpstream *upstream)
+static void url_upstream_free(GsUpstream *upstream)
 {
-	g_free(((Server *)upstream)->url);
+	g_free(((UrlUpstream *)upstream)->url);
 	g_free(upstream);
 }
 
-GsUpstream *gs_upstream_new_server(const char *location, const char *incoming,
-				   const GsRepositoryOptions *options)
+GsUpstream *gs_upstream_new_url(const char *location, const char *incoming,
+				const GsRepositoryOptions *options)
 {
 	g_autofree char *folder = g_canonicalize_filename(location, NULL);
-	Server *self = g_new(Server, 1);
+	UrlUpstream *self = g_new(UrlUpstream, 1);
 
-	*self = (Server){
-		.upstream = { get_manifest, receive, server_free, false },
+	*self = (UrlUpstream){
+		.upstream = { get_manifest, receive, url_upstream_free, false },
 		.url = strstr(location, "://") ? g_strdup(location)
 					       : g_filename_to_uri(folder, NULL, NULL),
 		.incoming = incoming,

@@ -1,3 +1,4 @@
+/* Tests which status and byte range each conditional or range request gets. */
 #include "repo/serve/http-range.h"
 
 #include <glib.h>

@@ -1,7 +1,8 @@
+/* Tests that a manifest survives a round trip, and that bad lines and paths are refused. */
 #include "repo/core/manifest.h"
 
 #define DIGEST "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
-#define WHOLE                                                                                      \
+#define VALID_MANIFEST                                                                             \
 	"format 1\nserial 3\nkey AB retired\nkey CD signs\nchannel stable 2\nname paper 2\n"       \
 	"file " DIGEST " 5000000000 1 deb/pool/main/a_1+b~c-1_amd64.deb\n"                         \
 	"file " DIGEST " 7 2 snapshots/2/deb/dists/stable/InRelease\n"
@@ -15,10 +16,10 @@ static GsManifest *parse(const char *text, GError **error)
 
 static void test_round_trip(void)
 {
-	g_autoptr(GsManifest) manifest = parse(WHOLE, NULL);
+	g_autoptr(GsManifest) manifest = parse(VALID_MANIFEST, NULL);
 	g_autofree char *text = gs_manifest_text(manifest);
 
-	g_assert_cmpstr(text, ==, WHOLE);
+	g_assert_cmpstr(text, ==, VALID_MANIFEST);
 }
 
 #define FILE_AT(path) "file " DIGEST " 1 1 " path
@@ -46,7 +47,7 @@ static void test_bad_lines_are_refused(void)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-		g_autofree char *text = g_strconcat(WHOLE, lines[i], "\n", NULL);
+		g_autofree char *text = g_strconcat(VALID_MANIFEST, lines[i], "\n", NULL);
 		g_autoptr(GError) error = NULL;
 
 		g_test_message("%s", lines[i]);

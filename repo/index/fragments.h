@@ -1,0 +1,45 @@
+/*
+ * An index fragment is what one package adds to the apt or yum index. Fragments are made once,
+ * when the package is written, and are kept in records/entries/, so a publish reads no old package.
+ */
+#pragma once
+
+#include "repo/core/records.h"
+
+typedef enum {
+	GS_APT_PACKAGES,
+	GS_YUM_PRIMARY,
+	GS_YUM_FILELISTS,
+	GS_YUM_OTHER,
+	GS_INDEX_COUNT
+} GsIndexKind;
+
+/* The fragments of some packages, joined into one text for each kind of index. */
+typedef struct {
+	GString *texts[GS_INDEX_COUNT];
+	/* How many packages gs_fragments_load() joined. */
+	unsigned packages;
+} GsIndexFragments;
+
+GsIndexFragments *gs_fragments_new(void);
+void gs_fragments_free(GsIndexFragments *fragments);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsIndexFragments, gs_fragments_free)
+
+/* Appends a deb's stanza. `location` is the file's path below deb/. */
+void gs_fragments_add_deb(GsIndexFragments *fragments, const char *control, const char *location,
+			  const GsBuiltFile *file);
+/* Appends an rpm's XML, from the headers of the file at `path`. `location` is below rpm/. */
+GS_MUST_CHECK bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path,
+					const char *location, const GsBuiltFile *file, int64_t time,
+					GError **error);
+
+/* These save and delete the file that holds one build's fragments. */
+GS_MUST_CHECK bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
+				     GsTransaction *transaction, GError **error);
+void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction);
+/* Joins the fragments of each GsBuild, whether they are committed or only staged. */
+GS_MUST_CHECK GsIndexFragments *gs_fragments_load(const GPtrArray *builds,
+						  const GsTransaction *transaction, GError **error);
+
+/* Returns one of the yum indexes as a complete XML document. */
+char *gs_fragments_xml(const GsIndexFragments *fragments, GsIndexKind kind);

@@ -6,7 +6,6 @@
 #include "repo/core/compat-tables.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
-#include "repo/publish/publish.h"
 
 typedef struct {
 	const GsSpecs *specs;

@@ -1,43 +1,61 @@
 #!/bin/bash
-# A repository made by an earlier gpu-stack opens whole: it verifies, grows, rolls back and is served.
+# The present code takes over what an earlier release made: its repository, a replica, a bundle and
+# the clients that were installed from it.
 # shellcheck source=../lib/harness.sh
 source "$(dirname "$0")/../lib/harness.sh"
-# shellcheck source=../lib/client.sh
-source "$TOP/tests/lib/client.sh"
+# shellcheck source=../lib/life-cycle.sh
+source "$TOP/tests/lib/life-cycle.sh"
 
-# One commit for each version of the stored formats.
-readonly FORMAT_1=02cf5bb081db7d3fdc76b04dee9292a0907f3bf0
+# The release that fixed version 1 of the stored formats.
+readonly FORMAT_1=4d265a6dddadcd2a1f565988fb6ace4ab23daafd
+# The driver that a client would get if it made no choice.
+readonly NEWEST=580.95.05
 
 build_commit() {
 	git -C "$TOP" archive "$1" | tar -x
 	env -u MAKEFLAGS -u SANITIZE -u BUILD make -s -j "$(nproc)" CFLAGS=-O0 CXXFLAGS=-O0 WARNINGS=
 }
 
-still_opens() {
-	local earlier before
-	git -C "$TOP" cat-file -e "$1" 2>/dev/null || skip "this copy of the source lacks the commit $1"
-	earlier=$(cached "commit-$1" build_commit "$1")
-	"$earlier/tests/fixtures/stand-ins.py" old cuda_8.0.27_linux.run cudnn-8.0-linux-x64-v5.1.tgz
+# The earlier release makes ./earlier, ./replica and ./bundle.tar. The present code then takes over
+# a copy, ./present, and publishes a newer driver and another cuDNN there.
+set_up() {
+	local release
+	git -C "$TOP" cat-file -e "$FORMAT_1" || skip "this copy of the source lacks the commit $FORMAT_1"
+	release=$(cached "commit-$FORMAT_1" build_commit "$FORMAT_1")
+	"$release/tests/fixtures/stand-ins.py" old cuda_8.0.27_linux.run cudnn-8.0-linux-x64-v5.1.tgz
+	"$release/tests/fixtures/quick-drivers.py" old "$FIRST" "$NEWEST"
 	(
-		PATH=$earlier/build:$PATH
-		repo_create repo
-		gpu-stack build --repo repo --accept-license old
-		gpu-stack snapshot --repo repo first
+		PATH=$release/build:$PATH
+		repo_create earlier
+		gpu-stack build --repo earlier --accept-license old
+		gpu-stack snapshot --repo earlier first
+		cp earlier/public/gpu-stack.asc key.asc
+		gpu-stack mirror --repo replica --key key.asc earlier/public
+		gpu-stack bundle --repo earlier bundle.tar
 	)
 	rm -r old
+
+	cp -a earlier present
+	"$TOP/tests/fixtures/stand-ins.py" new cudnn-8.0-linux-x64-v6.0.tgz
+	"$TOP/tests/fixtures/quick-drivers.py" new "$UPDATE"
+	gpu-stack build --repo present --accept-license new
+}
+
+test_a_repository_verifies_grows_and_rolls_back() {
+	local before
+	cp -a "$SHARED/earlier" repo
 	before=$(find repo/public/{deb,rpm}/ -type f \( -name '*.deb' -o -name '*.rpm' \) -exec sha256sum {} +)
 
 	gpu-stack verify --repo repo
 	# A changed recipe has to be served from the old store alone.
 	mkdir specs
 	printf '%s\n' 'extends: toolkit' 'each-package: {maintainer: lab <lab@example.org>}' >specs/toolkit.yaml
-	"$TOP/tests/fixtures/stand-ins.py" new cudnn-8.0-linux-x64-v6.0.tgz
-	gpu-stack build --repo repo --accept-license --specs specs new
+	gpu-stack build --repo repo --accept-license --specs specs "$SHARED"/new/cudnn-*
 	sha256sum --quiet --check <<<"$before"
 
 	repo_serve repo
 	root_create apt
-	in_root sh -ec "curl -fsS $URL/setup.sh | sh -s -- $URL"
+	curl -fsS "$URL/setup.sh" | in_root sh -s -- "$URL"
 	MANAGER=apt client_install gpu-stack-8.0-toolkit gpu-stack-8.0-cudnn5
 	expect_equal "$(in_root find /usr/local/cuda/lib64/ -name 'libcudnn.so.?' -printf '%f\n' | sort | xargs)" \
 		"libcudnn.so.5 libcudnn.so.6"
@@ -48,8 +66,69 @@ still_opens() {
 	gpu-stack verify --repo repo
 }
 
-test_format_1() {
-	still_opens "$FORMAT_1"
+# expect_replica_of ORIGIN PACKAGE: ./replica has that origin's packages, and apt takes one of them.
+expect_replica_of() {
+	gpu-stack verify --repo replica
+	expect_same "$(repo_packages replica)" "$(repo_packages "$SHARED/$1")"
+	apt_accepts "file:$PWD/replica/public" "$SHARED/key.asc" "$2"
 }
+
+test_a_replica_verifies_and_follows_its_origin() {
+	cp -a "$SHARED/replica" replica
+	expect_replica_of earlier gpu-stack-8.0-cudnn5
+	gpu-stack mirror --repo replica --key "$SHARED/key.asc" "$SHARED/present/public"
+	expect_replica_of present gpu-stack-8.0-cudnn6
+}
+
+test_a_bundle_is_imported_and_a_later_one_adds_to_it() {
+	gpu-stack mirror --repo replica --key "$SHARED/key.asc" "$SHARED/bundle.tar"
+	expect_replica_of earlier gpu-stack-8.0-cudnn5
+	gpu-stack bundle --repo "$SHARED/present" --since first later.tar
+	gpu-stack mirror --repo replica --key "$SHARED/key.asc" later.tar
+	expect_replica_of present gpu-stack-8.0-cudnn6
+}
+
+runs_the_present_doctor() {
+	strip -o present-doctor "$TOP/build/gpu-doctor"
+	in_root cmp - /usr/bin/gpu-doctor <present-doctor
+}
+
+a_client_upgrades_and_keeps_its_driver() {
+	local packages
+	client_create "$1" "$SHARED/earlier" "$TESLA_T4"
+	expect_contains "$output" "Driver $NEWEST with open kernel modules is the choice"
+	in_root gpu-doctor driver "$FIRST" --module proprietary
+	client_install gpu-stack-8.0
+	expect_driver "$FIRST"
+	expect_status 1 runs_the_present_doctor
+	expect_contains "$output" differ
+	packages=$(client_packages 'gpu-stack-([0-9]|driver)')
+
+	echo "== the first upgrade runs under the earlier release's holds, and the second under the present's"
+	root_bind "$SHARED/present" /srv/gpu
+	client_upgrade
+	runs_the_present_doctor
+	in_root grep "^driver $UPDATE " /usr/share/gpu-stack/catalog
+	in_root gpu-doctor driver --refresh
+	client_upgrade
+	expect_same "$(client_packages 'gpu-stack-([0-9]|driver)')" "$packages"
+	expect_driver "$FIRST"
+	expect_equal "$(builds | wc -l)" 1
+	client_is_clean
+	expect_status 0 in_root gpu-doctor check
+
+	echo "== with no driver installed, the stored choice alone decides"
+	client_remove gpu-stack-8.0 gpu-stack-driver-535{,-dkms}
+	expect_equal "$(client_packages gpu-stack-driver)" ""
+	client_install gpu-stack-8.0
+	expect_driver "$FIRST"
+
+	echo "== only the holds kept the newer driver out"
+	in_root gpu-doctor driver --follow
+	client_upgrade
+	expect_driver "$UPDATE"
+	client_is_clean
+}
+for_each_manager a_client_upgrades_and_keeps_its_driver apt dnf zypper
 
 run_tests "$@"

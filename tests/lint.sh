@@ -27,6 +27,7 @@ each '^builder/doctor/.*\.c$' '^$' clang-tidy --quiet {} -- "${doctor_flags[@]}"
 each '\.c$' '^(builder/doctor|specs)/' clang-tidy --quiet {} -- -std=gnu11 "${stack_flags[@]}"
 each '\.cc$' '^$' clang-tidy --quiet {} -- -std=c++17 "${stack_flags[@]}"
 each '\.sh$|^\.ci/run$' '^$' shellcheck {}
+each '^tests/(lib|e2e|real)/.*\.sh$' '^$' tests/helpers/lint/weak-checks.py {}
 each '\.py$' '^$' flake8 {}
 each '\.py$' '^tests/' mypy --strict --ignore-missing-imports --no-error-summary --cache-dir=/dev/null {}
 exit "$status"

@@ -2,12 +2,17 @@
 # Runs test programs that print TAP, one per core, and ends on the totals.
 set -euo pipefail
 
+if (($# == 0)); then
+	echo "usage: $0 PROGRAM..." >&2
+	exit 2
+fi
+
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
 run_program() {
 	local log started=$SECONDS
-	log=$logs/${1//\//_}
+	log=$logs/log-${1//\//_}
 	if ! "$1" </dev/null >"$log" 2>&1 && ! grep -q '^not ok' "$log"; then
 		echo "not ok - $1 ended early" >>"$log"
 	fi

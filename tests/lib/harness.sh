@@ -135,6 +135,7 @@ cached() {
 run_step() {
 	local status
 	FAILURE_NOTES=$scratch/$2.failures SKIP_NOTE=$scratch/$2.skip
+	: >"$FAILURE_NOTES"
 	mkdir -p "$1"
 	(
 		set -eE

@@ -1,0 +1,142 @@
+#!/bin/bash
+# gpu-doctor, the repository's page and `gpu-stack fleet` give one answer on which driver runs which
+# CUDA on which card.
+# shellcheck source=tests/lib/harness.sh
+source "$(dirname "$0")/../lib/harness.sh"
+source "$TOP/tests/lib/doctor.sh"
+source "$TOP/tests/lib/repo.sh"
+
+export PYTHONDONTWRITEBYTECODE=1
+readonly CUDA_9_1=cuda_9.1.85_387.26_linux.run
+
+set_up() {
+	"$TOP/tests/fixtures/stand-ins.py" downloads "$CUDA_9_1"
+}
+
+# publish [OPTION...] PATH: builds ./repo, and unpacks its catalog package into ./host.
+publish() {
+	[[ -e repo ]] || repo_create repo
+	expect_status 0 gpu-stack build --repo repo --accept-license "$@"
+	dpkg-deb -x repo/public/deb/pool/main/gpu-stack-catalog_*.deb host
+}
+
+# expect_page LABEL TEXT: the first table cell with that label has this text.
+expect_page() {
+	local cell
+	cell=$(grep -m 1 "^<td data-label=\"$1\">" repo/public/index.html)
+	expect_equal "$(sed -E 's/<small>/[/g; s|</small>|]|g; s/<[^>]*>//g' <<<"$cell")" "$2"
+}
+
+# expect_plan "DRIVER MODULE STACK DOWNLOAD...": what fleet plans for ./host.
+expect_plan() {
+	gpu-doctor check --root host --json >host.json
+	expect_status 0 gpu-stack fleet --repo repo --json host.json
+	expect_fact '.hosts[0] | [.planned_driver, .planned_module, .planned_stack, .missing_downloads[]]
+		| join(" ")' "$1"
+}
+
+# lab_table NAME SED-SCRIPT: a changed copy of that table in ./specs.
+lab_table() {
+	mkdir -p specs/compat
+	sed "$2" "$TOP/specs/compat/$1" >"specs/compat/$1"
+}
+
+test_all_three_agree_on_every_row() {
+	local rows
+	/usr/bin/python3 "$TOP/tests/helpers/doctor/compat_lab.py"
+	publish --specs specs downloads
+	mkdir questions
+	cd questions
+	expect_status 0 /usr/bin/python3 "$TOP/tests/helpers/doctor/compat_agreement.py" ../repo ../host
+	rows=$(grep -c '^[0-9]' "$TOP/specs/compat/cuda.tsv")
+	expect_contains "$output" "$rows rows agree"
+}
+
+test_cuda_9_1_runs_on_the_driver_that_it_came_with() {
+	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_1080"
+	publish "$SHARED/downloads/$CUDA_9_1"
+	expect_clean --stack 9.1 --driver 387.26
+	expect_page "Drivers that fit" \
+		"387.26 [needs 390.46 or later, but also runs from 387.26 on, which came with it]"
+	expect_page GPUs "Kepler to Turing [compute capability 3.0 to 7.x]"
+	expect_page "CUDA up to" 9.1
+	expect_plan "387.26 proprietary 9.1.85"
+}
+
+test_a_release_that_the_table_lacks_takes_the_row_before_it() {
+	"$TOP/tests/fixtures/stand-ins.py" downloads cuda_9.2.200_396.30_linux.run
+	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_1080"
+	publish downloads
+	expect_check 1 refuse:driver-too-old --stack 9.2 --driver 396.30
+	expect_finding driver-too-old "needs driver 396.37 or later"
+	expect_page "Drivers that fit" "none here [needs 396.37 or later]"
+	expect_plan "396.30 proprietary 9.2.88 cuda_9.2.88_*linux*.run"
+}
+
+test_a_series_that_the_table_lacks_is_not_called_fine() {
+	"$TOP/tests/fixtures/stand-ins.py" downloads cuda_9.7.10_396.37_linux.run
+	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_1080"
+	publish downloads
+	expect_check 0 warn:stack-unknown --stack 9.7 --driver 396.37
+	expect_page "Drivers that fit" unknown
+	expect_plan "396.37 proprietary 9.2.148 cuda_9.2.148_*linux*.run"
+}
+
+# Branch 580 is the last for Pascal, and the table has no branch 585.
+test_a_driver_does_not_borrow_the_row_of_another_branch() {
+	"$TOP/tests/fixtures/stand-ins.py" downloads NVIDIA-Linux-x86_64-585.10.run
+	make_host host ubuntu 22.04 5.15.0-25-generic "$GTX_1080"
+	publish downloads
+	expect_check 1 refuse:gpu-dropped --driver 585.10
+	expect_plan "580.178.04 proprietary 12.9.2 NVIDIA-Linux-x86_64-580.178.04.run cuda_12.9.2_*linux*.run"
+}
+
+test_fleet_takes_the_open_modules_from_branch_560() {
+	local driver module
+	for driver in 555.58.02:proprietary 560.28.03:open; do
+		module=${driver#*:} driver=${driver%:*}
+		mkdir "$driver"
+		cd "$driver"
+		"$TOP/tests/fixtures/stand-ins.py" downloads "NVIDIA-Linux-x86_64-$driver.run"
+		make_host host ubuntu 22.04 5.15.0-25-generic "$H100"
+		publish downloads
+		expect_clean --driver "$driver" --module "$module"
+		expect_plan "$driver $module 12.9.2 cuda_12.9.2_*linux*.run"
+		cd ..
+	done
+}
+
+test_a_labs_own_table_reaches_all_three() {
+	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_1080"
+	lab_table cuda.tsv '/^9\.1\t/s/\t387\.26\t/\t-\t/'
+	publish --specs specs "$SHARED/downloads/$CUDA_9_1"
+	expect_check 1 refuse:driver-too-old --stack 9.1 --driver 387.26
+	expect_page "Drivers that fit" "none here [needs 390.46 or later]"
+	expect_plan "387.26 proprietary 9.0.176 cuda_9.0.176_*linux*.run"
+}
+
+# expect_damage NAME SED-SCRIPT CAUSE: neither build nor fleet takes that table.
+expect_damage() {
+	rm -rf specs
+	lab_table "$1" "$2"
+	expect_status 1 gpu-stack build --repo repo --accept-license --specs specs "$SHARED/downloads"
+	expect_contains "$output" "specs/compat/$1: $3"
+	expect_status 1 gpu-stack fleet --repo repo --specs specs host.json
+	expect_contains "$output" "specs/compat/$1: $3"
+}
+
+test_a_damaged_table_is_an_error_and_is_not_published() {
+	local before
+	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_1080"
+	publish "$SHARED/downloads/$CUDA_9_1"
+	gpu-doctor check --root host --json >host.json
+	before=$(tree_state repo/public)
+	expect_damage cuda.tsv '3s/\t/ /' "row 2 has 12 cells for 13 columns"
+	expect_damage cuda.tsv '2s/180\.22/18O.22/' "row 1 has '18O.22' for min_driver, which is not a version"
+	expect_damage driver.tsv '1s/cuda_max/cudamax/' "it has no column 'cuda_max'"
+	expect_damage gpu-arch.tsv '2s/^0190/?/' "row 1 has no id_lo"
+	expect_damage frameworks.tsv d "it has no rows"
+	expect_same "$(tree_state repo/public)" "$before"
+}
+
+run_tests "$@"

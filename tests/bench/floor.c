@@ -1,12 +1,14 @@
 /*
- * The least that repackaging can cost, on one thread: no archive is parsed and nothing is signed.
+ * Measures the least that repackaging can cost, on one thread. It decodes, hashes, compresses and
+ * writes, but parses no archive and signs nothing.
  *
  *   floor OUTPUT_PREFIX (ROLES FILE OFFSET)...
  *
  * Each FILE holds gzip or zstd data from OFFSET on. ROLES is made of letters:
- *   d  it is a download, known by its SHA-256
+ *   d  it is a download, so its SHA-256 is taken
  *   m  its header has an MD5 to check
- *   p  it holds the payload, which is hashed, compressed and written; else little but nested files
+ *   p  it holds the payload, which is hashed, compressed and written
+ * A file without p only wraps other runfiles, so it is decoded and no more.
  */
 #include <fcntl.h>
 #include <isa-l/crc.h>
@@ -25,7 +27,10 @@ enum {
 	FORMATS = 2
 };
 
-/* The deb; the rpm's payload digest, its signature and the rpm itself. */
+/*
+ * The compressed bytes are hashed four times: for the deb, for the rpm's payload digest, for its
+ * signature, and for the rpm itself.
+ */
 enum {
 	PACKED_DIGESTS = 4
 };
@@ -65,7 +70,7 @@ static void package(size_t len)
 		EVP_DigestUpdate(sha256, packed, stream.total_out);
 	for (int i = 0; i < FORMATS; i++)
 		require(write(outputs[i], packed, stream.total_out) == stream.total_out, "write");
-	/* As gpu-stack does, to reuse cache pages. */
+	/* gpu-stack also releases written pages, so that the kernel can reuse them. */
 	if (++chunks % CHUNKS_PER_RELEASE == 0)
 		for (int i = 0; i < FORMATS; i++)
 			posix_fadvise(outputs[i], 0, 0, POSIX_FADV_DONTNEED);

@@ -1,5 +1,5 @@
-// What gpu.sh compares gpu-doctor with: the textbook tiled n-body kernel and cudaMemcpy, both timed
-// by CUDA events. Prints "name value" lines under the names that gpu-doctor uses.
+// gpu.sh compares gpu-doctor with this program: the textbook tiled n-body kernel and cudaMemcpy,
+// both timed by CUDA events. It prints "name value" lines under the names that gpu-doctor uses.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -46,7 +46,7 @@ template <int TILE> __global__ void tiled(const float4 *bodies, float4 *velociti
 			      sum.z * NBODY_TIME_STEP, 0 };
 }
 
-// The median of five batches, after one to warm up.
+// Returns the time of one call of `work`: the median of five batches, after one to warm up.
 template <typename Work> static double seconds_each(int times, Work work)
 {
 	std::vector<float> batches(6);

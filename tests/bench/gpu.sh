@@ -1,5 +1,5 @@
 #!/bin/bash
-# On a machine with a GPU and nvcc 11.6 or later: gpu-doctor's figures beside gpu-baseline.cu's.
+# Prints gpu-doctor's figures beside gpu-baseline.cu's. It needs a GPU and nvcc 11.6 or later.
 # Figures are medians. Pageable copies drift with the host's load, so the two programs take turns
 # and the ratio is taken within each round.
 #
@@ -21,17 +21,17 @@ doctor_rates() {
 	"$doctor" test --device 0 --json "$@" | sed -En 's/^ *"(.*_per_s)": ([0-9.]+),?$/\1 \2/p'
 }
 
-# rounds FILE NAME
+# rounds FILE NAME: prints that figure from each round.
 rounds() {
 	awk -v name="$2" '$1 == name { print $2 }' "$scratch/$1"
 }
 
-# quartile N: of the numbers on standard input.
+# quartile N: prints the Nth quartile of the numbers on standard input.
 quartile() {
 	sort -g | awk -v n="$1" '{ all[NR] = $1 } END { print all[int((NR + 1) * n / 4)] }'
 }
 
-# compare LABEL NAME BASELINE
+# compare LABEL NAME BASELINE: prints one row of the table.
 compare() {
 	local ratios
 	ratios=$(paste <(rounds doctor "$2") <(rounds "$3" "$2") | awk '{ print $1 / $2 }')

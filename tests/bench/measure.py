@@ -29,7 +29,7 @@ def run(*command, **options):
 
 
 def time_once(command):
-    """Memory is that of the largest process, in MiB."""
+    """Runs the command once. The result's memory is the peak of its largest process, in MiB."""
     os.sync()
     with tempfile.NamedTemporaryFile("r") as figures:
         started = time.monotonic()
@@ -58,7 +58,7 @@ def fresh(folder):
 
 
 def mebibytes(folder, pattern="*"):
-    """A file with several names counts once."""
+    """Returns the size of the files that match. A file with several names counts once."""
     files = (path.stat() for path in pathlib.Path(folder).rglob(pattern)
              if path.is_file() and not path.is_symlink())
     return sum({status.st_ino: status.st_size for status in files}.values()) / MIB

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""What later runs cost, and how a build scales: rebuild.py PART CUDA_9_FIXTURE"""
+"""Measures later runs, larger inputs or xz: rebuild.py PART CUDA_9_FIXTURE"""
 import pathlib
 import shutil
 import sys
@@ -36,14 +36,17 @@ def later_runs(fixture):
 
 
 def toolkit_with(fixture, *libraries):
-    """The toolkit's tree with libcudart and the named libraries only."""
+    """Returns the toolkit's tree with libcudart and the named libraries only."""
     return {path: member for path, member in containers.read_folder(fixture / "toolkit").items()
             if not path.startswith("lib64/")
             or any(f"/lib{name}." in path for name in ("cudart", *libraries))}
 
 
 def scaling(fixture):
-    """The copies are shifted, so that the store cannot keep them as one."""
+    """Builds a toolkit with 2 copies of its largest library, and then with 20.
+
+    Each copy starts one byte later, so that the store cannot keep them as one.
+    """
     library = max((fixture / "toolkit/lib64").iterdir(), key=lambda path: path.lstat().st_size)
     content = library.read_bytes()
     rows, copies = [], pathlib.Path("copies")
@@ -62,7 +65,7 @@ def scaling(fixture):
 
 
 def xz(fixture):
-    """Part of the toolkit, since xz takes a second for every few megabytes."""
+    """Times xz on only part of the toolkit, since xz takes a second for every few megabytes."""
     toolkit = "toolkit.run"
     containers.write_makeself(toolkit, toolkit_with(fixture, "cublas", "nvrtc"), codec="zstd")
     rows = []

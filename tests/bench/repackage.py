@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""Compares gpu-stack with the stock chain and the floor: repackage.py TITLE DOWNLOAD..."""
+"""Usage: repackage.py TITLE DOWNLOAD...
+
+Compares gpu-stack with the stock tools (stock-chain.sh) and with a lower bound (floor.c).
+"""
 import json
 import os
 import pathlib
@@ -13,7 +16,7 @@ HERE = pathlib.Path(__file__).parent
 
 
 def floor_layers(path, scratch, roles="d"):
-    """The floor's arguments for a download and the runfiles inside it."""
+    """Returns floor.c's arguments for a download and the runfiles inside it."""
     with open(path, "rb") as download:
         head = download.read(1 << 20)
     offset = 0
@@ -22,7 +25,7 @@ def floor_layers(path, scratch, roles="d"):
         offset = len(head) - len(head.split(b"\n", line - 1)[-1])
         roles += "m" if re.search(rb'^MD5="?0*[1-9a-f]', head, re.M) else ""
     codec = {0x1f: "gzip", 0x28: "zstd"}.get(head[offset])
-    # Only the stand-in driver inside a toolkit, of a few kilobytes, is anything else.
+    # Only the stand-in driver inside a toolkit has another codec, and it is too small to count.
     if not codec:
         return []
     folder = scratch / f"{path.name}.nested"

@@ -12,20 +12,36 @@ shopt -s inherit_errexit
 readonly HERE=$TOP/tests/bench REPORT=$BUILD/bench
 readonly PARTS=(cuda9 cuda13 small-files driver later-runs scaling xz indexing serve)
 
-# repackage TITLE FIXTURE
+# repackage TITLE FUNCTION: times the downloads in the folder that a real_* function prints.
 repackage() {
 	local folder
 	folder=$("$2")
 	"$HERE/repackage.py" "$1" "$folder"/downloads/*
 }
 
+# rebuild PART
+rebuild() {
+	local folder
+	folder=$(real_cuda92)
+	"$HERE/rebuild.py" "$1" "$folder"
+}
+
+small_files() {
+	local title="CUDA 8.0's file list, filled with headers"
+	if have_samples; then
+		repackage "$title" real_cuda80_listing
+	else
+		printf '### %s\n\nSkipped: it %s.\n\n' "$title" "$NO_SAMPLES"
+	fi
+}
+
 run_part() {
 	case $1 in
 	cuda9) repackage "CUDA 9.2 and cuDNN 7.6.5" real_cuda92 ;;
 	cuda13) repackage "CUDA 13.0" real_cuda13 ;;
-	small-files) repackage "CUDA 8.0's file list, filled with headers" real_cuda80_listing ;;
+	small-files) small_files ;;
 	driver) repackage "Driver 535" real_driver535 ;;
-	later-runs | scaling | xz) "$HERE/rebuild.py" "$1" "$(real_cuda92)" ;;
+	later-runs | scaling | xz) rebuild "$1" ;;
 	indexing) "$HERE/indexing.py" ;;
 	serve) "$HERE/serve.sh" ;;
 	*) fail "there is no part $1; choose from: ${PARTS[*]}" ;;
@@ -33,13 +49,15 @@ run_part() {
 }
 
 (($# > 0)) || set -- "${PARTS[@]}"
+# A wrong GPU_STACK_SAMPLES ends the run here, before the long parts.
+have_samples || true
 mkdir -p "$REPORT"
 work=$(mktemp -d -p "$REPORT")
 GNUPGHOME=$(mktemp -d)
 trap 'gpgconf --kill all; rm -rf --one-file-system "$work" "$GNUPGHOME"' EXIT
 cd "$work"
 
-# Every contestant signs with this one key, so none pays for making it.
+# Every tool signs with this one key, so none pays for making it.
 BENCH_KEY=$(shared_key first)
 export GNUPGHOME BENCH_KEY PYTHONPATH=$TOP/tests/fixtures
 gpg --quiet --import "$BENCH_KEY"

@@ -19,7 +19,7 @@ show() {
 	in_root bash -lc "$1" 2>&1 | sed 's/^/  /'
 }
 
-# The same for a command that talks a lot: the log is shown only when it fails.
+# show_briefly COMMAND: like show, but leaves what the command prints in ./log.
 show_briefly() {
 	printf '$ %s\n' "$1"
 	in_root bash -lc "$1" >log 2>&1
@@ -36,7 +36,7 @@ publish() {
 	gpu-stack build --repo repo --accept-license "$downloads" 2>&1 | sed 's/^/  /'
 }
 
-# The demo's own stack where the downloads have it, and otherwise their newest.
+# Prints 8.0 if the downloads have that series, and otherwise their newest.
 choose_series() {
 	in_root cat /usr/share/gpu-stack/catalog | awk '$1 == "stack" { print $2 }' | sort -V |
 		awk '!found { series = $1 } $1 == "8.0" { found = 1 } END { print series }'

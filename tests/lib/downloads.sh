@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2119,SC2120,SC2154
-# For tests of what goes in. Source it after harness.sh.
+# Helpers for the tests that give downloads to gpu-stack. Source it after harness.sh.
 
 # shellcheck source=tests/lib/repo.sh
 [[ $(type -t repo_create) ]] || source "$TOP/tests/lib/repo.sh"
+# shellcheck source=tests/lib/samples.sh
+source "$TOP/tests/lib/samples.sh"
 
 stand_ins() {
 	"$TOP/tests/fixtures/stand-ins.py" "$@"
@@ -12,26 +14,26 @@ stand_ins() {
 fixtures() {
 	PYTHONPATH=$TOP/tests/fixtures /usr/bin/python3 -c "
 import os, pathlib, re, sys, tarfile
-import addons, binaries, drivers, library_packages, listings, modern, repackaged, toolkits
+import addons, binaries, cuda_manifests, drivers, library_packages, listings, modern, repackaged, toolkits
 from containers import *
 from trees import *
 $(cat)" "$@"
 }
 
-# build_into REPO ARGUMENT...: what it printed is in $output.
+# build_into REPO ARGUMENT...: builds, and leaves what that printed in $output.
 build_into() {
 	[[ -e $1 ]] || repo_create "$1"
 	expect_status 0 gpu-stack build --repo "$1" --accept-license "${@:2}"
 }
 
-# expect_refused CAUSE PATH [ARGUMENT...]: the message names both.
+# expect_refused CAUSE PATH [ARGUMENT...]: inspect fails, and its message names the path and the cause.
 expect_refused() {
 	expect_status 1 gpu-stack inspect "${@:2}"
 	expect_contains "$output" "$2: "
 	expect_contains "$output" "$1"
 }
 
-# published REPO deb|rpm REGEX: the files of the packages whose names match.
+# published REPO deb|rpm REGEX: prints the files of the packages whose names match.
 published() {
 	find "$1/public/$2" -regextype posix-extended -regex ".*/($3)(_|-[0-9][^-]*-[0-9]+\.)[^/]*$2" | sort
 }

@@ -2,12 +2,19 @@
 # NVIDIA's real files, from conda-forge and Debian's non-free, wrapped in the documented containers.
 # Source it after harness.sh. Each real_* function prints a cached folder, which is only to be read.
 
+# shellcheck source=tests/lib/samples.sh
+source "$TOP/tests/lib/samples.sh"
+
+# Part of the name of each cached folder that has a stand-in driver in it. Raise it when the
+# stand-ins change, so that those folders are made again.
+STAND_INS_REVISION=2
+
 # These three exit by themselves, since bash ignores `set -e` wherever a caller tests the result.
 wrap_real() {
 	PYTHONPATH=$TOP/tests/fixtures /usr/bin/python3 "$TOP/tests/fixtures/wrap-real.py" "$@" || exit
 }
 
-# fetch_conda PACKAGE...: the installed files in env/, and the untouched archives in archives/.
+# fetch_conda PACKAGE...: leaves the installed files in env/, and the untouched archives in archives/.
 fetch_conda() {
 	command -v micromamba >/dev/null || fail "fetching from conda-forge needs micromamba"
 	CONDA_PKGS_DIRS=$PWD/cache micromamba create -q -y -r "$PWD/micromamba" -p "$PWD/env" \
@@ -17,7 +24,7 @@ fetch_conda() {
 	rm -rf cache micromamba
 }
 
-# fetch_non_free PACKAGE...: their files in files/. The machine's own apt lists stay as they are.
+# fetch_non_free PACKAGE...: unpacks them in files/. The machine's apt lists stay as they are.
 fetch_non_free() {
 	local mirror deb
 	# shellcheck disable=SC2016
@@ -44,7 +51,7 @@ real_conda92() {
 # and cudnn/ what is in them. The libraries are NVIDIA's; nvcc, headers and driver are stand-ins.
 real_cuda92() {
 	local conda
-	conda=$(real_conda92) && cached cuda-9.2 wrap_real cuda92 "$conda/env"
+	conda=$(real_conda92) && cached "cuda-9.2-r$STAND_INS_REVISION" wrap_real cuda92 "$conda/env"
 }
 
 # downloads/ has NVIDIA-Linux-x86_64-535.*.run, and driver/ what is in it. Both sets of module
@@ -53,10 +60,10 @@ real_driver535() {
 	local debs
 	debs=$(cached debian-535 fetch_non_free nvidia-kernel-dkms nvidia-open-kernel-dkms \
 		firmware-nvidia-gsp libnvidia-ptxjitcompiler1 libcuda1 libnvidia-ml1 nvidia-smi) &&
-		cached driver-535 wrap_real driver "$debs/files"
+		cached "driver-535-r$STAND_INS_REVISION" wrap_real driver "$debs/files"
 }
 
-# Prints the path of that runfile.
+# Prints the path of real_driver535's runfile.
 real_driver() {
 	local folder
 	folder=$(real_driver535) && echo "$folder"/downloads/*.run
@@ -77,12 +84,16 @@ real_cuda13_folder() {
 # downloads/ has that folder as cuda_13.0.2_580.95.05_linux.run, with a stand-in driver.
 real_cuda13() {
 	local folder
-	folder=$(real_cuda13_folder) && cached cuda-13.0 wrap_real cuda13 "$folder/toolkit"
+	folder=$(real_cuda13_folder) &&
+		cached "cuda-13.0-r$STAND_INS_REVISION" wrap_real cuda13 "$folder/toolkit"
 }
 
 # downloads/ has cuda_8.0.61_375.26_linux.run with every path of the real release, many small files,
-# filled with CUDA 13's headers.
+# filled with CUDA 13's headers. It needs the samples. Call need_samples or have_samples first, since
+# a skip inside $(...) would not reach the test.
 real_cuda80_listing() {
 	local folder
-	folder=$(real_cuda13_folder) && cached cuda-8.0-listing wrap_real listing "$folder/toolkit"
+	need_samples >&2
+	folder=$(real_cuda13_folder) &&
+		cached "cuda-8.0-listing-r$STAND_INS_REVISION" wrap_real listing "$folder/toolkit"
 }

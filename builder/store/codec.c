@@ -9,7 +9,7 @@
 enum {
 	XZ_PRESET = 3,
 	ISAL_LEVEL = 2,
-	/* In units of 64 KiB: far from the heap, the libraries and the sanitizers' memory. */
+	/* This address, in pages of 64 KiB, is far from the heap, libraries and sanitizers. */
 	FIRST_FREE_PAGE = 0x20000000,
 	ISAL_MEMORY = ISAL_DEF_LVL2_MEDIUM
 };
@@ -21,8 +21,18 @@ struct GsEncoder {
 };
 
 /*
- * ISA-L 2.30 hashes bits 16 to 47 of its stream's address in place of a piece's third byte, which
- * now and then changes a match. So streams live only at addresses that fall into one bucket.
+ * Allocates ISA-L's stream at an address that keeps the compressed bytes reproducible.
+ *
+ * This works around a bug in the x86-64 code of ISA-L 2.24.0 to 2.32.1, the newest release checked;
+ * no release is known to fix it. At .write_first_byte in igzip/igzip_icf_body_h1_gr_bt.asm, the
+ * register that should hold the input still holds the stream's address. So the input's third
+ * position is entered in the hash table under the CRC of bits 16 to 47 of that address. The output
+ * is valid, but a match is now and then found or missed depending on the address, and a package
+ * must have the same bytes in every run.
+ *
+ * The remedy is to use only addresses that hash to bucket 0. It costs little and is harmless with a
+ * library that lacks the bug, so it does not depend on the version in the headers, which need not
+ * be the version that is loaded. test-codec says when the loaded library lacks the bug.
  */
 static struct isal_zstream *deflate_stream_new(void)
 {
@@ -33,6 +43,7 @@ static struct isal_zstream *deflate_stream_new(void)
 		if (crc32_iscsi((uint8_t *)&page, sizeof page, 0) % IGZIP_LVL2_HASH_SIZE != 0)
 			continue;
 		void *wanted = (void *)((uintptr_t)page << 16);
+		/* The address is only a hint, which the kernel ignores if it is taken. */
 		void *stream = mmap(wanted, size, PROT_READ | PROT_WRITE,
 				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

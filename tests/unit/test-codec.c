@@ -1,6 +1,10 @@
-/* zlib and liblzma, which dpkg and rpm use, judge the joined streams. */
+/*
+ * These tests join compressed pieces into streams, and have zlib and liblzma, which dpkg and rpm
+ * use, decode them.
+ */
 #include "builder/store/codec.h"
 
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <zlib.h>
 
@@ -8,13 +12,15 @@ enum {
 	SEED = 367,
 	ROUNDS = 12,
 	MAX_PIECES = 6,
-	MAX_LENGTH = 100000
+	MAX_LENGTH = 100000,
+	SENSITIVE_WORDS = 100,
+	SENSITIVE_ROUNDS = 5000
 };
 
 static GBytes *random_content(GRand *random)
 {
 	size_t len = g_rand_int_range(random, 1, g_rand_boolean(random) ? 600 : MAX_LENGTH);
-	/* From one repeated byte to noise that cannot shrink. */
+	/* The content ranges from one repeated byte to noise that cannot be compressed. */
 	int values = 1 << g_rand_int_range(random, 0, 9);
 	uint8_t *data = g_malloc(len);
 
@@ -114,24 +120,76 @@ static void test_a_piece_depends_only_on_its_content(const void *data)
 	}
 }
 
-/* Short pieces have few hash buckets, and these repeat their first bytes. */
+/*
+ * Fills `content` with data that provokes the ISA-L bug described in codec.c: short pieces have few
+ * hash buckets, and this one repeats its first bytes.
+ */
+static void make_sensitive_content(GRand *random, uint32_t content[SENSITIVE_WORDS])
+{
+	for (size_t i = 0; i < SENSITIVE_WORDS; i++)
+		content[i] = i < 4 ? g_rand_int(random) : content[i - 4];
+}
+
 static void test_encoders_agree(void)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
 	g_autoptr(GsEncoder) one = gs_encoder_new(GS_GZIP);
 	g_autoptr(GsEncoder) other = gs_encoder_new(GS_GZIP);
-	uint32_t content[100];
+	uint32_t content[SENSITIVE_WORDS];
 
-	for (int round = 0; round < 5000; round++) {
+	for (int round = 0; round < SENSITIVE_ROUNDS; round++) {
 		g_autoptr(GByteArray) first = g_byte_array_new();
 		g_autoptr(GByteArray) second = g_byte_array_new();
 
-		for (size_t i = 0; i < G_N_ELEMENTS(content); i++)
-			content[i] = i < 4 ? g_rand_int(random) : content[i - 4];
+		make_sensitive_content(random, content);
 		gs_encoder_encode(one, content, sizeof content, first);
 		gs_encoder_encode(other, content, sizeof content, second);
 		g_assert_cmpmem(first->data, first->len, second->data, second->len);
 	}
+}
+
+/* Compresses as codec.c does, but with the stream at whatever address the caller has it. */
+static GBytes *deflate_with(struct isal_zstream *stream, void *data, size_t len)
+{
+	static uint8_t memory[ISAL_DEF_LVL2_MEDIUM];
+	uint8_t out[4096];
+
+	isal_deflate_stateless_init(stream);
+	stream->level = 2;
+	stream->level_buf = memory;
+	stream->level_buf_size = sizeof memory;
+	stream->flush = FULL_FLUSH;
+	stream->end_of_stream = 0;
+	stream->next_in = data;
+	stream->avail_in = len;
+	stream->next_out = out;
+	stream->avail_out = sizeof out;
+	g_assert_cmpint(isal_deflate_stateless(stream), ==, COMP_OK);
+	return g_bytes_new(out, stream->total_out);
+}
+
+/* This passes while the loaded ISA-L has the bug, which shows that test_encoders_agree can fail. */
+static void test_isal_needs_the_workaround(void)
+{
+	enum {
+		STREAM_COUNT = 16
+	};
+	g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+	g_autofree struct isal_zstream *streams = g_new0(struct isal_zstream, STREAM_COUNT);
+	uint32_t content[SENSITIVE_WORDS];
+
+	for (int round = 0; round < SENSITIVE_ROUNDS; round++) {
+		make_sensitive_content(random, content);
+
+		g_autoptr(GBytes) first = deflate_with(&streams[0], content, sizeof content);
+		g_autoptr(GBytes) second =
+			deflate_with(&streams[round % STREAM_COUNT], content, sizeof content);
+
+		if (!g_bytes_equal(first, second))
+			return;
+	}
+	g_test_skip("this ISA-L's output does not depend on the stream's address, so it does not "
+		    "need the workaround in deflate_stream_new()");
 }
 
 int main(int argc, char **argv)
@@ -149,5 +207,6 @@ int main(int argc, char **argv)
 				     test_a_piece_depends_only_on_its_content);
 	}
 	g_test_add_func("/gzip/encoders-agree", test_encoders_agree);
+	g_test_add_func("/gzip/isa-l-needs-the-workaround", test_isal_needs_the_workaround);
 	return g_test_run();
 }

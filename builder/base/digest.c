@@ -3,13 +3,14 @@
 #include <openssl/evp.h>
 
 struct GsDigest {
-	/* First, so that a stream can be copied into the digest. */
+	/* The sink comes first, so that a stream can be copied into the digest. */
 	GsSink sink;
 	EVP_MD_CTX *context;
 	uint64_t size;
 };
 
-static bool sink_write(GsSink *sink, const void *data, size_t len, GError **error G_GNUC_UNUSED)
+GS_MUST_CHECK static bool sink_write(GsSink *sink, const void *data, size_t len,
+				     GError **error G_GNUC_UNUSED)
 {
 	gs_digest_update((GsDigest *)sink, data, len);
 	return true;
@@ -87,5 +88,7 @@ bool gs_digest_file(GsDigestKind kind, const char *path, char *hex, uint64_t *si
 {
 	g_autoptr(GsSource) source = gs_source_new_file(path, 0, error);
 
-	return source && gs_digest_source(kind, source, hex, size, error);
+	if (!source)
+		return false;
+	return gs_digest_source(kind, source, hex, size, error);
 }

@@ -1,4 +1,6 @@
-/* The one error domain, and helpers that let a function fail in one statement. */
+/*
+ * This module defines the one error domain, and helpers that let a function fail in one statement.
+ */
 #pragma once
 
 #include <glib.h>
@@ -12,15 +14,17 @@ G_BEGIN_DECLS
 typedef enum {
 	GS_ERROR_FAILED,
 	GS_ERROR_IO,
-	/* A download of a known kind that is damaged, foreign or past a limit. */
+	/* A download of a known kind is damaged or past a limit, or other input is invalid. */
 	GS_ERROR_BAD_INPUT,
-	/* Not a download at all: skipped inside a folder, an error on the command line. */
+	/*
+	 * The file is not a download. It is skipped in a folder, and an error on the command line.
+	 */
 	GS_ERROR_UNRECOGNISED,
-	/* For another system or architecture: likewise. */
+	/* The download is for another system or architecture. In a folder it is skipped too. */
 	GS_ERROR_FOREIGN,
-	/* A mistake in a recipe, template or table. */
+	/* A recipe, template or table has a mistake. */
 	GS_ERROR_SPEC,
-	/* Exit status 2. */
+	/* The command line is wrong, and the program exits with status 2. */
 	GS_ERROR_USAGE,
 } GsErrorCode;
 
@@ -34,14 +38,14 @@ static inline void gs_ignore_failure(bool succeeded G_GNUC_UNUSED)
 {
 }
 
-/* Each sets or extends *error and returns false. */
+/* Sets *error and returns false. */
 bool gs_fail(GError **error, GsErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* "<text>: <strerror(errno)>" */
+/* Sets *error to "<text>: <strerror(errno)>" and returns false. */
 bool gs_fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* "<text>: <the message so far>" */
+/* Puts "<text>: " before the message that *error already has, and returns false. */
 bool gs_fail_in(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Static analysis does not look into variadic functions, so this shows it their result. */
+/* Static analysis does not look into variadic functions, so this shows that they return false. */
 static inline bool gs_failed(bool result G_GNUC_UNUSED)
 {
 	return false;

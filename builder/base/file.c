@@ -97,18 +97,20 @@ typedef struct {
 	uint64_t size;
 } FileSink;
 
-static bool sink_write(GsSink *sink, const void *data, size_t len, GError **error)
+GS_MUST_CHECK static bool sink_write(GsSink *sink, const void *data, size_t len, GError **error)
 {
 	FileSink *self = (FileSink *)sink;
 
-	/* Nothing reads it soon, and reusing its cache pages costs less than taking new ones. */
+	/*
+	 * The file is not read soon, and reusing its cache pages costs less than taking new ones.
+	 */
 	if (self->size / RELEASE_STEP != (self->size + len) / RELEASE_STEP)
 		posix_fadvise(self->file->fd, 0, 0, POSIX_FADV_DONTNEED);
 	self->size += len;
 	return gs_new_file_write_at(self->file, self->size - len, data, len, error);
 }
 
-static bool sink_finish(GsSink *sink, GError **error)
+GS_MUST_CHECK static bool sink_finish(GsSink *sink, GError **error)
 {
 	FileSink *self = (FileSink *)sink;
 
@@ -138,7 +140,9 @@ bool gs_file_write(const char *path, const void *data, size_t len, GError **erro
 {
 	g_autoptr(GsSink) out = gs_sink_new_atomic_file(path, error);
 
-	return out && gs_sink_write(out, data, len, error) && gs_sink_finish(out, error);
+	if (!out)
+		return false;
+	return gs_sink_write(out, data, len, error) && gs_sink_finish(out, error);
 }
 
 bool gs_folder_create(const char *path, GError **error)
@@ -152,9 +156,10 @@ bool gs_folder_create(const char *path, GError **error)
 		return false;
 	if (mkdir(path, 0755) == 0 && chmod(path, 0755) == 0)
 		return gs_folder_sync(parent, error);
-	/* Another thread may have been quicker. */
-	return (errno == EEXIST && g_file_test(path, G_FILE_TEST_IS_DIR)) ||
-	       gs_fail_errno(error, "cannot create the folder %s", path);
+	/* Another thread may have created it first. */
+	if (errno == EEXIST && g_file_test(path, G_FILE_TEST_IS_DIR))
+		return true;
+	return gs_fail_errno(error, "cannot create the folder %s", path);
 }
 
 bool gs_folder_sync(const char *path, GError **error)
@@ -192,6 +197,7 @@ static int remove_visited(const char *path, const struct stat *status G_GNUC_UNU
 
 bool gs_path_remove(const char *path, GError **error)
 {
-	return nftw(path, remove_visited, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
-	       gs_fail_errno(error, "cannot remove %s", path);
+	if (nftw(path, remove_visited, 16, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
+		return gs_fail_errno(error, "cannot remove %s", path);
+	return true;
 }

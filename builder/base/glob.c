@@ -1,4 +1,7 @@
-/* fnmatch() has no ** and no captures, and GRegex is too slow for a million tries. */
+/*
+ * The matcher is our own because fnmatch() has no ** and no captures, and GRegex is too slow for a
+ * million matches.
+ */
 #include "builder/base/glob.h"
 
 #include "builder/base/text.h"
@@ -8,20 +11,24 @@ typedef struct {
 	const char *end;
 } Span;
 
-/* Real globs need far fewer. Past this, dead ends are remembered, or time would be exponential. */
+/*
+ * After this many failed attempts, dead ends are cached, because backtracking could otherwise take
+ * exponential time. Real globs need far fewer.
+ */
 enum {
-	UNAIDED_FAILURES = 1000
+	FAILURES_BEFORE_CACHING = 1000
 };
 
 typedef struct {
 	GsCaptures *captures;
 	unsigned failures;
-	/* GBytes of the two spans that did not match. */
+	/* Each key is a GBytes of a glob span and a text span that did not match. */
 	GHashTable *dead_ends;
 } Search;
 
 static bool match(Search *search, Span glob, Span text, unsigned number);
 
+/* Calls match() unless it is known to fail. `number` is the index of the next capture. */
 static bool match_rest(Search *search, Span glob, Span text, unsigned number)
 {
 	const Span place[] = { glob, text };
@@ -33,7 +40,7 @@ static bool match_rest(Search *search, Span glob, Span text, unsigned number)
 		return true;
 	if (key)
 		g_hash_table_add(search->dead_ends, g_steal_pointer(&key));
-	else if (++search->failures == UNAIDED_FAILURES)
+	else if (++search->failures == FAILURES_BEFORE_CACHING)
 		search->dead_ends = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 							  (GDestroyNotify)g_bytes_unref, NULL);
 	return false;
@@ -67,7 +74,7 @@ static bool match_stars(Search *search, Span glob, Span text, unsigned number)
 	}
 }
 
-/* The next `wanted`, or the brace that closes the list, outside inner braces; else NULL. */
+/* Returns the next `wanted` or closing brace that is outside any inner braces, or NULL. */
 static const char *find_outside_braces(Span glob, char wanted)
 {
 	for (int depth = 0; glob.at < glob.end; glob.at++) {

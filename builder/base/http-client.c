@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 enum {
-	/* In a row, without getting further than before. */
-	FRUITLESS_ATTEMPTS = 5,
+	/* A transfer fails after this many attempts in a row that get no further than before. */
+	MAX_ATTEMPTS_WITHOUT_PROGRESS = 5,
 	FIRST_PAUSE_MS = 200,
 	CONNECT_SECONDS = 30,
 	STALL_SECONDS = 60,
@@ -24,7 +24,7 @@ typedef struct {
 	const char *path;
 	int fd;
 	uint64_t size;
-	/* The greatest size so far, which a restart does not lower. */
+	/* This is the greatest size so far. Starting again from zero does not lower it. */
 	uint64_t reached;
 	uint64_t limit;
 	GError *error;
@@ -94,7 +94,7 @@ void gs_fetcher_free(GsFetcher *fetcher)
 	g_free(fetcher);
 }
 
-static bool may_pass(CURLcode code, long status)
+static bool is_transient(CURLcode code, long status)
 {
 	switch (code) {
 	case CURLE_COULDNT_CONNECT:
@@ -112,7 +112,8 @@ static bool may_pass(CURLcode code, long status)
 	}
 }
 
-static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
+/* Retries until the file is complete. A failure is left in transfer->error. */
+GS_MUST_CHECK static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 {
 	for (unsigned failures = 0;;) {
 		uint64_t reached = transfer->reached, start = transfer->size;
@@ -126,7 +127,7 @@ static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 		if (code == CURLE_OK || transfer->error)
 			return !transfer->error;
 		curl_easy_getinfo(fetcher->curl, CURLINFO_RESPONSE_CODE, &status);
-		/* The server ignores ranges. */
+		/* A server that ignores ranges cannot resume, so the file starts again. */
 		if (start > 0 && (code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME)) {
 			transfer->size = 0;
 			if (ftruncate(transfer->fd, 0) < 0)
@@ -135,7 +136,7 @@ static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 			continue;
 		}
 		failures = transfer->reached > reached ? 0 : failures + 1;
-		if (!may_pass(code, status) || failures == FRUITLESS_ATTEMPTS)
+		if (!is_transient(code, status) || failures == MAX_ATTEMPTS_WITHOUT_PROGRESS)
 			return gs_fail(&transfer->error, GS_ERROR_FAILED, "%s",
 				       *fetcher->message ? fetcher->message
 							 : curl_easy_strerror(code));
@@ -147,7 +148,7 @@ static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 bool gs_fetcher_get(GsFetcher *fetcher, const char *name, const char *path, uint64_t limit,
 		    GError **error)
 {
-	/* Object stores read a bare + as a blank. */
+	/* The name is escaped because object stores read a bare + as a space. */
 	g_autofree char *escaped = g_uri_escape_string(name, "/", FALSE);
 	g_autofree char *url = g_strconcat(
 		fetcher->base, g_str_has_suffix(fetcher->base, "/") ? "" : "/", escaped, NULL);

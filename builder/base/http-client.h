@@ -1,19 +1,22 @@
-/* Downloads that survive dropped connections. */
+/* This module fetches files with libcurl, and resumes them after a dropped connection. */
 #pragma once
 
 #include "builder/base/progress.h"
 
-/* For one thread at a time; it keeps its connection open. */
+/* A fetcher keeps its connection open, and serves one thread at a time. */
 typedef struct GsFetcher GsFetcher;
 
-/* `base` is an http, https or file URL. Make the first one before starting threads. */
+/* `base` is an http, https or file URL. Create the first fetcher before starting threads. */
 GsFetcher *gs_fetcher_new(const char *base, GsProgress *progress);
 void gs_fetcher_free(GsFetcher *fetcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsFetcher, gs_fetcher_free)
 
-/* Appends to the file at `path` what it lacks of `name`, which may not exceed `limit` bytes. */
+/*
+ * Fetches `name`, relative to the base URL, into the file at `path`, resuming after the bytes that
+ * the file has. Fails if there are more than `limit` bytes in all.
+ */
 GS_MUST_CHECK bool gs_fetcher_get(GsFetcher *fetcher, const char *name, const char *path,
 				  uint64_t limit, GError **error);
 
-/* For messages. */
+/* Returns a copy of the URL without its user name and password, for use in messages. */
 char *gs_url_without_password(const char *url);

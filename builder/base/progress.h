@@ -1,4 +1,4 @@
-/* How modules, which never print, tell the user what is going on. */
+/* Modules never print. They send notices and progress through this interface instead. */
 #pragma once
 
 #include "builder/base/error.h"
@@ -6,13 +6,13 @@
 typedef struct GsProgress GsProgress;
 struct GsProgress {
 	void (*notice)(GsProgress *self, const char *message);
-	/* A step of `total` bytes begins; a NULL label ends the last one. */
+	/* Begins a step of `total` bytes. A NULL label ends the current step. */
 	void (*step)(GsProgress *self, const char *label, uint64_t total);
-	/* May be called from any thread. */
+	/* Counts bytes towards the current step. It may be called from any thread. */
 	void (*advance)(GsProgress *self, uint64_t bytes);
 };
 
-/* Each accepts a NULL reporter. */
+/* These do nothing if `progress` is NULL. */
 void gs_progress_notice(GsProgress *progress, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void gs_progress_step(GsProgress *progress, const char *label, uint64_t total);
 void gs_progress_advance(GsProgress *progress, uint64_t bytes);

@@ -74,8 +74,8 @@ static void add_built_in(GsSpecs *specs)
 	archive_read_free(tar);
 }
 
-static bool add_lab_path(GsSpecs *specs, const char *lab_folder, const char *path, int depth,
-			 GError **error)
+GS_MUST_CHECK static bool add_lab_path(GsSpecs *specs, const char *lab_folder, const char *path,
+				       int depth, GError **error)
 {
 	g_autofree char *full = g_build_filename(lab_folder, path, NULL);
 	struct stat status;
@@ -99,6 +99,8 @@ static bool add_lab_path(GsSpecs *specs, const char *lab_folder, const char *pat
 	}
 	g_autoptr(GPtrArray) names = gs_folder_list(full, error);
 
+	if (!names)
+		return false;
 	gs_array_foreach (const char, name, names) {
 		g_autofree char *child = g_build_filename(path, name, NULL);
 
@@ -108,7 +110,7 @@ static bool add_lab_path(GsSpecs *specs, const char *lab_folder, const char *pat
 		if (!add_lab_path(specs, lab_folder, child, depth + 1, error))
 			return false;
 	}
-	return names != NULL;
+	return true;
 }
 
 GsSpecs *gs_specs_open(const char *lab_folder, GError **error)

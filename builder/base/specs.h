@@ -1,30 +1,36 @@
-/* The files of specs/, built into the program, with a lab's own folder laid over them. */
+/*
+ * This module gives access to the files of specs/, which are built into the program. A lab's own
+ * folder can add files and replace them.
+ */
 #pragma once
 
 #include "builder/base/error.h"
 
 typedef struct {
-	/* Relative to specs/. */
+	/* The path is relative to specs/. */
 	char *path;
-	/* For messages: the place on disk for a lab's file, else "specs/<path>". */
+	/* Messages use this name: the path on disk for a lab's file, else "specs/<path>". */
 	char *origin;
 	GBytes *content;
-	/* The content as text, with LF line ends and no byte order mark. */
+	/* This is the content with LF line ends and no byte order mark. */
 	char *text;
 	bool from_lab;
 } GsSpecFile;
 
 typedef struct GsSpecs GsSpecs;
 
-/* `lab_folder` may be NULL. */
+/* Loads the built-in files, then those in `lab_folder` unless it is NULL. */
 GS_MUST_CHECK GsSpecs *gs_specs_open(const char *lab_folder, GError **error);
 void gs_specs_free(GsSpecs *specs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSpecs, gs_specs_free)
 
-/* The lab's file if it has one at this path, else the built-in one. */
+/* Returns the lab's file at this path, else the built-in one. Fails if there is neither. */
 GS_MUST_CHECK const GsSpecFile *gs_specs_get(const GsSpecs *specs, const char *path,
 					     GError **error);
-/* Every GsSpecFile: the built-in ones by path, even if replaced, then the lab's by path. */
+/*
+ * Returns every GsSpecFile: the built-in ones, even if replaced, and then the lab's. Each part is
+ * sorted by path.
+ */
 const GPtrArray *gs_specs_all(const GsSpecs *specs);
-/* Changes whenever any file does, or the program's version. */
+/* Returns a SHA-256 that changes whenever any file or the program's version does. */
 const char *gs_specs_digest(const GsSpecs *specs);

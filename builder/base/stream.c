@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Small enough to stay in a core's cache between the read and the write. */
+/* The buffer is small enough to stay in a core's cache between the read and the write. */
 enum {
 	COPY_BUFFER_SIZE = 256 << 10
 };
@@ -37,7 +37,7 @@ typedef struct {
 	uint64_t offset;
 } FileSource;
 
-static ssize_t file_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t file_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	FileSource *self = (FileSource *)source;
 	ssize_t count = pread(self->fd, buffer, len, self->offset);
@@ -78,7 +78,8 @@ typedef struct {
 	size_t left;
 } MemorySource;
 
-static ssize_t memory_read(GsSource *source, void *buffer, size_t len, GError **error G_GNUC_UNUSED)
+GS_MUST_CHECK static ssize_t memory_read(GsSource *source, void *buffer, size_t len,
+					 GError **error G_GNUC_UNUSED)
 {
 	MemorySource *self = (MemorySource *)source;
 	size_t count = MIN(len, self->left);

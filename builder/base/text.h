@@ -1,27 +1,32 @@
-/* Words, versions and text from outside. */
+/* These helpers split and sanitise text, compare versions, and hold facts as named strings. */
 #pragma once
 
 #include "builder/base/error.h"
 
-/* The runs of non-blank characters. */
+/* Splits the text at white space, and returns a new array of the words. */
 GPtrArray *gs_text_words(const char *text);
 
-/* Valid UTF-8 on one line, with control characters spelt \xNN: safe for a terminal. */
+/*
+ * Returns a copy that is safe for a terminal: one line of valid UTF-8, with control characters and
+ * invalid bytes written as \xNN.
+ */
 char *gs_text_printable(const char *text);
 
-/* A text file's content without its byte order mark and with LF line ends. */
+/* Returns a copy of a text file's content with LF line ends and no byte order mark. */
 char *gs_text_from_file(const void *data, size_t len);
 
-/* Field by field as numbers, so 9.10 follows 9.9, and 8.0.61 follows 8.0. */
+/*
+ * Compares like strcmp(), but runs of digits as numbers: 9.10 follows 9.9, and 8.0.61 follows 8.0.
+ */
 int gs_version_compare(const char *a, const char *b);
 
-/* Whether `version` is `series` or continues it: 8.0.61 is within 8.0 and within 8. */
+/* Returns whether `version` is `series` or continues it: 8.0.61 is within 8.0 and within 8. */
 bool gs_version_within(const char *version, const char *series);
 
-/* The part after the last slash. */
+/* Returns a pointer to the part after the last slash, or to all of a path that has none. */
 const char *gs_path_name(const char *path);
 
-/* Text by name; the table owns both. */
+/* Returns an empty table of strings by name. It owns its keys and values. */
 GHashTable *gs_facts_new(void);
-/* Stores copies. */
+/* Stores copies of the name and the value, replacing any earlier value. */
 void gs_facts_set(GHashTable *facts, const char *name, const char *value);

@@ -11,39 +11,41 @@ enum {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
-static GsYaml *node_new(GsYamlKind kind, const char *origin, unsigned line)
+static GsYaml *value_new(GsYamlKind kind, const char *origin, unsigned line)
 {
-	GsYaml *node = g_new(GsYaml, 1);
+	GsYaml *yaml = g_new(GsYaml, 1);
 
-	*node = (GsYaml){
+	*yaml = (GsYaml){
 		.kind = kind, .origin = origin, .line = line, .children = gs_array_new(gs_yaml_free)
 	};
-	return node;
+	return yaml;
 }
 
-void gs_yaml_free(GsYaml *node)
+void gs_yaml_free(GsYaml *yaml)
 {
-	if (!node)
+	if (!yaml)
 		return;
-	g_ptr_array_unref(node->children);
-	g_free(node->key);
-	g_free(node->text);
-	g_free(node);
+	g_ptr_array_unref(yaml->children);
+	g_free(yaml->key);
+	g_free(yaml->text);
+	g_free(yaml);
 }
 
-static bool next_event(yaml_parser_t *parser, const char *origin, yaml_event_t *event,
-		       GError **error)
+GS_MUST_CHECK static bool next_event(yaml_parser_t *parser, const char *origin, yaml_event_t *event,
+				     GError **error)
 {
-	return yaml_parser_parse(parser, event) ||
-	       gs_fail(error, GS_ERROR_SPEC, "%s:%zu: not valid YAML: %s", origin,
+	if (yaml_parser_parse(parser, event))
+		return true;
+	return gs_fail(error, GS_ERROR_SPEC, "%s:%zu: not valid YAML: %s", origin,
 		       parser->problem_mark.line + 1, parser->problem);
 }
 
-static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth, GError **error);
+GS_MUST_CHECK static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth,
+					 GError **error);
 
 /* Leaves *out NULL at the end of the enclosing list, map or stream. */
-static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsYaml **out,
-		       GError **error)
+GS_MUST_CHECK static bool parse_value(yaml_parser_t *parser, const char *origin, int depth,
+				      GsYaml **out, GError **error)
 {
 	g_auto(yaml_event_t) event = { 0 };
 
@@ -54,13 +56,14 @@ static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsY
 
 	switch (event.type) {
 	case YAML_SCALAR_EVENT:
-		*out = node_new(GS_YAML_TEXT, origin, line);
+		*out = value_new(GS_YAML_TEXT, origin, line);
 		(*out)->text = g_strdup((const char *)event.data.scalar.value);
 		return true;
 	case YAML_SEQUENCE_START_EVENT:
 	case YAML_MAPPING_START_EVENT:
-		*out = node_new(event.type == YAML_MAPPING_START_EVENT ? GS_YAML_MAP : GS_YAML_LIST,
-				origin, line);
+		*out = value_new(event.type == YAML_MAPPING_START_EVENT ? GS_YAML_MAP
+									: GS_YAML_LIST,
+				 origin, line);
 		return parse_children(parser, *out, depth + 1, error);
 	case YAML_ALIAS_EVENT:
 		return gs_fail(error, GS_ERROR_SPEC,
@@ -69,13 +72,14 @@ static bool parse_node(yaml_parser_t *parser, const char *origin, int depth, GsY
 	case YAML_STREAM_START_EVENT:
 	case YAML_DOCUMENT_START_EVENT:
 	case YAML_DOCUMENT_END_EVENT:
-		return parse_node(parser, origin, depth, out, error);
+		return parse_value(parser, origin, depth, out, error);
 	default:
 		return true;
 	}
 }
 
-static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth, GError **error)
+GS_MUST_CHECK static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth,
+					 GError **error)
 {
 	if (depth > MAX_DEPTH)
 		return gs_yaml_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
@@ -83,7 +87,7 @@ static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth, GEr
 		g_autoptr(GsYaml) first = NULL;
 		g_autoptr(GsYaml) value = NULL;
 
-		if (!parse_node(parser, parent->origin, depth, &first, error))
+		if (!parse_value(parser, parent->origin, depth, &first, error))
 			return false;
 		if (!first)
 			return true;
@@ -97,7 +101,7 @@ static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth, GEr
 				"a key must be text; quote a value that starts with {{");
 		if (gs_yaml_get(parent, first->text))
 			return gs_yaml_fail(first, error, "the key '%s' is repeated", first->text);
-		if (!parse_node(parser, parent->origin, depth, &value, error) || !value)
+		if (!parse_value(parser, parent->origin, depth, &value, error) || !value)
 			return false;
 		value->key = g_steal_pointer(&first->text);
 		value->line = first->line;
@@ -116,8 +120,8 @@ GsYaml *gs_yaml_parse(const GsSpecFile *file, GError **error)
 	yaml_parser_initialize(&parser);
 	/* An empty GBytes may have no data at all, which libyaml asserts against. */
 	yaml_parser_set_input_string(&parser, data ? data : (const void *)"", len);
-	if (!parse_node(&parser, file->origin, 0, &root, error) ||
-	    !parse_node(&parser, file->origin, 0, &second, error))
+	if (!parse_value(&parser, file->origin, 0, &root, error) ||
+	    !parse_value(&parser, file->origin, 0, &second, error))
 		return NULL;
 	if (!root || second) {
 		gs_fail(error, GS_ERROR_SPEC, "%s:%u: expected exactly one YAML document",
@@ -138,9 +142,9 @@ const GsYaml *gs_yaml_get(const GsYaml *map, const char *key)
 
 const char *gs_yaml_text(const GsYaml *map, const char *key)
 {
-	const GsYaml *node = gs_yaml_get(map, key);
+	const GsYaml *yaml = gs_yaml_get(map, key);
 
-	return node ? node->text : NULL;
+	return yaml ? yaml->text : NULL;
 }
 
 bool gs_yaml_is_yes(const GsYaml *map, const char *key)
@@ -151,17 +155,17 @@ bool gs_yaml_is_yes(const GsYaml *map, const char *key)
 	       (g_ascii_strcasecmp(text, "yes") == 0 || g_ascii_strcasecmp(text, "true") == 0);
 }
 
-const GsYaml *gs_yaml_item(const GsYaml *node, size_t index)
+const GsYaml *gs_yaml_item(const GsYaml *yaml, size_t index)
 {
-	if (node && node->kind == GS_YAML_LIST)
-		return gs_array_at(node->children, index);
-	return index == 0 ? node : NULL;
+	if (yaml && yaml->kind == GS_YAML_LIST)
+		return gs_array_at(yaml->children, index);
+	return index == 0 ? yaml : NULL;
 }
 
 GsYaml *gs_yaml_merge(const GsYaml *own, const GsYaml *inherited)
 {
 	bool as_list = inherited && (own->kind == GS_YAML_LIST || inherited->kind == GS_YAML_LIST);
-	GsYaml *merged = node_new(as_list ? GS_YAML_LIST : own->kind, own->origin, own->line);
+	GsYaml *merged = value_new(as_list ? GS_YAML_LIST : own->kind, own->origin, own->line);
 
 	merged->key = g_strdup(own->key);
 	if (merged->kind == GS_YAML_TEXT) {
@@ -184,14 +188,14 @@ GsYaml *gs_yaml_merge(const GsYaml *own, const GsYaml *inherited)
 	return merged;
 }
 
-bool(gs_yaml_fail)(const GsYaml *node, GError **error, const char *format, ...)
+bool(gs_yaml_fail)(const GsYaml *yaml, GError **error, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
-	return gs_fail(error, GS_ERROR_SPEC, "%s:%u: %s", node->origin, node->line, text);
+	return gs_fail(error, GS_ERROR_SPEC, "%s:%u: %s", yaml->origin, yaml->line, text);
 }
 
 bool gs_spec_fail_at(const char *origin, unsigned line, GError **error)

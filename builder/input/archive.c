@@ -11,11 +11,14 @@ struct GsArchive {
 	struct archive *reader;
 	GsSource *from;
 	void *buffer;
-	/* libarchive would flatten our own errors into text. */
+	/* The source's error is kept here, because libarchive would reduce it to text. */
 	GError *source_error;
 	GsInputMember member;
 	uint64_t left;
-	/* cpio keeps a hard-linked file's data with its last name. The earlier names wait here. */
+	/*
+	 * cpio stores a hard-linked file's data with its last name. The earlier names wait in this
+	 * table, by inode. After the data, they are released one by one as hard links.
+	 */
 	GHashTable *waiting;
 	GPtrArray *released;
 	char *released_path, *released_target;
@@ -35,7 +38,7 @@ static la_ssize_t read_block(struct archive *reader, void *data, const void **bl
 	return count;
 }
 
-static bool fail(GsArchive *self, GError **error)
+static bool fail_archive(GsArchive *self, GError **error)
 {
 	const char *text = archive_error_string(self->reader);
 	g_autofree char *cause = gs_text_printable(text ? text : "unreadable");
@@ -49,7 +52,8 @@ static bool fail(GsArchive *self, GError **error)
 	return gs_fail_damaged(error, "its archive is unreadable (%s)", cause);
 }
 
-static ssize_t content_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t content_read(GsSource *source, void *buffer, size_t len,
+					  GError **error)
 {
 	GsArchive *self = (GsArchive *)source;
 	char beyond;
@@ -62,7 +66,7 @@ static ssize_t content_read(GsSource *source, void *buffer, size_t len, GError *
 		self->left -= count;
 	/* A zip member's CRC is compared only when its end is read. */
 	if (count <= 0 || (self->left == 0 && archive_read_data(self->reader, &beyond, 1) != 0)) {
-		fail(self, error);
+		fail_archive(self, error);
 		return -1;
 	}
 	return count;
@@ -90,7 +94,7 @@ GsArchive *gs_archive_open(GsSource *from, GsArchiveKind kind, GError **error)
 	self->buffer = g_malloc(GS_PEEK_SIZE);
 	archive_read_support_format_by_code(self->reader, formats[kind]);
 	if (archive_read_open(self->reader, self, NULL, read_block, NULL) != ARCHIVE_OK) {
-		fail(self, error);
+		fail_archive(self, error);
 		return NULL;
 	}
 	return g_steal_pointer(&self);
@@ -127,8 +131,8 @@ GsSource *gs_archive_content(GsArchive *archive)
 	return &archive->content;
 }
 
-/* True when the entry is a cpio name whose data is still to come. */
-static bool must_wait(GsArchive *self, struct archive_entry *entry)
+/* Returns true, and keeps the name for later, if this cpio entry's data is still to come. */
+static bool defer_hard_link(GsArchive *self, struct archive_entry *entry)
 {
 	int64_t inode = archive_entry_ino64(entry);
 	GPtrArray *names = g_hash_table_lookup(self->waiting, &inode);
@@ -149,7 +153,8 @@ static bool must_wait(GsArchive *self, struct archive_entry *entry)
 	return false;
 }
 
-static bool describe(GsArchive *self, struct archive_entry *entry, bool is_cpio, GError **error)
+GS_MUST_CHECK static bool fill_member(GsArchive *self, struct archive_entry *entry, bool is_cpio,
+				      GError **error)
 {
 	GsInputMember *member = &self->member;
 
@@ -169,11 +174,11 @@ static bool describe(GsArchive *self, struct archive_entry *entry, bool is_cpio,
 		member->type = GS_FILE;
 		member->size = archive_entry_size(entry);
 	} else {
-		g_autofree char *shown = gs_text_printable(member->path);
+		g_autofree char *printable = gs_text_printable(member->path);
 
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "%s is a device or another special file, which no package may hold",
-			       shown);
+			       printable);
 	}
 	self->left = member->size;
 	return true;
@@ -204,19 +209,20 @@ bool gs_archive_next(GsArchive *archive, const GsInputMember **member, GError **
 			*member = NULL;
 			if (gs_tar_lacks_end(archive->reader))
 				return gs_fail_truncated(error, "its archive");
-			return g_hash_table_size(archive->waiting) == 0 ||
-			       gs_fail_damaged(error, "a hard-linked file has no content");
+			if (g_hash_table_size(archive->waiting) > 0)
+				return gs_fail_damaged(error, "a hard-linked file has no content");
+			return true;
 		}
 		/* A warning says that a name is not in the locale's character set. */
 		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-			return fail(archive, error);
+			return fail_archive(archive, error);
 		bool is_cpio = (archive_format(archive->reader) & ARCHIVE_FORMAT_BASE_MASK) ==
 			       ARCHIVE_FORMAT_CPIO;
 
-		if (!describe(archive, entry, is_cpio, error))
+		if (!fill_member(archive, entry, is_cpio, error))
 			return false;
 		if (!is_cpio || archive->member.type != GS_FILE || archive_entry_nlink(entry) < 2 ||
-		    !must_wait(archive, entry))
+		    !defer_hard_link(archive, entry))
 			return true;
 	}
 	return gs_fail_damaged(error, "a hard-linked file has no content");

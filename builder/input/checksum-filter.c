@@ -4,7 +4,7 @@
 
 #include <isa-l/crc.h>
 
-static const char *const sum_names[GS_CHECKSUM_COUNT] = { "CRC", "MD5", "SHA-256" };
+static const char *const checksum_names[GS_CHECKSUM_COUNT] = { "CRC", "MD5", "SHA-256" };
 
 struct GsChecksumFilter {
 	GsSource source;
@@ -25,7 +25,7 @@ void gs_checksum_filter_add(GsChecksumFilter *checksums, const void *data, size_
 			gs_digest_update(checksums->digests[kind], data, len);
 }
 
-static ssize_t filter_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t filter_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	GsChecksumFilter *self = (GsChecksumFilter *)source;
 	ssize_t count = self->from->read(self->from, buffer, len, error);
@@ -70,6 +70,7 @@ GsSource *gs_checksum_filter_source(GsChecksumFilter *checksums)
 	return &checksums->source;
 }
 
+/* cksum also covers the data's length, lowest byte first. */
 static uint32_t finish_cksum(uint32_t crc, uint64_t size)
 {
 	for (; size > 0; size >>= 8)
@@ -90,10 +91,10 @@ bool gs_checksum_filter_check(GsChecksumFilter *checksums, GPtrArray *verified, 
 		else
 			gs_digest_finish(checksums->digests[kind], found);
 		if (g_ascii_strcasecmp(found, checksums->expected[kind]) != 0)
-			return gs_fail_damaged(error,
-					       "its %s checksum is %s, but its header says %s",
-					       sum_names[kind], found, checksums->expected[kind]);
-		gs_strings_add(verified, sum_names[kind]);
+			return gs_fail_damaged(
+				error, "its %s checksum is %s, but its header says %s",
+				checksum_names[kind], found, checksums->expected[kind]);
+		gs_strings_add(verified, checksum_names[kind]);
 	}
 	return true;
 }
@@ -103,11 +104,12 @@ typedef struct {
 	GsSource *from;
 	GsDigest *digest;
 	GsProgress *progress;
-} Identifying;
+} HashingSource;
 
-static ssize_t identifying_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t hashing_read(GsSource *source, void *buffer, size_t len,
+					  GError **error)
 {
-	Identifying *self = (Identifying *)source;
+	HashingSource *self = (HashingSource *)source;
 	ssize_t count = self->from->read(self->from, buffer, len, error);
 
 	if (count > 0) {
@@ -117,15 +119,15 @@ static ssize_t identifying_read(GsSource *source, void *buffer, size_t len, GErr
 	return count;
 }
 
-static void identifying_free(GsSource *source)
+static void hashing_free(GsSource *source)
 {
 	g_free(source);
 }
 
-GsSource *gs_source_new_identifying(GsSource *from, GsDigest *digest, GsProgress *progress)
+GsSource *gs_source_new_hashing(GsSource *from, GsDigest *digest, GsProgress *progress)
 {
-	Identifying *self = g_new(Identifying, 1);
+	HashingSource *self = g_new(HashingSource, 1);
 
-	*self = (Identifying){ { identifying_read, identifying_free }, from, digest, progress };
+	*self = (HashingSource){ { hashing_read, hashing_free }, from, digest, progress };
 	return &self->source;
 }

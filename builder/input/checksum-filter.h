@@ -1,11 +1,14 @@
-/* A filter that takes checksums of what passes, and compares them with the recorded ones. */
+/*
+ * A checksum filter sums the bytes that pass through it, and compares the results with those that a
+ * container's header records.
+ */
 #pragma once
 
 #include "builder/base/progress.h"
 #include "builder/input/peek-stream.h"
 
 typedef enum {
-	/* POSIX cksum, in decimal. */
+	/* This is the CRC of POSIX cksum, written in decimal. */
 	GS_CHECKSUM_CKSUM,
 	GS_CHECKSUM_MD5,
 	GS_CHECKSUM_SHA256,
@@ -14,19 +17,22 @@ typedef enum {
 
 typedef struct GsChecksumFilter GsChecksumFilter;
 
-/* Borrows `from`. */
+/* Returns a filter that borrows `from` and expects no checksum yet. */
 GsChecksumFilter *gs_checksum_filter_new(GsSource *from);
 void gs_checksum_filter_free(GsChecksumFilter *checksums);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsChecksumFilter, gs_checksum_filter_free)
 
-/* Before any data. NULL, or nothing but zeros, means that none was recorded. */
+/*
+ * Sets a recorded checksum, before any data is read. NULL, or only zeros, means that there is none.
+ */
 void gs_checksum_filter_expect(GsChecksumFilter *checksums, GsChecksumKind kind, const char *value);
-/* Counts bytes that were read before the filter existed. */
+/* Includes bytes in the checksums that were not read through the filter. */
 void gs_checksum_filter_add(GsChecksumFilter *checksums, const void *data, size_t len);
+/* Returns the source to read through, which the filter owns. */
 GsSource *gs_checksum_filter_source(GsChecksumFilter *checksums);
-/* Once all was read. Adds the names of the sums to `verified` (strings). */
+/* Compares the checksums once all is read, and adds their names to the strings in `verified`. */
 GS_MUST_CHECK bool gs_checksum_filter_check(GsChecksumFilter *checksums, GPtrArray *verified,
 					    GError **error);
 
-/* Adds what passes to `digest`, and to the reporter's progress. Borrows all three. */
-GsSource *gs_source_new_identifying(GsSource *from, GsDigest *digest, GsProgress *progress);
+/* Returns a source that adds what it reads to `digest` and `progress`. It borrows all three. */
+GsSource *gs_source_new_hashing(GsSource *from, GsDigest *digest, GsProgress *progress);

@@ -27,9 +27,12 @@ static GsNesting nesting_of(const GsLevel *level, const char *label)
 	return GS_NEST_PACKAGES;
 }
 
-/* A package of headers and static libraries has no ELF file that would tell its architecture. */
-static bool enter_package(const GsLevel *level, const char *format, const char *label,
-			  GError **error)
+/*
+ * Refuses a package whose label names another architecture. The label must decide, because a
+ * package of headers and static libraries has no ELF file that would.
+ */
+GS_MUST_CHECK static bool enter_package(const GsLevel *level, const char *format, const char *label,
+					GError **error)
 {
 	static const char *const foreign[] = { " arm64", " aarch64", " armhf", " ppc64el",
 					       " ppc64le" };
@@ -56,35 +59,47 @@ static char *control_field(const char *control, const char *name)
 	return g_strstrip(g_strndup(value, strcspn(value, "\n")));
 }
 
-static char *read_deb_label(GsSource *packed, GError **error)
+/* Returns "NAME VERSION ARCHITECTURE" from the control file that `content` yields. */
+GS_MUST_CHECK static char *label_from_control(GsSource *content, GError **error)
+{
+	g_autofree char *control = g_malloc0(MAX_CONTROL_SIZE + 2);
+
+	/* With a newline in front, the first field is found like any other. */
+	control[0] = '\n';
+	if (gs_source_read_full(content, control + 1, MAX_CONTROL_SIZE, error) < 0)
+		return NULL;
+
+	g_autofree char *name = control_field(control, "Package");
+	g_autofree char *version = control_field(control, "Version");
+	g_autofree char *architecture = control_field(control, "Architecture");
+
+	return g_strjoin(" ", name, version, architecture, NULL);
+}
+
+GS_MUST_CHECK static char *read_deb_label(GsSource *packed, GError **error)
 {
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(packed, GS_UNKNOWN_SIZE);
 	g_autoptr(GsSource) plain = gs_decoder_new(stream, verified, error);
-	g_autoptr(GsArchive) tar = plain ? gs_archive_open(plain, GS_ARCHIVE_TAR, error) : NULL;
-	g_autofree char *control = g_malloc0(MAX_CONTROL_SIZE + 2);
-	const GsInputMember *member = NULL;
 
-	for (int i = 0; tar && i < MAX_CONTROL_MEMBERS; i++) {
+	if (!plain)
+		return NULL;
+
+	g_autoptr(GsArchive) tar = gs_archive_open(plain, GS_ARCHIVE_TAR, error);
+
+	if (!tar)
+		return NULL;
+	for (int i = 0; i < MAX_CONTROL_MEMBERS; i++) {
+		const GsInputMember *member;
+
 		if (!gs_archive_next(tar, &member, error))
 			return NULL;
 		if (!member || member->size > MAX_RPM_HEADER_SIZE)
 			break;
-		if (!g_str_equal(member->path, "./control") &&
-		    !g_str_equal(member->path, "control"))
-			continue;
-		control[0] = '\n';
-		if (gs_source_read_full(gs_archive_content(tar), control + 1, MAX_CONTROL_SIZE,
-					error) < 0)
-			return NULL;
-		g_autofree char *name = control_field(control, "Package");
-		g_autofree char *version = control_field(control, "Version");
-		g_autofree char *architecture = control_field(control, "Architecture");
-
-		return g_strjoin(" ", name, version, architecture, NULL);
+		if (g_str_equal(member->path, "./control") || g_str_equal(member->path, "control"))
+			return label_from_control(gs_archive_content(tar), error);
 	}
-	if (tar)
-		gs_fail_damaged(error, "the package has no control file");
+	gs_fail_damaged(error, "the package has no control file");
 	return NULL;
 }
 
@@ -94,14 +109,18 @@ bool gs_deb_read(const GsLevel *level, GsPeekStream *stream, GError **error)
 	g_autofree char *label = NULL;
 	const GsInputMember *member;
 
-	while (deb && gs_archive_next(deb, &member, error)) {
+	if (!deb)
+		return false;
+	while (gs_archive_next(deb, &member, error)) {
 		GsSource *content = gs_archive_content(deb);
 
 		if (!member)
 			return gs_fail_truncated(error, "the package");
-		if (!label && g_str_has_prefix(member->path, "control.tar") &&
-		    !(label = read_deb_label(content, error)))
-			return false;
+		if (!label && g_str_has_prefix(member->path, "control.tar")) {
+			label = read_deb_label(content, error);
+			if (!label)
+				return false;
+		}
 		if (label && g_str_has_prefix(member->path, "data.tar"))
 			return enter_package(level, "deb", label, error) &&
 			       gs_level_add_payload(level, content, GS_ARCHIVE_TAR,
@@ -118,14 +137,18 @@ bool gs_is_rpm(const uint8_t *data, size_t len)
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Header, headerFree, NULL)
 
-static bool read_exactly(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static bool read_exactly(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	ssize_t count = gs_source_read_full(source, buffer, len, error);
 
-	return count >= 0 && ((size_t)count == len || gs_fail_truncated(error, "the rpm header"));
+	if (count < 0)
+		return false;
+	if ((size_t)count < len)
+		return gs_fail_truncated(error, "the rpm header");
+	return true;
 }
 
-static Header read_rpm_header(GsSource *source, GError **error)
+GS_MUST_CHECK static Header read_rpm_header(GsSource *source, GError **error)
 {
 	uint32_t intro[RPM_INTRO_SIZE / 4];
 

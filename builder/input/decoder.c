@@ -9,7 +9,7 @@
 
 enum {
 	LONGEST_MAGIC = 6,
-	/* Enough for any gzip header with a file name; ISA-L cannot resume inside one. */
+	/* This holds any gzip header with a file name. ISA-L cannot resume inside a header. */
 	HEADER_ROOM = 4096,
 	MAX_WINDOW_LOG = 28,
 	XZ_THREAD_MEMORY = 64 << 20
@@ -20,15 +20,15 @@ typedef enum {
 	END,
 	DAMAGED,
 	BAD_CHECK
-} Outcome;
+} StepResult;
 
-/* A step reduces both counts by what it used. */
+/* A decoding step lowers both counts by the bytes that it consumed and produced. */
 typedef struct {
 	const uint8_t *in;
 	size_t in_left;
 	uint8_t *out;
 	size_t out_left;
-} Window;
+} Buffers;
 
 typedef struct Decoder Decoder;
 
@@ -37,7 +37,7 @@ typedef struct {
 	const char *magic;
 	size_t magic_len;
 	void (*start)(Decoder *self, const uint8_t *header);
-	Outcome (*step)(Decoder *self, Window *window);
+	StepResult (*step)(Decoder *self, Buffers *buffers);
 	void (*stop)(Decoder *self);
 } Codec;
 
@@ -47,6 +47,7 @@ struct Decoder {
 	GPtrArray *verified;
 	const Codec *codec;
 	bool running;
+	/* This names the current stream's integrity check, or is NULL if it has none. */
 	const char *check;
 	union {
 		struct inflate_state *gzip;
@@ -64,18 +65,18 @@ static void gzip_start(Decoder *self, const uint8_t *header G_GNUC_UNUSED)
 	self->check = "gzip CRC-32";
 }
 
-static Outcome gzip_step(Decoder *self, Window *window)
+static StepResult gzip_step(Decoder *self, Buffers *buffers)
 {
 	struct inflate_state *state = self->gzip;
 
-	state->next_in = (uint8_t *)window->in;
-	state->avail_in = window->in_left;
-	state->next_out = window->out;
-	state->avail_out = window->out_left;
+	state->next_in = (uint8_t *)buffers->in;
+	state->avail_in = buffers->in_left;
+	state->next_out = buffers->out;
+	state->avail_out = buffers->out_left;
 	int status = isal_inflate(state);
 
-	window->in_left = state->avail_in;
-	window->out_left = state->avail_out;
+	buffers->in_left = state->avail_in;
+	buffers->out_left = state->avail_out;
 	if (status != ISAL_DECOMP_OK)
 		return status == ISAL_INCORRECT_CHECKSUM ? BAD_CHECK : DAMAGED;
 	return state->block_state == ISAL_BLOCK_FINISH ? END : MORE;
@@ -98,16 +99,16 @@ static void xz_start(Decoder *self, const uint8_t *header)
 	self->check = header[7] == LZMA_CHECK_NONE ? NULL : "xz check";
 }
 
-static Outcome xz_step(Decoder *self, Window *window)
+static StepResult xz_step(Decoder *self, Buffers *buffers)
 {
-	self->xz.next_in = window->in;
-	self->xz.avail_in = window->in_left;
-	self->xz.next_out = window->out;
-	self->xz.avail_out = window->out_left;
+	self->xz.next_in = buffers->in;
+	self->xz.avail_in = buffers->in_left;
+	self->xz.next_out = buffers->out;
+	self->xz.avail_out = buffers->out_left;
 	lzma_ret status = lzma_code(&self->xz, LZMA_RUN);
 
-	window->in_left = self->xz.avail_in;
-	window->out_left = self->xz.avail_out;
+	buffers->in_left = self->xz.avail_in;
+	buffers->out_left = self->xz.avail_out;
 	if (status == LZMA_STREAM_END)
 		return END;
 	return status == LZMA_OK || status == LZMA_BUF_ERROR ? MORE : DAMAGED;
@@ -125,15 +126,17 @@ static void zstd_start(Decoder *self, const uint8_t *header)
 	self->check = header[4] & 4 ? "zstd checksum" : NULL;
 }
 
-static Outcome zstd_step(Decoder *self, Window *window)
+static StepResult zstd_step(Decoder *self, Buffers *buffers)
 {
-	ZSTD_inBuffer in = { window->in, window->in_left, 0 };
-	ZSTD_outBuffer out = { window->out, window->out_left, 0 };
+	ZSTD_inBuffer in = { buffers->in, buffers->in_left, 0 };
+	ZSTD_outBuffer out = { buffers->out, buffers->out_left, 0 };
 	size_t status = ZSTD_decompressStream(self->zstd, &out, &in);
 
-	window->in_left -= in.pos;
-	window->out_left -= out.pos;
-	return ZSTD_isError(status) ? DAMAGED : status == 0 ? END : MORE;
+	buffers->in_left -= in.pos;
+	buffers->out_left -= out.pos;
+	if (ZSTD_isError(status))
+		return DAMAGED;
+	return status == 0 ? END : MORE;
 }
 
 static void zstd_stop(Decoder *self)
@@ -149,17 +152,19 @@ static void bzip2_start(Decoder *self, const uint8_t *header G_GNUC_UNUSED)
 	self->check = "bzip2 CRC";
 }
 
-static Outcome bzip2_step(Decoder *self, Window *window)
+static StepResult bzip2_step(Decoder *self, Buffers *buffers)
 {
-	self->bzip2.next_in = (char *)window->in;
-	self->bzip2.avail_in = window->in_left;
-	self->bzip2.next_out = (char *)window->out;
-	self->bzip2.avail_out = window->out_left;
+	self->bzip2.next_in = (char *)buffers->in;
+	self->bzip2.avail_in = buffers->in_left;
+	self->bzip2.next_out = (char *)buffers->out;
+	self->bzip2.avail_out = buffers->out_left;
 	int status = BZ2_bzDecompress(&self->bzip2);
 
-	window->in_left = self->bzip2.avail_in;
-	window->out_left = self->bzip2.avail_out;
-	return status == BZ_OK ? MORE : status == BZ_STREAM_END ? END : DAMAGED;
+	buffers->in_left = self->bzip2.avail_in;
+	buffers->out_left = self->bzip2.avail_out;
+	if (status == BZ_STREAM_END)
+		return END;
+	return status == BZ_OK ? MORE : DAMAGED;
 }
 
 static void bzip2_stop(Decoder *self)
@@ -188,7 +193,8 @@ bool gs_is_compressed(const uint8_t *data, size_t len)
 	return find_codec(data, len) != NULL;
 }
 
-static ssize_t decoder_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t decoder_read(GsSource *source, void *buffer, size_t len,
+					  GError **error)
 {
 	Decoder *self = (Decoder *)source;
 
@@ -210,24 +216,24 @@ static ssize_t decoder_read(GsSource *source, void *buffer, size_t len, GError *
 			self->codec->start(self, in);
 			self->running = true;
 		}
-		Window window = { in, available, buffer, len };
-		Outcome outcome = self->codec->step(self, &window);
+		Buffers buffers = { in, available, buffer, len };
+		StepResult result = self->codec->step(self, &buffers);
 
-		gs_peek_stream_skip(self->from, available - window.in_left);
-		if (outcome == DAMAGED || outcome == BAD_CHECK) {
+		gs_peek_stream_skip(self->from, available - buffers.in_left);
+		if (result == DAMAGED || result == BAD_CHECK) {
 			gs_fail_damaged(error, "its %s %s", self->codec->name,
-					outcome == DAMAGED ? "is corrupt" : "fails its checksum");
+					result == DAMAGED ? "is corrupt" : "fails its checksum");
 			return -1;
 		}
-		if (outcome == END) {
+		if (result == END) {
 			self->codec->stop(self);
 			self->running = false;
 			if (self->check)
 				gs_strings_add(self->verified, self->check);
 		}
-		if (window.out_left < len)
-			return len - window.out_left;
-		if (outcome == MORE && available == 0)
+		if (buffers.out_left < len)
+			return len - buffers.out_left;
+		if (result == MORE && available == 0)
 			break;
 	}
 	gs_fail_truncated(error, self->codec->name);

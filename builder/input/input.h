@@ -1,11 +1,14 @@
-/* Streams the members of a download, nested containers included. Nothing is run or unpacked. */
+/*
+ * This module streams the members of a download, including those of nested containers, to a
+ * visitor. Nothing is run, and nothing is unpacked to disk.
+ */
 #pragma once
 
 #include "builder/base/digest.h"
 #include "builder/base/progress.h"
 #include "builder/input/nesting.h"
 
-/* Each is far above any real download. docs/downloads.md states them. */
+/* These limits are far above any real download. docs/downloads.md states them. */
 enum {
 	GS_MAX_NESTING = 8,
 	GS_MAX_MEMBERS = 250000,
@@ -23,50 +26,59 @@ typedef enum {
 } GsFileType;
 
 typedef struct {
-	/* Relative and clean: no empty, "." or ".." part, no control character, no final slash. */
+	/*
+	 * The path is relative and clean: it has no empty, "." or ".." part, no control character
+	 * and no final slash.
+	 */
 	const char *path;
 	GsFileType type;
 	uint32_t mode;
 	uint64_t size;
-	/* A symlink's target as written, or the clean path of the earlier member a hard link
-	 * shares. */
+	/*
+	 * This is a symlink's target as written, or the clean path of a hard link's earlier member.
+	 */
 	const char *link;
 } GsInputMember;
 
 typedef struct {
-	/* The download's file name, or the member's path in the enclosing container. */
+	/* This is the download's file name, or the member's path in the enclosing container. */
 	const char *name;
-	/* driver-runfile, makeself, tar, zip, deb, rpm or folder */
+	/* The format is driver-runfile, makeself, tar, zip, deb, rpm or folder. */
 	const char *format;
-	/* A runfile's label, or "NAME VERSION ARCHITECTURE" of a deb or rpm; else empty. */
+	/* This is a runfile's label, "NAME VERSION ARCHITECTURE" for a deb or rpm, or empty. */
 	const char *label;
 } GsInputContainer;
 
 /* A nested container is entered and left between two members of the one around it. */
 typedef struct GsInputVisitor GsInputVisitor;
 struct GsInputVisitor {
-	bool (*enter)(GsInputVisitor *self, const GsInputContainer *container, GError **error);
+	GS_MUST_CHECK bool (*enter)(GsInputVisitor *self, const GsInputContainer *container,
+				    GError **error);
 	/* For GS_FILE, `content` yields exactly member->size bytes or fails; else it is NULL. */
-	bool (*member)(GsInputVisitor *self, const GsInputMember *member, GsSource *content,
-		       GError **error);
+	GS_MUST_CHECK bool (*member)(GsInputVisitor *self, const GsInputMember *member,
+				     GsSource *content, GError **error);
 	/* `verified` names the checks that passed, such as "MD5, gzip CRC-32". */
-	bool (*leave)(GsInputVisitor *self, const char *verified, GError **error);
+	GS_MUST_CHECK bool (*leave)(GsInputVisitor *self, const char *verified, GError **error);
 };
 
 typedef struct {
-	/* Of the whole file; for a folder, of its members' paths, links and contents. */
+	/* The digest covers the whole file or, for a folder, its paths, links and contents. */
 	char sha256[GS_SHA256_SIZE];
 	uint64_t size;
 } GsInputIdentity;
 
 /*
- * Reads a file or an unpacked folder once, from start to end, and advances the reporter by the
- * bytes read from disk. What is no container at all fails with GS_ERROR_UNRECOGNISED. Messages name
- * the cause and any nested member; the caller adds `path`.
+ * Reads a file or an unpacked folder once, from start to end, and advances `progress` by the bytes
+ * read from disk. `patterns` decide which members are opened as containers. A file that is not a
+ * container fails with GS_ERROR_UNRECOGNISED. Messages name the cause and any nested member; the
+ * caller adds `path`.
  */
 GS_MUST_CHECK bool gs_input_read(const char *path, const GsNestingPatterns *patterns,
 				 GsInputVisitor *visitor, GsProgress *progress,
 				 GsInputIdentity *identity, GError **error);
 
-/* `prefix` (clean, maybe empty) and `name` as one clean path. Refuses a name that could escape. */
+/*
+ * Joins `prefix`, which is clean or empty, and `name` into a new clean path. Fails if the name
+ * could lead out of its folder, or is not fit for a package.
+ */
 GS_MUST_CHECK char *gs_input_clean_path(const char *prefix, const char *name, GError **error);

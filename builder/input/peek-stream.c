@@ -18,7 +18,7 @@ bool gs_fail_damaged(GError **error, const char *format, ...)
 		       cause);
 }
 
-static ssize_t stream_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t stream_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	GsPeekStream *self = (GsPeekStream *)source;
 	ssize_t count = MIN(len, self->end - self->start);
@@ -104,7 +104,7 @@ typedef struct {
 	uint64_t left;
 } Slice;
 
-static ssize_t slice_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t slice_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	Slice *self = (Slice *)source;
 
@@ -139,7 +139,7 @@ enum {
 };
 
 typedef struct {
-	/* 0 at the end, -1 with an error. */
+	/* This is 0 at the end of the stream, and -1 if `error` is set. */
 	ssize_t len;
 	size_t taken;
 	GError *error;
@@ -155,7 +155,7 @@ typedef struct {
 	Chunk *chunks[CHUNK_COUNT];
 } ReadAhead;
 
-/* The filter itself, in the queue of empty chunks, asks the thread to stop. */
+/* Runs on the thread until the stream ends, or the ReadAhead itself is queued as a stop signal. */
 static void *fill_chunks(void *data)
 {
 	ReadAhead *self = data;
@@ -170,7 +170,7 @@ static void *fill_chunks(void *data)
 	return NULL;
 }
 
-static ssize_t ahead_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t ahead_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	ReadAhead *self = (ReadAhead *)source;
 

@@ -1,11 +1,14 @@
-/* Self-extracting shell archives: makeself 2.x, and the drivers' fork of makeself 1.6. */
+/*
+ * This file reads self-extracting shell archives: makeself 2.x, and the fork of makeself 1.6 that
+ * driver runfiles use. The script is searched for its variables, and never run.
+ */
 #include "builder/base/text.h"
 #include "builder/input/checksum-filter.h"
 #include "builder/input/walk.h"
 
 enum {
 	MAX_SEGMENTS = 16,
-	/* The script, with a driver's decompressor. */
+	/* The header is the script and, in a driver, its decompression program. */
 	MAX_HEADER_SIZE = 16 << 20
 };
 
@@ -16,8 +19,8 @@ bool gs_is_runfile(const uint8_t *data, size_t len)
 	       memmem(data, len, "\nCRCsum=", 8) && memmem(data, len, "\nMD5=", 5);
 }
 
-/* The first group of the first match, or NULL. */
-static char *find(const char *script, const char *pattern)
+/* Returns the first group of the pattern's first match, or NULL. */
+static char *find_in_script(const char *script, const char *pattern)
 {
 	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
@@ -25,33 +28,41 @@ static char *find(const char *script, const char *pattern)
 	return g_regex_match(regex, script, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* The first assignment counts: the script assigns some names again. Safe to print. */
-static char *variable(const char *script, const char *name)
+/*
+ * Returns a variable's value, safe to print, or NULL. The first assignment counts, because the
+ * script assigns some names again.
+ */
+static char *script_variable(const char *script, const char *name)
 {
 	g_autofree char *pattern = g_strdup_printf("^%s=\"?([^\"\n]{0,2000})", name);
-	g_autofree char *value = find(script, pattern);
+	g_autofree char *value = find_in_script(script, pattern);
 
 	return value ? gs_text_printable(value) : NULL;
 }
 
-/* 0 when it is missing. */
-static uint64_t number(const char *script, const char *pattern)
+/* Returns the number in the pattern's first group, or 0 if there is no match. */
+static uint64_t script_number(const char *script, const char *pattern)
 {
-	g_autofree char *digits = find(script, pattern);
+	g_autofree char *digits = find_in_script(script, pattern);
 
 	return digits ? g_ascii_strtoull(digits, NULL, 10) : 0;
 }
 
-/* Counts line feeds, not lines of text: a driver's header ends with a program. */
-static bool skip_lines(GsPeekStream *stream, uint64_t count, GsChecksumFilter *checksums,
-		       GError **error)
+/*
+ * Skips `count` line feeds, adding the bytes to `checksums` unless it is NULL. The lines need not
+ * be text, as a driver's header ends with a program.
+ */
+GS_MUST_CHECK static bool skip_lines(GsPeekStream *stream, uint64_t count,
+				     GsChecksumFilter *checksums, GError **error)
 {
 	while (count > 0) {
 		const uint8_t *data;
 		ssize_t len = gs_peek_stream_peek(stream, 1, &data, error);
 
-		if (len <= 0)
-			return len == 0 && gs_fail_truncated(error, "its header");
+		if (len < 0)
+			return false;
+		if (len == 0)
+			return gs_fail_truncated(error, "its header");
 		if (stream->position > MAX_HEADER_SIZE)
 			return gs_fail_damaged(error, "its header does not end");
 		const uint8_t *end = memchr(data, '\n', len);
@@ -68,8 +79,8 @@ static bool skip_lines(GsPeekStream *stream, uint64_t count, GsChecksumFilter *c
 }
 
 /* The checksums are taken on a thread of their own, since MD5 costs as much as inflating. */
-static bool read_summed(const GsLevel *level, GsChecksumFilter *checksums, GsNesting nesting,
-			GError **error)
+GS_MUST_CHECK static bool read_checked_payload(const GsLevel *level, GsChecksumFilter *checksums,
+					       GsNesting nesting, GError **error)
 {
 	g_autoptr(GsSource) ahead = gs_source_new_read_ahead(gs_checksum_filter_source(checksums));
 
@@ -77,17 +88,17 @@ static bool read_summed(const GsLevel *level, GsChecksumFilter *checksums, GsNes
 	       gs_checksum_filter_check(checksums, level->verified, error);
 }
 
-static bool read_driver(const GsLevel *level, GsPeekStream *stream, const char *script,
-			GError **error)
+GS_MUST_CHECK static bool read_driver(const GsLevel *level, GsPeekStream *stream,
+				      const char *script, GError **error)
 {
-	g_autofree char *architecture = variable(script, "TARGET_ARCH");
-	g_autofree char *crc = variable(script, "CRCsum");
-	g_autofree char *md5 = variable(script, "MD5");
-	g_autofree char *label = variable(script, "label");
+	g_autofree char *architecture = script_variable(script, "TARGET_ARCH");
+	g_autofree char *crc = script_variable(script, "CRCsum");
+	g_autofree char *md5 = script_variable(script, "MD5");
+	g_autofree char *label = script_variable(script, "label");
 	g_autoptr(GsChecksumFilter) checksums = gs_checksum_filter_new(&stream->source);
-	uint64_t payload_line = number(script, "^skip=(\\d{1,9})$");
-	uint64_t program_line = number(script, "^skip_decompress=(\\d{1,9})$");
-	uint64_t summed_line = number(script, "tail (?:-n *)?\\+(\\d{1,9}) [^\n]*cksum");
+	uint64_t payload_line = script_number(script, "^skip=(\\d{1,9})$");
+	uint64_t program_line = script_number(script, "^skip_decompress=(\\d{1,9})$");
+	uint64_t summed_line = script_number(script, "tail (?:-n *)?\\+(\\d{1,9}) [^\n]*cksum");
 
 	if (summed_line == 0)
 		summed_line = program_line ? 4 : 6;
@@ -97,33 +108,34 @@ static bool read_driver(const GsLevel *level, GsPeekStream *stream, const char *
 			       architecture);
 	if (payload_line < summed_line ||
 	    (program_line &&
-	     payload_line != program_line + number(script, "^size_decompress=(\\d{1,9})$")))
+	     payload_line != program_line + script_number(script, "^size_decompress=(\\d{1,9})$")))
 		return gs_fail_damaged(error, "the line counts in its header disagree");
 	gs_checksum_filter_expect(checksums, GS_CHECKSUM_CKSUM, crc);
 	gs_checksum_filter_expect(checksums, GS_CHECKSUM_MD5, md5);
 	return skip_lines(stream, summed_line - 1, NULL, error) &&
 	       skip_lines(stream, payload_line - summed_line, checksums, error) &&
 	       gs_level_enter(level, "driver-runfile", label, error) &&
-	       read_summed(level, checksums, GS_NEST_NOTHING, error) &&
+	       read_checked_payload(level, checksums, GS_NEST_NOTHING, error) &&
 	       gs_level_leave(level, error);
 }
 
-/* makeself has one word for each segment. */
-static char *word_of(const char *script, const char *name, size_t index)
+/* Returns one word of a variable, or NULL. makeself's variables have a word for each segment. */
+static char *variable_word(const char *script, const char *name, size_t index)
 {
-	g_autofree char *value = variable(script, name);
+	g_autofree char *value = script_variable(script, name);
 	g_autoptr(GPtrArray) words = gs_text_words(value ? value : "");
 
 	return index < words->len ? g_strdup(words->pdata[index]) : NULL;
 }
 
-static bool check_room(const GsPeekStream *stream, uint64_t size, GError **error)
+GS_MUST_CHECK static bool check_bytes_remain(const GsPeekStream *stream, uint64_t size,
+					     GError **error)
 {
 	if (stream->size == GS_UNKNOWN_SIZE || size <= stream->size - stream->position)
 		return true;
 	uint64_t missing = size - (stream->size - stream->position);
 
-	/* CR LF occurs once in 65536 bytes of compressed data. */
+	/* Turning CR LF into LF loses about one byte in 65536 of compressed data. */
 	return gs_fail(error, GS_ERROR_BAD_INPUT,
 		       "the download is incomplete: it is truncated to %" G_GUINT64_FORMAT
 		       " of %" G_GUINT64_FORMAT " bytes%s; fetch it again",
@@ -131,8 +143,9 @@ static bool check_room(const GsPeekStream *stream, uint64_t size, GError **error
 		       missing <= size / 32768 ? ", perhaps by a conversion of line ends" : "");
 }
 
-static bool read_segment(const GsLevel *level, GsPeekStream *stream, const char *script,
-			 size_t index, const char *size_text, GError **error)
+GS_MUST_CHECK static bool read_segment(const GsLevel *level, GsPeekStream *stream,
+				       const char *script, size_t index, const char *size_text,
+				       GError **error)
 {
 	static const char *const names[GS_CHECKSUM_COUNT] = { "CRCsum", "MD5", "SHA" };
 	guint64 size;
@@ -143,34 +156,34 @@ static bool read_segment(const GsLevel *level, GsPeekStream *stream, const char 
 	g_autoptr(GsChecksumFilter) checksums = gs_checksum_filter_new(slice);
 
 	for (int kind = 0; kind < GS_CHECKSUM_COUNT; kind++) {
-		g_autofree char *recorded = word_of(script, names[kind], index);
+		g_autofree char *recorded = variable_word(script, names[kind], index);
 
 		gs_checksum_filter_expect(checksums, kind, recorded);
 	}
-	return check_room(stream, size, error) &&
-	       read_summed(level, checksums, GS_NEST_DOWNLOADS, error);
+	return check_bytes_remain(stream, size, error) &&
+	       read_checked_payload(level, checksums, GS_NEST_DOWNLOADS, error);
 }
 
-static bool read_makeself(const GsLevel *level, GsPeekStream *stream, const char *script,
-			  GError **error)
+GS_MUST_CHECK static bool read_makeself(const GsLevel *level, GsPeekStream *stream,
+					const char *script, GError **error)
 {
-	g_autofree char *label = variable(script, "label");
-	uint64_t lines = number(script, "^skip=\"?(\\d{1,9})");
-	uint64_t next_line = number(script, "OLDSKIP=(\\d{1,9})");
+	g_autofree char *label = script_variable(script, "label");
+	uint64_t lines = script_number(script, "^skip=\"?(\\d{1,9})");
+	uint64_t next_line = script_number(script, "OLDSKIP=(\\d{1,9})");
 
 	if (lines == 0)
-		lines = number(script, "offset=[^\n]{0,20}head +-(?:n +)?(\\d{1,9})");
+		lines = script_number(script, "offset=[^\n]{0,20}head +-(?:n +)?(\\d{1,9})");
+	if (lines == 0 && strlen(script) == stream->size)
+		return gs_fail_truncated(error, "its header");
 	if (lines == 0)
-		return strlen(script) == stream->size
-			       ? gs_fail_truncated(error, "its header")
-			       : gs_fail_damaged(error, "its header does not give its own length");
+		return gs_fail_damaged(error, "its header does not give its own length");
 	if (next_line && next_line != lines + 1)
 		return gs_fail_damaged(error, "the line counts in its header disagree");
 	if (!skip_lines(stream, lines, NULL, error) ||
 	    !gs_level_enter(level, "makeself", label, error))
 		return false;
 	for (size_t index = 0; index < MAX_SEGMENTS; index++) {
-		g_autofree char *size = word_of(script, "filesizes", index);
+		g_autofree char *size = variable_word(script, "filesizes", index);
 
 		if (!size && index > 0)
 			return gs_level_leave(level, error);
@@ -188,7 +201,9 @@ bool gs_runfile_read(const GsLevel *level, GsPeekStream *stream, GError **error)
 
 	if (len < 0)
 		return false;
-	/* Up to the first NUL, which every kind of payload has among its first bytes. */
+	/*
+	 * The copy stops at the first NUL, which every kind of payload has among its first bytes.
+	 */
 	g_autofree char *script = g_strndup((const char *)data, len);
 
 	if (script[0] != '#' || script[strcspn(script, "\r\n")] == '\r')
@@ -200,7 +215,7 @@ bool gs_runfile_read(const GsLevel *level, GsPeekStream *stream, GError **error)
 		return read_makeself(level, stream, script, error);
 	if (strstr(script, "\nskip="))
 		return read_driver(level, stream, script, error);
-	return (size_t)len == strlen(script)
-		       ? gs_fail_truncated(error, "its header")
-		       : gs_fail_damaged(error, "its header has neither filesizes= nor skip=");
+	if ((size_t)len == strlen(script))
+		return gs_fail_truncated(error, "its header");
+	return gs_fail_damaged(error, "its header has neither filesizes= nor skip=");
 }

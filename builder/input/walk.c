@@ -5,7 +5,7 @@
 #include "builder/input/decoder.h"
 
 enum {
-	/* tar pads its end, to 10 KiB as a rule. */
+	/* This much may follow an archive's end. tar pads its output, as a rule to 10 KiB. */
 	MAX_PADDING = 64 << 20,
 	TAR_MAGIC_OFFSET = 257
 };
@@ -23,10 +23,10 @@ bool gs_level_enter(const GsLevel *level, const char *format, const char *label,
 	if (!level->name)
 		return true;
 	g_autofree char *name = gs_text_printable(level->name);
-	g_autofree char *shown = gs_text_printable(label ? label : "");
+	g_autofree char *printable_label = gs_text_printable(label ? label : "");
 	GsInputVisitor *visitor = level->walk->visitor;
 
-	return visitor->enter(visitor, &(GsInputContainer){ name, format, shown }, error);
+	return visitor->enter(visitor, &(GsInputContainer){ name, format, printable_label }, error);
 }
 
 bool gs_level_leave(const GsLevel *level, GError **error)
@@ -40,12 +40,12 @@ bool gs_level_leave(const GsLevel *level, GError **error)
 static bool refuse_name(const char *name, const char *fault, GError **error)
 {
 	g_autofree char *start = g_strndup(name, 200);
-	g_autofree char *shown = gs_text_printable(start);
+	g_autofree char *printable = gs_text_printable(start);
 
-	return gs_fail(error, GS_ERROR_BAD_INPUT, "the name \"%s\" in it %s", shown, fault);
+	return gs_fail(error, GS_ERROR_BAD_INPUT, "the name \"%s\" in it %s", printable, fault);
 }
 
-static bool check_text(const char *name, GError **error)
+GS_MUST_CHECK static bool check_text(const char *name, GError **error)
 {
 	if (strlen(name) > GS_MAX_PATH_LENGTH)
 		return refuse_name(name, "is past the limit of 1024 bytes", error);
@@ -59,18 +59,22 @@ static bool check_text(const char *name, GError **error)
 
 char *gs_input_clean_path(const char *prefix, const char *name, GError **error)
 {
-	if (!check_text(name, error) ||
-	    (name[0] == '/' && !refuse_name(name, "is an absolute path", error)))
+	if (!check_text(name, error))
 		return NULL;
+	if (name[0] == '/') {
+		refuse_name(name, "is an absolute path", error);
+		return NULL;
+	}
 	g_auto(GStrv) parts = g_strsplit(name, "/", -1);
 	g_autoptr(GString) path = g_string_new(prefix);
 
 	for (char **part = parts; *part; part++) {
-		if (g_str_equal(*part, "..") || strlen(*part) > NAME_MAX) {
-			refuse_name(name,
-				    (*part)[2] ? "has a part of more than 255 bytes"
-					       : "leaves its folder through \"..\"",
-				    error);
+		if (g_str_equal(*part, "..")) {
+			refuse_name(name, "leaves its folder through \"..\"", error);
+			return NULL;
+		}
+		if (strlen(*part) > NAME_MAX) {
+			refuse_name(name, "has a part of more than 255 bytes", error);
 			return NULL;
 		}
 		if (**part && !g_str_equal(*part, "."))
@@ -105,8 +109,8 @@ static bool is_nested(const GsWalk *walk, GsNesting nesting, const char *path, c
 	}
 }
 
-static bool add_file(const GsLevel *level, const GsInputMember *member, GsSource *content,
-		     GsNesting nesting, GError **error)
+GS_MUST_CHECK static bool add_file(const GsLevel *level, const GsInputMember *member,
+				   GsSource *content, GsNesting nesting, GError **error)
 {
 	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(content, member->size);
 	GsInputVisitor *visitor = level->walk->visitor;
@@ -137,7 +141,7 @@ bool gs_level_add(const GsLevel *level, const GsInputMember *member, GsSource *c
 {
 	GsWalk *walk = level->walk;
 	g_autofree char *path = gs_input_clean_path(level->prefix, member->path, error);
-	g_autofree char *shared = NULL;
+	g_autofree char *target = NULL;
 	GsInputMember clean = *member;
 
 	if (!path)
@@ -159,9 +163,12 @@ bool gs_level_add(const GsLevel *level, const GsInputMember *member, GsSource *c
 		return false;
 	if (member->type == GS_SYMLINK && !member->link[0])
 		return refuse_name(path, "is a link to nothing", error);
-	if (member->type == GS_HARDLINK &&
-	    !(clean.link = shared = gs_input_clean_path(level->prefix, member->link, error)))
-		return false;
+	if (member->type == GS_HARDLINK) {
+		target = gs_input_clean_path(level->prefix, member->link, error);
+		if (!target)
+			return false;
+		clean.link = target;
+	}
 	return walk->visitor->member(walk->visitor, &clean, NULL, error);
 }
 
@@ -183,14 +190,20 @@ bool gs_level_add_payload(const GsLevel *level, GsSource *from, GsArchiveKind ki
 {
 	g_autoptr(GsPeekStream) stream = gs_peek_stream_new(from, GS_UNKNOWN_SIZE);
 	g_autoptr(GsSource) plain = gs_decoder_new(stream, level->verified, error);
-	g_autoptr(GsArchive) archive = plain ? gs_archive_open(plain, kind, error) : NULL;
 
-	return archive && gs_level_add_all(level, archive, nesting, error) &&
+	if (!plain)
+		return false;
+
+	g_autoptr(GsArchive) archive = gs_archive_open(plain, kind, error);
+
+	if (!archive)
+		return false;
+	return gs_level_add_all(level, archive, nesting, error) &&
 	       gs_source_drain(plain, MAX_PADDING, error) &&
 	       gs_source_drain(from, MAX_PADDING, error);
 }
 
-static bool read_tar(const GsLevel *level, GsPeekStream *stream, GError **error)
+GS_MUST_CHECK static bool read_tar(const GsLevel *level, GsPeekStream *stream, GError **error)
 {
 	return gs_level_enter(level, "tar", NULL, error) &&
 	       gs_level_add_payload(level, &stream->source, GS_ARCHIVE_TAR,
@@ -198,15 +211,20 @@ static bool read_tar(const GsLevel *level, GsPeekStream *stream, GError **error)
 	       gs_level_leave(level, error);
 }
 
-static bool read_compressed(const GsLevel *level, GsPeekStream *stream, GError **error)
+GS_MUST_CHECK static bool read_compressed(const GsLevel *level, GsPeekStream *stream,
+					  GError **error)
 {
 	g_autoptr(GsSource) plain = gs_decoder_new(stream, level->verified, error);
-	g_autoptr(GsPeekStream) inner = plain ? gs_peek_stream_new(plain, GS_UNKNOWN_SIZE) : NULL;
 
-	return inner && gs_container_read(level, inner, error);
+	if (!plain)
+		return false;
+
+	g_autoptr(GsPeekStream) inner = gs_peek_stream_new(plain, GS_UNKNOWN_SIZE);
+
+	return gs_container_read(level, inner, error);
 }
 
-static const char *describe_stranger(const uint8_t *data, size_t len)
+static const char *describe_unrecognised(const uint8_t *data, size_t len)
 {
 	g_autofree char *text = g_ascii_strdown((const char *)data, MIN(len, 512));
 
@@ -251,5 +269,5 @@ bool gs_container_read(const GsLevel *level, GsPeekStream *stream, GError **erro
 		return gs_fail(
 			error, GS_ERROR_FOREIGN,
 			"it is a Windows installer or program; fetch the download for Linux");
-	return gs_fail(error, GS_ERROR_UNRECOGNISED, "%s", describe_stranger(data, len));
+	return gs_fail(error, GS_ERROR_UNRECOGNISED, "%s", describe_unrecognised(data, len));
 }

@@ -1,19 +1,23 @@
-/* What the readers of the container formats share. */
+/*
+ * This module walks a download's nested containers. It picks the reader for each format, and checks
+ * the names and limits of every member before the visitor gets it.
+ */
 #pragma once
 
 #include "builder/input/archive.h"
 
-/* One download's reading. */
+/* A walk holds the state of reading one download. */
 typedef struct {
 	const GsNestingPatterns *patterns;
 	GsInputVisitor *visitor;
-	/* The containers and layers of compression around the current place. */
+	/* This counts the containers and layers of compression around the current position. */
 	unsigned depth;
 	uint64_t member_count;
+	/* Members may expand to this many more bytes. */
 	uint64_t bytes_left;
 } GsWalk;
 
-/* Which members are containers to read, rather than files to keep. */
+/* A reader says with this which of its members are containers to open, rather than files. */
 typedef enum {
 	GS_NEST_NOTHING,
 	/* Runfiles are opened, and archives whose path matches GS_PATTERN_ARCHIVE. */
@@ -25,33 +29,36 @@ typedef enum {
 	GS_NEST_PACKAGES,
 	/* The same debs and rpms are opened, but each becomes a container of its own. */
 	GS_NEST_SEPARATE_PACKAGES,
-	/* The two tar files of a .conda archive, whose members appear at the top. */
+	/* The two tar files of a .conda archive are opened, and their members appear at the top. */
 	GS_NEST_CONDA,
 } GsNesting;
 
-/* The container that members go to. */
+/* A level stands for one open container, to which a reader adds members. */
 typedef struct {
 	GsWalk *walk;
-	/* NULL for one whose members join the enclosing container's. */
+	/* The name is NULL if the members join those of the enclosing container. */
 	const char *name;
-	/* Put before each member's path. */
+	/* This is put before each member's path. */
 	const char *prefix;
-	/* Strings: the checks that passed. */
+	/* These strings name the checks that passed. */
 	GPtrArray *verified;
 } GsLevel;
 
+/* Borrows the patterns and the visitor. The download's size sets the limit of expansion. */
 GsWalk gs_walk_start(const GsNestingPatterns *patterns, GsInputVisitor *visitor,
 		     uint64_t download_size);
 
+/* These tell the visitor that a container begins and ends, unless the level has no name. */
 GS_MUST_CHECK bool gs_level_enter(const GsLevel *level, const char *format, const char *label,
 				  GError **error);
 GS_MUST_CHECK bool gs_level_leave(const GsLevel *level, GError **error);
 /* Cleans the member's names, applies the limits and hands it to the visitor or a reader. */
 GS_MUST_CHECK bool gs_level_add(const GsLevel *level, const GsInputMember *member,
 				GsSource *content, GsNesting nesting, GError **error);
+/* Calls gs_level_add() for each member of the archive. */
 GS_MUST_CHECK bool gs_level_add_all(const GsLevel *level, GsArchive *archive, GsNesting nesting,
 				    GError **error);
-/* The same for an archive that may be compressed. Reads `from` to its end. */
+/* Adds the members of an archive that may be compressed, and reads `from` to its end. */
 GS_MUST_CHECK bool gs_level_add_payload(const GsLevel *level, GsSource *from, GsArchiveKind kind,
 					GsNesting nesting, GError **error);
 

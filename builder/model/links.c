@@ -2,7 +2,7 @@
 
 #include "builder/base/array.h"
 
-/* As in Linux. */
+/* Linux follows the same number of links. */
 enum {
 	MAX_CHAIN = 40
 };
@@ -52,7 +52,7 @@ static int compare_originals(const GsMove *a, const GsMove *b)
 	return strcmp(a->original->path, b->original->path);
 }
 
-/* The index of the first move whose original path is not before `path`. */
+/* Returns the index of the first move whose original path does not sort before `path`. */
 static unsigned lower_bound(const GPtrArray *sorted, const char *path)
 {
 	unsigned low = 0;
@@ -69,8 +69,9 @@ static unsigned lower_bound(const GPtrArray *sorted, const char *path)
 }
 
 /*
- * Where the entry at `old` went. A manifest has the same path for each architecture, so the one
- * that landed nearest to the link counts. Sets *existed if there was any.
+ * Returns the new path of the entry that was at `old`, or NULL. A manifest has the same path for
+ * each architecture, so the entry that was placed nearest to the link counts. Sets *existed if
+ * there was any such entry.
  */
 static char *new_file_path(const GPtrArray *sorted, const char *old, const char *link_path,
 			   bool *existed)
@@ -88,7 +89,10 @@ static char *new_file_path(const GPtrArray *sorted, const char *old, const char 
 	return g_strdup(best);
 }
 
-/* Where the folder `old` went, going by the first entry that kept its place within it. */
+/*
+ * Returns the new path of the folder `old`, or NULL. The first entry that kept its relative path
+ * within the folder decides.
+ */
 static char *new_folder_path(const GPtrArray *sorted, const char *old, bool *existed)
 {
 	g_autofree char *prefix = g_strconcat(old, "/", NULL);
@@ -116,7 +120,7 @@ static unsigned count_folders(const char *path)
 	return count;
 }
 
-static bool mend(GsMove *move, const GPtrArray *sorted, GError **error)
+GS_MUST_CHECK static bool retarget_link(GsMove *move, const GPtrArray *sorted, GError **error)
 {
 	const GsEntry *original = move->original;
 	GsEntry *link = move->placed;
@@ -165,7 +169,7 @@ bool gs_links_mend(GArray *moves, GError **error)
 		gs_array_foreach (GsMove, move, sorted) {
 			if (!move->placed || move->placed->type != GS_SYMLINK)
 				continue;
-			if (!mend(move, sorted, error))
+			if (!retarget_link(move, sorted, error))
 				return false;
 			dropped_one |= !move->placed;
 		}

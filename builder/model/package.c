@@ -51,7 +51,7 @@ static char *take_span(const char **text, const char *accepted)
 	return span;
 }
 
-static GsRelation *parse_choices(const char *text)
+GS_MUST_CHECK static GsRelation *parse_choices(const char *text)
 {
 	g_autoptr(GsRelation) relation = g_new0(GsRelation, 1);
 
@@ -73,8 +73,9 @@ static GsRelation *parse_choices(const char *text)
 	}
 	if (*text == '|')
 		relation->alternative = parse_choices(text + 1);
-	return *relation->name && (!*text || relation->alternative) ? g_steal_pointer(&relation)
-								    : NULL;
+	if (!*relation->name || (*text && !relation->alternative))
+		return NULL;
+	return g_steal_pointer(&relation);
 }
 
 GsRelation *gs_relation_parse(const char *text, GError **error)
@@ -224,13 +225,13 @@ void gs_group_set_content_hash(GsGroup *group)
 GPtrArray *gs_group_contents(const GsGroup *group)
 {
 	GPtrArray *contents = gs_array_new(g_free);
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
 		gs_array_foreach (const GsPackage, package, group->packages[format])
 			gs_array_foreach (GsFile, file, package->files)
 				if (file->type == GS_FILE && !file->generated &&
-				    g_hash_table_add(seen, file->sha256))
+				    g_hash_table_add(added, file->sha256))
 					g_ptr_array_add(contents, g_strdup(file->sha256));
 	return contents;
 }

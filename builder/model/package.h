@@ -1,4 +1,7 @@
-/* What the plan produces: packages as plain data, ready for either format's writer. */
+/*
+ * These types describe planned packages and their groups as plain data, which the deb and rpm
+ * writers turn into files.
+ */
 #pragma once
 
 #include "builder/store/listing.h"
@@ -10,18 +13,18 @@ typedef enum {
 } GsFormat;
 
 typedef struct {
-	/* Absolute. */
+	/* The path is absolute. */
 	char *path;
 	GsFileType type;
 	uint32_t mode;
 	char *link;
-	/* For `inspect`: where it came from, or NULL. */
+	/* `inspect` shows this as the place that the file came from. It may be NULL. */
 	char *origin;
 	uint64_t size;
 	char sha256[GS_SHA256_SIZE];
-	/* Content that the plan made; NULL when it is in the store. */
+	/* This holds content that the plan generated. It is NULL if the content is in the store. */
 	GBytes *generated;
-	/* An administrator's edits survive upgrades. */
+	/* An administrator's edits to a configuration file survive upgrades. */
 	bool is_config;
 	bool is_licence;
 } GsFile;
@@ -33,11 +36,11 @@ typedef enum {
 	GS_ANY_VERSION,
 	GS_LESS,
 	GS_AT_MOST,
-	/* Any release of that version. */
+	/* This matches any release of the version. */
 	GS_EQUAL,
 	GS_AT_LEAST,
 	GS_GREATER,
-	/* The version and release of the package that says so. */
+	/* This matches the version and release of the package that has the relation. */
 	GS_SAME_BUILD,
 } GsComparison;
 
@@ -66,7 +69,7 @@ typedef enum {
 	GS_AFTER_INSTALL,
 	GS_BEFORE_REMOVE,
 	GS_AFTER_REMOVE,
-	/* rpm's %posttrans; deb has no such script. */
+	/* This is rpm's %posttrans. A deb has no such script. */
 	GS_AFTER_TRANSACTION,
 	GS_PHASE_COUNT,
 } GsPhase;
@@ -78,41 +81,42 @@ typedef struct {
 	char *licence_name;
 	char *maintainer;
 	char *section;
-	/* The word under which its recipe offers it to the stacks of its series, or NULL. */
+	/* Its recipe offers the package to the stacks of its series under this word, if any. */
 	char *offer;
-	/* GsFile, sorted by path, with the folders it owns. */
+	/* The files (GsFile) are sorted by path, and include the folders that the package owns. */
 	GPtrArray *files;
-	/* GsRelation */
+	/* Each kind has an array of GsRelation. */
 	GPtrArray *relations[GS_RELATION_KIND_COUNT];
-	/* Whole scripts, or NULL. */
+	/* Each phase has a complete script, or NULL. */
 	char *scripts[GS_PHASE_COUNT];
-	/* Strings: the lines of dpkg's triggers file. */
+	/* These strings are the lines of dpkg's triggers file. */
 	GPtrArray *triggers;
-	/* Strings: what the repository's catalog says of this package. */
+	/* These strings are the package's lines in the repository's catalog. */
 	GPtrArray *catalog;
 } GsPackage;
 
-/* Packages that are built, numbered and withdrawn together, like those of one source package. */
+/* A group's packages are built, numbered and withdrawn together, as a source package's are. */
 typedef struct {
 	char *name;
 	char *version;
 	char *product;
-	/* GsPackage: the same names in the same order for each format. */
+	/* Each format has an array of GsPackage, with the same names in the same order. */
 	GPtrArray *packages[GS_FORMAT_COUNT];
-	/* Strings: the ids of the downloads it is made from. */
+	/* These strings are the ids of the downloads that the group is made from. */
 	GPtrArray *downloads;
-	/* GsDropped: what the product's rules left out. */
+	/* These (GsDropped) are the files that the product's rules left out. */
 	GPtrArray *dropped;
-	/* A SHA-256 of all that its packages hold and say, but not of time, codec or key. */
+	/* This SHA-256 covers the packages' files and metadata, but not the time, codec or key. */
 	char content_hash[GS_SHA256_SIZE];
 } GsGroup;
 
+/* This records a file that was left out, and the rule that did so. */
 typedef struct {
 	char *path;
 	char *rule;
 } GsDropped;
 
-/* The names that recipes use. */
+/* Recipes use these names for the values of the enums. */
 extern const char *const gs_format_names[GS_FORMAT_COUNT];
 extern const char *const gs_relation_kind_names[GS_RELATION_KIND_COUNT];
 extern const char *const gs_phase_names[GS_PHASE_COUNT];
@@ -121,8 +125,9 @@ void gs_file_free(GsFile *file);
 void gs_dropped_add(GPtrArray *dropped, const char *path, const char *rule);
 void gs_dropped_free(GsDropped *dropped);
 
-/* "name", "name >= 1.2", "name = this" or "a | b". */
+/* Parses "name", "name >= 1.2", "name = this" or "a | b". */
 GS_MUST_CHECK GsRelation *gs_relation_parse(const char *text, GError **error);
+/* Returns the relation as a new string, in the form that gs_relation_parse() reads. */
 char *gs_relation_text(const GsRelation *relation);
 void gs_relation_free(GsRelation *relation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsRelation, gs_relation_free)
@@ -135,6 +140,7 @@ GsGroup *gs_group_new(const char *name, const char *version, const char *product
 void gs_group_free(GsGroup *group);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsGroup, gs_group_free)
 
+/* Computes content_hash. Call it once the group's packages are complete. */
 void gs_group_set_content_hash(GsGroup *group);
-/* Strings: the SHA-256 of each stored content it needs, for gs_store_transcode(). */
+/* Returns the SHA-256 of each stored content that the group needs, for gs_store_transcode(). */
 GPtrArray *gs_group_contents(const GsGroup *group);

@@ -140,7 +140,7 @@ char *gs_link_resolve(const char *link_path, const char *target)
 	drop_last_part(path);
 	for (char **part = parts; *part; part++) {
 		if (g_str_equal(*part, "..")) {
-			/* In "a/..", a may be a link, and then nobody can say where that leads. */
+			/* In "a/..", a may itself be a link, so the result is unknown. */
 			if (path->len == 0 || descended)
 				return NULL;
 			drop_last_part(path);

@@ -1,4 +1,4 @@
-/* A deb's control file. */
+/* This file formats a deb's control file, and translates relations into dpkg's terms. */
 #include "builder/base/array.h"
 #include "builder/package/writer.h"
 

@@ -1,3 +1,8 @@
+/*
+ * This file writes debs. A deb is an ar archive of a version, a control tar and a data tar.
+ * libarchive makes the tar headers, and the files' contents come from the store, already
+ * compressed.
+ */
 #include "builder/base/array.h"
 #include "builder/package/output.h"
 #include "builder/package/payload.h"
@@ -7,7 +12,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* The ar header has ten digits for it. */
+/* An ar header has ten digits for a member's size. */
 #define MAX_MEMBER_SIZE UINT64_C(9999999999)
 
 typedef struct archive Archive;
@@ -20,8 +25,10 @@ static const char *const script_names[GS_PHASE_COUNT] = { "preinst", "postinst",
 
 typedef struct {
 	GsPayload *payload;
-	/* libarchive stands zeros in for a content that it was not given; the stored pieces replace
-	 * them. */
+	/*
+	 * libarchive writes zeros in place of a content that it was not given. This many are still
+	 * to come, and are dropped because the stored pieces take their place.
+	 */
 	uint64_t zeros_due;
 } TarOutput;
 
@@ -48,8 +55,8 @@ static ArchiveEntry *entry_new(const char *name, unsigned mode, uint64_t size, i
 	return entry;
 }
 
-static bool add_tar_entry(Archive *tar, TarOutput *out, const GsFile *file, int64_t time,
-			  GString *md5sums, GError **error)
+GS_MUST_CHECK static bool add_tar_entry(Archive *tar, TarOutput *out, const GsFile *file,
+					int64_t time, GString *md5sums, GError **error)
 {
 	static const unsigned types[] = {
 		[GS_FILE] = AE_IFREG, [GS_FOLDER] = AE_IFDIR, [GS_SYMLINK] = AE_IFLNK
@@ -73,9 +80,10 @@ static bool add_tar_entry(Archive *tar, TarOutput *out, const GsFile *file, int6
 	return true;
 }
 
-/* GNU tar, because dpkg rejects pax headers and ustar has no long names. */
-static GsPayload *make_tar(const GPtrArray *files, GsCodec codec, const GsWriteOptions *options,
-			   GString *md5sums, GError **error)
+/* The format is GNU tar, because dpkg rejects pax headers and ustar has no long names. */
+GS_MUST_CHECK static GsPayload *make_tar(const GPtrArray *files, GsCodec codec,
+					 const GsWriteOptions *options, GString *md5sums,
+					 GError **error)
 {
 	static const GsFile top = { .path = "/", .type = GS_FOLDER, .mode = 0755 };
 	g_autoptr(GsPayload) payload = gs_payload_new(options->store, codec);
@@ -87,7 +95,9 @@ static GsPayload *make_tar(const GPtrArray *files, GsCodec codec, const GsWriteO
 	archive_write_open(tar, &out, NULL, tar_write, NULL);
 	if (!add_tar_entry(tar, &out, &top, options->time, NULL, error))
 		return NULL;
-	/* Links last, as dpkg-deb has them: a library is in place before the link to it moves. */
+	/*
+	 * Links come last, as with dpkg-deb, so a library is in place before the link to it moves.
+	 */
 	for (int links = 0; links <= 1; links++)
 		gs_array_foreach (const GsFile, file, files)
 			if ((file->type == GS_SYMLINK) == links &&
@@ -113,9 +123,10 @@ static void add_control_file(GPtrArray *files, const char *name, uint32_t mode, 
 	g_ptr_array_add(files, file);
 }
 
-/* Always gzip: dpkg before 1.17.6 reads no other control member. */
-static GsPayload *make_control_tar(const GsPackage *package, const GsWriteOptions *options,
-				   const char *md5sums, GError **error)
+/* The control tar is always gzip, because dpkg before 1.17.6 reads no other. */
+GS_MUST_CHECK static GsPayload *make_control_tar(const GsPackage *package,
+						 const GsWriteOptions *options, const char *md5sums,
+						 GError **error)
 {
 	g_autoptr(GPtrArray) files = gs_array_new(gs_file_free);
 	g_autofree char *control = gs_deb_control(package, options);
@@ -137,7 +148,7 @@ static GsPayload *make_control_tar(const GsPackage *package, const GsWriteOption
 	return make_tar(files, GS_GZIP, options, NULL, error);
 }
 
-/* As a sink it takes the current member's data. */
+/* This writes the ar archive to `file`. As a sink, it takes the current member's data. */
 typedef struct {
 	GsSink sink;
 	Archive *ar;
@@ -160,41 +171,58 @@ static bool ar_fail(const ArOutput *out, GError **error)
 	return gs_fail(error, GS_ERROR_IO, "%s", archive_error_string(out->ar));
 }
 
-static bool ar_write_data(GsSink *sink, const void *data, size_t len, GError **error)
+GS_MUST_CHECK static bool ar_write_data(GsSink *sink, const void *data, size_t len, GError **error)
 {
 	ArOutput *out = (ArOutput *)sink;
 
-	return archive_write_data(out->ar, data, len) == (la_ssize_t)len || ar_fail(out, error);
+	if (archive_write_data(out->ar, data, len) != (la_ssize_t)len)
+		return ar_fail(out, error);
+	return true;
 }
 
-static bool add_member(ArOutput *out, const char *name, GsSource *taken, uint64_t size,
-		       int64_t time, GError **error)
+/* Writes one ar member, and frees the source `taken`. */
+GS_MUST_CHECK static bool add_member(ArOutput *out, const char *name, GsSource *taken,
+				     uint64_t size, int64_t time, GError **error)
 {
 	g_autoptr(GsSource) content = taken;
 	g_autoptr(ArchiveEntry) entry = entry_new(name, AE_IFREG | 0644, size, time);
 
-	return (archive_write_header(out->ar, entry) == ARCHIVE_OK || ar_fail(out, error)) &&
-	       gs_stream_copy(content, &out->sink, error);
+	if (archive_write_header(out->ar, entry) != ARCHIVE_OK)
+		return ar_fail(out, error);
+	return gs_stream_copy(content, &out->sink, error);
 }
 
-static bool write_ar(GsSink *file, const GsPayload *control, const GsPayload *data,
-		     const GsWriteOptions *options, GError **error)
+GS_MUST_CHECK static bool write_members(ArOutput *out, const GsPayload *control,
+					const GsPayload *data, const GsWriteOptions *options,
+					GError **error)
 {
 	static const char version[] = "2.0\n";
+	const char *data_name = options->codec == GS_XZ ? "data.tar.xz" : "data.tar.gz";
+
+	if (!add_member(out, "debian-binary", gs_source_new_memory(version, strlen(version)),
+			strlen(version), options->time, error))
+		return false;
+	if (!add_member(out, "control.tar.gz", gs_payload_open(control, NULL, NULL),
+			gs_payload_packed_size(control), options->time, error))
+		return false;
+	if (!add_member(out, data_name, gs_payload_open(data, NULL, options->progress),
+			gs_payload_packed_size(data), options->time, error))
+		return false;
+	if (archive_write_close(out->ar) != ARCHIVE_OK)
+		return ar_fail(out, error);
+	return true;
+}
+
+GS_MUST_CHECK static bool write_ar(GsSink *file, const GsPayload *control, const GsPayload *data,
+				   const GsWriteOptions *options, GError **error)
+{
 	ArOutput out = { { .write = ar_write_data }, archive_write_new(), file, NULL };
 
 	archive_write_set_format_ar_bsd(out.ar);
 	archive_write_set_bytes_per_block(out.ar, 0);
 	archive_write_open(out.ar, &out, NULL, ar_emit, NULL);
 
-	bool ok = add_member(&out, "debian-binary", gs_source_new_memory(version, strlen(version)),
-			     strlen(version), options->time, error) &&
-		  add_member(&out, "control.tar.gz", gs_payload_open(control, NULL, NULL),
-			     gs_payload_packed_size(control), options->time, error) &&
-		  add_member(&out, options->codec == GS_XZ ? "data.tar.xz" : "data.tar.gz",
-			     gs_payload_open(data, NULL, options->progress),
-			     gs_payload_packed_size(data), options->time, error) &&
-		  (archive_write_close(out.ar) == ARCHIVE_OK || ar_fail(&out, error));
+	bool ok = write_members(&out, control, data, options, error);
 
 	archive_write_free(out.ar);
 	g_clear_error(&out.file_error);
@@ -207,19 +235,24 @@ bool gs_deb_write(const GsPackage *package, const GsWriteOptions *options, const
 	g_autoptr(GString) md5sums = g_string_new(NULL);
 	g_autoptr(GsPayload) data =
 		make_tar(package->files, options->codec, options, md5sums, error);
-	g_autoptr(GsPayload) control =
-		data ? make_control_tar(package, options, md5sums->str, error) : NULL;
+
+	if (!data)
+		return false;
+
+	g_autoptr(GsPayload) control = make_control_tar(package, options, md5sums->str, error);
 
 	if (!control)
 		return false;
 	if (gs_payload_packed_size(data) > MAX_MEMBER_SIZE)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "%s: its files compress to %" PRIu64
-			       " bytes, and a deb holds at most "
-			       "%" PRIu64 "; split the package in its recipe",
+			       " bytes, and a deb holds at most %" PRIu64
+			       "; split the package in its recipe",
 			       package->name, gs_payload_packed_size(data), MAX_MEMBER_SIZE);
 
 	g_autoptr(GsSink) file = gs_output_open(path, written, error);
 
-	return file && write_ar(file, control, data, options, error) && gs_sink_finish(file, error);
+	if (!file)
+		return false;
+	return write_ar(file, control, data, options, error) && gs_sink_finish(file, error);
 }

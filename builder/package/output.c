@@ -9,7 +9,7 @@ typedef struct {
 	GsWrittenFile *written;
 } Output;
 
-static bool output_write(GsSink *sink, const void *data, size_t len, GError **error)
+GS_MUST_CHECK static bool output_write(GsSink *sink, const void *data, size_t len, GError **error)
 {
 	Output *self = (Output *)sink;
 
@@ -18,7 +18,7 @@ static bool output_write(GsSink *sink, const void *data, size_t len, GError **er
 	return gs_sink_write(self->file, data, len, error);
 }
 
-static bool output_finish(GsSink *sink, GError **error)
+GS_MUST_CHECK static bool output_finish(GsSink *sink, GError **error)
 {
 	Output *self = (Output *)sink;
 

@@ -1,4 +1,4 @@
-/* A package's file, hashed as it is written. */
+/* This module writes a package's file atomically, and takes its SHA-256 and size on the way. */
 #pragma once
 
 #include "builder/package/writer.h"

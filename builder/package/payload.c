@@ -6,10 +6,10 @@
 #include <isa-l/crc.h>
 #include <unistd.h>
 
-/* Compressed bytes in memory, then those of a stored content. */
+/* A run is some compressed bytes in memory, followed by those of one stored content. */
 typedef struct {
 	GByteArray *bytes;
-	/* NULL in the last run. */
+	/* The last run has no blob. */
 	const GsBlob *blob;
 	uint64_t blob_extent;
 } Run;
@@ -18,7 +18,7 @@ struct GsPayload {
 	GsStore *store;
 	GsCodec codec;
 	GsEncoder *encoder;
-	/* Not yet compressed. */
+	/* These bytes are not yet compressed. */
 	GByteArray *plain;
 	GPtrArray *runs;
 	GArray *pieces;
@@ -71,7 +71,7 @@ void gs_payload_add_bytes(GsPayload *payload, const void *data, size_t len)
 	payload->size += len;
 }
 
-/* Returns the run that it went into. */
+/* Compresses the pending bytes into the last run, and returns that run. */
 static Run *compress_plain(GsPayload *payload)
 {
 	Run *run = payload->runs->pdata[payload->runs->len - 1];
@@ -155,7 +155,7 @@ typedef struct {
 	int fd;
 } Reader;
 
-static ssize_t read_blob(Reader *self, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t read_blob(Reader *self, void *buffer, size_t len, GError **error)
 {
 	const GsBlob *blob = self->run->blob;
 
@@ -188,7 +188,7 @@ static ssize_t read_blob(Reader *self, void *buffer, size_t len, GError **error)
 }
 
 /* Fills the buffer, so that a payload of many small files still moves in large writes. */
-static ssize_t reader_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t reader_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	Reader *self = (Reader *)source;
 	size_t filled = 0;

@@ -47,7 +47,9 @@ uint64_t gs_rpm_file_size(const GsFile *file)
 	return file->link ? strlen(file->link) : file->size;
 }
 
-/* The typed headerPut functions go by the main header's tag table, which signature tags clash with.
+/*
+ * The typed headerPut functions cannot be used: they go by the main header's tag table, with which
+ * the signature tags clash.
  */
 static void put(Header header, rpmTagVal tag, rpmTagType type, const void *data, size_t count)
 {
@@ -76,7 +78,7 @@ static void put_size(Header header, rpmTagVal tag, rpmTagVal long_tag, uint64_t 
 }
 
 /* Seals the header as an immutable region, without which rpm cannot verify it. */
-static GBytes *export(Header *header, rpmTagVal region, GError **error)
+GS_MUST_CHECK static GBytes *export_header(Header *header, rpmTagVal region, GError **error)
 {
 	unsigned len = 0;
 
@@ -133,7 +135,7 @@ static uint32_t file_flags(const GsFile *file)
 	return RPMFILE_NONE;
 }
 
-/* One array per tag, put once: appending to a tag copies it each time. */
+/* Each tag's values are collected first, because appending to a tag copies it each time. */
 typedef struct {
 	GPtrArray *folders;
 	GHashTable *folder_indexes;
@@ -144,7 +146,7 @@ typedef struct {
 
 static void add_number(GArray *column, uint64_t number)
 {
-	/* Little-endian, so the low bytes come first whatever the column's width. */
+	/* The host is little-endian, so the low bytes come first whatever the column's width. */
 	g_array_append_vals(column, &number, 1);
 }
 
@@ -333,7 +335,7 @@ GBytes *gs_rpm_main_header(const GsPackage *package, const GsWriteOptions *optio
 	put_string(header, RPMTAG_PAYLOADFLAGS, "2");
 	put(header, RPMTAG_PAYLOADDIGEST, RPM_STRING_ARRAY_TYPE, &payload_sha256, 1);
 	put_number(header, RPMTAG_PAYLOADDIGESTALGO, RPM_HASH_SHA256);
-	return export(&header, RPMTAG_HEADERIMMUTABLE, error);
+	return export_header(&header, RPMTAG_HEADERIMMUTABLE, error);
 }
 
 static void put_bytes(Header header, rpmTagVal tag, GBytes *bytes)
@@ -359,5 +361,5 @@ GBytes *gs_rpm_signature_header(const GsRpmSigned *content, GError **error)
 	put_size(header, RPMSIGTAG_SIZE, RPMSIGTAG_LONGSIZE, size, is_long);
 	put_size(header, RPMSIGTAG_PAYLOADSIZE, RPMSIGTAG_LONGARCHIVESIZE, content->payload_size,
 		 is_long);
-	return export(&header, RPMTAG_HEADERSIGNATURES, error);
+	return export_header(&header, RPMTAG_HEADERSIGNATURES, error);
 }

@@ -1,15 +1,16 @@
-/* An rpm's two headers, made by librpm, as the bytes that go into the file. */
+/* This module makes an rpm's two headers with librpm, as the bytes that go into the file. */
 #pragma once
 
 #include "builder/package/writer.h"
 
-/* Whether a file needs 64-bit sizes and the cpio form that goes with them (rpm 4.12). */
+/* Returns whether a file needs 64-bit sizes, and the cpio form that goes with them (rpm 4.12). */
 bool gs_rpm_has_large_file(const GsPackage *package);
-/* With the type bits. */
+/* Returns the file's mode, including the bits for its type. */
 uint32_t gs_rpm_file_mode(const GsFile *file);
-/* A link's size is its target's length. */
+/* Returns the size that rpm records, which for a link is the length of its target. */
 uint64_t gs_rpm_file_size(const GsFile *file);
 
+/* Returns the header that describes the package. The digest is of the compressed payload. */
 GS_MUST_CHECK GBytes *gs_rpm_main_header(const GsPackage *package, const GsWriteOptions *options,
 					 const char *payload_sha256, GError **error);
 
@@ -21,4 +22,5 @@ typedef struct {
 	uint64_t payload_packed_size;
 } GsRpmSigned;
 
+/* Returns the header of signatures, digests and sizes, without the padding that follows it. */
 GS_MUST_CHECK GBytes *gs_rpm_signature_header(const GsRpmSigned *content, GError **error);

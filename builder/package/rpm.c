@@ -1,3 +1,7 @@
+/*
+ * This file writes signed rpms. An rpm is a lead, a signature header, a main header and a cpio
+ * payload, whose files' contents come from the store, already compressed.
+ */
 #include "builder/base/array.h"
 #include "builder/package/output.h"
 #include "builder/package/payload.h"
@@ -36,7 +40,8 @@ static void add_stripped_header(GsPayload *payload, uint32_t index)
 	align(payload);
 }
 
-static GsPayload *make_cpio(const GsPackage *package, const GsWriteOptions *options, GError **error)
+GS_MUST_CHECK static GsPayload *make_cpio(const GsPackage *package, const GsWriteOptions *options,
+					  GError **error)
 {
 	g_autoptr(GsPayload) payload = gs_payload_new(options->store, options->codec);
 	bool is_large = gs_rpm_has_large_file(package);
@@ -61,8 +66,9 @@ static GsPayload *make_cpio(const GsPackage *package, const GsWriteOptions *opti
 	return g_steal_pointer(&payload);
 }
 
-static GBytes *make_main_header(const GsPackage *package, const GsWriteOptions *options,
-				const GsPayload *payload, GError **error)
+GS_MUST_CHECK static GBytes *make_main_header(const GsPackage *package,
+					      const GsWriteOptions *options,
+					      const GsPayload *payload, GError **error)
 {
 	g_autoptr(GsSource) stream = gs_payload_open(payload, NULL, NULL);
 	char sha256[GS_SHA256_SIZE];
@@ -73,29 +79,40 @@ static GBytes *make_main_header(const GsPackage *package, const GsWriteOptions *
 }
 
 /* Upstream rpm needs only the header's signature; yum on EL7 has refused packages without both. */
-static GBytes *make_signature_header(GBytes *main_header, const GsPayload *payload,
-				     GsSigner *signer, GError **error)
+GS_MUST_CHECK static GBytes *make_signature_header(GBytes *main_header, const GsPayload *payload,
+						   GsSigner *signer, GError **error)
 {
 	g_autoptr(GsSource) header = gs_source_new_memory(g_bytes_get_data(main_header, NULL),
 							  g_bytes_get_size(main_header));
 	g_autoptr(GsSource) both = gs_payload_open(payload, main_header, NULL);
 	g_autoptr(GBytes) of_header = gs_signer_sign_detached(signer, header, error);
-	g_autoptr(GBytes) of_both = of_header ? gs_signer_sign_detached(signer, both, error) : NULL;
+
+	if (!of_header)
+		return NULL;
+
+	g_autoptr(GBytes) of_both = gs_signer_sign_detached(signer, both, error);
+
+	if (!of_both)
+		return NULL;
+
 	GsRpmSigned content = { main_header, of_header, of_both, gs_payload_size(payload),
 				gs_payload_packed_size(payload) };
 
-	return of_both ? gs_rpm_signature_header(&content, error) : NULL;
+	return gs_rpm_signature_header(&content, error);
 }
 
 /* librpm does not export its writer of this obsolete but required block. */
-static bool write_lead(GsSink *out, const GsPackage *package, const GsWriteOptions *options,
-		       GError **error)
+GS_MUST_CHECK static bool write_lead(GsSink *out, const GsPackage *package,
+				     const GsWriteOptions *options, GError **error)
 {
 	enum {
 		NAME_OFFSET = 10,
 		NAME_SIZE = 66
 	};
-	/* Magic, format 3.0, a binary package, x86; after the name, Linux and signature type 5. */
+	/*
+	 * The bytes are the magic, format 3.0, a binary package and x86. After the name come Linux
+	 * and signature type 5.
+	 */
 	uint8_t lead[96] = { 0xed, 0xab, 0xee, 0xdb, 3, [9] = 1, [77] = 1, [79] = 5 };
 
 	g_snprintf((char *)lead + NAME_OFFSET, NAME_SIZE, "%s-%s-%u", package->name,
@@ -107,10 +124,17 @@ bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options, const
 		  GsWrittenFile *written, GError **error)
 {
 	g_autoptr(GsPayload) payload = make_cpio(package, options, error);
-	g_autoptr(GBytes) header =
-		payload ? make_main_header(package, options, payload, error) : NULL;
+
+	if (!payload)
+		return gs_fail_in(error, "%s", package->name);
+
+	g_autoptr(GBytes) header = make_main_header(package, options, payload, error);
+
+	if (!header)
+		return gs_fail_in(error, "%s", package->name);
+
 	g_autoptr(GBytes) signatures =
-		header ? make_signature_header(header, payload, options->signer, error) : NULL;
+		make_signature_header(header, payload, options->signer, error);
 
 	if (!signatures)
 		return gs_fail_in(error, "%s", package->name);
@@ -119,7 +143,9 @@ bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options, const
 	g_autoptr(GsSink) out = gs_output_open(path, written, error);
 	size_t len = g_bytes_get_size(signatures);
 
-	return out && write_lead(out, package, options, error) &&
+	if (!out)
+		return false;
+	return write_lead(out, package, options, error) &&
 	       gs_sink_write(out, g_bytes_get_data(signatures, NULL), len, error) &&
 	       gs_sink_write(out, zeros, -len % HEADER_ALIGNMENT, error) &&
 	       gs_stream_copy(body, out, error) && gs_sink_finish(out, error);

@@ -1,4 +1,7 @@
-/* Wraps planned packages around stored pieces. Several threads may write packages at once. */
+/*
+ * These functions write a planned package as a deb or an rpm, from the store's compressed pieces.
+ * Several threads may write packages at once.
+ */
 #pragma once
 
 #include "builder/model/package.h"
@@ -8,13 +11,13 @@
 typedef struct {
 	const GsGroup *group;
 	unsigned release;
-	/* Holds the group's contents in `codec`: see gs_store_transcode(). */
+	/* The store must hold the group's contents in `codec`: see gs_store_transcode(). */
 	GsStore *store;
 	GsCodec codec;
-	/* Seconds since 1970, for the package and each of its files. */
+	/* The package and each of its files get this time, in seconds since 1970. */
 	int64_t time;
 	GsSigner *signer;
-	/* Advanced by the unpacked size of each file. */
+	/* Progress advances by the unpacked size of each file. */
 	GsProgress *progress;
 } GsWriteOptions;
 
@@ -29,5 +32,5 @@ GS_MUST_CHECK bool gs_deb_write(const GsPackage *package, const GsWriteOptions *
 GS_MUST_CHECK bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options,
 				const char *path, GsWrittenFile *written, GError **error);
 
-/* The deb's control file, which is also the start of its stanza in Packages. */
+/* Returns the deb's control file, which is also the start of its stanza in Packages. */
 char *gs_deb_control(const GsPackage *package, const GsWriteOptions *options);

@@ -5,7 +5,7 @@
 #include "builder/base/text.h"
 
 enum {
-	/* The release, a component, a platform and perhaps a CUDA variant. */
+	/* The levels are the release, a component, a platform and perhaps a CUDA variant. */
 	MAX_REDISTRIB_DEPTH = 4
 };
 
@@ -80,8 +80,11 @@ static void parse_redistrib(GPtrArray *expected, const char *file_name, const ch
 	add_archives(expected, file_name, is_cuda ? parts[1] : NULL, index, 1);
 }
 
-/* "DIGEST  NAME", "DIGEST *NAME", "SHA256 (NAME) = DIGEST", or in NAME.sha256 a bare digest. */
-static void parse_sums(GPtrArray *expected, const char *file_name, const char *text)
+/*
+ * A line is "DIGEST  NAME", "DIGEST *NAME" or "SHA256 (NAME) = DIGEST". In a file such as
+ * NAME.sha256 it may be a bare digest.
+ */
+static void parse_checksum_lines(GPtrArray *expected, const char *file_name, const char *text)
 {
 	g_autoptr(GRegex) regex = g_regex_new(
 		"(?J)^[ \t]*(?:(?<digest>[[:xdigit:]]{32,128})(?:[ \t]+\\*?(?<name>.{0,999}?))?"
@@ -114,6 +117,6 @@ bool gs_expected_checksums_parse(GPtrArray *expected, const char *file_name, con
 	if (text[strspn(text, " \t\n")] == '{')
 		parse_redistrib(expected, file_name, text);
 	else
-		parse_sums(expected, file_name, text);
+		parse_checksum_lines(expected, file_name, text);
 	return expected->len > before;
 }

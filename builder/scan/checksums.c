@@ -19,9 +19,9 @@ static const char *const digest_names[DIGEST_KIND_COUNT] = { "MD5", "SHA-1", "SH
 
 struct GsChecksums {
 	GsProgress *progress;
-	/* GsExpectedChecksum */
+	/* These (GsExpectedChecksum) are the rows of known-downloads.tsv. */
 	GPtrArray *known;
-	/* An array of GsExpectedChecksum by folder. */
+	/* This maps a folder to an array of the GsExpectedChecksum that its files state. */
 	GHashTable *by_folder;
 };
 
@@ -109,66 +109,75 @@ void gs_checksums_stamp(GsChecksums *checksums, GsDigest *stamp, const char *pat
 typedef struct {
 	const char *path;
 	GsListing *listing;
-	/* Each is taken when first needed, since all but SHA-256 cost another reading. */
+	/*
+	 * Each digest is computed when first needed, as all but SHA-256 mean reading the file
+	 * again.
+	 */
 	char digests[DIGEST_KIND_COUNT][GS_SHA512_SIZE];
 	GPtrArray *verified;
 	GPtrArray *releases;
-} Subject;
+} Verification;
 
-static bool test_claim(Subject *subject, const GsExpectedChecksum *checksum, bool *holds,
-		       GError **error)
+/* Sets *matches, and on a match notes what the checksum tells of the download. */
+GS_MUST_CHECK static bool test_checksum(Verification *verification,
+					const GsExpectedChecksum *checksum, bool *matches,
+					GError **error)
 {
-	char *digest = subject->digests[checksum->kind];
-	bool size_fits = checksum->size == subject->listing->size;
+	char *digest = verification->digests[checksum->kind];
+	bool size_fits = checksum->size == verification->listing->size;
 
-	if (!*digest && (size_fits || (checksum->size == 0 && is_named(subject->path, checksum))) &&
-	    !gs_digest_file(checksum->kind, subject->path, digest, NULL, error))
+	if (!*digest &&
+	    (size_fits || (checksum->size == 0 && is_named(verification->path, checksum))) &&
+	    !gs_digest_file(checksum->kind, verification->path, digest, NULL, error))
 		return false;
-	*holds = (size_fits || checksum->size == 0) && g_str_equal(digest, checksum->digest);
-	if (!*holds)
+	*matches = (size_fits || checksum->size == 0) && g_str_equal(digest, checksum->digest);
+	if (!*matches)
 		return true;
 	g_autofree char *text =
 		g_strdup_printf("%s in %s", digest_names[checksum->kind], checksum->source);
 
-	gs_strings_add(subject->verified, text);
+	gs_strings_add(verification->verified, text);
 	if (checksum->is_official)
-		gs_facts_set(subject->listing->hints, "name", checksum->name);
+		gs_facts_set(verification->listing->hints, "name", checksum->name);
 	if (checksum->release)
-		gs_strings_add(subject->releases, checksum->release);
+		gs_strings_add(verification->releases, checksum->release);
 	return true;
 }
 
-/* Sets *refuted to a claim about this name that fails, unless any claim holds. */
-static bool test_claims(Subject *subject, const GPtrArray *expected,
-			const GsExpectedChecksum **refuted, GError **error)
+/*
+ * Sets *mismatch to a failed checksum for the download's name, or to NULL if any checksum matches.
+ */
+GS_MUST_CHECK static bool test_checksums(Verification *verification, const GPtrArray *expected,
+					 const GsExpectedChecksum **mismatch, GError **error)
 {
-	bool any_holds = false;
+	bool any_matches = false;
 
-	*refuted = NULL;
+	*mismatch = NULL;
 	gs_array_foreach (const GsExpectedChecksum, checksum, expected) {
-		bool holds;
+		bool matches;
 
-		if (!test_claim(subject, checksum, &holds, error))
+		if (!test_checksum(verification, checksum, &matches, error))
 			return false;
-		any_holds |= holds;
-		if (is_named(subject->path, checksum))
-			*refuted = checksum;
+		any_matches |= matches;
+		if (is_named(verification->path, checksum))
+			*mismatch = checksum;
 	}
-	if (any_holds)
-		*refuted = NULL;
+	if (any_matches)
+		*mismatch = NULL;
 	return true;
 }
 
-static bool refuse(const Subject *subject, const GsExpectedChecksum *checksum, GError **error)
+static bool fail_mismatch(const Verification *verification, const GsExpectedChecksum *checksum,
+			  GError **error)
 {
-	if (checksum->size != 0 && checksum->size != subject->listing->size)
+	if (checksum->size != 0 && checksum->size != verification->listing->size)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it has %" G_GUINT64_FORMAT " bytes, but %s says %" G_GUINT64_FORMAT
 			       "; fetch it again",
-			       subject->listing->size, checksum->source, checksum->size);
+			       verification->listing->size, checksum->source, checksum->size);
 	return gs_fail(error, GS_ERROR_BAD_INPUT,
 		       "its %s checksum is %s, but %s says %s; fetch it again",
-		       digest_names[checksum->kind], subject->digests[checksum->kind],
+		       digest_names[checksum->kind], verification->digests[checksum->kind],
 		       checksum->source, checksum->digest);
 }
 
@@ -179,7 +188,7 @@ static GPtrArray *releases_of(const GsListing *listing)
 	return gs_text_words(words ? words : "");
 }
 
-/* Returns whether any was new. */
+/* Adds releases to the listing's hints, and returns whether any was new. */
 static bool add_releases(GsListing *listing, const GPtrArray *more)
 {
 	g_autoptr(GPtrArray) releases = releases_of(listing);
@@ -209,15 +218,15 @@ bool gs_checksums_merge_hints(GsListing *known, const GsListing *checked)
 	return add_releases(known, releases) || gains_name;
 }
 
-static void record(const Subject *subject)
+static void record_in_listing(const Verification *verification)
 {
-	GsContainer *container = subject->listing->containers->pdata[0];
+	GsContainer *container = verification->listing->containers->pdata[0];
 
 	if (*container->verified)
-		g_ptr_array_insert(subject->verified, 0, g_strdup(container->verified));
+		g_ptr_array_insert(verification->verified, 0, g_strdup(container->verified));
 	g_free(container->verified);
-	container->verified = gs_strings_join(subject->verified, ", ");
-	add_releases(subject->listing, subject->releases);
+	container->verified = gs_strings_join(verification->verified, ", ");
+	add_releases(verification->listing, verification->releases);
 }
 
 bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *listing,
@@ -225,21 +234,23 @@ bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *lis
 {
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GPtrArray) releases = gs_array_new(g_free);
-	Subject subject = { path, listing, { "" }, verified, releases };
-	const GsExpectedChecksum *refuted;
+	Verification verification = { path, listing, { "" }, verified, releases };
+	const GsExpectedChecksum *mismatch;
 
-	g_strlcpy(subject.digests[GS_SHA256], listing->id, GS_SHA256_SIZE);
-	if (!test_claims(&subject, expected_beside(checksums, path), &refuted, error) ||
-	    (refuted && !refuse(&subject, refuted, error)) ||
-	    !test_claims(&subject, checksums->known, &refuted, error))
+	g_strlcpy(verification.digests[GS_SHA256], listing->id, GS_SHA256_SIZE);
+	if (!test_checksums(&verification, expected_beside(checksums, path), &mismatch, error))
+		return false;
+	if (mismatch)
+		return fail_mismatch(&verification, mismatch, error);
+	if (!test_checksums(&verification, checksums->known, &mismatch, error))
 		return false;
 	/* NVIDIA reissues files under one name, and people repack them; neither keeps the size. */
-	if (refuted && refuted->size == listing->size)
-		return refuse(&subject, refuted, error);
-	if (refuted)
+	if (mismatch && mismatch->size == listing->size)
+		return fail_mismatch(&verification, mismatch, error);
+	if (mismatch)
 		g_ptr_array_add(
 			verified,
 			g_strdup("but it is not the file of this name in " KNOWN_DOWNLOADS));
-	record(&subject);
+	record_in_listing(&verification);
 	return true;
 }

@@ -9,7 +9,7 @@ static const char *const kind_names[GS_PATTERN_KIND_COUNT] = {
 	[GS_PATTERN_SEPARATE_PACKAGES] = "separate-packages",
 };
 
-static GS_MUST_CHECK bool add_pattern(GsNestingPatterns *patterns, const char *kind_name,
+GS_MUST_CHECK static bool add_pattern(GsNestingPatterns *patterns, const char *kind_name,
 				      const char *pattern, GError **error)
 {
 	if (!*pattern)

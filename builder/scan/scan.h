@@ -1,4 +1,4 @@
-/* From the paths on a command line to recognised downloads in a store. */
+/* The scanner turns the paths on a command line into recognised, verified downloads in a store. */
 #pragma once
 
 #include "builder/recipe/component.h"
@@ -6,10 +6,10 @@
 
 typedef struct {
 	char *path;
-	/* Why it is no download, or NULL. */
+	/* This says why the path was skipped, or is NULL for a download. */
 	char *skipped;
 	char id[GS_SHA256_SIZE];
-	/* Both NULL when it is skipped, or when nothing new was learnt of it. */
+	/* Both are NULL if the path was skipped, or if the store already knows all about it. */
 	GsListing *listing;
 	GPtrArray *components;
 } GsDownload;
@@ -18,15 +18,15 @@ typedef struct {
 	const GsRecipes *recipes;
 	GsStore *store;
 	GsImportOptions options;
-	/* --cuda, or NULL. */
+	/* This is the value of --cuda, or NULL. */
 	const char *cuda;
-	/* NULL reads every file. */
+	/* If the stat cache is NULL, every file is read. */
 	GsStatCache *stat_cache;
 } GsScanner;
 
 /*
- * A GsDownload for each file named or found in a folder. Any bad one fails the whole call, and what
- * was read stays pending in the store.
+ * Returns a GsDownload for each file that the NULL-terminated `paths` name or hold. Any bad file
+ * fails the whole call. What was read stays pending in the store.
  */
 GS_MUST_CHECK GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths,
 				       GError **error);

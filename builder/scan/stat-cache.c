@@ -6,7 +6,7 @@
 
 struct GsStatCache {
 	char *path;
-	/* Ids by stamp. */
+	/* This object maps each stamp to a download's id. */
 	json_t *ids;
 	bool changed;
 };
@@ -53,10 +53,15 @@ void gs_stat_cache_add(GsStatCache *stat_cache, const char *stamp, const char *i
 
 bool gs_stat_cache_save(const GsStatCache *stat_cache, GError **error)
 {
-	g_autofree char *text =
-		stat_cache->changed ? json_dumps(stat_cache->ids, JSON_INDENT(1)) : NULL;
+	if (!stat_cache->changed)
+		return true;
 
-	return !text || gs_file_write(stat_cache->path, text, strlen(text), error);
+	g_autofree char *text = json_dumps(stat_cache->ids, JSON_INDENT(1));
+
+	/* The cache is only an aid, so one that cannot be serialised is not an error. */
+	if (!text)
+		return true;
+	return gs_file_write(stat_cache->path, text, strlen(text), error);
 }
 
 void gs_stat_cache_free(GsStatCache *stat_cache)

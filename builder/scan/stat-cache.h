@@ -1,4 +1,7 @@
-/* Which download each file was when it was last read, so that it need not be read again. */
+/*
+ * The stat cache remembers which download each file was, so that an unchanged file need not be read
+ * again. Its keys are stamps, which are digests of what stat() says of a file.
+ */
 #pragma once
 
 #include "builder/base/digest.h"
@@ -7,11 +10,11 @@
 
 typedef struct GsStatCache GsStatCache;
 
-/* Only a cache: a missing or damaged file counts as empty. */
+/* Loads the repository's stat cache. A missing or damaged one counts as empty. */
 GsStatCache *gs_stat_cache_load(const char *repository_folder);
-/* Adds to `stamp` what changes with any change to the file, or to anything in the folder. */
+/* Adds to `stamp` values that differ after any edit of the file, or of anything in the folder. */
 void gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *status);
-/* The download's id, or why it was skipped. NULL for a new stamp. */
+/* Returns the download's id, or the note of why it was skipped. Returns NULL for a new stamp. */
 const char *gs_stat_cache_find(const GsStatCache *stat_cache, const char *stamp);
 void gs_stat_cache_add(GsStatCache *stat_cache, const char *stamp, const char *id);
 /* Writes nothing unless something was added. */

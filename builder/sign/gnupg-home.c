@@ -10,20 +10,21 @@ enum {
 
 struct GsGnupgHome {
 	char *path;
-	GPid janitor;
-	/* The janitor's input, which the kernel closes even after kill -9. */
-	int lifeline;
+	/* This process removes the home as soon as its input closes. */
+	GPid cleaner;
+	/* The kernel closes this pipe even after kill -9. */
+	int cleaner_input;
 };
 
 /* gpg-agent ends when its home disappears. */
-static const char janitor_script[] = "trap '' HUP INT QUIT TERM; read -r _; "
+static const char cleaner_script[] = "trap '' HUP INT QUIT TERM; read -r _; "
 				     "gpgconf --homedir \"$1\" --remove-socketdir; rm -rf \"$1\"";
 
 GsGnupgHome *gs_gnupg_home_new(GError **error)
 {
 	const char *parent = strlen(g_get_tmp_dir()) <= LONGEST_PARENT ? g_get_tmp_dir() : "/tmp";
 	g_autofree char *path = g_build_filename(parent, "gpu-stack-XXXXXX", NULL);
-	const char *command[] = { "setsid", "sh", "-c", janitor_script, "janitor", path, NULL };
+	const char *command[] = { "setsid", "sh", "-c", cleaner_script, "cleaner", path, NULL };
 	GsGnupgHome home;
 
 	if (!g_mkdtemp(path)) {
@@ -34,7 +35,7 @@ GsGnupgHome *gs_gnupg_home_new(GError **error)
 		    NULL, (char **)command, NULL,
 		    G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
 			    G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-		    NULL, NULL, &home.janitor, &home.lifeline, NULL, NULL, error)) {
+		    NULL, NULL, &home.cleaner, &home.cleaner_input, NULL, NULL, error)) {
 		rmdir(path);
 		return NULL;
 	}
@@ -69,8 +70,8 @@ void gs_gnupg_home_free(GsGnupgHome *home)
 {
 	if (!home)
 		return;
-	close(home->lifeline);
-	waitpid(home->janitor, NULL, 0);
+	close(home->cleaner_input);
+	waitpid(home->cleaner, NULL, 0);
 	g_free(home->path);
 	g_free(home);
 }

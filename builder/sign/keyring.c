@@ -46,10 +46,12 @@ GBytes *gs_key_binary(const GsKey *key)
 	return g_bytes_new_with_free_func(packets, len, free, packets);
 }
 
-static bool check(gpgme_error_t code, const char *action, GError **error)
+GS_MUST_CHECK static bool check_gpgme(gpgme_error_t code, const char *action, GError **error)
 {
-	return !code ||
-	       gs_fail(error, GS_ERROR_FAILED, "GnuPG cannot %s: %s", action, gpgme_strerror(code));
+	if (code)
+		return gs_fail(error, GS_ERROR_FAILED, "GnuPG cannot %s: %s", action,
+			       gpgme_strerror(code));
+	return true;
 }
 
 static gpgme_error_t give_passphrase(void *data, const char *user G_GNUC_UNUSED,
@@ -65,14 +67,14 @@ static gpgme_error_t give_passphrase(void *data, const char *user G_GNUC_UNUSED,
 }
 
 /* A context serves one thread, so each operation makes its own. */
-static gpgme_ctx_t new_context(GsKeyring *keyring, GError **error)
+GS_MUST_CHECK static gpgme_ctx_t new_context(GsKeyring *keyring, GError **error)
 {
 	g_auto(gpgme_ctx_t) context = NULL;
 
-	if (!check(gpgme_new(&context), "start", error) ||
-	    !check(gpgme_ctx_set_engine_info(context, GPGME_PROTOCOL_OpenPGP, NULL,
-					     gs_gnupg_home_path(keyring->home)),
-		   "start (is gnupg installed?)", error))
+	if (!check_gpgme(gpgme_new(&context), "start", error) ||
+	    !check_gpgme(gpgme_ctx_set_engine_info(context, GPGME_PROTOCOL_OpenPGP, NULL,
+						   gs_gnupg_home_path(keyring->home)),
+			 "start (is gnupg installed?)", error))
 		return NULL;
 	gpgme_set_offline(context, 1);
 	gpgme_set_armor(context, 1);
@@ -81,7 +83,7 @@ static gpgme_ctx_t new_context(GsKeyring *keyring, GError **error)
 	return g_steal_pointer(&context);
 }
 
-/* Borrows `bytes`; NULL gives an empty buffer to write into. */
+/* Wraps `bytes` for gpgme without copying. NULL gives an empty buffer to write into. */
 static gpgme_data_t new_data(GBytes *bytes)
 {
 	gpgme_data_t data = NULL;
@@ -130,7 +132,7 @@ GPtrArray *gs_keyring_import(GsKeyring *keyring, GBytes *data, GError **error)
 	g_auto(gpgme_data_t) in = new_data(data);
 	g_autoptr(GPtrArray) fingerprints = gs_array_new(g_free);
 
-	if (!context || !check(gpgme_op_import(context, in), "read the key", error))
+	if (!context || !check_gpgme(gpgme_op_import(context, in), "read the key", error))
 		return NULL;
 	for (gpgme_import_status_t each = gpgme_op_import_result(context)->imports; each;
 	     each = each->next)
@@ -143,14 +145,14 @@ GPtrArray *gs_keyring_import(GsKeyring *keyring, GBytes *data, GError **error)
 	return g_steal_pointer(&fingerprints);
 }
 
-static GBytes *export_key(gpgme_ctx_t context, const char *fingerprint, gpgme_export_mode_t mode,
-			  GError **error)
+GS_MUST_CHECK static GBytes *export_key(gpgme_ctx_t context, const char *fingerprint,
+					gpgme_export_mode_t mode, GError **error)
 {
 	g_auto(gpgme_data_t) out = new_data(NULL);
 
-	return check(gpgme_op_export(context, fingerprint, mode, out), "export the key", error)
-		       ? take_bytes(&out)
-		       : NULL;
+	if (!check_gpgme(gpgme_op_export(context, fingerprint, mode, out), "export the key", error))
+		return NULL;
+	return take_bytes(&out);
 }
 
 GsKey *gs_keyring_generate(GsKeyring *keyring, const char *user, GBytes **secret, GError **error)
@@ -158,19 +160,22 @@ GsKey *gs_keyring_generate(GsKeyring *keyring, const char *user, GBytes **secret
 	g_auto(gpgme_ctx_t) context = new_context(keyring, error);
 
 	if (!context ||
-	    !check(gpgme_op_createkey(context, user, "rsa4096", 0, 0, NULL,
-				      GPGME_CREATE_SIGN | GPGME_CREATE_CERT | GPGME_CREATE_FORCE |
-					      GPGME_CREATE_NOPASSWD | GPGME_CREATE_NOEXPIRE),
-		   "generate a key", error))
+	    !check_gpgme(gpgme_op_createkey(context, user, "rsa4096", 0, 0, NULL,
+					    GPGME_CREATE_SIGN | GPGME_CREATE_CERT |
+						    GPGME_CREATE_FORCE | GPGME_CREATE_NOPASSWD |
+						    GPGME_CREATE_NOEXPIRE),
+			 "generate a key", error))
 		return NULL;
 
 	g_autofree char *fingerprint = g_strdup(gpgme_op_genkey_result(context)->fpr);
 
 	*secret = export_key(context, fingerprint, GPGME_EXPORT_MODE_SECRET, error);
-	return *secret ? gs_keyring_examine(keyring, fingerprint, error) : NULL;
+	if (!*secret)
+		return NULL;
+	return gs_keyring_examine(keyring, fingerprint, error);
 }
 
-static bool check_key_kind(gpgme_key_t key, GError **error)
+GS_MUST_CHECK static bool check_key_kind(gpgme_key_t key, GError **error)
 {
 	gpgme_subkey_t primary = key->subkeys;
 
@@ -200,12 +205,21 @@ static bool check_key_kind(gpgme_key_t key, GError **error)
 	return true;
 }
 
-/* The size of the packet's header, and that of its body: RFC 4880, section 4.2. */
+static size_t length_field_width(const uint8_t *packet, bool is_new)
+{
+	if (!is_new)
+		return 1U << (packet[0] & 3);
+	if (packet[1] == 255)
+		return 4;
+	return packet[1] < 192 ? 1 : 2;
+}
+
+/* Returns the size of the packet's header, and sets that of its body (RFC 4880, section 4.2). */
 static size_t measure_packet(const uint8_t *packet, size_t *body)
 {
 	bool is_new = packet[0] & 0x40;
 	size_t first = is_new && packet[1] == 255 ? 2 : 1;
-	size_t width = !is_new ? 1U << (packet[0] & 3) : first == 2 ? 4 : packet[1] < 192 ? 1 : 2;
+	size_t width = length_field_width(packet, is_new);
 
 	*body = 0;
 	for (size_t i = 0; i < width; i++)
@@ -215,8 +229,10 @@ static size_t measure_packet(const uint8_t *packet, size_t *body)
 	return first + width;
 }
 
-/* Neither gpgme nor librpm tells which digest a self-signature uses. */
-static bool check_self_signatures(const GsKey *key, GError **error)
+/*
+ * Refuses weak self-signatures. It reads the packets, as gpgme and librpm do not tell the digest.
+ */
+GS_MUST_CHECK static bool check_self_signatures(const GsKey *key, GError **error)
 {
 	g_autoptr(GBytes) binary = gs_key_binary(key);
 	size_t len, body;
@@ -233,13 +249,14 @@ static bool check_self_signatures(const GsKey *key, GError **error)
 		if (tag == PGPTAG_SIGNATURE && digest < PGPHASHALGO_SHA256)
 			return gs_fail(error, GS_ERROR_BAD_INPUT,
 				       "the key's self-signature uses %s, which EL9 and later and "
-				       "Debian 13 "
-				       "refuse; renew it with gpg --cert-digest-algo SHA256 "
-				       "--quick-set-expire %s never, and export '%s!' alone",
+				       "Debian 13 refuse; renew it with gpg --cert-digest-algo "
+				       "SHA256 --quick-set-expire %s never, and export '%s!' alone",
 				       pgpValString(PGPVAL_HASHALGO, digest), key->fingerprint,
 				       key->fingerprint);
 	}
-	return len > 0 || gs_fail(error, GS_ERROR_BAD_INPUT, "rpm cannot read the key");
+	if (len == 0)
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "rpm cannot read the key");
+	return true;
 }
 
 GsKey *gs_keyring_examine(GsKeyring *keyring, const char *fingerprint, GError **error)
@@ -257,7 +274,9 @@ GsKey *gs_keyring_examine(GsKeyring *keyring, const char *fingerprint, GError **
 	if (!check_key_kind(found, error))
 		return NULL;
 
-	/* No subkey signs, and yum 3 cannot read a key that has an elliptic one. */
+	/*
+	 * Subkeys are left out: none signs, and yum 3 cannot read a key that has an elliptic one.
+	 */
 	g_autofree char *primary = g_strconcat(fingerprint, "!", NULL);
 	g_autoptr(GBytes) armored = export_key(context, primary, GPGME_EXPORT_MODE_MINIMAL, error);
 
@@ -273,10 +292,12 @@ GsKey *gs_keyring_examine(GsKeyring *keyring, const char *fingerprint, GError **
 		.expires = found->subkeys->expires,
 		.armored = g_strndup(g_bytes_get_data(armored, NULL), g_bytes_get_size(armored)),
 	};
-	return check_self_signatures(key, error) ? g_steal_pointer(&key) : NULL;
+	if (!check_self_signatures(key, error))
+		return NULL;
+	return g_steal_pointer(&key);
 }
 
-static bool read_passphrase(GsKeyring *keyring, GError **error)
+GS_MUST_CHECK static bool read_passphrase(GsKeyring *keyring, GError **error)
 {
 	const char *path = g_getenv("GPU_STACK_PASSPHRASE_FILE");
 	g_autofree char *data = NULL;
@@ -294,14 +315,16 @@ static bool read_passphrase(GsKeyring *keyring, GError **error)
 typedef struct {
 	GsSource *source;
 	GError *error;
-} Feed;
+} SourceReader;
 
-static ssize_t read_feed(void *data, void *buffer, size_t len)
+static ssize_t read_source(void *data, void *buffer, size_t len)
 {
-	Feed *feed = data;
-	ssize_t count =
-		feed->error ? -1 : feed->source->read(feed->source, buffer, len, &feed->error);
+	SourceReader *reader = data;
+	ssize_t count = -1;
 
+	if (!reader->error)
+		count = reader->source->read(reader->source, buffer, len, &reader->error);
+	/* gpgme takes the cause of a failure from errno. */
 	errno = EIO;
 	return count;
 }
@@ -315,25 +338,26 @@ bool gs_keyring_prepare_signing(GsKeyring *keyring, int64_t time, GError **error
 GBytes *gs_keyring_sign(GsKeyring *keyring, const char *fingerprint, GsSource *data, bool is_text,
 			GError **error)
 {
-	g_autoptr(GMutexLocker) turn G_GNUC_UNUSED = g_mutex_locker_new(&keyring->signing);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&keyring->signing);
 	g_auto(gpgme_ctx_t) context = new_context(keyring, error);
-	struct gpgme_data_cbs callbacks = { .read = read_feed };
+	struct gpgme_data_cbs callbacks = { .read = read_source };
 	g_auto(gpgme_data_t) in = NULL;
 	g_auto(gpgme_data_t) out = new_data(NULL);
 	g_auto(gpgme_key_t) key = NULL;
-	Feed feed = { data, NULL };
+	SourceReader reader = { data, NULL };
 
-	if (!context || !check(gpgme_get_key(context, fingerprint, &key, 0), "find the key", error))
+	if (!context ||
+	    !check_gpgme(gpgme_get_key(context, fingerprint, &key, 0), "find the key", error))
 		return NULL;
-	gpgme_data_new_from_cbs(&in, &callbacks, &feed);
+	gpgme_data_new_from_cbs(&in, &callbacks, &reader);
 	gpgme_set_armor(context, 0);
 	gpgme_set_textmode(context, is_text);
 	gpgme_signers_add(context, key);
 
 	gpgme_error_t code = gpgme_op_sign(context, in, out, GPGME_SIG_MODE_DETACH);
 
-	if (feed.error)
-		g_propagate_error(error, feed.error);
+	if (reader.error)
+		g_propagate_error(error, reader.error);
 	else if (gpgme_err_code(code) == GPG_ERR_BAD_PASSPHRASE && keyring->passphrase)
 		gs_fail(error, GS_ERROR_FAILED, "the passphrase in %s does not open the key",
 			g_getenv("GPU_STACK_PASSPHRASE_FILE"));
@@ -341,12 +365,13 @@ GBytes *gs_keyring_sign(GsKeyring *keyring, const char *fingerprint, GsSource *d
 		gs_fail(error, GS_ERROR_FAILED,
 			"the key needs its passphrase, in the file that GPU_STACK_PASSPHRASE_FILE "
 			"names");
-	else if (check(code, "sign", error))
+	else if (check_gpgme(code, "sign", error))
 		return take_bytes(&out);
 	return NULL;
 }
 
-static bool check_signatures(gpgme_signature_t signatures, const GPtrArray *trusted, GError **error)
+GS_MUST_CHECK static bool check_signatures(gpgme_signature_t signatures, const GPtrArray *trusted,
+					   GError **error)
 {
 	if (!signatures)
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "it has no readable signature");

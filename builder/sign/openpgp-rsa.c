@@ -10,11 +10,13 @@ enum {
 	VERSION = 4,
 	ALGORITHM_RSA = 1,
 	ALGORITHM_SHA256 = 8,
-	/* Packet headers with a two-byte length, in the old form that rpm 4.11 and GnuPG write. */
+	/*
+	 * These are packet headers with a two-byte length, in the old form of rpm 4.11 and GnuPG.
+	 */
 	SIGNATURE_PACKET = 0x89,
 	SECRET_KEY_PACKET = 0x95,
 	PUBLIC_KEY_PACKET = 0x99,
-	/* The new form, which other programs export. */
+	/* Other programs export this header, which has the new form. */
 	NEW_SECRET_KEY_PACKET = 0xc5,
 	CREATION_TIME = 2,
 	ISSUER = 16,
@@ -41,7 +43,7 @@ typedef struct {
 	size_t at;
 } Cursor;
 
-/* Past the end it gives zeros, which no key survives. */
+/* Reads a big-endian number. Past the end it reads zeros, which never make a valid key. */
 static uint32_t take_number(Cursor *cursor, size_t width)
 {
 	uint32_t number = 0;
@@ -51,14 +53,15 @@ static uint32_t take_number(Cursor *cursor, size_t width)
 	return number;
 }
 
-static BIGNUM *take_integer(Cursor *cursor)
+/* Reads a multiprecision integer. Returns NULL if it is empty or cut short. */
+GS_MUST_CHECK static BIGNUM *take_integer(Cursor *cursor)
 {
 	size_t len = (take_number(cursor, 2) + 7) / 8;
 
 	cursor->at += len;
-	return len > 0 && cursor->at <= cursor->len
-		       ? BN_bin2bn(cursor->data + cursor->at - len, len, NULL)
-		       : NULL;
+	if (len == 0 || cursor->at > cursor->len)
+		return NULL;
+	return BN_bin2bn(cursor->data + cursor->at - len, len, NULL);
 }
 
 static void put_number(GByteArray *out, uint32_t number, size_t width)
@@ -87,7 +90,7 @@ static GBytes *without_armor(GBytes *exported)
 }
 
 /* Reads the secret numbers, which follow the public `n` and `e`. */
-static EVP_PKEY *take_rsa(Cursor *cursor, const BIGNUM *n, const BIGNUM *e)
+GS_MUST_CHECK static EVP_PKEY *take_rsa(Cursor *cursor, const BIGNUM *n, const BIGNUM *e)
 {
 	g_autoptr(BIGNUM) d = take_integer(cursor);
 	/* OpenPGP gives the inverse of its first prime, and OpenSSL wants that of its second. */
@@ -133,7 +136,7 @@ GsRsaKey *gs_rsa_key_parse(GBytes *exported)
 	if ((header != SECRET_KEY_PACKET && header != NEW_SECRET_KEY_PACKET) ||
 	    take_number(&cursor, 1) != VERSION)
 		return NULL;
-	/* Its creation time. */
+	/* The key's creation time is not needed. */
 	take_number(&cursor, 4);
 	if (take_number(&cursor, 1) != ALGORITHM_RSA)
 		return NULL;
@@ -151,8 +154,12 @@ GsRsaKey *gs_rsa_key_parse(GBytes *exported)
 
 	bool is_protected = take_number(&cursor, 1) != 0;
 
-	key.rsa = is_protected ? NULL : take_rsa(&cursor, n, e);
-	return key.rsa ? g_memdup2(&key, sizeof key) : NULL;
+	if (is_protected)
+		return NULL;
+	key.rsa = take_rsa(&cursor, n, e);
+	if (!key.rsa)
+		return NULL;
+	return g_memdup2(&key, sizeof key);
 }
 
 void gs_rsa_key_free(GsRsaKey *key)
@@ -169,7 +176,7 @@ static void put_subpacket_header(GByteArray *out, uint8_t type, size_t len)
 	put_number(out, type, 1);
 }
 
-/* The part of the packet that the signature covers. */
+/* Returns the part of the signature packet that the signature itself covers. */
 static GByteArray *signed_fields(const GsRsaKey *key, bool is_text, int64_t time)
 {
 	GByteArray *out = g_byte_array_new();
@@ -185,7 +192,8 @@ static GByteArray *signed_fields(const GsRsaKey *key, bool is_text, int64_t time
 	return out;
 }
 
-static bool digest_signed(GsSource *data, const GByteArray *fields, uint8_t *digest, GError **error)
+GS_MUST_CHECK static bool digest_signed(GsSource *data, const GByteArray *fields, uint8_t *digest,
+					GError **error)
 {
 	g_autoptr(EVP_MD_CTX) context = EVP_MD_CTX_new();
 	g_autofree char *buffer = g_malloc(BUFFER_SIZE);
@@ -200,14 +208,14 @@ static bool digest_signed(GsSource *data, const GByteArray *fields, uint8_t *dig
 	return count == 0;
 }
 
-static bool put_signature(GByteArray *out, const GsRsaKey *key, const uint8_t *digest,
-			  GError **error)
+GS_MUST_CHECK static bool put_signature(GByteArray *out, const GsRsaKey *key, const uint8_t *digest,
+					GError **error)
 {
 	g_autoptr(EVP_PKEY_CTX) context = EVP_PKEY_CTX_new(key->rsa, NULL);
 	size_t len = EVP_PKEY_get_size(key->rsa);
 	g_autofree uint8_t *value = g_malloc(len);
 
-	/* A damaged key would sign all the same, and every client would refuse the result. */
+	/* The result is verified, because a damaged key signs too, and clients would refuse it. */
 	if (EVP_PKEY_sign_init(context) <= 0 ||
 	    EVP_PKEY_CTX_set_signature_md(context, EVP_sha256()) <= 0 ||
 	    EVP_PKEY_sign(context, value, &len, digest, SHA256_DIGEST_LENGTH) <= 0 ||

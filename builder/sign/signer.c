@@ -6,7 +6,7 @@
 
 #include <rpm/rpmpgp.h>
 
-/* Either `plain` is set, or the key is left to GnuPG. */
+/* A key is either parsed into `plain`, or imported into a GnuPG keyring of its own. */
 typedef struct {
 	GsRsaKey *plain;
 	GsKeyring *keyring;
@@ -51,22 +51,25 @@ bool gs_signer_add_key(GsSigner *signer, GBytes *exported, GError **error)
 	if (secret->plain)
 		return true;
 	secret->keyring = gs_keyring_new(error);
+	if (!secret->keyring)
+		return false;
 
-	g_autoptr(GPtrArray) found =
-		secret->keyring ? gs_keyring_import(secret->keyring, exported, error) : NULL;
+	g_autoptr(GPtrArray) found = gs_keyring_import(secret->keyring, exported, error);
 
-	secret->fingerprint = g_strdup(gs_array_at(found, 0));
-	return found && gs_keyring_prepare_signing(secret->keyring, signer->time, error);
+	if (!found)
+		return false;
+	secret->fingerprint = g_strdup(found->pdata[0]);
+	return gs_keyring_prepare_signing(secret->keyring, signer->time, error);
 }
 
-static GBytes *sign(const GsSigner *signer, size_t index, GsSource *data, bool is_text,
-		    GError **error)
+GS_MUST_CHECK static GBytes *sign(const GsSigner *signer, size_t index, GsSource *data,
+				  bool is_text, GError **error)
 {
 	const Secret *secret = signer->secrets->pdata[index];
 
-	return secret->plain ? gs_rsa_key_sign(secret->plain, data, is_text, signer->time, error)
-			     : gs_keyring_sign(secret->keyring, secret->fingerprint, data, is_text,
-					       error);
+	if (secret->plain)
+		return gs_rsa_key_sign(secret->plain, data, is_text, signer->time, error);
+	return gs_keyring_sign(secret->keyring, secret->fingerprint, data, is_text, error);
 }
 
 GBytes *gs_signer_sign_detached(GsSigner *signer, GsSource *data, GError **error)
@@ -74,20 +77,23 @@ GBytes *gs_signer_sign_detached(GsSigner *signer, GsSource *data, GError **error
 	return sign(signer, 0, data, false, error);
 }
 
-/* Shows the text, and returns what a clear signature covers: RFC 4880, section 7.1. */
-static char *frame_clear_text(GString *shown, const char *text)
+/*
+ * Appends the text to `out` in clear-signed form, and returns the canonical text that the signature
+ * covers (RFC 4880, section 7.1).
+ */
+static char *frame_clear_text(GString *out, const char *text)
 {
 	GString *covered = g_string_new(NULL);
 
-	g_string_append(shown, "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n");
+	g_string_append(out, "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n");
 	for (const char *line = text; *line;) {
 		const char *end = strchrnul(line, '\n');
 		size_t len = end - line;
 
 		while (len > 0 && strchr(" \t\r", line[len - 1]))
 			len--;
-		g_string_append(shown, *line == '-' ? "- " : "");
-		g_string_append_c(g_string_append_len(shown, line, len), '\n');
+		g_string_append(out, *line == '-' ? "- " : "");
+		g_string_append_c(g_string_append_len(out, line, len), '\n');
 		g_string_append_len(g_string_append(covered, line == text ? "" : "\r\n"), line,
 				    len);
 		line = *end ? end + 1 : end;
@@ -99,7 +105,7 @@ static void append_armored(GString *out, const GByteArray *packets)
 {
 	char *armored = pgpArmorWrap(PGPARMOR_SIGNATURE, packets->data, packets->len);
 
-	/* Without librpm's version, which would make the bytes depend on the machine. */
+	/* librpm's Version header is left out, as it would make the bytes depend on the machine. */
 	g_string_append(out, "-----BEGIN PGP SIGNATURE-----");
 	g_string_append(out, strstr(armored, "\n\n"));
 	free(armored);

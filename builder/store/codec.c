@@ -60,7 +60,7 @@ static size_t deflate_bound(size_t len)
 	return len + len / 1024 + 1024;
 }
 
-/* Raw deflate blocks, none of them final, ending on a byte boundary. */
+/* Writes raw deflate blocks that end on a byte boundary. None is final, so more can follow. */
 static size_t deflate_encode(GsEncoder *encoder, const uint8_t *data, size_t len, uint8_t *out)
 {
 	struct isal_zstream *stream = encoder->deflate;
@@ -80,7 +80,7 @@ static size_t deflate_encode(GsEncoder *encoder, const uint8_t *data, size_t len
 	return stream->total_out;
 }
 
-static bool deflate_decode(const GsPiece *piece, const uint8_t *packed, uint8_t *out)
+GS_MUST_CHECK static bool deflate_decode(const GsPiece *piece, const uint8_t *packed, uint8_t *out)
 {
 	g_autofree struct inflate_state *state = g_new(struct inflate_state, 1);
 
@@ -94,7 +94,7 @@ static bool deflate_decode(const GsPiece *piece, const uint8_t *packed, uint8_t 
 
 static void gzip_header(GByteArray *out)
 {
-	/* No name and no time; made on Unix. */
+	/* The header has no name and no time, and says that the file was made on Unix. */
 	static const uint8_t header[] = { 0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3 };
 
 	g_byte_array_append(out, header, sizeof header);
@@ -118,6 +118,7 @@ static void gzip_trailer(const GArray *pieces, GByteArray *out)
 	g_byte_array_append(out, (const uint8_t *)trailer, sizeof trailer);
 }
 
+/* Writes one xz block, and returns its size without padding. */
 static size_t xz_encode(GsEncoder *encoder G_GNUC_UNUSED, const uint8_t *data, size_t len,
 			uint8_t *out)
 {
@@ -135,7 +136,7 @@ static size_t xz_encode(GsEncoder *encoder G_GNUC_UNUSED, const uint8_t *data, s
 	return lzma_block_unpadded_size(&block);
 }
 
-static bool xz_decode(const GsPiece *piece, const uint8_t *packed, uint8_t *out)
+GS_MUST_CHECK static bool xz_decode(const GsPiece *piece, const uint8_t *packed, uint8_t *out)
 {
 	lzma_filter filters[LZMA_FILTERS_MAX + 1];
 	lzma_block block = { .check = LZMA_CHECK_CRC32,
@@ -202,7 +203,7 @@ static const struct {
 	void (*header)(GByteArray *out);
 	void (*trailer)(const GArray *pieces, GByteArray *out);
 } codecs[GS_CODEC_COUNT] = {
-	/* A piece is many times its codec's window, so that the fresh start costs little. */
+	/* A piece is many times its codec's window, so starting afresh for each costs little. */
 	{ "gzip", 1 << 20, 1, deflate_bound, deflate_encode, deflate_decode, gzip_header,
 	  gzip_trailer },
 	{ "xz", 16 << 20, 4, lzma_block_buffer_bound, xz_encode, xz_decode, xz_header, xz_trailer },

@@ -1,4 +1,7 @@
-/* Pieces: runs of bytes compressed on their own, which join in any order into one stream. */
+/*
+ * This module compresses and decompresses pieces. A piece is a run of bytes that is compressed on
+ * its own, so that pieces can be joined in any order into one valid gzip or xz stream.
+ */
 #pragma once
 
 #include "builder/base/error.h"
@@ -9,23 +12,24 @@ typedef enum {
 	GS_CODEC_COUNT
 } GsCodec;
 
-/* "gzip" or "xz" */
+/* Returns "gzip" or "xz". */
 const char *gs_codec_name(GsCodec codec);
-bool gs_codec_parse(const char *name, GsCodec *codec);
-/* Files are cut at multiples of this. Stored packs rely on it. */
+/* Sets *codec from its name. Returns false if the name is unknown. */
+GS_MUST_CHECK bool gs_codec_parse(const char *name, GsCodec *codec);
+/* Returns the size at which files are cut into pieces. Stored packs rely on it never changing. */
 size_t gs_codec_piece_size(GsCodec codec);
 
 typedef struct {
 	uint32_t size;
-	/* Without the padding that follows an xz block. */
+	/* The compressed size leaves out the padding that follows an xz block. */
 	uint32_t packed_size;
 	uint32_t crc32;
 } GsPiece;
 
-/* The bytes it takes in a pack or a stream. */
+/* Returns how many bytes the piece takes in a pack or a stream, padding included. */
 uint32_t gs_piece_extent(const GsPiece *piece, GsCodec codec);
 
-/* For one thread at a time. */
+/* An encoder serves one thread at a time. */
 typedef struct GsEncoder GsEncoder;
 
 GsEncoder *gs_encoder_new(GsCodec codec);
@@ -34,9 +38,10 @@ GsPiece gs_encoder_encode(GsEncoder *encoder, const void *data, size_t len, GByt
 void gs_encoder_free(GsEncoder *encoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsEncoder, gs_encoder_free)
 
-/* `out` has room for piece->size bytes. False when the piece is damaged. */
-bool gs_piece_decode(const GsPiece *piece, GsCodec codec, const void *packed, void *out);
+/* Decompresses into `out`, which has room for piece->size bytes. Returns false if it is damaged. */
+GS_MUST_CHECK bool gs_piece_decode(const GsPiece *piece, GsCodec codec, const void *packed,
+				   void *out);
 
-/* What goes before and after the pieces (GsPiece) to make one gzip member or one xz stream. */
+/* These return what goes before and after an array of GsPiece to make one gzip or xz stream. */
 GBytes *gs_codec_header(GsCodec codec);
 GBytes *gs_codec_trailer(GsCodec codec, const GArray *pieces);

@@ -1,4 +1,7 @@
-/* libelf wants the whole file; following the program headers touches two or three pieces of it. */
+/*
+ * The parser is our own because libelf wants the whole file, while following the program headers
+ * decompresses only two or three pieces of it.
+ */
 #include "builder/store/elf.h"
 
 #include "builder/base/text.h"
@@ -18,10 +21,11 @@ typedef struct {
 	GError *error;
 	Elf64_Phdr segments[MAX_SEGMENTS];
 	unsigned segment_count;
+	/* This is the file offset of the dynamic string table, or UINT64_MAX if there is none. */
 	uint64_t strings;
 } Reader;
 
-/* Returns how many bytes it got. */
+/* Returns how many bytes it read. After an error, which stays in the reader, it reads none. */
 static size_t read_at(Reader *reader, uint64_t offset, void *out, size_t len)
 {
 	if (reader->error || offset >= reader->member->size || len == 0)
@@ -48,7 +52,7 @@ static uint64_t offset_of_address(const Reader *reader, uint64_t address)
 	return UINT64_MAX;
 }
 
-/* NULL unless it looks like a library or version name. */
+/* Returns a name from the string table, or NULL unless it looks like a library or version name. */
 static char *read_name(Reader *reader, uint64_t index)
 {
 	char name[MAX_NAME + 1] = "";
@@ -142,7 +146,7 @@ static GsElf *read_elf(Reader *reader)
 	elf->bits = header.e_ident[EI_CLASS] == ELFCLASS64 ? 64 : 32;
 	elf->type = is_big_endian ? GUINT16_FROM_BE(header.e_type) : header.e_type;
 	elf->machine = is_big_endian ? GUINT16_FROM_BE(header.e_machine) : header.e_machine;
-	/* Only x86-64 files get dependencies and links; of the others, the header says enough. */
+	/* Only x86-64 files get dependencies and links, so the header is enough for the others. */
 	if (elf->bits != 64 || elf->machine != EM_X86_64)
 		return elf;
 

@@ -1,4 +1,4 @@
-/* Reads what the dynamic loader would: class, machine, soname and needs. */
+/* This module reads from a stored ELF file its class, machine, soname and needed libraries. */
 #pragma once
 
 #include "builder/store/store.h"

@@ -1,4 +1,7 @@
-/* Turns the members that the input stage streams into stored contents and a listing. */
+/*
+ * This file implements gs_store_import(). It turns the members that the input layer streams into
+ * stored contents and a listing.
+ */
 #include "builder/base/array.h"
 #include "builder/store/elf.h"
 #include "builder/store/store-private.h"
@@ -7,7 +10,7 @@
 
 typedef struct {
 	GsMember *member;
-	/* For a hard link, the member that has the content. */
+	/* For a hard link, this is the member that has the content. */
 	const GsMember *original;
 	bool starts_like_elf;
 } ReadFile;
@@ -16,14 +19,15 @@ typedef struct {
 	GsInputVisitor visitor;
 	GsListing *listing;
 	GsPackWriter *writer;
+	/* This is the index of the container being read, or -1. */
 	int current;
-	/* For each container, the latest ReadFile by path. */
+	/* Each container has a table here that maps a path to its latest ReadFile. */
 	GPtrArray *files_by_path;
 	GPtrArray *files;
 } Import;
 
-static bool enter(GsInputVisitor *visitor, const GsInputContainer *container,
-		  GError **error G_GNUC_UNUSED)
+GS_MUST_CHECK static bool enter(GsInputVisitor *visitor, const GsInputContainer *container,
+				GError **error G_GNUC_UNUSED)
 {
 	Import *import = (Import *)visitor;
 
@@ -33,7 +37,8 @@ static bool enter(GsInputVisitor *visitor, const GsInputContainer *container,
 	return true;
 }
 
-static bool leave(GsInputVisitor *visitor, const char *verified, GError **error G_GNUC_UNUSED)
+GS_MUST_CHECK static bool leave(GsInputVisitor *visitor, const char *verified,
+				GError **error G_GNUC_UNUSED)
 {
 	Import *import = (Import *)visitor;
 	GsContainer *container = import->listing->containers->pdata[import->current];
@@ -43,8 +48,8 @@ static bool leave(GsInputVisitor *visitor, const char *verified, GError **error 
 	return true;
 }
 
-static bool add_member(GsInputVisitor *visitor, const GsInputMember *from, GsSource *content,
-		       GError **error)
+GS_MUST_CHECK static bool add_member(GsInputVisitor *visitor, const GsInputMember *from,
+				     GsSource *content, GError **error)
 {
 	Import *import = (Import *)visitor;
 	GsContainer *container = import->listing->containers->pdata[import->current];
@@ -64,7 +69,7 @@ static bool add_member(GsInputVisitor *visitor, const GsInputMember *from, GsSou
 		return true;
 
 	ReadFile *file = g_new0(ReadFile, 1);
-	const ReadFile *shared = from->link ? g_hash_table_lookup(by_path, from->link) : NULL;
+	const ReadFile *target = from->link ? g_hash_table_lookup(by_path, from->link) : NULL;
 	char magic[GS_MAGIC_SIZE] = "";
 
 	file->member = member;
@@ -73,14 +78,14 @@ static bool add_member(GsInputVisitor *visitor, const GsInputMember *from, GsSou
 	g_ptr_array_add(import->files, file);
 	g_hash_table_replace(by_path, member->path, file);
 	if (from->type == GS_HARDLINK) {
-		if (!shared)
+		if (!target)
 			return gs_fail(error, GS_ERROR_BAD_INPUT,
 				       "%s is a hard link to %s, which is no earlier file",
 				       from->path, from->link);
-		file->original = shared->member;
-		file->starts_like_elf = shared->starts_like_elf;
-		member->size = shared->member->size;
-		member->is_script = shared->member->is_script;
+		file->original = target->member;
+		file->starts_like_elf = target->starts_like_elf;
+		member->size = target->member->size;
+		member->is_script = target->member->is_script;
 		return true;
 	}
 	member->size = from->size;
@@ -96,7 +101,7 @@ static int compare_members(const GsMember *a, const GsMember *b)
 	return strcmp(a->path, b->path);
 }
 
-/* As with tar, the later of two members of one name counts. */
+/* Sorts the members by path. Of two with the same path the later one stays, as with tar. */
 static void sort_members(GsContainer *container)
 {
 	size_t count;
@@ -112,7 +117,8 @@ static void sort_members(GsContainer *container)
 			g_ptr_array_add(container->members, members[i]);
 }
 
-static bool complete_listing(Import *import, GsStore *store, GError **error)
+/* Fills in what needs the finished pack: the digests of hard links, and the ELF details. */
+GS_MUST_CHECK static bool complete_listing(Import *import, GsStore *store, GError **error)
 {
 	gs_array_foreach (const ReadFile, file, import->files) {
 		if (file->original)

@@ -99,7 +99,8 @@ static json_t *member_to_json(const GsMember *member)
 			 member->is_script ? json_true() : NULL, "elf", elf_to_json(member->elf));
 }
 
-static bool write_line(GsSink *out, json_t *taken, GError **error)
+/* Takes over the reference to `taken`. */
+GS_MUST_CHECK static bool write_line(GsSink *out, json_t *taken, GError **error)
 {
 	g_autoptr(json_t) value = taken;
 	g_autofree char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
@@ -109,8 +110,10 @@ static bool write_line(GsSink *out, json_t *taken, GError **error)
 	return gs_sink_write(out, text, strlen(text), error) && gs_sink_write(out, "\n", 1, error);
 }
 
-/* JSON lines, so that memory does not hold a second copy: the download, then containers and
- * members. */
+/*
+ * The first line describes the download, and each container's line is followed by those of its
+ * members. Writing line by line keeps a second copy of the listing out of memory.
+ */
 bool gs_listing_save(const GsListing *listing, const char *path, GError **error)
 {
 	g_autoptr(GsSink) out = gs_sink_new_atomic_file(path, error);
@@ -136,7 +139,7 @@ bool gs_listing_save(const GsListing *listing, const char *path, GError **error)
 	return gs_sink_finish(out, error);
 }
 
-static bool parse_head(GsListing *listing, json_t *line)
+GS_MUST_CHECK static bool parse_head(GsListing *listing, json_t *line)
 {
 	const char *id;
 	int version;
@@ -153,7 +156,7 @@ static bool parse_head(GsListing *listing, json_t *line)
 	return true;
 }
 
-static bool parse_container(GsListing *listing, json_t *line)
+GS_MUST_CHECK static bool parse_container(GsListing *listing, json_t *line)
 {
 	GsInputContainer from;
 	const char *verified;
@@ -167,7 +170,7 @@ static bool parse_container(GsListing *listing, json_t *line)
 	return true;
 }
 
-static bool parse_elf(GsMember *member, json_t *value)
+GS_MUST_CHECK static bool parse_elf(GsMember *member, json_t *value)
 {
 	GsElf *elf = member->elf = gs_elf_new();
 	const char *soname = NULL;
@@ -184,7 +187,7 @@ static bool parse_elf(GsMember *member, json_t *value)
 	return true;
 }
 
-static bool parse_member(GsContainer *container, json_t *line)
+GS_MUST_CHECK static bool parse_member(GsContainer *container, json_t *line)
 {
 	const char *path;
 	const char *link = NULL;
@@ -214,16 +217,21 @@ static bool parse_member(GsContainer *container, json_t *line)
 	return !elf || parse_elf(member, elf);
 }
 
-static bool parse_lines(GsListing *listing, const char *text)
+GS_MUST_CHECK static bool parse_line(GsListing *listing, json_t *line)
+{
+	if (!*listing->id)
+		return parse_head(listing, line);
+	if (json_object_get(line, "container"))
+		return parse_container(listing, line);
+	return parse_member(gs_array_at(listing->containers, listing->containers->len - 1), line);
+}
+
+GS_MUST_CHECK static bool parse_lines(GsListing *listing, const char *text)
 {
 	for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
 		g_autoptr(json_t) line = json_loadb(text, end - text, 0, NULL);
-		GsContainer *current =
-			gs_array_at(listing->containers, listing->containers->len - 1);
 
-		if (!(!*listing->id			   ? parse_head(listing, line)
-		      : json_object_get(line, "container") ? parse_container(listing, line)
-							   : parse_member(current, line)))
+		if (!parse_line(listing, line))
 			return false;
 	}
 	return !*text && listing->containers->len > 0;

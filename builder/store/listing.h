@@ -1,32 +1,36 @@
-/* What a download holds, without the bytes: those are in the store, by SHA-256. */
+/*
+ * A listing records the containers and members of a download, and is saved as JSON lines. The
+ * contents of the files are in the store, under their SHA-256.
+ */
 #pragma once
 
 #include "builder/input/input.h"
 
 typedef struct {
-	/* 32 or 64 */
+	/* The class is 32 or 64 bits. */
 	unsigned bits;
-	/* ET_EXEC, ET_DYN, ... and EM_X86_64, ... of <elf.h> */
+	/* The type and machine are constants of <elf.h>, such as ET_DYN and EM_X86_64. */
 	unsigned type;
 	unsigned machine;
-	/* NULL where the file has none. */
+	/* The soname is NULL if the file has none. */
 	char *soname;
-	/* The newest GLIBC_x.y it needs, as "x.y". */
+	/* This is the newest GLIBC_x.y that the file needs, as "x.y", or NULL. */
 	char *glibc;
+	/* These strings are the sonames of the libraries that it needs. */
 	GPtrArray *needed;
 } GsElf;
 
 typedef struct {
 	char *path;
-	/* Never GS_HARDLINK: a hard link is one more file with the same content. */
+	/* The type is never GS_HARDLINK: a hard link is one more file with the same content. */
 	GsFileType type;
 	uint32_t mode;
 	char *link;
 	uint64_t size;
 	char sha256[GS_SHA256_SIZE];
-	/* Starts with "#!". */
+	/* A script is a file that starts with "#!". */
 	bool is_script;
-	/* NULL unless an ELF file. */
+	/* This is NULL unless the member is an ELF file. */
 	GsElf *elf;
 } GsMember;
 
@@ -35,19 +39,21 @@ typedef struct {
 	char *format;
 	char *label;
 	char *verified;
-	/* Index of the enclosing container, or -1. */
+	/* This is the index of the enclosing container, or -1. */
 	int parent;
-	/* GsMember, sorted by path; nested containers are not among them. */
+	/* The members (GsMember) are sorted by path. Nested containers are not among them. */
 	GPtrArray *members;
 } GsContainer;
 
 typedef struct {
-	/* The download's SHA-256. */
+	/* The id is the download's SHA-256. */
 	char id[GS_SHA256_SIZE];
 	uint64_t size;
-	/* GsContainer, the download itself first. */
+	/* The first of the containers (GsContainer) is the download itself. */
 	GPtrArray *containers;
-	/* Text by name, known from outside the content: --cuda, or a redistrib JSON beside it. */
+	/*
+	 * Hints are named strings from outside the content: --cuda, or a redistrib JSON beside it.
+	 */
 	GHashTable *hints;
 } GsListing;
 
@@ -58,8 +64,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsElf, gs_elf_free)
 void gs_member_free(GsMember *member);
 
 GsListing *gs_listing_new(void);
+/* Appends a container without members, which the listing owns. */
 GsContainer *gs_listing_add_container(GsListing *listing, const GsInputContainer *from, int parent);
-/* The file name it was read under. */
+/* Returns the file name that the download had when it was read. */
 const char *gs_listing_name(const GsListing *listing);
 void gs_listing_free(GsListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsListing, gs_listing_free)

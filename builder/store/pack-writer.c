@@ -1,8 +1,8 @@
 /*
  * The caller fills a batch with whole pieces. Three steps then share it: SHA-256 and MD5, each on
  * one thread so that it sees the batches in order, and compression, on any thread of its pool. The
- * writer waits for all three, batch by batch, and hands the memory back. The fixed number of
- * batches bounds memory and holds the caller back.
+ * write step waits for all three, batch by batch, and makes the batch idle again. The fixed number
+ * of batches bounds memory and holds the caller back.
  */
 #include "builder/store/pack-writer.h"
 
@@ -18,12 +18,13 @@ enum {
 	WRITE_STEP,
 	STEP_COUNT
 };
-/* Beyond one for each compressing thread: slack for the other steps. */
+/* Each compressing thread has a batch. These spare ones keep the other steps busy. */
 enum {
 	SPARE_BYTES = 12 << 20,
 	MIN_SPARE_BATCHES = 2
 };
 
+/* A segment is the part of one content that lies in one batch, and becomes one piece. */
 typedef struct {
 	GsBlob *blob;
 	const uint8_t *data;
@@ -39,7 +40,7 @@ typedef struct {
 	GArray *segments;
 	GsEncoder *encoder;
 	GByteArray *packed;
-	/* A token from each step that is through with the batch. */
+	/* Each step pushes a token here when it has finished with the batch. */
 	GAsyncQueue *finished;
 } Batch;
 
@@ -50,12 +51,12 @@ struct GsPackWriter {
 	GPtrArray *batches;
 	GAsyncQueue *idle;
 	Batch *filling;
-	/* Owns every blob until the pack takes the new ones. */
+	/* This array owns every blob until the pack takes the new ones. */
 	GPtrArray *blobs;
 	GsDigest *sha256;
 	GsDigest *md5;
 
-	/* The writer's, until it has stopped. */
+	/* Only the write step may change these fields until it has stopped. */
 	GHashTable *stored;
 	GHashTable *written;
 	uint64_t end;
@@ -139,7 +140,7 @@ static void write_segment(GsPackWriter *writer, const Segment *segment, const ui
 	if (segment->is_last) {
 		if (segment->sha256_out)
 			memcpy(segment->sha256_out, blob->sha256, sizeof blob->sha256);
-		/* A content is known only at its end; the next one overwrites a duplicate. */
+		/* A duplicate is recognised only at its end, so the next content overwrites it. */
 		if (g_hash_table_contains(writer->stored, blob->sha256) ||
 		    g_hash_table_contains(writer->written, blob->sha256)) {
 			writer->end = blob->offset;
@@ -206,7 +207,7 @@ GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, unsigned jobs,
 	return g_steal_pointer(&writer);
 }
 
-static bool check_writer(GsPackWriter *writer, GError **error)
+GS_MUST_CHECK static bool check_writer(GsPackWriter *writer, GError **error)
 {
 	const GError *failure = g_atomic_pointer_get(&writer->write_error);
 

@@ -73,20 +73,28 @@ bool gs_pack_fail_damaged(const char *path, GError **error)
 		       path);
 }
 
-/* With a NUL after it. */
-static char *read_range(const char *path, uint64_t offset, size_t len, GError **error)
+/* Returns exactly `len` bytes of a pack, followed by a NUL. */
+GS_MUST_CHECK static char *read_range(const char *path, uint64_t offset, size_t len, GError **error)
 {
 	g_autoptr(GsSource) source = gs_source_new_file(path, offset, error);
-	g_autofree char *data = g_malloc(len + 1);
-	ssize_t count = source ? gs_source_read_full(source, data, len, error) : -1;
 
-	if (count < 0 || ((size_t)count < len && !gs_pack_fail_damaged(path, error)))
+	if (!source)
 		return NULL;
+
+	g_autofree char *data = g_malloc(len + 1);
+	ssize_t count = gs_source_read_full(source, data, len, error);
+
+	if (count < 0)
+		return NULL;
+	if ((size_t)count < len) {
+		gs_pack_fail_damaged(path, error);
+		return NULL;
+	}
 	data[len] = '\0';
 	return g_steal_pointer(&data);
 }
 
-static bool take_digest(char **text, char *hex, size_t size)
+GS_MUST_CHECK static bool take_digest(char **text, char *hex, size_t size)
 {
 	if (strnlen(*text, size) < size || (*text)[size - 1] != ' ')
 		return false;
@@ -95,7 +103,7 @@ static bool take_digest(char **text, char *hex, size_t size)
 	return true;
 }
 
-static bool take_number(char **text, char separator, uint32_t *number)
+GS_MUST_CHECK static bool take_number(char **text, char separator, uint32_t *number)
 {
 	if (**text != separator)
 		return false;
@@ -103,7 +111,7 @@ static bool take_number(char **text, char separator, uint32_t *number)
 	return true;
 }
 
-static bool parse_index(GsPack *pack, char *text)
+GS_MUST_CHECK static bool parse_index(GsPack *pack, char *text)
 {
 	size_t piece_size = gs_codec_piece_size(pack->codec);
 
@@ -159,8 +167,12 @@ GsPack *gs_pack_load(const char *path, GError **error)
 	}
 	g_autofree char *index = read_range(path, start, end - start, error);
 
-	if (!index || (!parse_index(pack, index) && !gs_pack_fail_damaged(path, error)))
+	if (!index)
 		return NULL;
+	if (!parse_index(pack, index)) {
+		gs_pack_fail_damaged(path, error);
+		return NULL;
+	}
 	return g_steal_pointer(&pack);
 }
 
@@ -176,8 +188,11 @@ GBytes *gs_blob_read_piece(const GsBlob *blob, size_t index, GError **error)
 					     gs_piece_extent(&pieces[index], blob->codec), error);
 	g_autofree char *data = g_malloc(pieces[index].size);
 
-	if (!packed || (!gs_piece_decode(&pieces[index], blob->codec, packed, data) &&
-			!gs_pack_fail_damaged(blob->pack_path, error)))
+	if (!packed)
 		return NULL;
+	if (!gs_piece_decode(&pieces[index], blob->codec, packed, data)) {
+		gs_pack_fail_damaged(blob->pack_path, error);
+		return NULL;
+	}
 	return g_bytes_new_take(g_steal_pointer(&data), pieces[index].size);
 }

@@ -1,4 +1,4 @@
-/* Between store.c and import.c. */
+/* These functions let import.c add a pack to the store. Nothing outside this folder uses them. */
 #pragma once
 
 #include "builder/store/pack-writer.h"
@@ -7,5 +7,5 @@
 /* Starts the next pack. */
 GS_MUST_CHECK GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options,
 						GError **error);
-/* Finishes it and makes its contents readable. It is pending. */
+/* Finishes the pack and makes its contents readable. It stays pending until gs_store_keep(). */
 GS_MUST_CHECK bool gs_store_end_pack(GsStore *store, GsPackWriter *writer, GError **error);

@@ -10,16 +10,17 @@ struct GsStore {
 	char *folder;
 	char *packs_folder;
 	char *listings_folder;
-	/* Guards the lazy loading and the piece cache. */
+	/* The lock guards the lazy loading and the piece cache. */
 	GMutex lock;
-	/* GsPack, oldest first; NULL until a content is asked for. */
+	/* The packs (GsPack) are oldest first. This is NULL until a content is asked for. */
 	GPtrArray *packs;
+	/* This many packs are permanent. The later ones are pending. */
 	unsigned kept_packs;
 	uint64_t last_pack_number;
-	/* GsBlob by SHA-256. */
+	/* Each codec has a table from SHA-256 to GsBlob. */
 	GHashTable *blobs[GS_CODEC_COUNT];
 
-	/* Parsers make many small reads near each other. */
+	/* The last piece is cached, because parsers make many small reads near each other. */
 	const GsBlob *cached_blob;
 	size_t cached_index;
 	GBytes *cached_piece;
@@ -52,7 +53,7 @@ void gs_store_free(GsStore *store)
 		return;
 	while (store->packs && store->packs->len > store->kept_packs)
 		gs_store_discard(store);
-	/* A first import that failed leaves nothing behind. Only an empty folder goes. */
+	/* A first import that failed leaves nothing behind. rmdir() removes only empty folders. */
 	if (store->packs && rmdir(store->packs_folder) == 0)
 		rmdir(store->folder);
 	unload_packs(store);
@@ -73,7 +74,7 @@ static void add_pack(GsStore *store, GsPack *pack)
 		g_hash_table_replace(store->blobs[pack->codec], blob->sha256, blob);
 }
 
-static bool load_packs(GsStore *store, GError **error)
+GS_MUST_CHECK static bool load_packs(GsStore *store, GError **error)
 {
 	if (store->packs)
 		return true;
@@ -103,22 +104,24 @@ static bool load_packs(GsStore *store, GError **error)
 }
 
 /* Removes what a killed run left unfinished. */
-static bool sweep(const char *folder, GError **error)
+GS_MUST_CHECK static bool remove_unfinished(const char *folder, GError **error)
 {
 	g_autoptr(GPtrArray) names = gs_folder_list(folder, error);
 
+	if (!names)
+		return false;
 	gs_array_foreach (const char, name, names) {
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 
 		if (g_str_has_prefix(name, GS_TEMPORARY_PREFIX) && !gs_path_remove(path, error))
 			return false;
 	}
-	return names != NULL;
+	return true;
 }
 
 GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options, GError **error)
 {
-	if (!load_packs(store, error) || !sweep(store->packs_folder, error))
+	if (!load_packs(store, error) || !remove_unfinished(store->packs_folder, error))
 		return NULL;
 
 	g_autofree char *path = g_strdup_printf("%s/%06" PRIu64 ".pack", store->packs_folder,
@@ -132,9 +135,10 @@ bool gs_store_end_pack(GsStore *store, GsPackWriter *writer, GError **error)
 {
 	GsPack *pack = gs_pack_writer_finish(writer, error);
 
-	if (pack)
-		add_pack(store, pack);
-	return pack != NULL;
+	if (!pack)
+		return false;
+	add_pack(store, pack);
+	return true;
 }
 
 void gs_store_discard(GsStore *store)
@@ -188,8 +192,8 @@ GsListing *gs_store_load_listing(const GsStore *store, const char *id, GError **
 }
 
 /* With `any_codec`, `codec` is only a preference. */
-static const GsBlob *find_blob(GsStore *store, const char *sha256, GsCodec codec, bool any_codec,
-			       GError **error)
+GS_MUST_CHECK static const GsBlob *find_blob(GsStore *store, const char *sha256, GsCodec codec,
+					     bool any_codec, GError **error)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&store->lock);
 
@@ -220,7 +224,7 @@ typedef struct {
 	uint64_t position;
 } BlobSource;
 
-static ssize_t blob_read(GsSource *source, void *buffer, size_t len, GError **error)
+GS_MUST_CHECK static ssize_t blob_read(GsSource *source, void *buffer, size_t len, GError **error)
 {
 	BlobSource *self = (BlobSource *)source;
 	GsStore *store = self->store;
@@ -303,8 +307,9 @@ bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImpor
 	return true;
 }
 
-/* Adds the paths of the listing and of each pack that it draws on. */
-static bool mark_used(GsStore *store, const char *id, GHashTable *used, GError **error)
+/* Adds to `used` the paths of the listing and of each pack that holds one of its contents. */
+GS_MUST_CHECK static bool mark_used(GsStore *store, const char *id, GHashTable *used,
+				    GError **error)
 {
 	g_autoptr(GsListing) listing = gs_store_load_listing(store, id, error);
 
@@ -323,11 +328,13 @@ static bool mark_used(GsStore *store, const char *id, GHashTable *used, GError *
 	return true;
 }
 
-static bool remove_unused(const char *folder, GHashTable *used, bool dry_run, uint64_t *freed,
-			  GError **error)
+GS_MUST_CHECK static bool remove_unused(const char *folder, GHashTable *used, bool dry_run,
+					uint64_t *freed, GError **error)
 {
 	g_autoptr(GPtrArray) names = gs_folder_list(folder, error);
 
+	if (!names)
+		return false;
 	gs_array_foreach (const char, name, names) {
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 		struct stat status;
@@ -338,7 +345,7 @@ static bool remove_unused(const char *folder, GHashTable *used, bool dry_run, ui
 		if (!dry_run && !gs_path_remove(path, error))
 			return false;
 	}
-	return names != NULL;
+	return true;
 }
 
 bool gs_store_prune(GsStore *store, const GPtrArray *kept_ids, bool dry_run, uint64_t *freed,

@@ -1,7 +1,7 @@
 /*
- * File contents by SHA-256, cut into pieces that were each compressed on their own, and the
- * listings of the downloads they came from. Any number of threads may read; imports take turns with
- * them.
+ * The store keeps file contents by SHA-256, cut into pieces that were each compressed on their own,
+ * and the listings of the downloads they came from. Any number of threads may read at once, but
+ * nothing else may use the store during an import.
  */
 #pragma once
 
@@ -17,40 +17,44 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsStore, gs_store_free)
 
 typedef struct {
 	GsCodec codec;
-	/* Compressing threads. The stored bytes do not depend on it. */
+	/* This is the number of compressing threads. The stored bytes do not depend on it. */
 	unsigned jobs;
 	GsProgress *progress;
 } GsImportOptions;
 
-/* Reads a download into the store. Its contents are pending, and go when the store is freed. */
+/*
+ * Reads a download into the store and returns its listing. The new contents are pending: they are
+ * deleted when the store is freed, unless gs_store_keep() is called first.
+ */
 GS_MUST_CHECK GsListing *gs_store_import(GsStore *store, const char *path,
 					 const GsNestingPatterns *patterns,
 					 const GsImportOptions *options, GError **error);
-/* Makes a listing, and all that is pending, last. */
+/* Saves the listing, and makes all pending contents permanent. */
 GS_MUST_CHECK bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error);
-/* Undoes the latest import. */
+/* Deletes the contents of the latest import, if they are still pending. */
 void gs_store_discard(GsStore *store);
 
 bool gs_store_has_listing(const GsStore *store, const char *id);
-/* A text that changes when the listing is written again. */
+/* Returns a new string that changes whenever the listing is saved again. */
 char *gs_store_listing_stamp(const GsStore *store, const char *id);
 GS_MUST_CHECK GsListing *gs_store_load_listing(const GsStore *store, const char *id,
 					       GError **error);
 
-/* Stores in the options' codec each content (strings: SHA-256) that is only in the other. */
+/* Recompresses those `contents` (SHA-256 strings) that the store lacks in the options' codec. */
 GS_MUST_CHECK bool gs_store_transcode(GsStore *store, const GPtrArray *contents,
 				      const GsImportOptions *options, GError **error);
 
 /*
- * Deletes every listing but those in `kept_ids` (strings), every pack that none of those uses, and
- * unfinished files. Adds their size to *freed.
+ * Deletes every listing whose id is not in `kept_ids`, every pack that no kept listing uses, and
+ * unfinished files. Adds their size to *freed. With `dry_run` it only counts.
  */
 GS_MUST_CHECK bool gs_store_prune(GsStore *store, const GPtrArray *kept_ids, bool dry_run,
 				  uint64_t *freed, GError **error);
 
-/* Up to `len` bytes of a content, fewer at its end. Only the pieces touched are decompressed. */
+/* Returns `len` bytes of a content, or fewer at its end. It decompresses only the pieces needed. */
 GS_MUST_CHECK GBytes *gs_store_read(GsStore *store, const char *sha256, uint64_t offset, size_t len,
 				    GError **error);
 
+/* Returns a content's blob, which the store owns. Fails if the store lacks it in this codec. */
 GS_MUST_CHECK const GsBlob *gs_store_find(GsStore *store, const char *sha256, GsCodec codec,
 					  GError **error);

@@ -1,4 +1,7 @@
-/* Runfile headers, the decoders, tar, deb and rpm. Whatever is accepted has only clean names. */
+/*
+ * This target fuzzes runfile headers, the decoders, and the tar, deb and rpm readers. Whatever they
+ * accept must have only clean names.
+ */
 #include "builder/base/array.h"
 #include "builder/input/walk.h"
 #include "builder/scan/nested-downloads.h"
@@ -44,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
 	g_autoptr(GError) error = NULL;
 	GsInputVisitor visitor = { enter, member, leave };
-	/* A sparse member of the usual limit would only spend the time. */
+	/* The limit is low, because a sparse member of the usual limit would only waste time. */
 	GsWalk walk = { .patterns = built_in_patterns(),
 			.visitor = &visitor,
 			.bytes_left = 16 << 20 };

@@ -1,15 +1,15 @@
-/* ELF files: the store's reading of their needs, and the probe for the CUDA they are for. */
+/* This target fuzzes the store's ELF parser, and the probe for the CUDA that a library is for. */
 #include "builder/recipe/readers/readers-private.h"
 #include "builder/store/elf.h"
 
-/* The linker puts this in the place of the store, which here is the input itself. */
+/* The linker calls this in place of gs_store_read(). The "store" is the fuzzer's input. */
 GBytes *__wrap_gs_store_read(GsStore *store, const char *sha256 G_GNUC_UNUSED, uint64_t offset,
 			     size_t len, GError **error G_GNUC_UNUSED)
 {
 	GBytes *input = (GBytes *)store;
 	size_t start = MIN(offset, g_bytes_get_size(input));
 
-	/* A copy, so that ASan sees a read past its end. */
+	/* The bytes are copied, so that ASan sees a read past their end. */
 	return g_bytes_new((const char *)g_bytes_get_data(input, NULL) + start,
 			   MIN(len, g_bytes_get_size(input) - start));
 }

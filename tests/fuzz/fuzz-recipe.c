@@ -1,4 +1,7 @@
-/* Recipes: YAML and its schema, then facts, conditions, templates, globs, rules and relations. */
+/*
+ * This target fuzzes recipes: YAML and its schema, then facts, conditions, templates, globs, rules
+ * and relations.
+ */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/model/package.h"

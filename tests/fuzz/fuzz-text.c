@@ -1,4 +1,7 @@
-/* Manifests, lists of GPUs and checksum files. The first byte chooses among them. */
+/*
+ * This target fuzzes the parsers of manifests, lists of GPUs and checksum files. The input's first
+ * byte chooses among them.
+ */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/recipe/readers/readers-private.h"
@@ -62,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (kinds[data[0]].read || kinds[data[0]].probe)
 		read_component(data[0], content);
 	else
-		gs_expected_checksums_parse(expected, kinds[data[0]].path, (const char *)data + 1,
-					    size - 1);
+		gs_ignore_failure(gs_expected_checksums_parse(expected, kinds[data[0]].path,
+							      (const char *)data + 1, size - 1));
 	return 0;
 }

@@ -1,3 +1,4 @@
+/* These tests check what the globs of recipes match and capture. */
 #include "builder/base/glob.h"
 
 #define FOUR(text) text text text text
@@ -8,7 +9,7 @@ static void test_matches_and_captures(void)
 	static const struct {
 		const char *glob;
 		const char *path;
-		/* "$1|$2", or NULL when it must not match. */
+		/* This is the expansion of "$1|$2", or NULL if the glob must not match. */
 		const char *captured;
 	} cases[] = {
 		{ "bin/nvcc", "bin/nvcc", "|" },

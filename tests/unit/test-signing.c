@@ -1,4 +1,4 @@
-/* GnuPG is the judge of the signatures that are made in-process. */
+/* These tests have GnuPG judge the signatures that are made in this process. */
 #include "builder/base/array.h"
 #include "builder/sign/gnupg-home.h"
 #include "builder/sign/keyring.h"
@@ -8,7 +8,7 @@
 static GsKeyring *keyring;
 static GsKey *key;
 static GBytes *secret;
-/* A day ahead: GnuPG's clock runs on if it is frozen at the present second. */
+/* The time is a day ahead, because GnuPG's clock runs on if it is frozen at the present second. */
 static int64_t signing_time;
 
 static void test_signatures_equal_gnupgs(void)

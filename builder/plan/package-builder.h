@@ -1,23 +1,29 @@
-/* One package of one format while it is being planned, and the steps that complete it. */
+/*
+ * A package builder is one package of one format while it is being planned. This header also
+ * declares the steps that complete it, which product.c calls.
+ */
 #pragma once
 
 #include "builder/model/package.h"
 #include "builder/recipe/scope.h"
 
 typedef struct {
-	/* Its map in the product recipe. */
+	/* The package's map in the product recipe. */
 	const GsYaml *recipe;
 	GsScope *scope;
-	/* GsEntry, at their installed paths. */
+	/* Each of its GsEntry, at the path where it will be installed. */
 	GPtrArray *entries;
 	GsPackage *package;
-	/* Its `when` fails, or it would be empty. */
+	/* It is left out when its `when` fails, or when it would be empty. */
 	bool is_left_out;
-	/* GsElf, borrowed: the files that `scan` names. */
+	/* The GsElf of each file that `scan` names, borrowed from the listing. */
 	GPtrArray *scanned;
 } GsPackageBuilder;
 
-/* Adds the entries that `files` describes, but for paths in `taken`. `licence` may be NULL. */
+/*
+ * Adds the entries that `files` describes, except at the paths in the set `taken`. Relative paths
+ * go under `root`, and `licence` is the download's; either may be NULL.
+ */
 GS_MUST_CHECK bool gs_package_builder_add_files(GsPackageBuilder *builder, GHashTable *taken,
 						const char *root, const GsEntry *licence,
 						GError **error);
@@ -31,9 +37,10 @@ GS_MUST_CHECK bool gs_package_builder_finish_files(GsPackageBuilder *builder, GH
 
 /* Finds the ELF files to scan, and sets the fact glibc. */
 GS_MUST_CHECK bool gs_package_builder_scan(GsPackageBuilder *builder, GError **error);
-/* `builders` are those of the group, all scanned. */
+/* Fills in the relations. `builders` are those of the group, and must all have been scanned. */
 GS_MUST_CHECK bool gs_package_builder_relate(GsPackageBuilder *builder, const GPtrArray *builders,
 					     const GsYaml *format, GError **error);
 
+/* Makes the maintainer scripts from the package's hooks and the format's frames. */
 GS_MUST_CHECK bool gs_package_builder_write_scripts(GsPackageBuilder *builder, GsFormat format,
 						    GError **error);

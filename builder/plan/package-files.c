@@ -1,32 +1,38 @@
+/*
+ * This file adds the files that a package takes from the specs, then checks all its entries and
+ * turns them into the package's list of files and folders.
+ */
 #include "builder/base/array.h"
 #include "builder/base/glob.h"
 #include "builder/plan/package-builder.h"
+#include "builder/recipe/items.h"
 #include "builder/recipe/rules.h"
 #include "builder/recipe/template.h"
 
 #include <sys/stat.h>
 
+/* What the items of one `files` list share. */
 typedef struct {
 	GsPackageBuilder *builder;
 	const char *root;
 	const GsEntry *licence;
 	/* The paths that the download fills. */
 	GHashTable *taken;
-} Adding;
+} FileList;
 
-/* Takes the entry, and gives it its path. */
-static bool place(const Adding *adding, GsEntry *taken, const char *to, const GsYaml *item,
-		  GError **error)
+/* Takes the entry, and adds it at its path unless the download has a file there. */
+GS_MUST_CHECK static bool place(const FileList *list, GsEntry *new_entry, const char *to,
+				const GsYaml *item, GError **error)
 {
-	g_autoptr(GsEntry) entry = taken;
+	g_autoptr(GsEntry) entry = new_entry;
 
 	g_free(entry->path);
-	entry->path = gs_path_place(adding->root, to, item, error);
+	entry->path = gs_path_place(list->root, to, item, error);
 	if (!entry->path)
 		return false;
 	gs_entry_apply_attributes(entry, item);
-	if (!g_hash_table_contains(adding->taken, entry->path))
-		g_ptr_array_add(adding->builder->entries, g_steal_pointer(&entry));
+	if (!g_hash_table_contains(list->taken, entry->path))
+		g_ptr_array_add(list->builder->entries, g_steal_pointer(&entry));
 	return true;
 }
 
@@ -41,10 +47,10 @@ static GsEntry *entry_from_bytes(GBytes *content, const char *origin)
 	return entry;
 }
 
-static bool add_copies(const Adding *adding, const char *glob, const char *to, const GsYaml *item,
-		       GError **error)
+GS_MUST_CHECK static bool add_copies(const FileList *list, const char *glob, const char *to,
+				     const GsYaml *item, GError **error)
 {
-	const GsSpecs *specs = gs_scope_evidence(adding->builder->scope)->specs;
+	const GsSpecs *specs = gs_scope_context(list->builder->scope)->specs;
 
 	gs_array_foreach (const GsSpecFile, file, gs_specs_all(specs)) {
 		GsCaptures captures;
@@ -55,15 +61,15 @@ static bool add_copies(const Adding *adding, const char *glob, const char *to, c
 
 		g_autofree char *path = gs_captures_expand(&captures, to, file->path);
 
-		if (!place(adding, entry_from_bytes(file->content, file->origin), path, item,
-			   error))
+		if (!place(list, entry_from_bytes(file->content, file->origin), path, item, error))
 			return false;
 	}
 	return true;
 }
 
-static GsEntry *make_entry(const Adding *adding, const GsYaml *item, const GsYaml *source,
-			   const char *argument, GsScope *scope, GError **error)
+GS_MUST_CHECK static GsEntry *make_entry(const FileList *list, const GsYaml *item,
+					 const GsYaml *source, const char *argument, GsScope *scope,
+					 GError **error)
 {
 	g_autofree char *origin = g_strdup_printf("%s:%u", item->origin, item->line);
 
@@ -75,8 +81,8 @@ static GsEntry *make_entry(const Adding *adding, const GsYaml *item, const GsYam
 		link->link = g_strdup(argument);
 		return link;
 	}
-	if (g_str_equal(source->key, "licence") && adding->licence) {
-		GsEntry *licence = gs_entry_copy(adding->licence);
+	if (g_str_equal(source->key, "licence") && list->licence) {
+		GsEntry *licence = gs_entry_copy(list->licence);
 
 		licence->mode = 0644;
 		return licence;
@@ -94,7 +100,8 @@ static GsEntry *make_entry(const Adding *adding, const GsYaml *item, const GsYam
 	return entry_from_bytes(content, origin);
 }
 
-static bool add_item(const GsYaml *item, GsScope *scope, void *context, GError **error)
+GS_MUST_CHECK static bool add_item(const GsYaml *item, GsScope *scope, void *context,
+				   GError **error)
 {
 	static const char *const sources[] = { "template", "text",   "copy",
 					       "link",	   "folder", "licence" };
@@ -108,7 +115,11 @@ static bool add_item(const GsYaml *item, GsScope *scope, void *context, GError *
 			"a file needs one of template, text, copy, link, folder and licence");
 
 	g_autofree char *to = gs_template_expand_key(item, "to", NULL, scope, error);
-	g_autofree char *argument = to ? gs_template_expand(source, scope, error) : NULL;
+
+	if (!to)
+		return false;
+
+	g_autofree char *argument = gs_template_expand(source, scope, error);
 
 	if (!argument)
 		return false;
@@ -123,13 +134,14 @@ static bool add_item(const GsYaml *item, GsScope *scope, void *context, GError *
 bool gs_package_builder_add_files(GsPackageBuilder *builder, GHashTable *taken, const char *root,
 				  const GsEntry *licence, GError **error)
 {
-	Adding adding = { builder, root, licence, taken };
+	FileList list = { builder, root, licence, taken };
 
 	return gs_items_visit(gs_yaml_get(builder->recipe, "files"), builder->scope, add_item,
-			      &adding, error);
+			      &list, error);
 }
 
-static bool check_entry(const GsPackageBuilder *builder, const GsEntry *entry, GError **error)
+GS_MUST_CHECK static bool check_entry(const GsPackageBuilder *builder, const GsEntry *entry,
+				      GError **error)
 {
 	if (*entry->path != '/')
 		return gs_yaml_fail(entry->rule ? entry->rule : builder->recipe, error,
@@ -141,8 +153,7 @@ static bool check_entry(const GsPackageBuilder *builder, const GsEntry *entry, G
 	    !gs_yaml_is_yes(builder->recipe, "large-files"))
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "%s has 4 GiB or more, which rpm on EL7 cannot install; if you have "
-			       "no such "
-			       "clients, give %s the key 'large-files: yes' in a recipe",
+			       "no such clients, give %s the key 'large-files: yes' in a recipe",
 			       entry->origin, builder->package->name);
 	return true;
 }
@@ -171,8 +182,8 @@ static GsFile *file_from_entry(const GsEntry *entry)
 }
 
 /* Adds the folders above the entry, and the entry if it is one. */
-static bool gather_folders(const GsEntry *entry, GHashTable *occupied, GHashTable *folders,
-			   GError **error)
+GS_MUST_CHECK static bool gather_folders(const GsEntry *entry, GHashTable *occupied,
+					 GHashTable *folders, GError **error)
 {
 	g_autofree char *path = g_strconcat(entry->path, entry->type == GS_FOLDER ? "/" : "", NULL);
 

@@ -1,12 +1,17 @@
+/*
+ * This file works out a package's relations: those that its recipe lists, and the dependencies that
+ * its ELF files need.
+ */
 #include "builder/base/array.h"
 #include "builder/base/glob.h"
 #include "builder/base/text.h"
 #include "builder/plan/package-builder.h"
-#include "builder/recipe/template.h"
+#include "builder/recipe/fact-names.h"
+#include "builder/recipe/items.h"
 
 #include <elf.h>
 
-/* The first release for x86-64. */
+/* This was the first release of glibc for x86-64. */
 #define OLDEST_GLIBC "2.2.5"
 
 static bool matches_any(const GPtrArray *globs, const char *path)
@@ -33,7 +38,7 @@ bool gs_package_builder_scan(GsPackageBuilder *builder, GError **error)
 		if (elf->glibc && gs_version_compare(elf->glibc, glibc) > 0)
 			glibc = elf->glibc;
 	}
-	gs_scope_set(builder->scope, "glibc", glibc);
+	gs_scope_set(builder->scope, GS_FACT_GLIBC, glibc);
 	return true;
 }
 
@@ -44,14 +49,17 @@ static bool supplies(const GsPackageBuilder *builder, const char *soname)
 
 	gs_array_foreach (const GsElf, elf, builder->scanned)
 		has_library |= g_strcmp0(elf->soname, soname) == 0;
-	gs_array_foreach (const GsEntry, entry, has_library ? builder->entries : NULL)
+	if (!has_library)
+		return false;
+	gs_array_foreach (const GsEntry, entry, builder->entries)
 		if (g_str_equal(gs_path_name(entry->path), soname))
 			return true;
 	return false;
 }
 
-static bool add_need(GsPackageBuilder *builder, const char *soname, const GPtrArray *builders,
-		     const GsYaml *format, GPtrArray *texts, GError **error)
+GS_MUST_CHECK static bool add_need(GsPackageBuilder *builder, const char *soname,
+				   const GPtrArray *builders, const GsYaml *format,
+				   GPtrArray *texts, GError **error)
 {
 	const GsYaml *known = gs_yaml_get(gs_yaml_get(format, "libraries"), soname);
 
@@ -70,8 +78,8 @@ static bool add_need(GsPackageBuilder *builder, const char *soname, const GPtrAr
 	return true;
 }
 
-static bool add_needs(GsPackageBuilder *builder, const GPtrArray *builders, const GsYaml *format,
-		      GPtrArray *texts, GError **error)
+GS_MUST_CHECK static bool add_needs(GsPackageBuilder *builder, const GPtrArray *builders,
+				    const GsYaml *format, GPtrArray *texts, GError **error)
 {
 	g_autoptr(GPtrArray) sonames = gs_array_new(g_free);
 
@@ -93,7 +101,7 @@ static bool is_left_out(const GPtrArray *builders, const char *name)
 	return false;
 }
 
-/* Takes the chain, and returns what remains of it. */
+/* Takes a chain of alternatives, and returns it without the packages that are left out. */
 static GsRelation *without_absent(GsRelation *relation, const GPtrArray *builders)
 {
 	if (!relation)
@@ -107,21 +115,21 @@ static GsRelation *without_absent(GsRelation *relation, const GPtrArray *builder
 	return g_steal_pointer(&absent->alternative);
 }
 
-static bool add_relation(GsPackageBuilder *builder, GsRelationKind kind, const char *text,
-			 const GPtrArray *builders, GError **error)
+GS_MUST_CHECK static bool add_relation(GsPackageBuilder *builder, GsRelationKind kind,
+				       const char *text, const GPtrArray *builders, GError **error)
 {
 	g_autoptr(GsRelation) relation = gs_relation_parse(text, error);
-	bool is_wish = kind < GS_PROVIDES;
+	bool is_dependency = kind < GS_PROVIDES;
 
 	if (!relation)
 		return false;
-	if (!is_wish && relation->alternative)
+	if (!is_dependency && relation->alternative)
 		return gs_fail(error, GS_ERROR_SPEC,
 			       "'%s': only dependencies can have alternatives", text);
 	if (kind > GS_PROVIDES && relation->comparison == GS_EQUAL)
 		return gs_fail(error, GS_ERROR_SPEC,
 			       "'%s': dpkg cannot exclude every release of one version", text);
-	if (is_wish)
+	if (is_dependency)
 		relation = without_absent(relation, builders);
 	if (relation)
 		g_ptr_array_add(builder->package->relations[kind], g_steal_pointer(&relation));

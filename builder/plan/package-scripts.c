@@ -1,86 +1,124 @@
+/*
+ * This file makes a package's maintainer scripts. For each phase it joins the templates of the
+ * package's hooks, and gives the text to the frame that the format has for that phase.
+ */
 #include "builder/base/array.h"
 #include "builder/plan/package-builder.h"
+#include "builder/recipe/fact-names.h"
+#include "builder/recipe/hooks.h"
+#include "builder/recipe/items.h"
 #include "builder/recipe/template.h"
 
-static char *script_path(const char *folder, GsPhase phase)
+static const char *const phase_facts[] = { GS_PHASE_FACTS };
+G_STATIC_ASSERT(G_N_ELEMENTS(phase_facts) == GS_PHASE_COUNT);
+
+/* Appends the hook's script for this phase, if it has one. */
+GS_MUST_CHECK static bool append_hook(GString *joined, const char *hook, GsPhase phase,
+				      GsScope *scope, GError **error)
 {
-	return g_strdup_printf("scripts/%s/%s.sh", folder, gs_phase_names[phase]);
-}
+	const GsSpecFile *script =
+		gs_hooks_find_script(gs_scope_context(scope)->specs, hook, phase);
 
-/* Appends the hook's part to each phase's text. */
-static bool add_hook(const GsPackageBuilder *builder, const char *hook, GPtrArray *texts,
-		     GError **error)
-{
-	bool exists = false;
-
-	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++) {
-		g_autofree char *path = script_path(hook, phase);
-
-		if (!gs_specs_get(gs_scope_evidence(builder->scope)->specs, path, NULL))
-			continue;
-
-		g_autofree char *text = gs_template_expand_file(path, builder->scope, error);
-		char *joined = texts->pdata[phase];
-
-		if (!text)
-			return false;
-		exists = true;
-		if (*g_strchomp(text)) {
-			texts->pdata[phase] =
-				g_strconcat(joined, *joined ? "\n\n" : "", text, NULL);
-			g_free(joined);
-		}
-	}
-	return exists || gs_yaml_fail(gs_yaml_get(builder->recipe, "hooks"), error,
-				      "scripts/%s holds no script of any phase", hook);
-}
-
-/* Sets the fact, and tells whether the frame would gain anything from it. */
-static bool offer(GsScope *scope, const GsSpecFile *frame, const char *name, const char *text)
-{
-	g_autofree char *tag = g_strconcat("{{", name, "}}", NULL);
-
-	gs_scope_set(scope, name, text);
-	return *text && strstr(frame->text, tag);
-}
-
-static bool write_script(GsPackageBuilder *builder, GsFormat format, GsPhase phase,
-			 const GPtrArray *texts, GError **error)
-{
-	g_autofree char *path = script_path(gs_format_names[format], phase);
-	const GsSpecFile *frame =
-		gs_specs_get(gs_scope_evidence(builder->scope)->specs, path, NULL);
-	g_autoptr(GsScope) scope = gs_scope_nest(builder->scope, NULL);
-
-	if (!frame)
+	if (!script)
 		return true;
 
-	bool needed = offer(scope, frame, "hooks", texts->pdata[phase]);
+	g_autofree char *text = gs_template_expand_file(script->path, scope, error);
 
-	for (GsPhase other = 0; other < GS_PHASE_COUNT; other++) {
-		g_autofree char *name = g_strconcat("hooks_", gs_phase_names[other], NULL);
+	if (!text)
+		return false;
+	if (*g_strchomp(text))
+		g_string_append_printf(joined, "%s%s", joined->len > 0 ? "\n\n" : "", text);
+	return true;
+}
 
-		needed |= offer(scope, frame, g_strdelimit(name, "-", '_'), texts->pdata[other]);
+/* Returns the joined text of the hooks for each phase, in the order of GsPhase. */
+GS_MUST_CHECK static GPtrArray *join_hooks(const GPtrArray *hooks, GsScope *scope, GError **error)
+{
+	g_autoptr(GPtrArray) texts = gs_array_new(g_free);
+
+	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++) {
+		g_autoptr(GString) joined = g_string_new(NULL);
+
+		gs_array_foreach (const char, hook, hooks)
+			if (!append_hook(joined, hook, phase, scope, error))
+				return NULL;
+		g_ptr_array_add(texts, g_strdup(joined->str));
 	}
-	if (needed)
-		builder->package->scripts[phase] = gs_template_expand_file(path, scope, error);
-	return !needed || builder->package->scripts[phase];
+	return g_steal_pointer(&texts);
+}
+
+/* A script is wanted only if its frame inserts some block that is not empty. */
+GS_MUST_CHECK static bool places_any_hook(const GsSpecFile *frame, GsScope *scope, bool *places,
+					  GError **error)
+{
+	g_autoptr(GPtrArray) uses = gs_fact_uses_new();
+
+	*places = false;
+	if (!gs_template_list_file_uses(frame->path, gs_scope_context(scope)->specs, uses, error))
+		return false;
+	gs_array_foreach (const GsFactUse, use, uses) {
+		const char *text;
+
+		if (!use->is_inserted || !gs_scope_is_block(scope, use->name))
+			continue;
+		if (!gs_scope_get(scope, use->name, &text, error))
+			return false;
+		*places |= *text != '\0';
+	}
+	return true;
+}
+
+GS_MUST_CHECK static bool write_script(GsPackage *package, GsFormat format, GsPhase phase,
+				       GsScope *scope, GError **error)
+{
+	const GsSpecFile *frame = gs_hooks_find_script(gs_scope_context(scope)->specs,
+						       gs_format_names[format], phase);
+	bool is_wanted = false;
+
+	if (frame && !places_any_hook(frame, scope, &is_wanted, error))
+		return false;
+	if (!is_wanted)
+		return true;
+	package->scripts[phase] = gs_template_expand_file(frame->path, scope, error);
+	return package->scripts[phase] != NULL;
+}
+
+/* Returns the names of the package's hooks. */
+GS_MUST_CHECK static GPtrArray *list_hooks(const GsPackageBuilder *builder, GError **error)
+{
+	const GsYaml *list = gs_yaml_get(builder->recipe, "hooks");
+	g_autoptr(GPtrArray) hooks = gs_array_new(g_free);
+
+	if (!gs_items_expand(list, builder->scope, hooks, error))
+		return NULL;
+	gs_array_foreach (const char, hook, hooks)
+		if (!gs_hooks_check_exists(gs_scope_context(builder->scope)->specs, hook, error)) {
+			gs_spec_fail_at(list->origin, list->line, error);
+			return NULL;
+		}
+	return g_steal_pointer(&hooks);
 }
 
 bool gs_package_builder_write_scripts(GsPackageBuilder *builder, GsFormat format, GError **error)
 {
-	g_autoptr(GPtrArray) hooks = gs_array_new(g_free);
-	g_autoptr(GPtrArray) texts = gs_array_new(g_free);
+	g_autoptr(GPtrArray) hooks = list_hooks(builder, error);
+
+	if (!hooks)
+		return false;
+
+	g_autoptr(GPtrArray) texts = join_hooks(hooks, builder->scope, error);
+
+	if (!texts)
+		return false;
+
+	g_autoptr(GsScope) scope = gs_scope_nest(builder->scope, NULL);
 
 	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++)
-		g_ptr_array_add(texts, g_strdup(""));
-	if (!gs_items_expand(gs_yaml_get(builder->recipe, "hooks"), builder->scope, hooks, error))
-		return false;
-	gs_array_foreach (const char, hook, hooks)
-		if (!add_hook(builder, hook, texts, error))
+		gs_scope_set_block(scope, phase_facts[phase], texts->pdata[phase]);
+	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++) {
+		gs_scope_set_block(scope, GS_FACT_HOOKS, texts->pdata[phase]);
+		if (!write_script(builder->package, format, phase, scope, error))
 			return false;
-	for (GsPhase phase = 0; phase < GS_PHASE_COUNT; phase++)
-		if (!write_script(builder, format, phase, texts, error))
-			return false;
+	}
 	return true;
 }

@@ -2,6 +2,8 @@
 
 #include "builder/base/array.h"
 #include "builder/plan/package-builder.h"
+#include "builder/recipe/fact-names.h"
+#include "builder/recipe/items.h"
 #include "builder/recipe/rules.h"
 #include "builder/recipe/template.h"
 
@@ -11,7 +13,7 @@ enum {
 
 /* The scopes of one job and format, outermost first. */
 typedef struct {
-	GsEvidence evidence;
+	GsScopeContext context;
 	GsScope *download;
 	GsScope *format;
 	GsScope *product;
@@ -28,14 +30,16 @@ static void scopes_open(Scopes *scopes, const GsProductJob *job, const GPtrArray
 {
 	static const GPtrArray no_files;
 
-	scopes->evidence = (GsEvidence){ .specs = gs_recipes_specs(job->recipes),
-					 .store = job->store,
-					 .tree = tree ? tree : &no_files };
-	scopes->download = gs_scope_new(&scopes->evidence, job->download_facts, NULL);
+	scopes->context = (GsScopeContext){ .specs = gs_recipes_specs(job->recipes),
+					    .store = job->store,
+					    .tree = tree ? tree : &no_files,
+					    .known_facts = job->product->known_facts,
+					    .optional_facts = job->product->optional_facts };
+	scopes->download = gs_scope_new(&scopes->context, job->download_facts, NULL);
 	scopes->format = gs_scope_nest(
 		scopes->download, gs_yaml_get(gs_recipes_format(job->recipes, format), "facts"));
 	scopes->product = gs_scope_nest(scopes->format, gs_yaml_get(job->product->root, "facts"));
-	gs_scope_set(scopes->format, "format", gs_format_names[format]);
+	gs_scope_set(scopes->format, GS_FACT_FORMAT, gs_format_names[format]);
 	if (job->facts)
 		g_hash_table_foreach(job->facts, set_fact, scopes->product);
 }
@@ -54,12 +58,13 @@ char *gs_product_fact(const GsProductJob *job, const char *name, GError **error)
 	const char *value;
 
 	scopes_open(&scopes, job, NULL, GS_DEB);
-	return gs_scope_get(scopes.product, name, &value, error) ? g_strdup(value ? value : "")
-								 : NULL;
+	if (!gs_scope_get(scopes.product, name, &value, error))
+		return NULL;
+	return g_strdup(value ? value : "");
 }
 
-/* What both dpkg and rpm accept, and what is safe in a file name. */
-static bool check_name(const char *name, GError **error)
+/* A name must suit both dpkg and rpm, and be safe in a file name. */
+GS_MUST_CHECK static bool check_name(const char *name, GError **error)
 {
 	if (strlen(name) >= 2 && strlen(name) <= 100 && g_ascii_isalnum(*name) &&
 	    !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS ".+-")])
@@ -69,7 +74,7 @@ static bool check_name(const char *name, GError **error)
 		       name);
 }
 
-static bool check_version(const char *version, GError **error)
+GS_MUST_CHECK static bool check_version(const char *version, GError **error)
 {
 	if (strlen(version) <= 64 && g_ascii_isdigit(*version) &&
 	    !version[strspn(version, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".+")])
@@ -84,17 +89,20 @@ GsGroup *gs_product_begin(const GsProductJob *job, GError **error)
 {
 	const GsRecipe *product = job->product;
 	g_auto(Scopes) scopes = { 0 };
-	g_autofree char *own_version = gs_product_fact(job, "version", error);
+	g_autofree char *own_version = gs_product_fact(job, GS_FACT_VERSION, error);
 
+	if (!own_version)
+		return NULL;
 	scopes_open(&scopes, job, NULL, GS_DEB);
 
-	g_autofree char *version =
-		own_version ? gs_template_expand_key(product->root, "version", own_version,
-						     scopes.product, error)
-			    : NULL;
-	g_autofree char *name = version ? gs_template_expand_key(product->root, "group", NULL,
-								 scopes.product, error)
-					: NULL;
+	g_autofree char *version = gs_template_expand_key(product->root, "version", own_version,
+							  scopes.product, error);
+
+	if (!version)
+		return NULL;
+
+	g_autofree char *name =
+		gs_template_expand_key(product->root, "group", NULL, scopes.product, error);
 
 	if (!name || !check_name(name, error) || !check_version(version, error))
 		return NULL;
@@ -110,57 +118,90 @@ static void builder_free(GsPackageBuilder *builder)
 	g_free(builder);
 }
 
-static GPtrArray *make_builders(const GsYaml *product, GsScope *scope, GPtrArray *placed,
-				GError **error)
+static GsPackageBuilder *builder_new(const GsYaml *recipe, GsScope *product_scope)
 {
-	g_autoptr(GPtrArray) builders = gs_array_new(builder_free);
-	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+	GsPackageBuilder *builder = g_new(GsPackageBuilder, 1);
 
-	gs_array_foreach (const GsYaml, recipe, gs_yaml_get(product, "packages")->children) {
-		GsPackageBuilder *builder = g_new(GsPackageBuilder, 1);
-		bool wanted;
+	*builder = (GsPackageBuilder){ .recipe = recipe,
+				       .scope = gs_scope_nest(product_scope,
+							      gs_yaml_get(recipe, "facts")),
+				       .entries = gs_tree_new(),
+				       .package = gs_package_new(),
+				       .scanned = g_ptr_array_new() };
+	return builder;
+}
 
-		*builder = (GsPackageBuilder){ .recipe = recipe,
-					       .scope = gs_scope_nest(scope,
-								      gs_yaml_get(recipe, "facts")),
-					       .entries = gs_tree_new(),
-					       .package = gs_package_new(),
-					       .scanned = g_ptr_array_new() };
-		g_ptr_array_add(builders, builder);
-		g_hash_table_insert(by_id, recipe->key, builder);
-		builder->package->name =
-			gs_template_expand_key(recipe, "name", NULL, builder->scope, error);
-		if (!builder->package->name ||
-		    !gs_scope_test_when(builder->scope, recipe, &wanted, error) ||
-		    (wanted && !check_name(builder->package->name, error)))
-			return NULL;
-		gs_scope_set(builder->scope, "package", builder->package->name);
-		builder->is_left_out = !wanted;
-	}
+/* Even a package whose `when` fails gets its name, since its siblings' relations may have it. */
+GS_MUST_CHECK static bool name_package(GsPackageBuilder *builder, GError **error)
+{
+	GsPackage *package = builder->package;
+	bool wanted;
+
+	package->name =
+		gs_template_expand_key(builder->recipe, "name", NULL, builder->scope, error);
+	if (!package->name || !gs_scope_test_when(builder->scope, builder->recipe, &wanted, error))
+		return false;
+	gs_scope_set(builder->scope, GS_FACT_PACKAGE, package->name);
+	builder->is_left_out = !wanted;
+	return !wanted || check_name(package->name, error);
+}
+
+static GsPackageBuilder *find_builder(const GPtrArray *builders, const char *id)
+{
+	gs_array_foreach (GsPackageBuilder, builder, builders)
+		if (g_strcmp0(builder->recipe->key, id) == 0)
+			return builder;
+	return NULL;
+}
+
+/* Moves each entry out of `placed`, to the package that its rule names. */
+GS_MUST_CHECK static bool distribute(GPtrArray *placed, const GPtrArray *builders,
+				     const GsYaml *product, GError **error)
+{
 	for (unsigned i = 0; i < placed->len; i++) {
 		const GsEntry *entry = placed->pdata[i];
-		const char *id = gs_yaml_text(entry->rule, "package");
-		GsPackageBuilder *builder = id ? g_hash_table_lookup(by_id, id) : NULL;
+		GsPackageBuilder *builder =
+			find_builder(builders, gs_yaml_text(entry->rule, "package"));
 
-		if (!builder || builder->is_left_out) {
-			gs_yaml_fail(entry->rule ? entry->rule : product, error,
-				     "%s goes to no package that is built", entry->origin);
-			return NULL;
-		}
+		if (!builder || builder->is_left_out)
+			return gs_yaml_fail(entry->rule ? entry->rule : product, error,
+					    "%s goes to no package that is built", entry->origin);
 		g_ptr_array_add(builder->entries, g_steal_pointer(&placed->pdata[i]));
 	}
-	gs_array_foreach (GsPackageBuilder, builder, builders) {
-		bool has_files = gs_yaml_is_yes(builder->recipe, "keep-empty");
+	return true;
+}
 
-		gs_array_foreach (const GsEntry, entry, builder->entries)
-			has_files |= entry->type != GS_FOLDER;
-		builder->is_left_out |= !has_files;
+static bool has_files(const GsPackageBuilder *builder)
+{
+	gs_array_foreach (const GsEntry, entry, builder->entries)
+		if (entry->type != GS_FOLDER)
+			return true;
+	return false;
+}
+
+/* Returns a GsPackageBuilder for each of the product's packages, with its share of `placed`. */
+GS_MUST_CHECK static GPtrArray *make_builders(const GsYaml *product, GsScope *scope,
+					      GPtrArray *placed, GError **error)
+{
+	g_autoptr(GPtrArray) builders = gs_array_new(builder_free);
+
+	gs_array_foreach (const GsYaml, recipe, gs_yaml_get(product, "packages")->children) {
+		GsPackageBuilder *builder = builder_new(recipe, scope);
+
+		g_ptr_array_add(builders, builder);
+		if (!name_package(builder, error))
+			return NULL;
 	}
+	if (!distribute(placed, builders, product, error))
+		return NULL;
+	gs_array_foreach (GsPackageBuilder, builder, builders)
+		if (!has_files(builder) && !gs_yaml_is_yes(builder->recipe, "keep-empty"))
+			builder->is_left_out = true;
 	return g_steal_pointer(&builders);
 }
 
 /* Package managers show a description's lines as they are. */
-static void wrap_lines(char *text)
+static void break_lines(char *text)
 {
 	for (char *line = text, *blank = NULL; *text; text++) {
 		if (*text == '\n')
@@ -174,7 +215,8 @@ static void wrap_lines(char *text)
 	}
 }
 
-static bool describe(GsPackageBuilder *builder, GError **error)
+/* Fills in the control fields, the triggers and the catalog lines. */
+GS_MUST_CHECK static bool describe(GsPackageBuilder *builder, GError **error)
 {
 	GsPackage *package = builder->package;
 	const struct {
@@ -196,7 +238,7 @@ static bool describe(GsPackageBuilder *builder, GError **error)
 			return gs_yaml_fail(gs_yaml_get(builder->recipe, fields[i].key), error,
 					    "%s must be one line of text", fields[i].key);
 	}
-	wrap_lines(package->description);
+	break_lines(package->description);
 	if (!gs_items_expand(gs_yaml_get(builder->recipe, "triggers"), builder->scope,
 			     package->triggers, error) ||
 	    !gs_items_expand(gs_yaml_get(builder->recipe, "catalog"), builder->scope,
@@ -205,10 +247,11 @@ static bool describe(GsPackageBuilder *builder, GError **error)
 
 	g_autofree char *catalog = gs_strings_join(package->catalog, "\n");
 
-	gs_scope_set(builder->scope, "catalog", catalog);
+	gs_scope_set(builder->scope, GS_FACT_CATALOG, catalog);
 	return true;
 }
 
+/* Returns the set of the paths of all files and links. It borrows them from the entries. */
 static GHashTable *occupied_paths(const GPtrArray *builders)
 {
 	GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
@@ -220,11 +263,11 @@ static GHashTable *occupied_paths(const GPtrArray *builders)
 	return paths;
 }
 
-static bool complete_builders(const GsProductJob *job, const GsSourceTree *source,
-			      const GPtrArray *builders, GsFormat format, const char *root,
-			      GError **error)
+GS_MUST_CHECK static bool complete_builders(const GsProductJob *job, const GsSourceTree *source,
+					    const GPtrArray *builders, GsFormat format,
+					    const char *root, GError **error)
 {
-	const GsYaml *traits = gs_recipes_format(job->recipes, format);
+	const GsYaml *format_rules = gs_recipes_format(job->recipes, format);
 	g_autoptr(GHashTable) from_download = occupied_paths(builders);
 
 	gs_array_foreach (GsPackageBuilder, builder, builders)
@@ -238,31 +281,37 @@ static bool complete_builders(const GsProductJob *job, const GsSourceTree *sourc
 
 	gs_array_foreach (GsPackageBuilder, builder, builders)
 		if (!builder->is_left_out &&
-		    (!gs_package_builder_finish_files(builder, occupied, traits, error) ||
-		     !gs_package_builder_relate(builder, builders, traits, error) ||
+		    (!gs_package_builder_finish_files(builder, occupied, format_rules, error) ||
+		     !gs_package_builder_relate(builder, builders, format_rules, error) ||
 		     !gs_package_builder_write_scripts(builder, format, error)))
 			return false;
 	return true;
 }
 
-static bool plan_format(const GsProductJob *job, const GsSourceTree *source, GsGroup *group,
-			GsFormat format, GPtrArray *dropped, GError **error)
+GS_MUST_CHECK static bool plan_format(const GsProductJob *job, const GsSourceTree *source,
+				      GsGroup *group, GsFormat format, GPtrArray *dropped,
+				      GError **error)
 {
 	const GsYaml *product = job->product->root;
 	g_auto(Scopes) scopes = { 0 };
 
 	scopes_open(&scopes, job, source->entries, format);
-	gs_scope_set(scopes.product, "package_version", group->version);
+	gs_scope_set(scopes.product, GS_FACT_PACKAGE_VERSION, group->version);
 
 	g_autofree char *named_root =
 		gs_template_expand_key(product, "root", "", scopes.product, error);
-	const char *root = named_root && *named_root ? named_root : NULL;
-	g_autoptr(GPtrArray) placed =
-		named_root ? gs_rules_apply(gs_yaml_get(product, "split"), source->entries, root,
-					    scopes.product, dropped, error)
-			   : NULL;
-	g_autoptr(GPtrArray) builders =
-		placed ? make_builders(product, scopes.product, placed, error) : NULL;
+
+	if (!named_root)
+		return false;
+
+	const char *root = *named_root ? named_root : NULL;
+	g_autoptr(GPtrArray) placed = gs_rules_apply(gs_yaml_get(product, "split"), source->entries,
+						     root, scopes.product, dropped, error);
+
+	if (!placed)
+		return false;
+
+	g_autoptr(GPtrArray) builders = make_builders(product, scopes.product, placed, error);
 
 	if (!builders || !complete_builders(job, source, builders, format, root, error))
 		return false;

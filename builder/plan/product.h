@@ -1,4 +1,4 @@
-/* Follows a product recipe from one source tree to one group of packages. */
+/* This module follows a product recipe from one source tree to one group of packages. */
 #pragma once
 
 #include "builder/plan/source-tree.h"

@@ -3,7 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/glob.h"
 #include "builder/base/text.h"
-#include "builder/recipe/facts.h"
+#include "builder/recipe/fact-names.h"
 #include "builder/recipe/readers/readers.h"
 #include "builder/recipe/rules.h"
 
@@ -28,16 +28,7 @@ const char *gs_component_fact(const GsComponent *component, const char *name)
 	return value ? value : "";
 }
 
-bool gs_component_set_fact(GsComponent *component, const char *name, const char *value,
-			   GError **error)
-{
-	if (!gs_fact_check_plain(value, name, error))
-		return false;
-	gs_facts_set(component->facts, name, value);
-	return true;
-}
-
-static bool is_macos_litter(const char *path)
+static bool is_macos_metadata(const char *path)
 {
 	const char *name = gs_path_name(path);
 
@@ -53,16 +44,16 @@ static GPtrArray *significant_members(const GsContainer *container)
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	gs_array_foreach (const GsMember, member, container->members)
-		if (!is_macos_litter(member->path))
+		if (!is_macos_metadata(member->path))
 			g_hash_table_add(implied, g_path_get_dirname(member->path));
 	gs_array_foreach (GsMember, member, container->members)
-		if (!is_macos_litter(member->path) &&
+		if (!is_macos_metadata(member->path) &&
 		    !(member->type == GS_FOLDER && g_hash_table_contains(implied, member->path)))
 			g_ptr_array_add(members, member);
 	return members;
 }
 
-/* The length of the next folder, with its slash, that holds every member; else 0. */
+/* Returns the length, with its slash, of the next folder that holds every member; or 0. */
 static size_t common_folder_length(const GPtrArray *members, size_t skipped)
 {
 	const GsMember *first = gs_array_at(members, 0);
@@ -76,10 +67,12 @@ static size_t common_folder_length(const GPtrArray *members, size_t skipped)
 	return slash + 1 - first->path - skipped;
 }
 
+/* A container that recipes are being tried on. */
 typedef struct {
 	const GsListing *listing;
+	/* The container's position in the listing. */
 	int index;
-	/* GsMember */
+	/* Each of its significant GsMember. */
 	GPtrArray *members;
 	/* How much of each path the top folders take. */
 	size_t skipped;
@@ -133,12 +126,20 @@ static const GsRecipe *find_recipe(const GsRecipes *recipes, Candidate *candidat
 	return NULL;
 }
 
+static GsRole role_of(const GsRecipe *recipe)
+{
+	const char *role = gs_yaml_text(recipe->root, "role");
+
+	if (g_strcmp0(role, "overlay") == 0)
+		return GS_ROLE_OVERLAY;
+	return g_strcmp0(role, "part") == 0 ? GS_ROLE_PART : GS_ROLE_BASE;
+}
+
 static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *recipe,
 				  const Candidate *candidate)
 {
 	GsComponent *component = g_new(GsComponent, 1);
 	const char *product = gs_yaml_text(recipe->root, "product");
-	const char *role = gs_yaml_text(recipe->root, "role");
 	const GsMember *first = gs_array_at(candidate->members, 0);
 
 	*component = (GsComponent){
@@ -147,9 +148,7 @@ static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *reci
 		.container = candidate->listing->containers->pdata[candidate->index],
 		.recipe = recipe,
 		.product = product ? gs_recipes_product(recipes, product) : NULL,
-		.role = g_strcmp0(role, "overlay") == 0 ? GS_ROLE_OVERLAY
-			: g_strcmp0(role, "part") == 0	? GS_ROLE_PART
-							: GS_ROLE_BASE,
+		.role = role_of(recipe),
 		.top_folder = candidate->skipped ? g_strndup(first->path, candidate->skipped - 1)
 						 : g_strdup(""),
 		.members = gs_tree_new(),
@@ -165,16 +164,27 @@ static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *reci
 		g_ptr_array_add(component->entries, gs_entry_copy(entry));
 	}
 	gs_array_foreach (const GsMember, member, component->container->members)
-		if (member->type == GS_FILE && is_macos_litter(member->path))
+		if (member->type == GS_FILE && is_macos_metadata(member->path))
 			gs_dropped_add(component->dropped, member->path, "macOS metadata");
 	gs_yaml_foreach (glob, gs_yaml_get(recipe->root, "licence"))
 		if (!component->licence)
 			component->licence = gs_tree_find_file(component->members, glob->text);
-	gs_facts_set(component->facts, "sha256", candidate->listing->id);
+	gs_facts_set(component->facts, GS_FACT_SHA256, candidate->listing->id);
 	return component;
 }
 
-static bool gather_facts(GsComponent *component, GsScope *scope, GError **error)
+/* Loading has checked a name that is written out. This catches one that is made from facts. */
+GS_MUST_CHECK static bool check_awaited(const GsComponent *component, const GsYaml *definition,
+					const GsScope *scope, GError **error)
+{
+	const char *awaited = gs_component_fact(component, GS_FACT_AWAITS);
+
+	if (definition && *awaited && !gs_scope_check_declared(scope, awaited, error))
+		return gs_spec_fail_at(definition->origin, definition->line, error);
+	return true;
+}
+
+GS_MUST_CHECK static bool gather_facts(GsComponent *component, GsScope *scope, GError **error)
 {
 	const GsYaml *definitions = gs_yaml_get(component->recipe->root, "facts");
 
@@ -186,15 +196,15 @@ static bool gather_facts(GsComponent *component, GsScope *scope, GError **error)
 		gs_facts_set(component->facts, definition->key, value);
 	}
 	if (component->product && component->role != GS_ROLE_OVERLAY &&
-	    !*gs_component_fact(component, "version"))
+	    !*gs_component_fact(component, GS_FACT_VERSION))
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it fits %s, which finds no version in it",
 			       component->recipe->root->origin);
-	return true;
+	return check_awaited(component, gs_yaml_get(definitions, GS_FACT_AWAITS), scope, error);
 }
 
-/* Profilers carry programs for other machines, so one for ours is enough. */
-static bool check_architecture(const GsComponent *component, GError **error)
+/* Profilers carry programs for other machines, so one x86_64 file is enough to pass. */
+GS_MUST_CHECK static bool check_architecture(const GsComponent *component, GError **error)
 {
 	static const char *const names[] = { [EM_386] = "32-bit x86",
 					     [EM_PPC64] = "ppc64le",
@@ -215,7 +225,8 @@ static bool check_architecture(const GsComponent *component, GError **error)
 		       "it is for the %s architecture; only x86_64 is supported", foreign);
 }
 
-static bool apply_rules(GsComponent *component, const GsYaml *rules, GsScope *scope, GError **error)
+GS_MUST_CHECK static bool apply_rules(GsComponent *component, const GsYaml *rules, GsScope *scope,
+				      GError **error)
 {
 	GPtrArray *placed =
 		gs_rules_apply(rules, component->entries, NULL, scope, component->dropped, error);
@@ -228,39 +239,61 @@ static bool apply_rules(GsComponent *component, const GsYaml *rules, GsScope *sc
 }
 
 /* A download that a digest identifies goes by NVIDIA's name for it. */
-static const char *telling_name(const GsComponent *component)
+static const char *original_name(const GsComponent *component)
 {
-	const char *original = g_hash_table_lookup(component->listing->hints, "name");
+	const char *original = g_hash_table_lookup(component->listing->hints, GS_HINT_NAME);
 
 	return original && component->container->parent < 0
 		       ? original
 		       : gs_path_name(component->container->name);
 }
 
-static bool follow_recipe(GsComponent *component, GsStore *store, GError **error)
+GS_MUST_CHECK static bool run_readers(GsComponent *component, GsStore *store, GError **error)
+{
+	GsReading reading = { .specs = component->specs,
+			      .store = store,
+			      .listing = component->listing,
+			      .known_facts = component->recipe->known_facts,
+			      .entries = component->entries,
+			      .dropped = component->dropped,
+			      .facts = component->facts };
+
+	gs_yaml_foreach (name, gs_yaml_get(component->recipe->root, "readers")) {
+		const GsReader *reader = gs_reader_find(name->text, error);
+
+		if (!reader || !reader->read(&reading, error))
+			return false;
+	}
+	return true;
+}
+
+GS_MUST_CHECK static bool follow_recipe(GsComponent *component, GsStore *store, GError **error)
 {
 	const GsYaml *recipe = component->recipe->root;
 	const GsYaml *unwrap = gs_yaml_get(recipe, "unwrap");
-	GsEvidence evidence = { .specs = component->specs,
-				.store = store,
-				.tree = component->members,
-				.file_name = telling_name(component),
-				.top_folder = component->top_folder,
-				.label = component->container->label,
-				.hints = component->listing->hints };
+	GsScopeContext context = { .specs = component->specs,
+				   .store = store,
+				   .tree = component->members,
+				   .file_name = original_name(component),
+				   .top_folder = component->top_folder,
+				   .label = component->container->label,
+				   .hints = component->listing->hints,
+				   .known_facts = component->recipe->known_facts,
+				   .optional_facts = component->recipe->optional_facts };
 
 	if (component->product && !check_architecture(component, error))
 		return false;
-	gs_yaml_foreach (reader, gs_yaml_get(recipe, "readers"))
-		if (!gs_reader_find(reader->text)(component, store, error))
-			return false;
+	if (!run_readers(component, store, error))
+		return false;
 
-	g_autoptr(GsScope) known = gs_scope_new(&evidence, component->facts, NULL);
+	g_autoptr(GsScope) known = gs_scope_new(&context, component->facts, NULL);
 	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_yaml_get(recipe, "facts"));
 
-	return gather_facts(component, scope, error) &&
-	       (!unwrap || apply_rules(component, unwrap, scope, error)) &&
-	       apply_rules(component, gs_yaml_get(recipe, "layout"), scope, error);
+	if (!gather_facts(component, scope, error))
+		return false;
+	if (unwrap && !apply_rules(component, unwrap, scope, error))
+		return false;
+	return apply_rules(component, gs_yaml_get(recipe, "layout"), scope, error);
 }
 
 static void fail_unrecognised(const GsContainer *container, GError **error)

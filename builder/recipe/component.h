@@ -1,20 +1,24 @@
-/* One container of a download, recognised by a recipe: its facts and its files. */
+/*
+ * This module finds the recipe for each container of a download, and follows it. The result is a
+ * component: that container's facts and its tree of files.
+ */
 #pragma once
 
 #include "builder/model/tree.h"
 #include "builder/recipe/recipes.h"
 
 typedef enum {
-	/* A whole product. */
+	/* The component is a complete source tree. */
 	GS_ROLE_BASE,
-	/* Makes a whole with the other parts of the same version. */
+	/* It makes a source tree together with the other parts of the same version. */
 	GS_ROLE_PART,
-	/* Laid over a whole: samples, a patch. */
+	/* It is laid over a source tree, as samples and patches are. */
 	GS_ROLE_OVERLAY,
 } GsRole;
 
 typedef struct {
-	/* Borrowed: the listing and the recipes outlive the component. */
+	/* The first five are borrowed, so the listing and the recipes must outlive the component.
+	 */
 	const GsSpecs *specs;
 	const GsListing *listing;
 	const GsContainer *container;
@@ -24,20 +28,20 @@ typedef struct {
 	GsRole role;
 	/* The folders above the place where the recipe matched, such as "cuda"; may be empty. */
 	char *top_folder;
-	/* GsEntry: the container's members below that place. */
+	/* A GsEntry for each of the container's members below that place. */
 	GPtrArray *members;
-	/* GsEntry: at first the same; readers, then the recipe's layout, rewrite it. */
+	/* The same, after the readers and the recipe's layout have rewritten them. */
 	GPtrArray *entries;
-	/* GsDropped */
+	/* A GsDropped for each file that was left out. */
 	GPtrArray *dropped;
-	/* Text by name. */
+	/* The text of each fact, by name. */
 	GHashTable *facts;
-	/* One of `members`, or NULL. */
+	/* The licence text among `members`, or NULL. */
 	const GsEntry *licence;
 } GsComponent;
 
 /*
- * The GsComponent of each container that a recipe recognises. With none, it fails with
+ * Returns the GsComponent of each container that a recipe recognises. With none, it fails with
  * GS_ERROR_UNRECOGNISED. The caller adds the download's name to messages.
  */
 GS_MUST_CHECK GPtrArray *gs_components_identify(const GsRecipes *recipes, GsStore *store,
@@ -45,9 +49,5 @@ GS_MUST_CHECK GPtrArray *gs_components_identify(const GsRecipes *recipes, GsStor
 void gs_component_free(GsComponent *component);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsComponent, gs_component_free)
 
-/* Empty when it has no such fact. */
+/* Returns empty text when the component has no such fact. */
 const char *gs_component_fact(const GsComponent *component, const char *name);
-
-/* For readers. Refuses a value with anything but letters, digits, blanks and . _ + - */
-GS_MUST_CHECK bool gs_component_set_fact(GsComponent *component, const char *name,
-					 const char *value, GError **error);

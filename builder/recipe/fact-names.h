@@ -47,6 +47,17 @@
 /* Followed by the word of an `offer`: the packages of the series that offer it, newest first. */
 #define GS_FACT_PREFIX_OFFERED "offered_"
 
+/* Facts that are set for the repository's own packages, and for setup.sh. */
+
+/* The repository's address; empty if it has none. */
+#define GS_FACT_URL "url"
+/* The repository's public keys, armored. */
+#define GS_FACT_KEY "key"
+/* The fingerprint of the key that signs. */
+#define GS_FACT_FINGERPRINT "fingerprint"
+/* The fingerprints of all the keys, as words. */
+#define GS_FACT_FINGERPRINTS "fingerprints"
+
 /* Facts that are set for a package. */
 
 /* The package's name. */
@@ -91,13 +102,15 @@
 #define GS_DOWNLOAD_FACTS                                                                          \
 	GS_FACT_VERSION, GS_FACT_VERSIONS, GS_FACT_CUDA, GS_FACT_NAME, GS_FACT_APPLIES_TO,         \
 		GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_SHA256
+/* Each exists for the downloads whose recipe names its reader. */
 #define GS_READER_FACTS GS_FACT_MODULES, GS_FACT_MANIFEST_SERIES, GS_FACT_BUNDLED_DRIVER
-/* In the order of GsPhase. */
+/* These are in the order of GsPhase. */
 #define GS_PHASE_FACTS                                                                             \
 	GS_FACT_HOOKS_BEFORE_INSTALL, GS_FACT_HOOKS_AFTER_INSTALL, GS_FACT_HOOKS_BEFORE_REMOVE,    \
 		GS_FACT_HOOKS_AFTER_REMOVE, GS_FACT_HOOKS_AFTER_TRANSACTION
 /* These exist only in their own place: a product, a package, a frame or an `each`. */
 #define GS_LOCAL_FACTS                                                                             \
 	GS_FACT_FORMAT, GS_FACT_SERIES, GS_FACT_PACKAGE_VERSION, GS_FACT_PACKAGE, GS_FACT_CATALOG, \
-		GS_FACT_GLIBC, GS_FACT_HOOKS, GS_PHASE_FACTS, GS_FACT_ITEM, GS_FACT_INDEX
+		GS_FACT_GLIBC, GS_FACT_HOOKS, GS_PHASE_FACTS, GS_FACT_ITEM, GS_FACT_INDEX,         \
+		GS_FACT_URL, GS_FACT_KEY, GS_FACT_FINGERPRINT, GS_FACT_FINGERPRINTS
 #define GS_HINTS GS_HINT_CUDA, GS_HINT_NAME, GS_HINT_RELEASES, GS_HINT_RELEASE

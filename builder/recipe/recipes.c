@@ -3,8 +3,11 @@
 #include "builder/base/array.h"
 #include "builder/base/glob.h"
 #include "builder/base/text.h"
+#include "builder/recipe/declarations.h"
 #include "builder/recipe/readers/readers.h"
+#include "builder/recipe/references.h"
 #include "builder/recipe/schema.h"
+#include "builder/recipe/spelling.h"
 
 enum {
 	MAX_ANCESTORS = 16
@@ -13,7 +16,9 @@ enum {
 struct GsRecipes {
 	const GsSpecs *specs;
 	GsYaml *formats;
-	/* GsRecipe: the ones in force. */
+	/* The set that each recipe's `known_facts` borrows. */
+	GHashTable *known_facts;
+	/* Each GsRecipe that is in force. The two lists below borrow from this one. */
 	GPtrArray *all;
 	GPtrArray *downloads;
 	GPtrArray *products;
@@ -23,6 +28,7 @@ static void recipe_free(GsRecipe *recipe)
 {
 	g_free(recipe->name);
 	gs_yaml_free(recipe->root);
+	g_clear_pointer(&recipe->optional_facts, g_hash_table_unref);
 	g_free(recipe);
 }
 
@@ -48,7 +54,8 @@ static GsRecipe *find_last(const GPtrArray *recipes, const char *name, const GsR
 	return found;
 }
 
-static GPtrArray *parse_all(const GsSpecs *specs, GError **error)
+/* Returns a GsRecipe for each file as it is written, even one that a lab has replaced. */
+GS_MUST_CHECK static GPtrArray *parse_all(const GsSpecs *specs, GError **error)
 {
 	g_autoptr(GPtrArray) parsed = gs_array_new(recipe_free);
 
@@ -59,24 +66,27 @@ static GPtrArray *parse_all(const GsSpecs *specs, GError **error)
 		const char *name = gs_path_name(file->path);
 		GsRecipe *recipe = g_new(GsRecipe, 1);
 
-		*recipe = (GsRecipe){ g_strndup(name, strrchr(name, '.') - name),
-				      gs_yaml_parse(file, error), file->from_lab };
+		*recipe = (GsRecipe){ .name = g_strndup(name, strrchr(name, '.') - name),
+				      .root = gs_yaml_parse(file, error),
+				      .from_lab = file->from_lab };
 		g_ptr_array_add(parsed, recipe);
 		if (!recipe->root || !gs_schema_check_recipe(recipe->root, error))
 			return NULL;
 
-		const GsRecipe *twin = find_last(parsed, recipe->name, recipe);
+		const GsRecipe *namesake = find_last(parsed, recipe->name, recipe);
 
-		if (twin && twin->from_lab == recipe->from_lab) {
+		if (namesake && namesake->from_lab == recipe->from_lab) {
 			gs_yaml_fail(recipe->root, error, "%s has the same name",
-				     twin->root->origin);
+				     namesake->root->origin);
 			return NULL;
 		}
 	}
 	return g_steal_pointer(&parsed);
 }
 
-static GsYaml *inherit(const GPtrArray *parsed, const GsRecipe *recipe, int depth, GError **error)
+/* Returns a copy of the recipe's root, merged with those of its ancestors. */
+GS_MUST_CHECK static GsYaml *inherit(const GPtrArray *parsed, const GsRecipe *recipe, int depth,
+				     GError **error)
 {
 	const GsYaml *extends = gs_yaml_get(recipe->root, "extends");
 
@@ -95,10 +105,12 @@ static GsYaml *inherit(const GPtrArray *parsed, const GsRecipe *recipe, int dept
 	}
 	g_autoptr(GsYaml) inherited = inherit(parsed, parent, depth + 1, error);
 
-	return inherited ? gs_yaml_merge(recipe->root, inherited) : NULL;
+	if (!inherited)
+		return NULL;
+	return gs_yaml_merge(recipe->root, inherited);
 }
 
-static void share_among_packages(GsYaml *root)
+static void merge_each_package(GsYaml *root)
 {
 	const GsYaml *packages = gs_yaml_get(root, "packages");
 
@@ -110,24 +122,41 @@ static void share_among_packages(GsYaml *root)
 	}
 }
 
-static bool check_download(const GsRecipes *recipes, const GsYaml *root, GError **error)
+static bool fail_unknown_product(const GsRecipes *recipes, const GsYaml *name, GError **error)
+{
+	GsSpelling spelling = { .typed = name->text };
+
+	gs_array_foreach (const GsRecipe, product, recipes->products)
+		gs_spelling_consider(&spelling, product->name);
+	gs_spelling_fail(&spelling, "product", error);
+	return gs_spec_fail_at(name->origin, name->line, error);
+}
+
+GS_MUST_CHECK static bool check_download(const GsRecipes *recipes, const GsYaml *root,
+					 GError **error)
 {
 	const GsYaml *product = gs_yaml_get(root, "product");
 
 	if (product && !gs_recipes_product(recipes, product->text))
-		return gs_yaml_fail(product, error, "there is no product '%s'", product->text);
+		return fail_unknown_product(recipes, product, error);
 	gs_yaml_foreach (reader, gs_yaml_get(root, "readers"))
-		if (!gs_reader_find(reader->text))
-			return gs_yaml_fail(reader, error, "there is no reader '%s'", reader->text);
+		if (!gs_reader_find(reader->text, error))
+			return gs_spec_fail_at(reader->origin, reader->line, error);
 	return true;
 }
 
-static bool check_product(const GsYaml *root, GError **error)
+GS_MUST_CHECK static bool check_product(const GsYaml *root, GError **error)
 {
 	const GsYaml *packages = gs_yaml_get(root, "packages");
 
 	if (!packages)
 		return gs_yaml_fail(root, error, "a product needs 'packages'");
+	/* This is how a misspelt id shows in a recipe that extends another. */
+	gs_array_foreach (const GsYaml, package, packages->children)
+		if (!gs_yaml_get(package, "name"))
+			return gs_yaml_fail(package, error,
+					    "'name' is missing from the package '%s'",
+					    package->key);
 	gs_yaml_foreach (rule, gs_yaml_get(root, "split")) {
 		const GsYaml *package = gs_yaml_get(rule, "package");
 
@@ -141,19 +170,31 @@ static bool check_product(const GsYaml *root, GError **error)
 	return true;
 }
 
-static bool check_use(const GsRecipes *recipes, const GsRecipe *recipe, const GPtrArray *parsed,
-		      GError **error)
+static bool is_extended(const GPtrArray *parsed, const GsRecipe *recipe)
 {
-	const GsYaml *root = recipe->root;
-
-	if (gs_yaml_get(root, "match") || gs_yaml_get(root, "group"))
-		return (!gs_yaml_get(root, "match") || check_download(recipes, root, error)) &&
-		       (!gs_yaml_get(root, "group") || check_product(root, error));
 	gs_array_foreach (const GsRecipe, other, parsed)
 		if (g_strcmp0(gs_yaml_text(other->root, "extends"), recipe->name) == 0)
 			return true;
-	return !recipe->from_lab ||
-	       gs_yaml_fail(root, error, "'match' is missing, so the recipe would fit no download");
+	return false;
+}
+
+/* A recipe that is neither a download's nor a product's serves only to be extended. */
+static bool is_abstract(const GsRecipe *recipe)
+{
+	return !gs_yaml_get(recipe->root, "match") && !gs_yaml_get(recipe->root, "group");
+}
+
+GS_MUST_CHECK static bool check_purpose(const GsRecipes *recipes, const GsRecipe *recipe,
+					const GPtrArray *parsed, GError **error)
+{
+	const GsYaml *root = recipe->root;
+
+	if (recipe->from_lab && is_abstract(recipe) && !is_extended(parsed, recipe))
+		return gs_yaml_fail(root, error,
+				    "'match' is missing, so the recipe would fit no download");
+	if (gs_yaml_get(root, "match") && !check_download(recipes, root, error))
+		return false;
+	return !gs_yaml_get(root, "group") || check_product(root, error);
 }
 
 static int priority_of(const GsRecipe *recipe)
@@ -169,44 +210,110 @@ static int compare_trial_order(const GsRecipe *a, const GsRecipe *b)
 					  : priority_of(b) - priority_of(a);
 }
 
-static bool load_formats(GsRecipes *recipes, GError **error)
+GS_MUST_CHECK static bool load_formats(GsRecipes *recipes, GError **error)
 {
 	const GsSpecFile *file = gs_specs_get(recipes->specs, "formats.yaml", error);
 
-	recipes->formats = file ? gs_yaml_parse(file, error) : NULL;
+	if (!file)
+		return false;
+	recipes->formats = gs_yaml_parse(file, error);
 	return recipes->formats && gs_schema_check_formats(recipes->formats, error);
 }
 
-GsRecipes *gs_recipes_load(const GsSpecs *specs, GError **error)
+/* Fills the lists with the recipes that are in force. */
+GS_MUST_CHECK static bool resolve(GsRecipes *recipes, const GPtrArray *parsed, GError **error)
 {
-	g_autoptr(GsRecipes) recipes = g_new(GsRecipes, 1);
-	g_autoptr(GPtrArray) parsed = parse_all(specs, error);
-
-	*recipes = (GsRecipes){ specs, NULL, gs_array_new(recipe_free), g_ptr_array_new(),
-				g_ptr_array_new() };
-	if (!parsed || !load_formats(recipes, error))
-		return NULL;
 	gs_array_foreach (const GsRecipe, own, parsed) {
 		if (find_last(parsed, own->name, NULL) != own)
 			continue;
 
+		GsYaml *root = inherit(parsed, own, 0, error);
+
+		if (!root)
+			return false;
+		merge_each_package(root);
+
 		GsRecipe *recipe = g_new(GsRecipe, 1);
 
-		*recipe = (GsRecipe){ g_strdup(own->name), inherit(parsed, own, 0, error),
-				      own->from_lab };
+		*recipe = (GsRecipe){ .name = g_strdup(own->name),
+				      .root = root,
+				      .from_lab = own->from_lab };
 		g_ptr_array_add(recipes->all, recipe);
-		if (!recipe->root)
-			return NULL;
-		share_among_packages(recipe->root);
-		if (gs_yaml_get(recipe->root, "match"))
+		if (gs_yaml_get(root, "match"))
 			g_ptr_array_add(recipes->downloads, recipe);
-		if (gs_yaml_get(recipe->root, "group"))
+		if (gs_yaml_get(root, "group"))
 			g_ptr_array_add(recipes->products, recipe);
 	}
 	gs_array_sort(recipes->downloads, (GCompareFunc)compare_trial_order);
+	return true;
+}
+
+/* Returns the set of facts of the engine, the formats and the built-in recipes. */
+static GHashTable *common_facts(const GsRecipes *recipes, const GPtrArray *parsed)
+{
+	GHashTable *names = gs_declarations_of_engine();
+
+	gs_declarations_add_formats(names, recipes->formats);
+	gs_array_foreach (const GsRecipe, recipe, parsed)
+		if (!recipe->from_lab)
+			gs_declarations_add_recipe(names, recipe->root);
+	return names;
+}
+
+static void declare_facts(GsRecipes *recipes, const GPtrArray *parsed)
+{
+	recipes->known_facts = common_facts(recipes, parsed);
+	gs_array_foreach (const GsRecipe, recipe, parsed)
+		if (recipe->from_lab)
+			gs_declarations_add_recipe(recipes->known_facts, recipe->root);
+	gs_array_foreach (GsRecipe, recipe, recipes->all) {
+		recipe->known_facts = recipes->known_facts;
+		recipe->optional_facts =
+			gs_declarations_optional(recipe, recipes->downloads, recipes->known_facts);
+	}
+}
+
+GS_MUST_CHECK static bool check_references(const GsRecipes *recipes, const GPtrArray *parsed,
+					   GError **error)
+{
+	g_autoptr(GHashTable) common = common_facts(recipes, parsed);
+	g_autoptr(GsReferences) references = gs_references_new(recipes->specs, common);
+
+	gs_array_foreach (const GsRecipe, recipe, recipes->all) {
+		const char *fed = gs_yaml_text(recipe->root, "product");
+
+		if (!is_abstract(recipe) &&
+		    !gs_references_check_recipe(references, recipe,
+						fed ? gs_recipes_product(recipes, fed) : NULL,
+						error))
+			return false;
+	}
+	return gs_references_check_formats(references, recipes->formats, recipes->known_facts,
+					   error) &&
+	       gs_references_finish(references, error);
+}
+
+GsRecipes *gs_recipes_load(const GsSpecs *specs, GError **error)
+{
+	g_autoptr(GPtrArray) parsed = parse_all(specs, error);
+
+	if (!parsed)
+		return NULL;
+
+	g_autoptr(GsRecipes) recipes = g_new(GsRecipes, 1);
+
+	*recipes = (GsRecipes){ .specs = specs,
+				.all = gs_array_new(recipe_free),
+				.downloads = g_ptr_array_new(),
+				.products = g_ptr_array_new() };
+	if (!load_formats(recipes, error) || !resolve(recipes, parsed, error))
+		return NULL;
 	gs_array_foreach (const GsRecipe, recipe, recipes->all)
-		if (!check_use(recipes, recipe, parsed, error))
+		if (!check_purpose(recipes, recipe, parsed, error))
 			return NULL;
+	declare_facts(recipes, parsed);
+	if (!check_references(recipes, parsed, error))
+		return NULL;
 	return g_steal_pointer(&recipes);
 }
 
@@ -215,6 +322,7 @@ void gs_recipes_free(GsRecipes *recipes)
 	if (!recipes)
 		return;
 	gs_yaml_free(recipes->formats);
+	g_clear_pointer(&recipes->known_facts, g_hash_table_unref);
 	g_ptr_array_unref(recipes->downloads);
 	g_ptr_array_unref(recipes->products);
 	g_ptr_array_unref(recipes->all);

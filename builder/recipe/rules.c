@@ -5,14 +5,16 @@
 #include "builder/model/links.h"
 #include "builder/model/package.h"
 #include "builder/recipe/facts.h"
+#include "builder/recipe/items.h"
 #include "builder/recipe/template.h"
 
 /* A rule whose condition holds, with its facts filled in once for all entries. */
 typedef struct {
-	const GsYaml *node;
+	const GsYaml *yaml;
 	GPtrArray *globs;
 	const GsYaml *tags;
-	const GsYaml *more_tags;
+	const GsYaml *also_tags;
+	/* 32 or 64, or 0 if the rule has no `elf`. */
 	unsigned elf_bits;
 	char *to;
 } Rule;
@@ -24,23 +26,24 @@ static void rule_free(Rule *rule)
 	g_free(rule);
 }
 
-static bool add_rule(const GsYaml *node, GsScope *scope, void *rules, GError **error)
+GS_MUST_CHECK static bool add_rule(const GsYaml *yaml, GsScope *scope, void *rules, GError **error)
 {
 	Rule *rule = g_new(Rule, 1);
-	const char *elf = gs_yaml_text(node, "elf");
+	const char *elf = gs_yaml_text(yaml, "elf");
 
-	*rule = (Rule){ .node = node,
+	*rule = (Rule){ .yaml = yaml,
 			.globs = gs_array_new(g_free),
-			.tags = gs_yaml_get(node, "tag"),
-			.more_tags = gs_yaml_get(node, "also-tag"),
+			.tags = gs_yaml_get(yaml, "tag"),
+			.also_tags = gs_yaml_get(yaml, "also-tag"),
 			.elf_bits = elf ? g_ascii_strtoull(elf, NULL, 10) : 0,
-			.to = gs_template_expand_key(node, "to", "$path", scope, error) };
+			.to = gs_template_expand_key(yaml, "to", "$path", scope, error) };
 	g_ptr_array_add(rules, rule);
-	if (!gs_yaml_get(node, "from"))
+	if (!gs_yaml_get(yaml, "from"))
 		g_ptr_array_add(rule->globs, g_strdup("**"));
-	return rule->to && gs_items_expand(gs_yaml_get(node, "from"), scope, rule->globs, error);
+	return rule->to && gs_items_expand(gs_yaml_get(yaml, "from"), scope, rule->globs, error);
 }
 
+/* A rule that lists no tags takes every entry. */
 static bool has_one_of(const GsEntry *entry, const GsYaml *tags)
 {
 	gs_yaml_foreach (tag, tags)
@@ -58,7 +61,7 @@ static const Rule *find_rule(const GPtrArray *rules, const GsEntry *entry, GHash
 
 	gs_array_foreach (const Rule, rule, rules) {
 		if ((rule->elf_bits && rule->elf_bits != bits) || !has_one_of(entry, rule->tags) ||
-		    !has_one_of(entry, rule->more_tags))
+		    !has_one_of(entry, rule->also_tags))
 			continue;
 		gs_array_foreach (const char, glob, rule->globs)
 			if (gs_glob_match(glob, entry->path, captures))
@@ -109,15 +112,21 @@ void gs_entry_apply_attributes(GsEntry *entry, const GsYaml *rule)
 	}
 }
 
-static bool check_forbidden(const GsEntry *entry, const GString *text, GsScope *scope,
-			    GError **error)
+GS_MUST_CHECK static bool check_forbidden(const GsEntry *entry, const GString *text, GsScope *scope,
+					  GError **error)
 {
 	const GsYaml *pattern = gs_yaml_get(entry->rule, "forbid");
-	g_autoptr(GRegex) regex = pattern ? gs_regex_compile(pattern, scope, error) : NULL;
+
+	if (!pattern)
+		return true;
+
+	g_autoptr(GRegex) regex = gs_regex_compile(pattern, scope, error);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	if (!regex || !g_regex_match_full(regex, text->str, text->len, 0, 0, &match, NULL))
-		return regex || !pattern;
+	if (!regex)
+		return false;
+	if (!g_regex_match_full(regex, text->str, text->len, 0, 0, &match, NULL))
+		return true;
 
 	g_autofree char *found = g_match_info_fetch(match, 0);
 
@@ -125,25 +134,15 @@ static bool check_forbidden(const GsEntry *entry, const GString *text, GsScope *
 		       entry->origin, found, pattern->origin, pattern->line);
 }
 
-static bool edit_content(GsEntry *entry, GsScope *scope, GError **error)
+/* Applies the rule's `replace` and `append`. */
+GS_MUST_CHECK static bool edit_text(GString *text, const GsYaml *rule, GsScope *scope,
+				    GError **error)
 {
-	const GsYaml *replacements = gs_yaml_get(entry->rule, "replace");
-
-	if (entry->type != GS_FILE || !(replacements || gs_yaml_get(entry->rule, "append") ||
-					gs_yaml_get(entry->rule, "forbid")))
-		return true;
-
-	size_t len;
-	g_autofree char *original =
-		gs_entry_read(entry, gs_scope_evidence(scope)->store, &len, error);
-	g_autofree char *addition =
-		original ? gs_template_expand_key(entry->rule, "append", "", scope, error) : NULL;
+	const GsYaml *replacements = gs_yaml_get(rule, "replace");
+	g_autofree char *addition = gs_template_expand_key(rule, "append", "", scope, error);
 
 	if (!addition)
 		return false;
-
-	g_autoptr(GString) text = g_string_new_len(original, len);
-
 	gs_array_foreach (const GsYaml, replacement, replacements ? replacements->children : NULL) {
 		g_autofree char *value = gs_template_expand(replacement, scope, error);
 
@@ -154,7 +153,31 @@ static bool edit_content(GsEntry *entry, GsScope *scope, GError **error)
 	if (*addition && text->len > 0 && text->str[text->len - 1] != '\n')
 		g_string_append_c(text, '\n');
 	g_string_append(text, addition);
-	if (!check_forbidden(entry, text, scope, error))
+	return true;
+}
+
+static bool reads_content(const GsYaml *rule)
+{
+	return gs_yaml_get(rule, "replace") || gs_yaml_get(rule, "append") ||
+	       gs_yaml_get(rule, "forbid");
+}
+
+GS_MUST_CHECK static bool edit_content(GsEntry *entry, GsScope *scope, GError **error)
+{
+	if (entry->type != GS_FILE || !reads_content(entry->rule))
+		return true;
+
+	size_t len;
+	g_autofree char *original =
+		gs_entry_read(entry, gs_scope_context(scope)->store, &len, error);
+
+	if (!original)
+		return false;
+
+	g_autoptr(GString) text = g_string_new_len(original, len);
+
+	if (!edit_text(text, entry->rule, scope, error) ||
+	    !check_forbidden(entry, text, scope, error))
 		return false;
 	/* An unchanged file stays in the store. */
 	if (text->len != len || memcmp(text->str, original, len) != 0) {
@@ -174,31 +197,32 @@ static bool fail_unplaced(const GsYaml *rules, const GsEntry *entry, GError **er
 }
 
 /* Fills in either move->placed or move->dropped_by. */
-static bool follow_rule(GsMove *move, const Rule *rule, const GsCaptures *captures,
-			const char *root, GsScope *scope, GError **error)
+GS_MUST_CHECK static bool follow_rule(GsMove *move, const Rule *rule, const GsCaptures *captures,
+				      const char *root, GsScope *scope, GError **error)
 {
 	const GsEntry *entry = move->original;
 
-	if (gs_yaml_get(rule->node, "refuse")) {
+	if (gs_yaml_get(rule->yaml, "refuse")) {
 		g_autofree char *message =
-			gs_template_expand_key(rule->node, "refuse", NULL, scope, error);
+			gs_template_expand_key(rule->yaml, "refuse", NULL, scope, error);
 
-		return message &&
-		       gs_fail(error, GS_ERROR_BAD_INPUT, "%s: %s", entry->origin, message);
+		if (!message)
+			return false;
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "%s: %s", entry->origin, message);
 	}
-	move->dropped_by = gs_yaml_text(rule->node, "drop");
+	move->dropped_by = gs_yaml_text(rule->yaml, "drop");
 	if (move->dropped_by)
 		return true;
 
 	g_autofree char *to = gs_captures_expand(captures, rule->to, entry->path);
-	char *path = gs_path_place(root, to, rule->node, error);
+	char *path = gs_path_place(root, to, rule->yaml, error);
 
 	if (!path)
 		return false;
 	move->placed = gs_entry_copy(entry);
 	g_free(move->placed->path);
 	move->placed->path = path;
-	gs_entry_apply_attributes(move->placed, rule->node);
+	gs_entry_apply_attributes(move->placed, rule->yaml);
 	return edit_content(move->placed, scope, error);
 }
 
@@ -224,10 +248,13 @@ GPtrArray *gs_rules_apply(const GsYaml *rules, const GPtrArray *tree, const char
 
 		if (!rule && entry->type == GS_FOLDER)
 			continue;
+		if (!rule) {
+			fail_unplaced(rules, entry, error);
+			return NULL;
+		}
 		g_array_append_vals(moves, &(GsMove){ .original = entry }, 1);
-		if (!(rule ? follow_rule(&g_array_index(moves, GsMove, moves->len - 1), rule,
-					 &captures, root, scope, error)
-			   : fail_unplaced(rules, entry, error)))
+		if (!follow_rule(&g_array_index(moves, GsMove, moves->len - 1), rule, &captures,
+				 root, scope, error))
 			return NULL;
 	}
 	if (!gs_links_mend(moves, error))

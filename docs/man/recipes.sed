@@ -3,6 +3,6 @@
 s/^## (.*)/# \U\1/
 s/\[[a-z ]+\]\(([a-z-]+\.md)[^)]*\)/\1/g
 # A table of two columns becomes a list of terms, which fits any terminal.
-/^\| (Key|Package key|Source|Form) \|/d
+/^\| (Key|Package key|Source|Fact|Form) \|/d
 /^\|---/d
 s/^\| ([^|]*) \| (.*) \|$/\1\n: \2\n/

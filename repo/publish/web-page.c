@@ -222,6 +222,10 @@ GS_MUST_CHECK static bool add_channels(const Page *page, GsRecords *records,
 {
 	g_autoptr(GString) html = g_string_new(NULL);
 
+	/* The page tests these even while no channel exists. */
+	set_text(facts, "stacks", NULL);
+	set_text(facts, "newest_stack", NULL);
+	set_text(facts, "first_channel", NULL);
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
 		if (!manifest->channels[channel])
 			continue;

@@ -5,23 +5,17 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=../lib/life-cycle.sh
 source "$TOP/tests/lib/life-cycle.sh"
+# shellcheck source=../lib/release.sh
+source "$TOP/tests/lib/release.sh"
 
-# The release that fixed version 1 of the stored formats.
-readonly FORMAT_1=4d265a6dddadcd2a1f565988fb6ace4ab23daafd
 # The driver that a client would get if it made no choice.
 readonly NEWEST=580.95.05
-
-build_commit() {
-	git -C "$TOP" archive "$1" | tar -x
-	env -u MAKEFLAGS -u SANITIZE -u BUILD make -s -j "$(nproc)" CFLAGS=-O0 CXXFLAGS=-O0 WARNINGS=
-}
 
 # The earlier release makes ./earlier, ./replica and ./bundle.tar. The present code then takes over
 # a copy, ./present, and publishes a newer driver and another cuDNN there.
 set_up() {
 	local release
-	git -C "$TOP" cat-file -e "$FORMAT_1" || skip "this copy of the source lacks the commit $FORMAT_1"
-	release=$(cached "commit-$FORMAT_1" build_commit "$FORMAT_1")
+	release=$(built_release)
 	"$release/tests/fixtures/stand-ins.py" old cuda_8.0.27_linux.run cudnn-8.0-linux-x64-v5.1.tgz
 	"$release/tests/fixtures/quick-drivers.py" old "$FIRST" "$NEWEST"
 	(

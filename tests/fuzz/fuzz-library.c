@@ -1,5 +1,5 @@
 /* This target fuzzes the store's ELF parser, and the probe for the CUDA that a library is for. */
-#include "builder/recipe/readers/readers-private.h"
+#include "builder/recipe/readers/probes-private.h"
 #include "builder/store/elf.h"
 
 /* The linker calls this in place of gs_store_read(). The "store" is the fuzzer's input. */

@@ -40,8 +40,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	gs_facts_set(facts, "version", "8.0.61");
 	gs_facts_set(facts, "format", "deb");
 	specs = specs ? specs : gs_specs_open(NULL, NULL);
-	GsEvidence evidence = { specs, NULL, tree, "cuda_8.0.61.run", "cuda", "label", facts };
-	g_autoptr(GsScope) known = gs_scope_new(&evidence, facts, NULL);
+	GsScopeContext context = { .specs = specs,
+				   .tree = tree,
+				   .file_name = "cuda_8.0.61.run",
+				   .top_folder = "cuda",
+				   .label = "label",
+				   .hints = facts };
+	g_autoptr(GsScope) known = gs_scope_new(&context, facts, NULL);
 	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_yaml_get(root, "facts"));
 	g_autoptr(GPtrArray) placed =
 		gs_rules_apply(gs_yaml_get(root, "layout"), tree, NULL, scope, dropped, NULL);

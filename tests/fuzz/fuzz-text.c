@@ -4,12 +4,15 @@
  */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/model/package.h"
+#include "builder/recipe/readers/probes-private.h"
+#include "builder/recipe/readers/probes.h"
 #include "builder/recipe/readers/readers-private.h"
 #include "builder/scan/checksum-files.h"
 
 static const struct {
 	const char *path;
-	GsReader read;
+	bool (*read)(GsReading *reading, GError **error);
 	GsProbe probe;
 } kinds[] = {
 	{ ".manifest", gs_read_driver_manifest, NULL },
@@ -29,26 +32,27 @@ static void read_component(size_t kind, GBytes *content)
 	GsElf elf = { .soname = "libcuda.so.1" };
 	GsMember member = { .path = "member", .type = GS_FILE, .elf = &elf };
 	g_autoptr(GsListing) listing = gs_listing_new();
-	g_autoptr(GsComponent) component = g_new(GsComponent, 1);
+	g_autoptr(GPtrArray) entries = gs_tree_new();
+	g_autoptr(GPtrArray) dropped = gs_array_new(gs_dropped_free);
+	g_autoptr(GHashTable) facts = gs_facts_new();
 	g_autoptr(GError) error = NULL;
 	g_autofree char *value = NULL;
 
 	specs = specs ? specs : gs_specs_open(NULL, NULL);
-	*component = (GsComponent){ .specs = specs,
-				    .listing = listing,
-				    .members = gs_tree_new(),
-				    .entries = gs_tree_new(),
-				    .dropped = gs_array_new(gs_dropped_free),
-				    .facts = gs_facts_new() };
-	g_ptr_array_add(component->entries,
-			gs_entry_new_generated(kinds[kind].path, content, "input"));
+	GsReading reading = { .specs = specs,
+			      .listing = listing,
+			      .entries = entries,
+			      .dropped = dropped,
+			      .facts = facts };
+
+	g_ptr_array_add(entries, gs_entry_new_generated(kinds[kind].path, content, "input"));
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-		g_ptr_array_add(component->entries, gs_entry_new_from_member(paths[i], &member));
-	bool done = kinds[kind].read ? kinds[kind].read(component, NULL, &error)
-				     : kinds[kind].probe(component->entries, NULL, &value, &error);
+		g_ptr_array_add(entries, gs_entry_new_from_member(paths[i], &member));
+	bool done = kinds[kind].read ? kinds[kind].read(&reading, &error)
+				     : kinds[kind].probe(entries, NULL, &value, &error);
 
 	g_assert(done == (error == NULL));
-	gs_array_foreach (const GsEntry, entry, component->entries) {
+	gs_array_foreach (const GsEntry, entry, entries) {
 		g_autofree char *framed = g_strconcat("/", entry->path, "/", NULL);
 
 		g_assert(entry->path[0] != '/' && !strstr(framed, "/../") && !strchr(framed, '\n'));

@@ -1,3 +1,4 @@
+/* These tests apply layout rules to small trees of files and links. */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/model/package.h"
@@ -19,27 +20,37 @@ static GPtrArray *parse_tree(const char *text)
 	return tree;
 }
 
-/* The placed tree, or the error's message. */
+static char *describe_tree(const GPtrArray *tree)
+{
+	g_autoptr(GPtrArray) words = gs_array_new(g_free);
+
+	gs_array_foreach (const GsEntry, entry, tree)
+		g_ptr_array_add(words, g_strjoin(">", entry->path, entry->link, NULL));
+	return gs_strings_join(words, " ");
+}
+
+/* Returns the placed tree, or the error's message. */
 static char *apply(const char *yaml, const char *tree_text)
 {
 	g_autoptr(GBytes) content = g_bytes_new(yaml, strlen(yaml));
 	GsSpecFile file = { .origin = "r.yaml", .content = content };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GsYaml) root = gs_yaml_parse(&file, &error);
-	g_autoptr(GsScope) scope = gs_scope_new(&(GsEvidence){ 0 }, NULL, NULL);
+
+	if (!root)
+		return g_strdup(error->message);
+
+	GsScopeContext context = { 0 };
+	g_autoptr(GsScope) scope = gs_scope_new(&context, NULL, NULL);
 	g_autoptr(GPtrArray) tree = parse_tree(tree_text);
 	g_autoptr(GPtrArray) dropped = gs_array_new(gs_dropped_free);
-	g_autoptr(GPtrArray) placed = root ? gs_rules_apply(gs_yaml_get(root, "layout"), tree, NULL,
-							    scope, dropped, &error)
-					   : NULL;
-	g_autoptr(GPtrArray) words = gs_array_new(g_free);
+	g_autoptr(GPtrArray) placed =
+		gs_rules_apply(gs_yaml_get(root, "layout"), tree, NULL, scope, dropped, &error);
 
 	if (!placed)
-		return g_strdup(error ? error->message : NULL);
+		return g_strdup(error->message);
 	g_assert_cmpuint(placed->len + dropped->len, ==, tree->len);
-	gs_array_foreach (const GsEntry, entry, placed)
-		g_ptr_array_add(words, g_strjoin(">", entry->path, entry->link, NULL));
-	return gs_strings_join(words, " ");
+	return describe_tree(placed);
 }
 
 static void test_placing(void)
@@ -62,6 +73,7 @@ static void test_placing(void)
 		  "b: no rule under 'layout' in r.yaml places b; a recipe in --specs DIR can add "
 		  "one" },
 		{ "layout: [{refuse: not here}]", "b", "b: not here" },
+		{ "layout: [{}, {when: typo < 5}]", "b", "r.yaml:1: there is no fact 'typo'" },
 		{ "layout: []\nlayout: []", "", "r.yaml:2: the key 'layout' is repeated" },
 	};
 

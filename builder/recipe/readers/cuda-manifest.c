@@ -1,9 +1,12 @@
 /*
- * manifests/cuda_x86_64.xml of CUDA 11 and later: nested packages that each take files from a
- * folder below builds/. An entry is tagged with its packages' types and with that folder's name.
+ * This reader follows manifests/cuda_x86_64.xml of CUDA 11 and later. That file lists nested
+ * packages, each of which takes files from a folder below builds/. An entry is tagged with its
+ * packages' types and with that folder's name.
  */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/model/package.h"
+#include "builder/recipe/fact-names.h"
 #include "builder/recipe/readers/readers-private.h"
 #include "builder/recipe/template.h"
 
@@ -16,20 +19,21 @@ enum {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 
 typedef struct {
-	GsComponent *component;
-	/* GsEntry by its new path. The first package to claim a path has it. */
+	GsReading *reading;
+	/* Each GsEntry by its new path. Of two packages with one path, the first keeps it. */
 	GHashTable *placed;
+	/* The set of the original entries that a package has named. */
 	GHashTable *used;
-	/* Strings such as "cublas-12.pc". */
+	/* The names of the pkg-config files to generate, such as "cublas-12.pc". */
 	GPtrArray *pc_files;
-	unsigned patterns;
+	unsigned pattern_count;
 } Manifest;
 
 typedef struct Package Package;
 struct Package {
 	const Package *parent;
 	char *type;
-	/* Clean. `destination` is relative to the toolkit's root. */
+	/* Both are clean paths, and `destination` is relative to the toolkit's root. */
 	char *source, *destination;
 };
 
@@ -77,7 +81,7 @@ static void place(Manifest *manifest, const Package *package, const GsEntry *mem
 
 	if (g_hash_table_contains(manifest->placed, path)) {
 		if (is_new)
-			gs_dropped_add(manifest->component->dropped, member->origin,
+			gs_dropped_add(manifest->reading->dropped, member->origin,
 				       "another component has the same path");
 		return;
 	}
@@ -90,9 +94,9 @@ static void place(Manifest *manifest, const Package *package, const GsEntry *mem
 	g_hash_table_insert(manifest->placed, entry->path, entry);
 }
 
-/* The text is a regular expression for files or folders. */
-static bool add_files(Manifest *manifest, const Package *package, const xmlNode *node,
-		      GError **error)
+/* Places what a <file> element names. Its text is a regular expression for files or folders. */
+GS_MUST_CHECK static bool add_files(Manifest *manifest, const Package *package, const xmlNode *node,
+				    GError **error)
 {
 	g_autofree char *text = text_of(node->children);
 	g_autofree char *pattern = g_strdup_printf("(*LIMIT_MATCH=20000)^(?:%s)(?:/|$)", text);
@@ -100,14 +104,17 @@ static bool add_files(Manifest *manifest, const Package *package, const xmlNode 
 	g_autofree char *below = attribute(node, "dir");
 	g_autofree char *folder = gs_input_clean_path(package->destination, below, error);
 	g_autofree char *prefix = g_strconcat(package->source, "/", NULL);
-	g_autofree char *shown = gs_text_printable(text);
+	g_autofree char *printable = gs_text_printable(text);
 
 	if (!folder)
 		return false;
-	if (++manifest->patterns > MAX_PATTERNS)
+	if (++manifest->pattern_count > MAX_PATTERNS)
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "it is past the limit of %d patterns",
 			       MAX_PATTERNS);
-	gs_array_foreach (GsEntry, member, regex ? manifest->component->entries : NULL) {
+	if (!regex)
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "%.80s is not a regular expression",
+			       printable);
+	gs_array_foreach (GsEntry, member, manifest->reading->entries) {
 		g_autoptr(GError) failure = NULL;
 
 		if (!g_str_has_prefix(member->path, prefix))
@@ -120,15 +127,15 @@ static bool add_files(Manifest *manifest, const Package *package, const xmlNode 
 			place(manifest, package, member, path);
 		} else if (failure) {
 			return gs_fail(error, GS_ERROR_BAD_INPUT,
-				       "the pattern %.80s takes too long", shown);
+				       "the pattern %.80s takes too long", printable);
 		}
 	}
-	return regex ||
-	       gs_fail(error, GS_ERROR_BAD_INPUT, "%.80s is not a regular expression", shown);
+	return true;
 }
 
-static bool note_series(Manifest *manifest, const char *install_path, const char **rest,
-			GError **error)
+/* Takes the series from an install path, and points *rest at the part below the toolkit's root. */
+GS_MUST_CHECK static bool note_series(Manifest *manifest, const char *install_path,
+				      const char **rest, GError **error)
 {
 	static const char home[] = "/usr/local/cuda-";
 
@@ -140,21 +147,24 @@ static bool note_series(Manifest *manifest, const char *install_path, const char
 
 	*rest = start + strlen(series);
 	*rest += strspn(*rest, "/");
-	return gs_component_set_fact(manifest->component, "manifest_series", series, error);
+	return gs_reading_set_fact(manifest->reading, GS_FACT_MANIFEST_SERIES, series, error);
 }
 
-static bool read_package(Manifest *manifest, const Package *parent, const xmlNode *node,
-			 GError **error)
+GS_MUST_CHECK static bool read_package(Manifest *manifest, const Package *parent,
+				       const xmlNode *node, GError **error)
 {
 	g_autofree char *build_path = child_text(node, "buildPath");
 	g_autofree char *install_path = child_text(node, "installPath");
 	g_auto(Package) package = { parent, child_text(node, "type"), NULL, NULL };
 	const char *rest = parent->destination;
 
-	if ((install_path && !note_series(manifest, install_path, &rest, error)) ||
-	    !(package.destination = gs_input_clean_path("", rest, error)) ||
-	    !(package.source =
-		      gs_input_clean_path("", build_path ? build_path : parent->source, error)))
+	if (install_path && !note_series(manifest, install_path, &rest, error))
+		return false;
+	package.destination = gs_input_clean_path("", rest, error);
+	if (!package.destination)
+		return false;
+	package.source = gs_input_clean_path("", build_path ? build_path : parent->source, error);
+	if (!package.source)
 		return false;
 	for (const xmlNode *child = node->children; child; child = child->next) {
 		if (is_element(child, "pcfile") && manifest->pc_files->len < MAX_PATTERNS)
@@ -168,32 +178,47 @@ static bool read_package(Manifest *manifest, const Package *parent, const xmlNod
 	return true;
 }
 
-/* The library's name as the linker needs it, since opencl-12.4.pc is for libOpenCL.so; or NULL. */
+/*
+ * Returns the library's name as the linker needs it, or NULL if the toolkit lacks the library. The
+ * case can differ: opencl-12.4.pc is for libOpenCL.so.
+ */
 static char *find_library(const Manifest *manifest, const char *name)
 {
 	g_autofree char *wanted = g_strconcat("lib", name, ".so", NULL);
 
-	gs_array_foreach (const GsEntry, entry, manifest->component->entries)
+	gs_array_foreach (const GsEntry, entry, manifest->reading->entries)
 		if (g_ascii_strcasecmp(gs_path_name(entry->path), wanted) == 0)
 			return g_strndup(gs_path_name(entry->path) + strlen("lib"), strlen(name));
 	return NULL;
 }
 
-static bool add_pc_file(Manifest *manifest, const char *file_name, GError **error)
+GS_MUST_CHECK static char *pc_file_text(const GsReading *reading, const char *library,
+					const char *version, GError **error)
+{
+	const char *series = g_hash_table_lookup(reading->facts, GS_FACT_MANIFEST_SERIES);
+	GsScopeContext context = { .specs = reading->specs, .known_facts = reading->known_facts };
+	g_autoptr(GsScope) scope = gs_scope_new(&context, NULL, NULL);
+
+	gs_scope_set(scope, GS_FACT_ITEM, library);
+	gs_scope_set(scope, GS_FACT_VERSION, version);
+	gs_scope_set(scope, GS_FACT_SERIES, series ? series : "");
+	return gs_template_expand_file("files/toolkit/library.pc", scope, error);
+}
+
+GS_MUST_CHECK static bool add_pc_file(Manifest *manifest, const char *file_name, GError **error)
 {
 	g_auto(GStrv) parts = g_regex_split_simple("^([\\w-]{1,99})-([\\d.]{1,99})\\.pc\\z",
 						   file_name, G_REGEX_RAW, 0);
-	g_autofree char *library =
-		g_strv_length(parts) > 2 ? find_library(manifest, parts[1]) : NULL;
-	g_autoptr(GHashTable) facts = gs_facts_new();
+
+	if (g_strv_length(parts) <= 2)
+		return true;
+
+	g_autofree char *library = find_library(manifest, parts[1]);
 
 	if (!library)
 		return true;
-	gs_facts_set(facts, "item", library);
-	gs_facts_set(facts, "version", parts[2]);
-	gs_facts_set(facts, "series", gs_component_fact(manifest->component, "manifest_series"));
-	char *text = gs_template_render(manifest->component->specs, "files/toolkit/library.pc",
-					facts, error);
+
+	char *text = pc_file_text(manifest->reading, library, parts[2], error);
 
 	if (!text)
 		return false;
@@ -206,28 +231,28 @@ static bool add_pc_file(Manifest *manifest, const char *file_name, GError **erro
 	return true;
 }
 
-static bool note_bundled_driver(GsComponent *component, GError **error)
+GS_MUST_CHECK static bool note_bundled_driver(GsReading *reading, GError **error)
 {
-	gs_array_foreach (const GsContainer, container, component->listing->containers) {
+	gs_array_foreach (const GsContainer, container, reading->listing->containers) {
 		const char *version = strrchr(container->label, ' ');
 
 		if (version && g_str_equal(container->format, "driver-runfile"))
-			return gs_component_set_fact(component, "bundled_driver", version + 1,
-						     error);
+			return gs_reading_set_fact(reading, GS_FACT_BUNDLED_DRIVER, version + 1,
+						   error);
 	}
 	return true;
 }
 
-bool gs_read_cuda_manifest(GsComponent *component, GsStore *store, GError **error)
+bool gs_read_cuda_manifest(GsReading *reading, GError **error)
 {
 	static const char name[] = "manifests/cuda_x86_64.xml";
-	const GsEntry *file = gs_tree_find_file(component->entries, name);
+	const GsEntry *file = gs_tree_find_file(reading->entries, name);
 	size_t len = 0;
 
 	if (!file)
 		return gs_fail(error, GS_ERROR_FOREIGN,
 			       "it has no %s, so it is for another architecture than x86_64", name);
-	g_autofree char *text = gs_entry_read(file, store, &len, error);
+	g_autofree char *text = gs_entry_read(file, reading->store, &len, error);
 
 	if (!text)
 		return false;
@@ -238,7 +263,7 @@ bool gs_read_cuda_manifest(GsComponent *component, GsStore *store, GError **erro
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)gs_entry_free);
 	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) pc_files = gs_array_new(g_free);
-	Manifest manifest = { component, placed, used, pc_files, 0 };
+	Manifest manifest = { reading, placed, used, pc_files, 0 };
 	const Package top = { NULL, NULL, "builds", "" };
 
 	if (!document || !xmlDocGetRootElement(document))
@@ -248,6 +273,6 @@ bool gs_read_cuda_manifest(GsComponent *component, GsStore *store, GError **erro
 	gs_array_foreach (const char, pc_file, pc_files)
 		if (!add_pc_file(&manifest, pc_file, error))
 			return false;
-	gs_reader_replace(component, gs_reader_collect(placed), used, "not in the manifest");
-	return note_bundled_driver(component, error);
+	gs_reading_replace(reading, gs_tree_from_table(placed), used, "not in the manifest");
+	return note_bundled_driver(reading, error);
 }

@@ -1,10 +1,13 @@
 /*
- * A driver's .manifest. The fields of a type change between drivers and new types come every year,
- * so words are told apart by their shape, and the type is only passed on as a tag.
+ * This reader follows a driver's .manifest. The fields of a type change between drivers and new
+ * types come every year, so words are told apart by their shape, and the type is only passed on as
+ * a tag.
  */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/model/links.h"
+#include "builder/model/package.h"
+#include "builder/recipe/fact-names.h"
 #include "builder/recipe/readers/readers-private.h"
 
 enum {
@@ -17,9 +20,11 @@ enum {
 #define INHERIT "INHERIT_PATH_DEPTH:"
 
 typedef struct {
-	/* GsEntry by path, and the set of those that a line named. */
+	/* The download's GsEntry by path. */
 	GHashTable *members;
+	/* The set of those that a line has named. */
 	GHashTable *used;
+	/* The new tree. */
 	GPtrArray *entries;
 } Manifest;
 
@@ -55,7 +60,7 @@ static Line parse_line(const GPtrArray *words)
 		else if (!is_tag(word) && line.other_count < G_N_ELEMENTS(line.others))
 			line.others[line.other_count++] = word;
 	}
-	/* Its target is the unit of the same name, whatever the line says. */
+	/* Such a link leads to the unit of the same name, whatever the line says. */
 	if (g_str_equal(line.type, "SYSTEMD_UNIT_SYMLINK") && line.other_count > 0) {
 		line.others[1] = NULL;
 		line.other_count = 2;
@@ -63,7 +68,7 @@ static Line parse_line(const GPtrArray *words)
 	return line;
 }
 
-static char *destination(const Line *line, const char *file, GError **error)
+GS_MUST_CHECK static char *destination(const Line *line, const char *file, GError **error)
 {
 	const char *name = gs_path_name(file);
 
@@ -77,7 +82,7 @@ static char *destination(const Line *line, const char *file, GError **error)
 	return g_strdup(line->depth < 0 ? name : file);
 }
 
-static GsEntry *link_entry(const Line *line, const char *path, GError **error)
+GS_MUST_CHECK static GsEntry *link_entry(const Line *line, const char *path, GError **error)
 {
 	if (line->other_count == 0) {
 		gs_fail(error, GS_ERROR_BAD_INPUT, "the link has no target");
@@ -91,7 +96,8 @@ static GsEntry *link_entry(const Line *line, const char *path, GError **error)
 	return entry;
 }
 
-static GsEntry *file_entry(Manifest *manifest, const char *file, const char *path, GError **error)
+GS_MUST_CHECK static GsEntry *file_entry(Manifest *manifest, const char *file, const char *path,
+					 GError **error)
 {
 	GsEntry *member = g_hash_table_lookup(manifest->members, file);
 	const GsEntry *content = gs_links_follow(manifest->members, member);
@@ -104,7 +110,8 @@ static GsEntry *file_entry(Manifest *manifest, const char *file, const char *pat
 	return gs_entry_copy_to(content, path);
 }
 
-static bool add_line(Manifest *manifest, const GPtrArray *words, size_t number, GError **error)
+GS_MUST_CHECK static bool add_line(Manifest *manifest, const GPtrArray *words, size_t number,
+				   GError **error)
 {
 	if (words->len < 3 || words->len > MAX_WORDS ||
 	    !g_regex_match_simple("^[0-7]{3,6}$", words->pdata[1], G_REGEX_RAW, 0) ||
@@ -112,10 +119,17 @@ static bool add_line(Manifest *manifest, const GPtrArray *words, size_t number, 
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "expected a file, a mode and a type");
 	Line line = parse_line(words);
 	g_autofree char *file = gs_input_clean_path("", line.file, error);
-	g_autofree char *path = file ? destination(&line, file, error) : NULL;
-	GsEntry *entry = !path		? NULL
-			 : line.is_link ? link_entry(&line, path, error)
-					: file_entry(manifest, file, path, error);
+
+	if (!file)
+		return false;
+
+	g_autofree char *path = destination(&line, file, error);
+
+	if (!path)
+		return false;
+
+	GsEntry *entry = line.is_link ? link_entry(&line, path, error)
+				      : file_entry(manifest, file, path, error);
 
 	if (!entry)
 		return false;
@@ -153,7 +167,7 @@ static char *architecture_key(const GsEntry *entry, const char *path)
 	return g_strconcat(gs_strings_contain(entry->tags, "COMPAT32") ? "32 " : "64 ", path, NULL);
 }
 
-/* NVIDIA's installer leaves some to ldconfig, whose links no package would own or remove. */
+/* NVIDIA's installer leaves some of these links to ldconfig, and no package would own those. */
 static void add_soname_links(GPtrArray *entries)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -184,7 +198,7 @@ static void add_soname_links(GPtrArray *entries)
 	}
 }
 
-static bool set_facts(GsComponent *component, char **lines, GError **error)
+GS_MUST_CHECK static bool set_facts(GsReading *reading, char **lines, GError **error)
 {
 	if (g_strv_length(lines) < HEADER_LINES ||
 	    !g_regex_match_simple("^\\d+(\\.\\d+){1,3}$", g_strstrip(lines[VERSION_LINE]),
@@ -194,19 +208,19 @@ static bool set_facts(GsComponent *component, char **lines, GError **error)
 	g_autoptr(GPtrArray) names = gs_text_words(lines[MODULES_LINE]);
 	g_autofree char *modules = gs_strings_join(names, " ");
 
-	return gs_component_set_fact(component, "version", lines[VERSION_LINE], error) &&
-	       gs_component_set_fact(component, "modules", modules, error);
+	return gs_reading_set_fact(reading, GS_FACT_VERSION, lines[VERSION_LINE], error) &&
+	       gs_reading_set_fact(reading, GS_FACT_MODULES, modules, error);
 }
 
-bool gs_read_driver_manifest(GsComponent *component, GsStore *store, GError **error)
+bool gs_read_driver_manifest(GsReading *reading, GError **error)
 {
-	g_auto(GStrv) lines = gs_reader_lines(component->entries, ".manifest", store, error);
-	g_autoptr(GHashTable) members = gs_links_index(component->entries);
+	g_auto(GStrv) lines = gs_reading_lines(reading, ".manifest", error);
+	g_autoptr(GHashTable) members = gs_links_index(reading->entries);
 	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) entries = gs_tree_new();
 	Manifest manifest = { members, used, entries };
 
-	if (!lines || !set_facts(component, lines, error))
+	if (!lines || !set_facts(reading, lines, error))
 		return false;
 	for (size_t i = HEADER_LINES; lines[i]; i++) {
 		g_autoptr(GPtrArray) words = gs_text_words(lines[i]);
@@ -216,13 +230,13 @@ bool gs_read_driver_manifest(GsComponent *component, GsStore *store, GError **er
 			g_autofree char *origin =
 				g_strdup_printf(".manifest line %zu (KERNEL_MODULE_CMD)", i + 1);
 
-			gs_dropped_add(component->dropped, origin, "runfile installer");
+			gs_dropped_add(reading->dropped, origin, "runfile installer");
 		} else if (words->len > 0 && !add_line(&manifest, words, i + 1, error)) {
 			return gs_fail_in(error, ".manifest line %zu", i + 1);
 		}
 	}
-	add_unlisted_sources(&manifest, component->entries);
+	add_unlisted_sources(&manifest, reading->entries);
 	add_soname_links(entries);
-	gs_reader_replace(component, g_steal_pointer(&entries), used, "not in the manifest");
+	gs_reading_replace(reading, g_steal_pointer(&entries), used, "not in the manifest");
 	return true;
 }

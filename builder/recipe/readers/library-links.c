@@ -1,4 +1,7 @@
-/* Copying without `cp -P` turns libx.so, libx.so.5 and libx.so.5.1.5 into three equal files. */
+/*
+ * This reader restores a library's links. Copying without `cp -P` turns libx.so, libx.so.5 and
+ * libx.so.5.1.5 into three equal files.
+ */
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/recipe/readers/readers-private.h"
@@ -10,12 +13,11 @@ static int compare_content_then_path(const GsEntry *a, const GsEntry *b)
 	return order ? order : strcmp(a->path, b->path);
 }
 
-bool gs_read_library_links(GsComponent *component, GsStore *store G_GNUC_UNUSED,
-			   GError **error G_GNUC_UNUSED)
+bool gs_read_library_links(GsReading *reading, GError **error G_GNUC_UNUSED)
 {
 	g_autoptr(GPtrArray) libraries = g_ptr_array_new();
 
-	gs_array_foreach (GsEntry, entry, component->entries)
+	gs_array_foreach (GsEntry, entry, reading->entries)
 		if (entry->member && entry->member->elf && strstr(gs_path_name(entry->path), ".so"))
 			g_ptr_array_add(libraries, entry);
 	gs_array_sort(libraries, (GCompareFunc)compare_content_then_path);

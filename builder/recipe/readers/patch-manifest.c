@@ -1,4 +1,7 @@
-/* payload/install_manifest of a CUDA patch: lines of "copy SOURCE CUDADIR DESTINATION". */
+/*
+ * This reader follows payload/install_manifest of a CUDA patch, which has lines of the form
+ * "copy SOURCE CUDADIR DESTINATION".
+ */
 #include "builder/base/array.h"
 #include "builder/base/glob.h"
 #include "builder/base/text.h"
@@ -6,11 +9,11 @@
 
 enum {
 	MAX_LINES = 1000,
-	/* Each further one multiplies the cost of a match that fails. */
+	/* Each further wildcard multiplies the cost of a match that fails. */
 	MAX_WILDCARDS = 3
 };
 
-/* Where the name of the file or folder that the glob matches starts in `path`, or NULL. */
+/* Returns the end of `path`, from the file or folder that the glob matches; or NULL. */
 static const char *matched_part(const char *glob, const char *path)
 {
 	for (const char *start = path; start;) {
@@ -37,15 +40,19 @@ static bool is_usable(const GPtrArray *words)
 	return wildcards <= MAX_WILDCARDS;
 }
 
-static bool copy(const GPtrArray *from, const GPtrArray *words, GHashTable *placed,
-		 GHashTable *used, GError **error)
+GS_MUST_CHECK static bool follow_line(const GPtrArray *from, const GPtrArray *words,
+				      GHashTable *placed, GHashTable *used, GError **error)
 {
 	if (!is_usable(words))
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "expected: copy SOURCE CUDADIR DESTINATION");
 	g_autofree char *glob = gs_input_clean_path("payload", words->pdata[1], error);
+
+	if (!glob)
+		return false;
+
 	g_autofree char *relative = g_strconcat("./", words->pdata[3], NULL);
-	g_autofree char *folder = glob ? gs_input_clean_path("", relative, error) : NULL;
+	g_autofree char *folder = gs_input_clean_path("", relative, error);
 	bool found = false;
 
 	if (!folder)
@@ -68,10 +75,10 @@ static bool copy(const GPtrArray *from, const GPtrArray *words, GHashTable *plac
 	return found || gs_fail(error, GS_ERROR_BAD_INPUT, "nothing matches %s", glob);
 }
 
-bool gs_read_patch_manifest(GsComponent *component, GsStore *store, GError **error)
+bool gs_read_patch_manifest(GsReading *reading, GError **error)
 {
 	static const char name[] = "payload/install_manifest";
-	g_auto(GStrv) lines = gs_reader_lines(component->entries, name, store, error);
+	g_auto(GStrv) lines = gs_reading_lines(reading, name, error);
 	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) placed =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)gs_entry_free);
@@ -85,10 +92,10 @@ bool gs_read_patch_manifest(GsComponent *component, GsStore *store, GError **err
 		g_autoptr(GPtrArray) words = gs_text_words(lines[i]);
 
 		if (words->len > 0 && *(char *)words->pdata[0] != '#' &&
-		    !copy(component->entries, words, placed, used, error))
+		    !follow_line(reading->entries, words, placed, used, error))
 			return gs_fail_in(error, "%s line %zu", name, i + 1);
 	}
-	gs_reader_replace(component, gs_reader_collect(placed), used,
-			  "not in the patch's manifest");
+	gs_reading_replace(reading, gs_tree_from_table(placed), used,
+			   "not in the patch's manifest");
 	return true;
 }

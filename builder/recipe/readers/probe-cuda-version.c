@@ -1,6 +1,9 @@
-/* Which CUDA a library was built with. It links the runtime statically, so only its code tells. */
+/*
+ * This probe finds the CUDA release that a library was built with. The library links the runtime
+ * statically, so only its code can tell.
+ */
 #include "builder/base/array.h"
-#include "builder/recipe/readers/readers-private.h"
+#include "builder/recipe/readers/probes-private.h"
 
 #include <elf.h>
 
@@ -33,15 +36,17 @@ typedef struct {
 typedef struct {
 	GsStore *store;
 	const GsMember *file;
-	/* The store's own failure. A malformed library merely tells nothing. */
+	/* This is set only if the store fails. A malformed library is no error: it tells nothing.
+	 */
 	GError *error;
+	/* The part of the file that was read last. */
 	GBytes *window;
 	uint64_t window_offset;
 	Elf64_Ehdr header;
 	Elf64_Shdr sections[MAX_SECTIONS];
 } Library;
 
-static bool read_at(Library *library, uint64_t offset, void *out, size_t len)
+GS_MUST_CHECK static bool read_at(Library *library, uint64_t offset, void *out, size_t len)
 {
 	if (library->error || offset >= library->file->size || len > library->file->size - offset)
 		return false;
@@ -61,17 +66,17 @@ static bool read_at(Library *library, uint64_t offset, void *out, size_t len)
 	return true;
 }
 
-/* With a NUL after it, or NULL. */
-static void *read_section(Library *library, uint64_t index, size_t *size)
+/* Returns the section's content with a NUL after it, or NULL if it cannot be read. */
+GS_MUST_CHECK static void *read_section(Library *library, uint64_t index, size_t *size)
 {
 	if (index >= library->header.e_shnum || library->sections[index].sh_size > MAX_TABLE_SIZE)
 		return NULL;
 	*size = library->sections[index].sh_size;
 	g_autofree char *data = g_malloc0(*size + 1);
 
-	return read_at(library, library->sections[index].sh_offset, data, *size)
-		       ? g_steal_pointer(&data)
-		       : NULL;
+	if (!read_at(library, library->sections[index].sh_offset, data, *size))
+		return NULL;
+	return g_steal_pointer(&data);
 }
 
 static char *series_text(unsigned major, unsigned minor)
@@ -105,9 +110,12 @@ static char *from_symbols(Library *library)
 	while (index < library->header.e_shnum && library->sections[index].sh_type != SHT_DYNSYM)
 		index++;
 	g_autofree Elf64_Sym *symbols = read_section(library, index, &size);
+
+	if (!symbols)
+		return NULL;
+
 	g_autofree char *names =
-		symbols ? read_section(library, library->sections[index].sh_link, &names_size)
-			: NULL;
+		read_section(library, library->sections[index].sh_link, &names_size);
 
 	for (size_t i = 0; names && i < size / sizeof *symbols; i++)
 		if (symbols[i].st_name < names_size &&
@@ -116,9 +124,10 @@ static char *from_symbols(Library *library)
 	return NULL;
 }
 
-/* Each compiler writes its own version of PTX. */
+/* Each release's compiler writes its own version of PTX. */
 static char *from_ptx_version(unsigned major, unsigned minor)
 {
+	/* Each row has the major and minor of PTX, then those of CUDA. */
 	static const unsigned releases[][4] = { { 4, 0, 6, 0 },	 { 4, 1, 6, 5 }, { 4, 2, 7, 0 },
 						{ 4, 3, 7, 5 },	 { 5, 0, 8, 0 }, { 6, 0, 9, 0 },
 						{ 6, 1, 9, 1 },	 { 6, 2, 9, 2 }, { 6, 3, 10, 0 },
@@ -151,7 +160,7 @@ static char *from_fatbin(Library *library, const Elf64_Shdr *section)
 			at += header.header_size;
 			container_end = at + header.size;
 		} else {
-			/* Padding between two containers. */
+			/* Containers are padded to eight bytes. */
 			at = (at | 7) + 1;
 		}
 	}
@@ -170,7 +179,7 @@ static char *from_kernels(Library *library)
 	return NULL;
 }
 
-static bool read_sections(Library *library)
+GS_MUST_CHECK static bool read_sections(Library *library)
 {
 	const Elf64_Ehdr *header = &library->header;
 

@@ -1,7 +1,10 @@
-/* The PCI ids that a driver lists as supported. Its lists also name the cards it has dropped. */
+/*
+ * This probe finds the PCI ids of the cards that a driver supports. A driver's lists also name the
+ * cards that it has dropped, and those are left out.
+ */
 #include "builder/base/array.h"
 #include "builder/base/json.h"
-#include "builder/recipe/readers/readers-private.h"
+#include "builder/recipe/readers/probes-private.h"
 
 static void add_matches(GHashTable *ids, const char *pattern, const char *text)
 {
@@ -60,12 +63,15 @@ bool gs_probe_supported_gpus(const GPtrArray *tree, GsStore *store, char **value
 
 	for (size_t i = 0; i < G_N_ELEMENTS(lists) && g_hash_table_size(ids) == 0; i++) {
 		const GsEntry *file = gs_tree_find_file(tree, lists[i].glob);
-		g_autofree char *text = file ? gs_entry_read(file, store, NULL, error) : NULL;
 
-		if (file && !text)
+		if (!file)
+			continue;
+
+		g_autofree char *text = gs_entry_read(file, store, NULL, error);
+
+		if (!text)
 			return false;
-		if (text)
-			lists[i].add(ids, text);
+		lists[i].add(ids, text);
 	}
 	g_autofree void **keys = g_hash_table_get_keys_as_array(ids, NULL);
 

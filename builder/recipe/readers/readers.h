@@ -1,14 +1,17 @@
-/* The steps that recipes call by name, for what patterns and rules cannot say. */
+/*
+ * A reader is a built-in step that rewrites a download's list of files, for what rules cannot
+ * express. Recipes name them under `readers`, and docs/downloads.md describes each.
+ */
 #pragma once
 
-#include "builder/recipe/component.h"
+#include "builder/recipe/readers/reading.h"
 
-/* Rewrites component->entries, and may set facts and record what it drops. */
-typedef bool (*GsReader)(GsComponent *component, GsStore *store, GError **error);
+typedef struct {
+	const char *name;
+	bool (*read)(GsReading *reading, GError **error);
+	/* The facts that it may set, ending with NULL. */
+	const char *facts[3];
+} GsReader;
 
-/* Works out one fact from a tree; leaves *value NULL when the content does not tell. */
-typedef bool (*GsProbe)(const GPtrArray *tree, GsStore *store, char **value, GError **error);
-
-/* NULL for an unknown name. */
-GsReader gs_reader_find(const char *name);
-GsProbe gs_probe_find(const char *name);
+/* Fails for an unknown name. */
+GS_MUST_CHECK const GsReader *gs_reader_find(const char *name, GError **error);

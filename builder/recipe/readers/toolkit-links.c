@@ -1,13 +1,15 @@
-/* In a toolkit that was in use, people have made links by the path that it was installed at. */
+/*
+ * This reader makes the links inside a toolkit relative. In a toolkit that was in use, people have
+ * made links by the absolute path that it was installed at.
+ */
 #include "builder/base/array.h"
 #include "builder/recipe/readers/readers-private.h"
 
-bool gs_read_toolkit_links(GsComponent *component, GsStore *store G_GNUC_UNUSED,
-			   GError **error G_GNUC_UNUSED)
+bool gs_read_toolkit_links(GsReading *reading, GError **error G_GNUC_UNUSED)
 {
 	static const char home[] = "/usr/local/cuda";
 
-	gs_array_foreach (GsEntry, entry, component->entries) {
+	gs_array_foreach (GsEntry, entry, reading->entries) {
 		if (entry->type != GS_SYMLINK || !g_str_has_prefix(entry->link, home))
 			continue;
 		const char *inside = strchr(entry->link + strlen(home), '/');

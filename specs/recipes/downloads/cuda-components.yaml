@@ -6,8 +6,6 @@ format: [makeself, tar]
 readers: [cuda-manifest]
 priority: 2
 facts:
-  manifest_series: ""
-  bundled_driver: ""
   by_release:
     - {table: compat/cuda.tsv, where: {series: "{{manifest_series}}", bundled_driver: "{{bundled_driver}}"}, column: version}
     - {name: '(?i)cuda_(\d+\.\d+\.\d+)'}

@@ -3,6 +3,10 @@ extends: common
 joins: toolkit
 group: "gpu-stack-{{series}}-{{name}}"
 root: "/usr/local/cuda-{{series}}"
+facts:
+  name:
+    - "{{name}}"
+    - {fail: "its recipe needs the fact 'name', such as \"torch7\""}
 
 split:
   - {from: "**", package: main}

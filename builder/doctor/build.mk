@@ -1,5 +1,5 @@
-# gpu-doctor: libc only. The ordinary build runs on glibc 2.17 (see base/portable.h); the sanitized
-# one runs where it was built.
+# Builds gpu-doctor, which needs only libc. The ordinary build runs on glibc 2.17 (see
+# base/portable.h), and the sanitized one where it was built.
 
 DOCTOR_SOURCES := $(sort $(shell find builder/doctor -name '*.c'))
 DOCTOR_FLAGS = -std=gnu11 $(DEFINES)

@@ -10,7 +10,7 @@ enum {
 typedef struct {
 	const GsCover *cover;
 	bool *useful, *taken, *best;
-	/* For each element: how many useful candidates serve it, and how many taken ones. */
+	/* These count, for each element, the useful and the taken candidates that serve it. */
 	size_t *options, *served;
 	size_t best_size, best_cost, steps;
 } Search;
@@ -32,7 +32,8 @@ static bool serves(const GsCover *cover, size_t candidate, size_t element)
 	return cover->serves[candidate * cover->elements + element];
 }
 
-static bool is_outdone(const GsCover *cover, size_t candidate)
+/* Whether an earlier candidate serves all that this one does, at no higher cost. */
+static bool is_dominated(const GsCover *cover, size_t candidate)
 {
 	for (size_t earlier = 0; earlier < candidate; earlier++) {
 		bool as_good = cover->costly[earlier] <= cover->costly[candidate];
@@ -101,7 +102,7 @@ bool *gs_cover_solve(const GsCover *cover)
 	};
 
 	for (size_t candidate = 0; candidate < cover->candidates; candidate++) {
-		search.useful[candidate] = !is_outdone(cover, candidate);
+		search.useful[candidate] = !is_dominated(cover, candidate);
 		for (size_t element = 0; element < cover->elements; element++)
 			search.options[element] +=
 				search.useful[candidate] && serves(cover, candidate, element);

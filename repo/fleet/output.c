@@ -1,4 +1,4 @@
-/* One table of hosts and one summary, in each form. */
+/* Writes a fleet's table of hosts and its summary as text, CSV or HTML. */
 #include "builder/base/array.h"
 #include "repo/fleet/fleet.h"
 
@@ -11,7 +11,7 @@ static const char *const columns[] = {
 
 enum {
 	COLUMNS = G_N_ELEMENTS(columns),
-	NAMES_SHOWN = 8
+	MAX_NAMES = 8
 };
 
 static char *join(const json_t *texts, size_t most)
@@ -29,7 +29,7 @@ static char *join(const json_t *texts, size_t most)
 	return g_string_free(joined, false);
 }
 
-/* Strings, row after row, with the header first. */
+/* Returns the cells of those columns as strings, row after row, with the header first. */
 static GPtrArray *make_cells(const json_t *fleet, const char *const *keys, size_t count)
 {
 	GPtrArray *cells = gs_array_new(g_free);
@@ -64,7 +64,7 @@ static json_t *describe_states(const json_t *hosts)
 		json_array_append(json_object_get(by_state, state), json_object_get(host, "host"));
 	}
 	json_object_foreach (by_state, state, names) {
-		g_autofree char *some = join(names, NAMES_SHOWN);
+		g_autofree char *some = join(names, MAX_NAMES);
 
 		json_array_append_new(
 			lines, json_sprintf("%zu %s: %s", json_array_size(names), state, some));
@@ -78,7 +78,7 @@ static json_t *describe_choices(const json_t *choices)
 	size_t index;
 
 	json_array_foreach (choices, index, choice) {
-		g_autofree char *some = join(json_object_get(choice, "hosts"), NAMES_SHOWN);
+		g_autofree char *some = join(json_object_get(choice, "hosts"), MAX_NAMES);
 
 		json_array_append_new(
 			lines,
@@ -89,7 +89,7 @@ static json_t *describe_choices(const json_t *choices)
 	return lines;
 }
 
-/* Lists of lines, by title. */
+/* Returns an object that maps each section's title to its lines. */
 static json_t *summarise(const json_t *fleet)
 {
 	const json_t *hosts = json_object_get(fleet, "hosts");
@@ -110,29 +110,30 @@ static json_t *summarise(const json_t *fleet)
 
 void gs_fleet_write_text(const json_t *fleet, FILE *out)
 {
-	static const char *const shown[] = { "host",   "state",	   "gpus",    "kernel",
-					     "driver", "toolkits", "findings" };
+	static const char *const text_columns[] = { "host",   "state",	  "gpus",    "kernel",
+						    "driver", "toolkits", "findings" };
 	enum {
-		SHOWN = G_N_ELEMENTS(shown)
+		TEXT_COLUMNS = G_N_ELEMENTS(text_columns)
 	};
-	g_autoptr(GPtrArray) cells = make_cells(fleet, shown, SHOWN);
+	g_autoptr(GPtrArray) cells = make_cells(fleet, text_columns, TEXT_COLUMNS);
 	g_autoptr(json_t) sections = summarise(fleet);
-	long widths[SHOWN] = { 0 };
+	long widths[TEXT_COLUMNS] = { 0 };
 	const char *title;
 	json_t *lines;
 
 	for (size_t i = 0; i < cells->len; i++)
-		widths[i % SHOWN] = MAX(widths[i % SHOWN], g_utf8_strlen(cells->pdata[i], -1));
+		widths[i % TEXT_COLUMNS] =
+			MAX(widths[i % TEXT_COLUMNS], g_utf8_strlen(cells->pdata[i], -1));
 	for (size_t i = 0; i < cells->len; i++) {
 		const char *text = cells->pdata[i];
 		g_autofree char *cell =
-			i < SHOWN ? g_ascii_strup(text, -1) : g_strdup(*text ? text : "-");
+			i < TEXT_COLUMNS ? g_ascii_strup(text, -1) : g_strdup(*text ? text : "-");
 
-		if (i % SHOWN == SHOWN - 1)
+		if (i % TEXT_COLUMNS == TEXT_COLUMNS - 1)
 			fprintf(out, "%s\n", cell);
 		else
 			fprintf(out, "%s%*s", cell,
-				(int)(widths[i % SHOWN] + 2 - g_utf8_strlen(cell, -1)), "");
+				(int)(widths[i % TEXT_COLUMNS] + 2 - g_utf8_strlen(cell, -1)), "");
 	}
 	json_object_foreach (sections, title, lines) {
 		if (json_array_size(lines))
@@ -184,7 +185,7 @@ void gs_fleet_write_html(const json_t *fleet, FILE *out)
 	for (size_t i = 0; i < COLUMNS; i++)
 		write_element(out, "th", g_strdelimit(cells->pdata[i], "_", ' '));
 	for (size_t i = COLUMNS; i < cells->len; i++) {
-		/* The second cell is the state, which is our own word. */
+		/* The second cell is the state, which is our own word and needs no escaping. */
 		if (i % COLUMNS == 0)
 			fprintf(out, "</tr>\n<tr class=\"%s\">", (const char *)cells->pdata[i + 1]);
 		write_element(out, "td", cells->pdata[i]);

@@ -1,5 +1,5 @@
 "use strict";
-// The page is whole without this script; it only narrows the commands and fills in the address.
+// The page works without this script; it only narrows the commands and fills in the address.
 function each(selector, action) {
   Array.prototype.forEach.call(document.querySelectorAll(selector), action);
 }

@@ -1,3 +1,4 @@
+/* Compares the set cover solver with an exhaustive search, on random problems. */
 #include <glib.h>
 
 #include "repo/fleet/cover.h"
@@ -7,7 +8,7 @@ enum {
 	CANDIDATES = 9
 };
 
-/* Size first, then cost; G_MAXUINT for a set that leaves out an element which could be served. */
+/* Size outweighs cost. A set that leaves out an element which could be served gets G_MAXUINT. */
 static unsigned score(const GsCover *cover, unsigned set)
 {
 	unsigned total = 0;

@@ -1,3 +1,4 @@
+/* Builds a text file of the project into the program. */
 #pragma once
 
 /*

@@ -76,12 +76,15 @@ const char *doctor_outside_path(const char *root, const char *path)
 	return folder ? doctor_format("%s%s/%s", root, folder, doctor_base_name(path)) : "";
 }
 
+/* Does what doctor_outside_path() does, but also follows `path` itself if it is a link. */
 static const char *outside_target(const char *root, const char *path)
 {
 	if (!*root)
 		return path;
-	path = doctor_resolve(root, path);
-	return path ? doctor_format("%s%s", root, path) : "";
+
+	const char *real = doctor_resolve(root, path);
+
+	return real ? doctor_format("%s%s", root, real) : "";
 }
 
 bool doctor_stat(const char *root, const char *path, struct stat *status)
@@ -246,7 +249,11 @@ int doctor_write_bytes(const char *root, const char *path, const void *bytes, si
 	const char *name = doctor_outside_path(root, path);
 	char *temporary = doctor_format("%s.XXXXXX", name);
 	int descriptor = mkostemp(temporary, O_CLOEXEC);
-	FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+
+	if (descriptor < 0)
+		return -errno;
+
+	FILE *file = fdopen(descriptor, "w");
 
 	if (!file)
 		return -errno;

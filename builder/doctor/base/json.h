@@ -22,7 +22,7 @@ void doctor_json_end_array(DoctorJson *json);
 /* NULL is written as null. Any bytes give valid JSON: see doctor_printable(). */
 void doctor_json_string(DoctorJson *json, const char *key, const char *value);
 void doctor_json_strings(DoctorJson *json, const char *key, DoctorStrings values);
-/* The same on one line. */
+/* Writes an array of strings on one line. */
 void doctor_json_words(DoctorJson *json, const char *key, DoctorStrings values);
 void doctor_json_integer(DoctorJson *json, const char *key, long long value);
 /* Infinity and NaN are written as null. */

@@ -1,6 +1,7 @@
 /*
- * gpu-doctor lives for a moment and reads capped inputs, so its memory is never freed piece by
- * piece: whatever a doctor_ function returns stays valid until exit. One thread only.
+ * Provides an arena and growing arrays. gpu-doctor lives for a moment and reads capped inputs, so
+ * its memory is never freed piece by piece: whatever a doctor_ function returns stays valid until
+ * exit. The arena stays reachable, so LeakSanitizer accepts it. Only one thread may allocate.
  */
 #pragma once
 
@@ -9,19 +10,20 @@
 
 #define DOCTOR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Zeroed. Ends the program when memory runs out. */
+/* Returns zeroed memory, and ends the program when there is none left. */
 void *doctor_alloc(size_t size) __attribute__((returns_nonnull));
 /* Releases everything at once, for a caller that checks many hosts in one process. */
 void doctor_release_all(void);
 
-/* A growing array; { 0 } is an empty one. One zeroed item always follows the last. */
+/* Declares a growing array, of which { 0 } is an empty one. One zeroed item always follows the
+ * last. */
 #define DOCTOR_ARRAY(type)                                                                         \
 	struct {                                                                                   \
 		type *items;                                                                       \
 		size_t count;                                                                      \
 	}
 
-/* doctor_push(&array, item). It may move the items, so keep no pointer into a growing array. */
+/* doctor_push(&array, item) appends. It may move the items, so keep no pointer into the array. */
 #define doctor_push(array, ...)                                                                    \
 	do {                                                                                       \
 		__typeof__(*(array)->items) pushed_ = __VA_ARGS__;                                 \
@@ -38,4 +40,5 @@ void doctor_release_all(void);
 	     });                                                                                   \
 	     (item) != item##_end_; (item)++)
 
+/* Makes room for one more item. Only doctor_push() needs it. */
 void *doctor_grow(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));

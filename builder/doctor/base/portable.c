@@ -1,4 +1,4 @@
-/* What glibc 2.17 lacks under the names that current headers and start files use. */
+/* Supplies what glibc 2.17 lacks under the names that current headers and start files use. */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>

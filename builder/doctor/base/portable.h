@@ -19,7 +19,7 @@ DOCTOR_BIND(pow, pow);
 DOCTOR_BIND(fmod, fmod);
 DOCTOR_BIND(hypot, hypot);
 
-/* So that it starts on RHEL 6, if only to say that this is no supported client. */
+/* This lets the program start on RHEL 6, if only to say that it is not a supported client. */
 DOCTOR_BIND(memcpy, memcpy);
 
 /* The headers of glibc 2.38 and later rename these. */

@@ -1,4 +1,4 @@
-/* What every command shares on the command line: exit statuses, options, errors and colour. */
+/* Provides what every command shares: exit statuses, options, error messages and colour. */
 #pragma once
 
 #include <getopt.h>
@@ -21,19 +21,20 @@ typedef enum {
 	DOCTOR_YELLOW
 } DoctorColour;
 
-/* `text` in colour if `out` is a terminal that shows it and NO_COLOR is not set. */
+/* Returns `text`, in colour if `out` is a terminal that shows it and NO_COLOR is not set. */
 const char *doctor_paint(FILE *out, DoctorColour colour, const char *text);
 
 /* Prints "gpu-doctor: message" on stderr and returns DOCTOR_EXIT_FAILURE. */
 int doctor_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* The same with a pointer to the command's --help, and returns DOCTOR_EXIT_USAGE. */
+/* Prints the message and a pointer to the command's --help, and returns DOCTOR_EXIT_USAGE. */
 int doctor_usage_error(const char *command, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /*
- * getopt_long() for long options only, with argv[0] the command's name. Returns an option's `val`,
- * or -1 at the end. A wrong option ends the program with a suggestion and DOCTOR_EXIT_USAGE.
+ * Calls getopt_long() for long options only, with argv[0] as the command's name. Returns an
+ * option's `val`, or -1 at the end. A wrong option ends the program with a suggestion and
+ * DOCTOR_EXIT_USAGE.
  */
 int doctor_next_option(int argc, char **argv, const struct option *options);
-/* The argument of --root as files.h wants it. Ends the program if it is no folder. */
+/* Returns the argument of --root as files.h wants it, or ends the program if it is no folder. */
 const char *doctor_root_option(const char *command, const char *argument);

@@ -46,7 +46,7 @@ char *doctor_trim(const char *text)
 	return doctor_copy(text, length);
 }
 
-/* The length of the printable UTF-8 character at `bytes`, or 0. */
+/* Returns the length of the printable UTF-8 character at `bytes`, or 0. */
 static size_t printable_length(const unsigned char *bytes)
 {
 	static const unsigned lowest[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
@@ -209,7 +209,7 @@ static size_t smaller(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
-/* Insertions, deletions, changes and swaps of neighbours. */
+/* Counts the insertions, deletions, substitutions and swaps of neighbours that turn a into b. */
 static size_t edit_distance(const char *a, const char *b)
 {
 	size_t rows = strlen(a), columns = strlen(b), width = columns + 1;
@@ -235,12 +235,12 @@ static size_t edit_distance(const char *a, const char *b)
 const char *doctor_nearest(const char *typed, DoctorStrings candidates)
 {
 	enum {
-		LONGEST_SLIP = 200
+		LONGEST_TYPO = 200
 	};
 	const char *nearest = NULL;
 	size_t limit = strlen(typed) > 4 ? 3 : 2;
 
-	if (strlen(typed) > LONGEST_SLIP)
+	if (strlen(typed) > LONGEST_TYPO)
 		return NULL;
 	doctor_foreach (candidate, candidates) {
 		size_t distance = edit_distance(typed, *candidate);

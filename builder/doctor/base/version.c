@@ -7,7 +7,7 @@
 
 #define DIGITS "0123456789"
 
-/* The length of the dotted number at the start of `text`, up to `fields` fields. */
+/* Returns the length of the dotted number at the start of `text`, up to `fields` fields. */
 static size_t dotted_length(const char *text, int fields)
 {
 	size_t length = strspn(text, DIGITS);

@@ -1,4 +1,5 @@
 /* `gpu-doctor check` says whether something may be installed, or whether the host is healthy. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "builder/doctor/base/terminal.h"
@@ -104,11 +105,24 @@ static Options read_options(int argc, char **argv)
 	return options;
 }
 
+static DoctorReport check_framework(const DoctorHost *host, const char *framework)
+{
+	DoctorReport report;
+	const char *problem;
+	int result = doctor_check_framework(host, framework, &report, &problem);
+
+	if (result == -EINVAL)
+		exit(doctor_usage_error("check", "%s", problem));
+	if (result < 0)
+		exit(doctor_fail("%s", problem));
+	return report;
+}
+
 static DoctorReport run_checks(const DoctorHost *host, const char *framework,
 			       const DoctorRequest *request)
 {
 	if (framework)
-		return doctor_check_framework(host, framework);
+		return check_framework(host, framework);
 	if (request)
 		return doctor_check_install(host, request);
 	return doctor_check_health(host);

@@ -10,6 +10,7 @@
 #include "builder/doctor/pkgmgr/commands.h"
 #include "builder/doctor/pkgmgr/holds.h"
 #include "builder/doctor/pkgmgr/names.h"
+#include "builder/doctor/report/report.h"
 
 const char doctor_help_driver[] =
 	"Usage: gpu-doctor driver [VERSION] [OPTION...]\n"

@@ -7,6 +7,7 @@
 #include "builder/doctor/pkgmgr/guard.h"
 #include "builder/doctor/pkgmgr/names.h"
 #include "builder/doctor/pkgmgr/policy.h"
+#include "builder/doctor/report/report.h"
 
 const char doctor_help_guard[] =
 	"Usage: gpu-doctor guard [--apt | --dnf5] [--root DIR]\n"

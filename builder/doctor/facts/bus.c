@@ -1,4 +1,4 @@
-/* The PCI bus. Only files that sysfs answers from memory are read, so no card is woken. */
+/* Scans the PCI bus. It reads only files that sysfs answers from memory, so no card is woken. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,12 +14,16 @@ enum {
 	FIRST_NVSWITCH = 0x1000,
 };
 
-/* -1 when the file is missing or garbled. */
+/* Returns -1 when the file is missing or garbled. */
 static long read_number(const DoctorHost *host, const char *folder, const char *name)
 {
 	const char *line = doctor_read_line(host->root, doctor_format("%s/%s", folder, name));
-	char *end = NULL;
-	long number = line ? strtol(line, &end, 16) : -1;
+	char *end;
+
+	if (!line)
+		return -1;
+
+	long number = strtol(line, &end, 16);
 
 	return number >= 0 && !*end ? number : -1;
 }
@@ -37,8 +41,16 @@ static const char *name_from_pci_ids(const DoctorHost *host, unsigned device)
 {
 	const char *path = doctor_first_file(host, "/usr/share/misc/pci.ids "
 						   "/usr/share/hwdata/pci.ids /usr/share/pci.ids");
-	const char *text = path ? doctor_read(host->root, path) : NULL;
-	const char *line = text ? strstr(text, "\n10de ") : NULL;
+
+	if (!path)
+		return NULL;
+
+	const char *text = doctor_read(host->root, path);
+
+	if (!text)
+		return NULL;
+
+	const char *line = strstr(text, "\n10de ");
 	const char *start = doctor_format("\n\t%04x ", device);
 
 	while (line && (line = strchr(line + 1, '\n')) && (line[1] == '\t' || line[1] == '#')) {
@@ -77,7 +89,7 @@ static void add_function(DoctorHost *host, const char *address)
 	long vendor = read_number(host, folder, "vendor");
 	bool is_nvidia = vendor == NVIDIA;
 
-	/* It may be a GPU. */
+	/* A device that cannot be read may be a GPU. */
 	if (vendor < 0 || (class < 0 && is_nvidia)) {
 		host->bus.visible = false;
 		return;

@@ -1,4 +1,4 @@
-/* The driver that is on the host, whoever put it there. */
+/* Gathers the facts about the driver that is on the host, whoever put it there. */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/facts/gather.h"
 
-/* Other packagers' debs that hold libcuda or the kernel module. */
+/* These patterns match other packagers' debs that hold libcuda or the kernel module. */
 #define OTHERS_PACKAGES                                                                            \
 	"nvidia-[0-9][0-9][0-9] nvidia-[0-9][0-9][0-9]-updates nvidia-current nvidia-dkms-* "      \
 	"nvidia-*kernel*-dkms linux-modules-nvidia-* libcuda1 libcuda1-* libnvidia-*-cuda1 "       \
@@ -165,20 +165,21 @@ static void gather_fabric_manager(DoctorHost *host)
 {
 	static const char program[] = "/usr/bin/nv-fabricmanager";
 	const DoctorPackage *package = doctor_host_package(host, "*fabricmanager*");
-	const char *said = NULL;
+	const char *version_text = NULL;
 
 	host->driver.has_fabric_manager = package || doctor_exists(host->root, program);
 	if (package && !doctor_contains(package->name, "-dev")) {
-		said = package->version;
+		version_text = package->version;
 	} else if (host->driver.has_fabric_manager && !*host->root) {
-		doctor_run(DOCTOR_ARGV(program, "--version"), &said);
+		/* A program that fails prints no version, which then stays unknown. */
+		doctor_ignore_failure(doctor_run(DOCTOR_ARGV(program, "--version"), &version_text));
 	} else if (host->driver.has_fabric_manager) {
 		doctor_foreach (line,
 				doctor_lines(doctor_read(host->root, "/var/log/fabricmanager.log")))
 			if (doctor_contains(*line, "Fabric Manager version"))
-				said = strstr(*line, "Fabric Manager version");
+				version_text = strstr(*line, "Fabric Manager version");
 	}
-	host->driver.fabric_manager = doctor_version_find(said);
+	host->driver.fabric_manager = doctor_version_find(version_text);
 }
 
 static void read_xorg_conf(DoctorHost *host, const char *path)

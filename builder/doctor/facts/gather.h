@@ -1,4 +1,4 @@
-/* The steps of doctor_host_gather(), in order. Each may use what the earlier ones found. */
+/* Declares the steps of doctor_host_gather() in order. Each may use what earlier ones found. */
 #pragma once
 
 #include "builder/doctor/base/files.h"

@@ -31,10 +31,14 @@ time_t doctor_changed_at(const DoctorHost *host, const char *path)
 
 const char *doctor_library_version(const DoctorHost *host, const char *path)
 {
-	const char *real = path ? doctor_resolve(host->root, path) : NULL;
-	const char *suffix = real ? strstr(doctor_base_name(real), ".so.") : NULL;
+	if (!path)
+		return NULL;
 
-	return doctor_version_find(suffix);
+	const char *real = doctor_resolve(host->root, path);
+
+	if (!real)
+		return NULL;
+	return doctor_version_find(strstr(doctor_base_name(real), ".so."));
 }
 
 const char *doctor_without_comment(const char *line)

@@ -3,13 +3,13 @@
 
 #include "builder/doctor/facts/host.h"
 
-/* The matches of each of the blank-separated patterns, in that order. */
+/* Returns the matches of each of the blank-separated patterns, in that order. */
 DoctorStrings doctor_find_files(const DoctorHost *host, const char *patterns);
-/* The first of them, or NULL. */
+/* Returns the first such match, or NULL. */
 const char *doctor_first_file(const DoctorHost *host, const char *patterns);
-/* 0 when the file is missing or `path` is NULL. */
+/* Returns the modification time, or 0 when the file is missing or `path` is NULL. */
 time_t doctor_changed_at(const DoctorHost *host, const char *path);
-/* The version after ".so." in the name of the file that `path` ends at, if it has a dot. */
+/* Returns the dotted version after ".so." in the name of the file that `path` leads to, or NULL. */
 const char *doctor_library_version(const DoctorHost *host, const char *path);
-/* `line` up to a comment, trimmed. */
+/* Returns `line` up to a comment, trimmed. */
 const char *doctor_without_comment(const char *line);

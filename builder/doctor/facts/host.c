@@ -1,4 +1,4 @@
-
+/* Runs the steps that gather a host's facts. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /*
- * What is true of a host. Gathering only reads and judges nothing; the rules look at this struct
- * and never at a file. A string that could not be found out is NULL, a number 0.
+ * Holds the facts about a host. Gathering only reads, and judges nothing; the rules look at these
+ * structs and never at a file. A string that could not be found out is NULL, and a number 0.
  */
 #pragma once
 
@@ -54,10 +54,11 @@ typedef struct {
 	DoctorPlace place;
 	DoctorManager manager;
 	time_t booted;
-	/* Installed debs that have to do with the stack. rpm's database needs librpm: not read. */
+	/* The installed debs that concern the stack. rpm's database needs librpm, and is not read.
+	 */
 	DOCTOR_ARRAY(DoctorPackage) packages;
 	bool has_dkms, has_epel;
-	/* Bytes; -1 when unknown. */
+	/* Free space is in bytes, and -1 when unknown. */
 	long long free_in_usr_local, free_in_boot;
 	bool sees_processes, runs_fabric_manager;
 	const char *display_server;
@@ -71,7 +72,8 @@ typedef struct {
 } DoctorGpu;
 
 typedef struct {
-	bool visible; /* and every device that could be a GPU was readable */
+	/* Whether the bus is there, and every device that could be a GPU was readable. */
+	bool visible;
 	DOCTOR_ARRAY(DoctorGpu) gpus;
 	size_t nvswitches;
 	bool nvidia_driver_registered;
@@ -87,7 +89,8 @@ typedef struct {
 	bool has_headers;
 	const char *module_path, *module_version;
 	time_t module_changed;
-	const char *build_log; /* of a build that failed */
+	/* The log of a module build that failed. */
+	const char *build_log;
 	const char *initramfs;
 	time_t initramfs_changed;
 	long long initramfs_size;
@@ -95,7 +98,7 @@ typedef struct {
 
 typedef struct {
 	DOCTOR_ARRAY(DoctorKernel) installed; /* oldest first */
-	/* Into `installed`. `running` is NULL when the running kernel is not one of them. */
+	/* These point into `installed`. `running` is NULL when the running kernel is not there. */
 	const DoctorKernel *running, *next;
 	const char *running_release;
 
@@ -111,20 +114,23 @@ typedef struct {
 
 typedef struct {
 	DoctorOrigin origin;
-	/* What is installed: `version` by the best evidence, and each part's own word for it. */
+	/* The installed version and module flavour, by the best evidence. */
 	const char *version, *module;
+	/* The versions of the loaded module and of the two libraries, which may differ. */
 	const char *loaded, *libcuda, *libnvml;
 	const char *uninstaller, *runfile_version;
 	DoctorStrings other_packages;
 	DoctorStrings device_nodes; /* names in /dev */
+	/* Whether /dev/nvidia-uvm has another major number than the loaded module. */
 	bool uvm_node_is_stale;
+	/* The first file that blacklisted nouveau, and when it arrived. */
 	const char *nouveau_blacklist;
 	time_t nouveau_blacklisted;
 	bool has_fabric_manager;
-	const char *fabric_manager;
+	const char *fabric_manager; /* its version */
 	bool has_x_server, has_x_driver;
-	const char
-		*displaced_gl; /* an NVIDIA file that stands in the place of the system's OpenGL */
+	/* An NVIDIA file that stands in the place of the system's OpenGL. */
+	const char *displaced_gl;
 	DOCTOR_ARRAY(DoctorXorgDevice) xorg_devices;
 } DoctorDriverState;
 
@@ -136,7 +142,8 @@ typedef struct {
 
 typedef struct {
 	const char *path, *version;
-	const char *series; /* of the toolkit it lies in */
+	/* The series of the toolkit that it lies in, or NULL in a system folder. */
+	const char *series;
 	bool packaged;
 } DoctorCudnn;
 
@@ -147,7 +154,7 @@ typedef struct {
 typedef struct {
 	DOCTOR_ARRAY(DoctorToolkit) installed;
 	DOCTOR_ARRAY(DoctorCudnn) cudnn;
-	/* /usr/local/cuda: what the link says, and the folder it ends at. */
+	/* What the link /usr/local/cuda says, and the folder that it leads to. */
 	const char *default_link, *default_path;
 	DoctorCompiler gcc;
 	DOCTOR_ARRAY(DoctorCompiler) other_compilers;
@@ -158,24 +165,26 @@ typedef struct {
 /* One folder in PATH, LD_LIBRARY_PATH, CUDA_HOME and the like, or in ld.so.conf. */
 typedef struct {
 	const char *variable, *folder;
-	const char *file; /* NULL: this process's environment */
+	/* The file that sets it, or NULL for this process's environment. */
+	const char *file;
 	int line;
 	const char *real_folder; /* NULL when it does not exist */
 	bool appended;		 /* stands after the variable's earlier value */
 	bool guarded;		 /* the script tests for the folder first */
 	bool has_nvcc;
-	/* As the profile writes it, and how many folders, known or not, that assignment adds. */
+	/* The folder as the profile writes it, and how many folders that assignment adds in all. */
 	const char *spelling;
 	size_t folders_assigned;
 } DoctorPathEntry;
 
 typedef struct {
 	const char *soname;
-	const char *path, *real_path; /* what a program would load; NULL: nothing */
-	/* LD_LIBRARY_PATH, ld.so.conf or "system folder", and the entry responsible if any. */
+	/* The file that a program would load, or NULL when the loader finds none. */
+	const char *path, *real_path;
+	/* This is LD_LIBRARY_PATH, ld.so.conf, ld.so.cache or "system folder". */
 	const char *found_through;
-	const DoctorPathEntry *entry;
-	DoctorStrings hidden; /* real paths of the copies that lose */
+	const DoctorPathEntry *entry; /* the entry responsible, if any */
+	DoctorStrings hidden;	      /* real paths of the copies that lose */
 } DoctorLibrary;
 
 typedef struct {
@@ -183,11 +192,13 @@ typedef struct {
 	DOCTOR_ARRAY(DoctorLibrary) libraries;
 } DoctorPaths;
 
+/* The recorded result of the GPU test after boot. */
 typedef struct {
 	const char *result, *driver, *summary;
 	time_t when;
 } DoctorLastTest;
 
+/* A finding id whose refusals are turned into warnings, and where that was asked for. */
 typedef struct {
 	const char *id, *source;
 } DoctorOverride;
@@ -213,9 +224,13 @@ typedef struct {
 	DoctorLastTest last_test;
 } DoctorHost;
 
-/* `root` as in files.h. Never fails. A caller may add to `offered` before it asks the rules. */
+/*
+ * Reads the host below `root` (see base/files.h), and never fails. A caller may add to `offered`
+ * before it asks the rules.
+ */
 DoctorHost *doctor_host_gather(const char *root);
 
-/* The first installed deb whose name matches the shell pattern, or NULL. */
+/* Returns the first installed deb whose name matches the shell pattern, or NULL. */
 const DoctorPackage *doctor_host_package(const DoctorHost *host, const char *pattern);
+/* Returns NULL when no copy of that library was found. */
 const DoctorLibrary *doctor_host_library(const DoctorHost *host, const char *soname);

@@ -1,4 +1,4 @@
-/* The installed kernels, their NVIDIA modules, and which of them boots next. */
+/* Gathers the installed kernels and their NVIDIA modules, and finds which boots next. */
 #include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 #include "builder/doctor/facts/gather.h"
 
-static void *read_at(int file, uint64_t offset, uint64_t size)
+DOCTOR_MUST_CHECK static void *read_at(int file, uint64_t offset, uint64_t size)
 {
 	enum {
 		LIMIT = 8 << 20
@@ -21,6 +21,18 @@ static void *read_at(int file, uint64_t offset, uint64_t size)
 	return pread(file, bytes, size, (off_t)offset) == (ssize_t)size ? bytes : NULL;
 }
 
+static const char *version_in_section(int file, const Elf64_Shdr *section)
+{
+	const char *info = read_at(file, section->sh_offset, section->sh_size);
+
+	if (!info)
+		return NULL;
+	for (size_t at = 0; at < section->sh_size; at += strlen(info + at) + 1)
+		if (doctor_after(info + at, "version="))
+			return doctor_version_find(info + at);
+	return NULL;
+}
+
 static const char *version_in_modinfo(int file)
 {
 	const Elf64_Ehdr *header = read_at(file, 0, sizeof(*header));
@@ -31,21 +43,19 @@ static const char *version_in_modinfo(int file)
 
 	const Elf64_Shdr *sections =
 		read_at(file, header->e_shoff, header->e_shnum * sizeof(*sections));
-	const Elf64_Shdr *strings = sections ? &sections[header->e_shstrndx] : NULL;
-	const char *names = strings ? read_at(file, strings->sh_offset, strings->sh_size) : NULL;
 
-	for (size_t i = 0; names && i < header->e_shnum; i++) {
-		if (sections[i].sh_name >= strings->sh_size ||
-		    !doctor_equal(names + sections[i].sh_name, ".modinfo"))
-			continue;
+	if (!sections)
+		return NULL;
 
-		const char *info = read_at(file, sections[i].sh_offset, sections[i].sh_size);
+	const Elf64_Shdr *strings = &sections[header->e_shstrndx];
+	const char *names = read_at(file, strings->sh_offset, strings->sh_size);
 
-		for (size_t at = 0; info && at < sections[i].sh_size; at += strlen(info + at) + 1)
-			if (doctor_after(info + at, "version="))
-				return doctor_version_find(info + at);
-		break;
-	}
+	if (!names)
+		return NULL;
+	for (size_t i = 0; i < header->e_shnum; i++)
+		if (sections[i].sh_name < strings->sh_size &&
+		    doctor_equal(names + sections[i].sh_name, ".modinfo"))
+			return version_in_section(file, &sections[i]);
 	return NULL;
 }
 
@@ -79,7 +89,7 @@ static const char *find_module_version(const DoctorHost *host, const DoctorKerne
 
 static const char *find_module(const DoctorHost *host, const char *release)
 {
-	/* In depmod's order. The patterns leave out nvidia-uvm and the kernel's own nvidiafb. */
+	/* The folders are in depmod's order. The names leave out nvidia-uvm and nvidiafb. */
 	static const char folders[] = "updates/dkms updates updates/* extra extra/* weak-updates "
 				      "weak-updates/* kernel/drivers/video kernel/nvidia* nvidia*";
 	static const char names[] = "nvidia.ko* nvidia-current.ko* nvidia-current-open.ko* "

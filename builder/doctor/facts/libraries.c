@@ -1,6 +1,6 @@
 /*
- * Which file the dynamic loader would pick for each of NVIDIA's sonames: LD_LIBRARY_PATH, then
- * ld.so.cache, then the system folders. A program's own RPATH is out of sight.
+ * Finds which file the dynamic loader would pick for each of NVIDIA's sonames. It searches
+ * LD_LIBRARY_PATH, then ld.so.cache, then the system folders. A program's own RPATH is not seen.
  */
 #include <elf.h>
 #include <stdint.h>
@@ -96,7 +96,11 @@ static bool search_cache(DoctorHost *host)
 {
 	size_t length = 0;
 	const char *file = doctor_read_bytes(host->root, "/etc/ld.so.cache", 16 << 20, &length);
-	const char *cache = file ? memmem(file, length, CACHE_MAGIC, strlen(CACHE_MAGIC)) : NULL;
+
+	if (!file)
+		return false;
+
+	const char *cache = memmem(file, length, CACHE_MAGIC, strlen(CACHE_MAGIC));
 	CacheHeader header;
 	CacheEntry entry;
 

@@ -1,4 +1,4 @@
-/* Look-ups in what was gathered. */
+/* Looks things up in the facts that were gathered. */
 #include <fnmatch.h>
 
 #include "builder/doctor/facts/host.h"

@@ -1,4 +1,4 @@
-/* Search paths, from the environment, ld.so.conf and shell profiles. No profile is run. */
+/* Gathers search paths from the environment, ld.so.conf and shell profiles, and runs none. */
 #include <ctype.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -38,7 +38,7 @@ typedef struct {
 
 typedef DOCTOR_ARRAY(Element) Elements;
 
-/* A shell word while it is being split; `text` is the element in hand. */
+/* A shell word that is being split at its colons. `text` is the current element. */
 typedef struct {
 	Elements elements;
 	bool has_earlier_value;
@@ -57,13 +57,13 @@ static void add_entry(DoctorHost *host, DoctorPathEntry entry)
 	doctor_push(&host->paths.entries, entry);
 }
 
-static void read_loader_conf(DoctorHost *host, const char *path, int depth, DoctorStrings *seen)
+static void read_loader_conf(DoctorHost *host, const char *path, int depth, DoctorStrings *visited)
 {
 	int number = 0;
 
-	if (depth > MAX_INCLUDE_DEPTH || doctor_has(*seen, path))
+	if (depth > MAX_INCLUDE_DEPTH || doctor_has(*visited, path))
 		return;
-	doctor_push(seen, path);
+	doctor_push(visited, path);
 	doctor_foreach (each,
 			doctor_lines(doctor_read_bytes(host->root, path, MAX_PROFILE, NULL))) {
 		const char *line = doctor_without_comment(*each);
@@ -83,7 +83,7 @@ static void read_loader_conf(DoctorHost *host, const char *path, int depth, Doct
 			if (*pattern != '/')
 				pattern = doctor_format("%s/%s", doctor_folder_name(path), pattern);
 			doctor_foreach (included, doctor_glob(host->root, pattern))
-				read_loader_conf(host, *included, depth + 1, seen);
+				read_loader_conf(host, *included, depth + 1, visited);
 		}
 	}
 }
@@ -119,8 +119,8 @@ static void end_element(Word *word, const char *start, const char *end)
 }
 
 /*
- * The elements of the shell word at `text`, without quotes and with this profile's own variables
- * filled in. What only a shell could know becomes a '`'.
+ * Returns the elements of the shell word at `text`, without quotes and with this profile's own
+ * variables filled in. What only a shell could know becomes a '`'.
  */
 static Elements split_word(const Profile *profile, const char *variable, const char *text)
 {
@@ -214,7 +214,7 @@ static void read_profile(DoctorHost *host, const char *path)
 	Profile profile = { .path = path,
 			    .text = doctor_read_bytes(host->root, path, MAX_PROFILE, NULL) };
 
-	/* Ours follow the default by themselves. */
+	/* Our own profiles follow the default toolkit, so they cannot be stale. */
 	if (doctor_contains(doctor_base_name(path), "gpu-stack"))
 		return;
 	doctor_foreach (line, doctor_lines(profile.text)) {
@@ -244,9 +244,9 @@ static DoctorStrings find_homes(const DoctorHost *host)
 
 void doctor_gather_path_entries(DoctorHost *host)
 {
-	DoctorStrings seen = { 0 };
+	DoctorStrings visited = { 0 };
 
-	read_loader_conf(host, "/etc/ld.so.conf", 0, &seen);
+	read_loader_conf(host, "/etc/ld.so.conf", 0, &visited);
 	doctor_foreach (path, doctor_find_files(host, SYSTEM_PROFILES))
 		read_profile(host, *path);
 	doctor_foreach (home, find_homes(host))

@@ -1,4 +1,4 @@
-/* Whether the kernel would accept a module that DKMS signs. */
+/* Finds out whether the kernel would accept a module that DKMS signs. */
 #include <string.h>
 
 #include "builder/doctor/facts/gather.h"
@@ -40,9 +40,9 @@ static int read_flag(const DoctorHost *host, const char *name)
 {
 	Contents flag = read_variable(host, name);
 
-	return flag.bytes && (flag.length == 1 || flag.length == 5)
-		       ? flag.bytes[flag.length - 1] == 1
-		       : -1;
+	if (!flag.bytes || (flag.length != 1 && flag.length != 5))
+		return -1;
+	return flag.bytes[flag.length - 1] == 1;
 }
 
 /* A key list holds each certificate as plain DER. */
@@ -94,7 +94,7 @@ static DoctorSecureBoot find_state(const DoctorHost *host)
 		return DOCTOR_SECURE_BOOT_ENROLLED;
 	if (lists(host, "MokNew", certificate))
 		return DOCTOR_SECURE_BOOT_PENDING;
-	/* Some of these are for root's eyes only. */
+	/* The certificate or the key list may be there, but readable only by root. */
 	if ((host->kernels.has_certificate && !certificate.bytes) ||
 	    (certificate.bytes && !read_variable(host, "MokListRT").bytes &&
 	     doctor_first_file(host, EFI "/mok-variables/MokListRT " EFI "/efivars/MokListRT-*")))

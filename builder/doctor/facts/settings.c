@@ -1,4 +1,4 @@
-/* doctor.conf and GPU_STACK_IGNORE. */
+/* Reads the administrator's overrides from doctor.conf and GPU_STACK_IGNORE. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* The distribution, its packages and what runs on it. */
+/* Gathers the facts about the distribution, its packages and what runs on it. */
 #include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
@@ -14,15 +14,15 @@
 
 static const char *family_of(const char *id, const char *like)
 {
-	DoctorStrings kin = doctor_words(like);
+	DoctorStrings related = doctor_words(like);
 
 	if (doctor_has(doctor_words("ubuntu debian fedora"), id))
 		return id;
 	/* Amazon Linux is "like" RHEL, but numbers its releases its own way. */
 	if (doctor_has(doctor_words("rhel centos rocky almalinux ol scientific"), id) ||
-	    (doctor_has(kin, "rhel") && !doctor_equal(id, "amzn")))
+	    (doctor_has(related, "rhel") && !doctor_equal(id, "amzn")))
 		return "rhel";
-	if (doctor_contains(id, "suse") || doctor_after(id, "sle") || doctor_has(kin, "suse"))
+	if (doctor_contains(id, "suse") || doctor_after(id, "sle") || doctor_has(related, "suse"))
 		return "suse";
 	return NULL;
 }
@@ -113,7 +113,7 @@ static void gather_packages(DoctorHost *host)
 	}
 }
 
-/* The shell tells a 32-bit system on a 64-bit kernel, which the kernel's own word does not. */
+/* A 32-bit system may run on a 64-bit kernel, so the shell's ELF header is asked first. */
 static const char *find_architecture(const DoctorHost *host)
 {
 	Elf32_Ehdr header;
@@ -220,7 +220,11 @@ static bool has_epel(const DoctorHost *host)
 static long long free_bytes(const DoctorHost *host, const char *folders)
 {
 	const char *folder = doctor_first_file(host, folders);
-	const char *real = folder ? doctor_resolve(host->root, folder) : NULL;
+
+	if (!folder)
+		return -1;
+
+	const char *real = doctor_resolve(host->root, folder);
 	struct statvfs space;
 
 	if (!real || statvfs(doctor_format("%s%s", host->root, real), &space) != 0 ||
@@ -236,7 +240,11 @@ static void gather_processes(DoctorHost *host)
 		doctor_words("X Xorg Xorg.bin Xwayland gdm gdm3 gdm-binary lightdm "
 			     "sddm kdm xdm lxdm slim");
 	const char *proc = doctor_resolve(host->root, "/proc");
-	DIR *folder = proc ? opendir(doctor_format("%s%s", host->root, proc)) : NULL;
+
+	if (!proc)
+		return;
+
+	DIR *folder = opendir(doctor_format("%s%s", host->root, proc));
 
 	if (!folder)
 		return;

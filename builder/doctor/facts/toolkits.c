@@ -1,4 +1,4 @@
-/* CUDA trees, copies of cuDNN, and the compilers that nvcc and DKMS could call. */
+/* Gathers the CUDA trees, the copies of cuDNN, and the compilers that nvcc and DKMS could call. */
 #include <string.h>
 
 #include "builder/doctor/facts/gather.h"
@@ -51,10 +51,10 @@ static DoctorOrigin find_origin(const DoctorHost *host, const DoctorToolkit *too
 	const char *dashed = doctor_join(doctor_split(series, "."), "-");
 
 	/* NVIDIA's rpms cannot be looked up, but like its debs they make lib64 a link. */
-	return doctor_host_package(host, doctor_format("cuda-*-%s", dashed)) ||
-			       doctor_read_link(host->root, lib64)
-		       ? DOCTOR_FROM_OTHERS
-		       : DOCTOR_FROM_RUNFILE;
+	if (doctor_host_package(host, doctor_format("cuda-*-%s", dashed)) ||
+	    doctor_read_link(host->root, lib64))
+		return DOCTOR_FROM_OTHERS;
+	return DOCTOR_FROM_RUNFILE;
 }
 
 static bool is_our_cudnn(const DoctorHost *host, const DoctorCudnn *cudnn)

@@ -51,7 +51,7 @@ static long long installed_size(const char *deb)
 
 static TransactionRequest request_for(DoctorTransaction transaction)
 {
-	TransactionRequest asked = { .request.whole_transaction = true, .only_upgrades = true };
+	TransactionRequest asked = { .request.sees_all_changes = true, .only_upgrades = true };
 	DoctorRequest *request = &asked.request;
 
 	doctor_foreach (change, transaction) {

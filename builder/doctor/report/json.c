@@ -1,4 +1,4 @@
-/* docs/doctor-reports.md describes the fields. */
+/* Prints a report as JSON. docs/doctor-reports.md describes the fields. */
 #include "builder/doctor/base/json.h"
 
 #include "builder/doctor/base/terminal.h"

@@ -1,4 +1,5 @@
-#include "builder/doctor/rules/checks.h"
+/* Keeps the log of overridden refusals. */
+#include "builder/doctor/report/report.h"
 
 void doctor_log_overrides(const DoctorReport *report)
 {
@@ -9,7 +10,10 @@ void doctor_log_overrides(const DoctorReport *report)
 		return;
 	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
 	doctor_foreach (finding, report->findings) {
-		FILE *log = finding->overridden_by ? fopen(DOCTOR_OVERRIDE_LOG, "ae") : NULL;
+		if (!finding->overridden_by)
+			continue;
+
+		FILE *log = fopen(DOCTOR_OVERRIDE_LOG, "ae");
 
 		if (!log)
 			continue;

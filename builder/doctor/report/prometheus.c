@@ -1,4 +1,4 @@
-/* The text format that node_exporter's textfile collector reads. */
+/* Prints a report in the format that node_exporter's textfile collector reads. */
 #include <string.h>
 
 #include "builder/doctor/base/terminal.h"

@@ -1,3 +1,4 @@
+/* Prints a report for a person to read. */
 #include <string.h>
 
 #include "builder/doctor/base/terminal.h"
@@ -9,7 +10,6 @@ enum {
 	WIDTH = 100
 };
 
-/* Commands are never wrapped, so that they can be pasted. */
 static void print_wrapped(FILE *out, const char *text)
 {
 	size_t column = 0;
@@ -37,6 +37,7 @@ static void print_finding(FILE *out, const DoctorFinding *finding)
 			? doctor_format(" (a refusal, overridden by %s)", finding->overridden_by)
 			: "");
 	print_wrapped(out, finding->message);
+	/* The lines after the first are commands, which stay unbroken for pasting. */
 	for (size_t i = 0; i < remedy.count; i++) {
 		if (i == 0)
 			print_wrapped(out, remedy.items[i]);

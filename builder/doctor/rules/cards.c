@@ -1,4 +1,4 @@
-/* The cards, and whether a driver serves them. */
+/* Judges the host's cards, and whether a driver serves them. */
 #include "builder/doctor/rules/rules.h"
 
 enum {
@@ -26,15 +26,15 @@ static bool predates_cuda(const DoctorGpu *gpu, DoctorCard card)
 DoctorCards doctor_cards(const DoctorHost *host)
 {
 	DoctorCards cards = { 0 };
-	DoctorStrings seen = { 0 };
+	DoctorStrings counted = { 0 };
 
 	doctor_foreach (gpu, host->bus.gpus) {
-		if (gpu->passed_through || doctor_has(seen, doctor_format("%04x", gpu->device)))
+		if (gpu->passed_through || doctor_has(counted, doctor_format("%04x", gpu->device)))
 			continue;
 
 		DoctorCard card = describe_card(host, gpu);
 
-		doctor_push(&seen, card.id);
+		doctor_push(&counted, card.id);
 		if (!predates_cuda(gpu, card))
 			doctor_push(&cards, card);
 	}

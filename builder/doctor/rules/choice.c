@@ -1,4 +1,4 @@
-/* Which driver and which stack suit a host, by trying the rules on each. */
+/* Finds which driver and which stack suit a host, by trying the rules on each. */
 #include "builder/doctor/rules/rules.h"
 
 static DoctorReport try_driver(const DoctorHost *host, DoctorDriver driver, DoctorStrings stacks)
@@ -41,7 +41,7 @@ DoctorFit doctor_stack_fit(const DoctorHost *host, const char *stack)
 	return fit_of(&trial);
 }
 
-/* Lower is better. A kernel or a stack can be changed, and a card hardly. */
+/* A lower penalty is better. A refusal weighs less if another kernel or stack would cure it. */
 static long penalty(const DoctorReport *trial)
 {
 	long total = 0;
@@ -91,14 +91,14 @@ DoctorDriver doctor_best_driver(const DoctorHost *host, DoctorDrivers candidates
 	return best;
 }
 
-static DoctorDrivers offered_drivers(const DoctorHost *host, const char *wanted)
+DoctorDrivers doctor_drivers_matching(DoctorDrivers drivers, const char *wanted)
 {
-	DoctorDrivers drivers = { 0 };
+	DoctorDrivers matching = { 0 };
 
-	doctor_foreach (driver, host->offered.drivers)
+	doctor_foreach (driver, drivers)
 		if (!wanted || doctor_version_compare_to_limit(driver->version, wanted) == 0)
-			doctor_push(&drivers, *driver);
-	return drivers;
+			doctor_push(&matching, *driver);
+	return matching;
 }
 
 /* Advice must hold without the host's overrides. */
@@ -119,7 +119,7 @@ static bool stacks_fit_cards(const DoctorHost *host, DoctorStrings stacks, Docto
 	return true;
 }
 
-/* The commands that install `stacks` on an offered driver, or NULL when none would work. */
+/* Returns the commands that install `stacks` on an offered driver, or NULL if none would work. */
 static const char *commands_for(const DoctorHost *host, DoctorStrings stacks, DoctorFit least)
 {
 	DoctorDriver driver = { host->driver.version, host->driver.module };
@@ -129,7 +129,7 @@ static const char *commands_for(const DoctorHost *host, DoctorStrings stacks, Do
 		return NULL;
 	if (host->driver.origin != DOCTOR_FROM_GPU_STACK || !driver.version ||
 	    doctor_driver_fit(host, driver, stacks) == DOCTOR_MISFIT) {
-		driver = doctor_best_driver(host, offered_drivers(host, NULL), stacks);
+		driver = doctor_best_driver(host, host->offered.drivers, stacks);
 		if (!driver.version || doctor_driver_fit(host, driver, stacks) < least)
 			return NULL;
 		doctor_push(&lines, doctor_format("sudo gpu-doctor driver %s", driver.version));
@@ -159,26 +159,45 @@ static const char *missing_download(const DoctorHost *host, DoctorStrings stacks
 		driver.version, driver.version);
 }
 
+/* Returns the commands for the newest offered stack that fits, or else one that might, or NULL. */
+static const char *commands_for_other_stack(const DoctorHost *host)
+{
+	for (DoctorFit least = DOCTOR_FITS; least > DOCTOR_MISFIT; least--) {
+		for (size_t i = host->offered.stacks.count; i > 0; i--) {
+			DoctorStrings stack = { &host->offered.stacks.items[i - 1], 1 };
+			const char *commands = commands_for(host, stack, least);
+
+			if (commands)
+				return commands;
+		}
+	}
+	return NULL;
+}
+
 const char *doctor_alternative(const DoctorHost *host, DoctorStrings stacks)
 {
 	host = without_overrides(host);
 
 	const char *same = commands_for(host, stacks, DOCTOR_MIGHT_FIT);
-	const char *download = same ? NULL : missing_download(host, stacks), *other = NULL;
 
-	for (DoctorFit least = DOCTOR_FITS; stacks.count && !same && least > DOCTOR_MISFIT; least--)
-		for (size_t i = host->offered.stacks.count; !other && i > 0; i--)
-			other = commands_for(
-				host, (DoctorStrings){ &host->offered.stacks.items[i - 1], 1 },
-				least);
+	if (same)
+		return same;
+
+	const char *download = missing_download(host, stacks);
+
+	if (!stacks.count)
+		return download;
+
+	const char *other = commands_for_other_stack(host);
+
 	if (download && other)
 		return doctor_format("%s %s", download, other);
-	return same ? same : download ? download : other;
+	return download ? download : other;
 }
 
 DoctorChoice doctor_choose_driver(const DoctorHost *host, DoctorStrings stacks, const char *wanted)
 {
-	DoctorDrivers candidates = offered_drivers(host, wanted);
+	DoctorDrivers candidates = doctor_drivers_matching(host->offered.drivers, wanted);
 	DoctorChoice choice = { .driver = doctor_best_driver(host, candidates, stacks) };
 	DoctorReport cards = { .host = host };
 	DoctorStrings lines = { 0 };

@@ -1,3 +1,4 @@
+/* Collects findings into a report, applies the host's overrides, and derives the verdict. */
 #pragma once
 
 #include "builder/doctor/facts/host.h"
@@ -12,7 +13,7 @@ typedef struct {
 	const char *id;
 	DoctorLevel level;
 	const char *message;
-	/* A sentence; any further lines are commands to paste. Never NULL. */
+	/* The first line is a sentence, and any others are commands to paste. It is never NULL. */
 	const char *remedy;
 	bool cured_by_reboot;
 	const char *overridden_by; /* where this refusal was turned into a warning */
@@ -23,7 +24,7 @@ typedef struct {
 	DOCTOR_ARRAY(DoctorFinding) findings;
 } DoctorReport;
 
-/* Every id there is; docs/findings.md explains each. */
+/* Returns every finding id. docs/findings.md explains each. */
 DoctorStrings doctor_finding_ids(void);
 
 /*
@@ -35,7 +36,7 @@ DoctorFinding *doctor_add_finding(DoctorReport *report, const char *id, DoctorLe
 size_t doctor_count_findings(const DoctorReport *report, DoctorLevel level);
 
 const char *doctor_level_name(DoctorLevel level);
-/* "ok", "warn" or "refuse". */
+/* Returns "ok", "warn" or "refuse". */
 const char *doctor_verdict(const DoctorReport *report);
-/* 0; 1 on a refusal; 3 when a reboot cures every refusal. */
+/* Returns 0 without a refusal, 3 when a reboot cures every refusal, and 1 otherwise. */
 int doctor_exit_status(const DoctorReport *report);

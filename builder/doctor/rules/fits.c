@@ -1,4 +1,4 @@
-/* What `gpu-stack fleet` plans with. */
+/* Lists everything that suits a host, for the "fits" object of its JSON report. */
 #include "builder/doctor/rules/rules.h"
 
 static const char *find_obstacle(const DoctorHost *host)

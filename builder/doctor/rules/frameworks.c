@@ -1,11 +1,11 @@
 #include "builder/doctor/rules/frameworks.h"
 
-#include <stdlib.h>
+#include <errno.h>
 #include <string.h>
 
-#include "builder/doctor/base/terminal.h"
 #include "builder/doctor/rules/rules.h"
 
+/* Where a toolkit or a cuDNN can be had. A higher value is closer at hand. */
 typedef enum {
 	ELSEWHERE,
 	OFFERED,
@@ -47,7 +47,8 @@ static bool is_version(const char *listed, const char *typed)
 	return strcasecmp(typed, listed) == 0 || strcasecmp(typed, last) == 0;
 }
 
-static DoctorTable rows_for(DoctorTable table, const char *wanted)
+/* When no row matches, `problem` says what the table has instead. */
+static DoctorTable rows_for(DoctorTable table, const char *wanted, const char **problem)
 {
 	const char *dash = strchrnul(wanted, '-'), *name = doctor_copy(wanted, dash - wanted);
 	DoctorStrings names = { 0 }, versions = { 0 };
@@ -62,11 +63,11 @@ static DoctorTable rows_for(DoctorTable table, const char *wanted)
 			doctor_push(&rows, *row);
 	}
 	if (!versions.count)
-		exit(doctor_usage_error("check", "--for knows %s, not '%s'",
-					doctor_join(names, ", "), name));
-	if (!rows.count)
-		exit(doctor_usage_error("check", "--for knows %s in the versions %s, not '%s'",
-					name, doctor_join(versions, ", "), dash + 1));
+		*problem =
+			doctor_format("--for knows %s, not '%s'", doctor_join(names, ", "), name);
+	else if (!rows.count)
+		*problem = doctor_format("--for knows %s in the versions %s, not '%s'", name,
+					 doctor_join(versions, ", "), dash + 1);
 	return rows;
 }
 
@@ -155,8 +156,8 @@ static void judge(DoctorReport *report, const Option *option)
 			"Use an earlier version of the framework, or a later card.");
 }
 
-/* What works comes first, then what is at hand. Of equals the caller keeps the last, the newest. */
-static int merit(const DoctorHost *host, const Option *option)
+/* A higher score is better. What works counts most, then what exists, then what is at hand. */
+static int score(const DoctorHost *host, const Option *option)
 {
 	DoctorReport trial = { .host = host };
 	bool at_hand = option->toolkit_supply != ELSEWHERE && option->cudnn_supply != ELSEWHERE;
@@ -172,7 +173,7 @@ static int merit(const DoctorHost *host, const Option *option)
 static Option best_option(const DoctorHost *host, DoctorTable rows)
 {
 	Option best = { 0 };
-	int best_merit = 0;
+	int best_score = 0;
 
 	doctor_foreach (row, rows) {
 		DoctorStrings cudnns =
@@ -186,11 +187,12 @@ static Option best_option(const DoctorHost *host, DoctorTable rows)
 						  is_bundled(row) ? INSTALLED
 								  : toolkit_supply(host, *series),
 						  cudnn_supply(host, *series, *cudnn) };
-				int its_merit = merit(host, &option);
+				int its_score = score(host, &option);
 
-				if (its_merit >= best_merit) {
+				/* Of equal options the last one wins, which is the newest. */
+				if (its_score >= best_score) {
 					best = option;
-					best_merit = its_merit;
+					best_score = its_score;
 				}
 			}
 		}
@@ -198,7 +200,7 @@ static Option best_option(const DoctorHost *host, DoctorTable rows)
 	return best;
 }
 
-/* As in specs/recipes/products/framework-deps.yaml. */
+/* This must agree with specs/recipes/products/framework-deps.yaml. */
 static bool has_deps_package(const Option *option)
 {
 	const char *name = doctor_cell(option->row, "framework");
@@ -214,7 +216,7 @@ static const char *install_remedy(const DoctorHost *host, const Option *option)
 {
 	const char *base = doctor_format("gpu-stack-%s", option->series);
 	const char *name = doctor_cell(option->row, "framework");
-	/* The others come as binaries. */
+	/* Only these are built from source, and so need headers. The others come as binaries. */
 	bool builds = doctor_has(doctor_words("caffe torch7 theano"), name);
 	DoctorStrings packages = { 0 };
 
@@ -270,23 +272,31 @@ static void report_stack(DoctorReport *report, const Option *option)
 				      doctor_resolve_stack(report->host, option->series, NULL));
 }
 
-DoctorReport doctor_check_framework(const DoctorHost *host, const char *wanted)
+int doctor_check_framework(const DoctorHost *host, const char *wanted, DoctorReport *report,
+			   const char **problem)
 {
-	DoctorReport report = { .host = host };
-	Option option = best_option(host, rows_for(host->tables.frameworks, wanted));
+	DoctorTable rows = rows_for(host->tables.frameworks, wanted, problem);
 
-	if (!option.row)
-		exit(doctor_fail("the tables name no CUDA for %s", wanted));
+	if (!rows.count)
+		return -EINVAL;
+
+	Option option = best_option(host, rows);
+
+	if (!option.row) {
+		*problem = doctor_format("the tables name no CUDA for %s", wanted);
+		return -ENOENT;
+	}
+	*report = (DoctorReport){ .host = host };
 	if (is_bundled(option.row))
 		doctor_add_finding(
-			&report, "framework-stack", DOCTOR_INFO,
+			report, "framework-stack", DOCTOR_INFO,
 			doctor_format(
 				"%s brings its own CUDA and cuDNN. Take its build for CUDA %s.",
 				title_of(option.row), option.series),
 			host->driver.version ? "It needs only the driver, which is installed."
 					     : "It needs only a driver:\nsudo gpu-doctor driver");
 	else
-		report_stack(&report, &option);
-	judge(&report, &option);
-	return report;
+		report_stack(report, &option);
+	judge(report, &option);
+	return 0;
 }

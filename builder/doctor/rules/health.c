@@ -1,7 +1,7 @@
-/* Is what is installed healthy? */
+/* Judges whether what is installed on a host works. */
 #include "builder/doctor/rules/rules.h"
 
-/* Empty when none is offered. */
+/* Returns a list of one stack, or an empty list when none is offered. */
 static DoctorStrings newest_stack(const DoctorHost *host)
 {
 	DoctorStrings offered = host->offered.stacks;
@@ -41,6 +41,24 @@ static void report_withdrawn_driver(DoctorReport *report)
 					   "sudo gpu-doctor driver");
 }
 
+/* Mere doubts are left out: the driver is installed, so whether it runs settles them. */
+static void check_driver_fits_cards(DoctorReport *report, DoctorDriver driver)
+{
+	DoctorReport trial = { .host = report->host };
+
+	doctor_rule_driver_fits_cards(&trial, driver);
+	doctor_foreach (finding, trial.findings) {
+		if (finding->level != DOCTOR_REFUSE && !finding->overridden_by)
+			continue;
+
+		const char *other = doctor_alternative(report->host, (DoctorStrings){ 0 });
+
+		doctor_add_finding(
+			report, finding->id, DOCTOR_REFUSE, finding->message,
+			doctor_trim(doctor_format("%s %s", finding->remedy, other ? other : "")));
+	}
+}
+
 static void check_driver(DoctorReport *report)
 {
 	const DoctorHost *host = report->host;
@@ -56,22 +74,8 @@ static void check_driver(DoctorReport *report)
 						"sudo dmesg | grep -i -e nvrm -e xid");
 		doctor_rule_cards(report);
 	}
-	if (is_machine && driver.version) {
-		DoctorReport fit = { .host = host };
-
-		/* The driver is here: what is only in doubt, its running settles. */
-		doctor_rule_driver_fits_cards(&fit, driver);
-		doctor_foreach (finding, fit.findings) {
-			if (finding->level != DOCTOR_REFUSE && !finding->overridden_by)
-				continue;
-
-			const char *other = doctor_alternative(host, (DoctorStrings){ 0 });
-
-			doctor_add_finding(report, finding->id, DOCTOR_REFUSE, finding->message,
-					   doctor_trim(doctor_format("%s %s", finding->remedy,
-								     other ? other : "")));
-		}
-	}
+	if (is_machine && driver.version)
+		check_driver_fits_cards(report, driver);
 	if (!is_machine || !host->bus.visible || doctor_cards(host).count)
 		doctor_rule_driver_runs(report);
 	if (is_machine)

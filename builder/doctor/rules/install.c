@@ -1,6 +1,7 @@
-/* May this be installed here? */
+/* Judges whether stacks, toolkits or a driver may be installed on a host. */
 #include "builder/doctor/rules/rules.h"
 
+/* Returns the end of a remedy's sentence: a colon and the install command, or else a full stop. */
 static const char *toolkit_command(const DoctorHost *host, DoctorStrings stacks)
 {
 	DoctorStrings packages = { 0 };
@@ -12,10 +13,9 @@ static const char *toolkit_command(const DoctorHost *host, DoctorStrings stacks)
 	doctor_foreach (stack, stacks)
 		doctor_push(&packages, doctor_format("gpu-stack-%s-toolkit",
 						     doctor_version_prefix(*stack, 2)));
-	return packages.count
-		       ? doctor_format(":\n%s",
-				       doctor_install_command(host, doctor_join(packages, " ")))
-		       : ".";
+	if (!packages.count)
+		return ".";
+	return doctor_format(":\n%s", doctor_install_command(host, doctor_join(packages, " ")));
 }
 
 static bool keeps_driver(const DoctorHost *host, const DoctorRequest *request)
@@ -24,7 +24,7 @@ static bool keeps_driver(const DoctorHost *host, const DoctorRequest *request)
 					    host->driver.origin == DOCTOR_FROM_OUTSIDE);
 }
 
-/* The driver that the stacks would run on; without a version when nothing says which. */
+/* Returns the driver that the stacks would run on. It has no version when nothing says which. */
 static DoctorDriver find_driver(const DoctorHost *host, const DoctorRequest *request)
 {
 	const char *wanted = request->driver.version;
@@ -34,17 +34,11 @@ static DoctorDriver find_driver(const DoctorHost *host, const DoctorRequest *req
 	if (wanted && !doctor_equal(doctor_version_prefix(wanted, 1), wanted))
 		return request->driver;
 
-	DoctorDrivers offered = { 0 }, known = { 0 };
+	DoctorDrivers candidates = doctor_drivers_matching(host->offered.drivers, wanted);
 
-	doctor_foreach (driver, host->offered.drivers)
-		if (!wanted || doctor_version_compare_to_limit(driver->version, wanted) == 0)
-			doctor_push(&offered, *driver);
-	doctor_foreach (driver, doctor_compat_known_drivers(&host->tables))
-		if (!wanted || doctor_version_compare_to_limit(driver->version, wanted) == 0)
-			doctor_push(&known, *driver);
-
-	DoctorDrivers candidates = offered.count ? offered : known;
-
+	if (!candidates.count)
+		candidates =
+			doctor_drivers_matching(doctor_compat_known_drivers(&host->tables), wanted);
 	if (request->driver.module)
 		doctor_foreach (driver, candidates)
 			driver->module = request->driver.module;
@@ -55,7 +49,8 @@ static DoctorDriver find_driver(const DoctorHost *host, const DoctorRequest *req
 }
 
 /* A switch of driver must not break a stack that works now. */
-static void check_installed_stacks(DoctorReport *report, const DoctorRequest *request)
+static void check_installed_stacks(DoctorReport *report, const DoctorRequest *request,
+				   const char *driver)
 {
 	const DoctorHost *host = report->host;
 	const char *current = host->driver.version;
@@ -71,7 +66,7 @@ static void check_installed_stacks(DoctorReport *report, const DoctorRequest *re
 			changes |= doctor_version_compare_to_limit(*wanted, series) == 0;
 		if (!changes)
 			doctor_rule_stack_fits_driver(
-				report, *stack, request->driver.version,
+				report, *stack, driver,
 				current && doctor_driver_runs_stack(host, current, *stack)
 					? DOCTOR_REFUSE
 					: DOCTOR_WARN);
@@ -100,7 +95,8 @@ static void check_fit(DoctorReport *report, const DoctorRequest *request, Doctor
 
 		if (finding->level != DOCTOR_REFUSE || host->driver.origin == DOCTOR_FROM_OUTSIDE)
 			continue;
-		alternative = alternative ? alternative : doctor_alternative(host, request->stacks);
+		if (!alternative)
+			alternative = doctor_alternative(host, request->stacks);
 		if (alternative)
 			finding->remedy = doctor_format("%s %s", finding->remedy, alternative);
 	}
@@ -150,20 +146,14 @@ static void check_toolkit(DoctorReport *report, const char *stack, bool with_gpu
 		doctor_rule_cudnn_fits(report, cudnn, series);
 }
 
-DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *request)
+static void check_gpu_access(DoctorReport *report, const DoctorRequest *request)
 {
-	DoctorReport report = { .host = host };
-	DoctorDriver driver = { 0 };
-	DoctorStrings trees = { 0 };
-	bool needs_gpu = request->stacks.count || request->driver.version;
-	bool is_lent = host->driver.origin == DOCTOR_FROM_OUTSIDE;
-	bool adds_driver = needs_gpu && !is_lent && !keeps_driver(host, request);
+	const DoctorHost *host = report->host;
 	const char *toolkit_only = toolkit_command(host, request->stacks);
 
-	doctor_rule_system(&report);
-	if (needs_gpu && is_lent) {
+	if (host->driver.origin == DOCTOR_FROM_OUTSIDE) {
 		doctor_add_finding(
-			&report, "driver-from-outside",
+			report, "driver-from-outside",
 			request->driver.version ? DOCTOR_REFUSE : DOCTOR_INFO,
 			host->system.place == DOCTOR_WSL
 				? "Under WSL the driver is Windows's, and a Linux one would hide "
@@ -171,27 +161,36 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 				: "This container uses its host's driver, whose files cannot be "
 				  "replaced.",
 			doctor_format("Install only the toolkit%s", toolkit_only));
-	} else if (needs_gpu) {
-		doctor_rule_gpu_present(
-			&report, doctor_format("To build an image for other machines, set "
-					       "GPU_STACK_IGNORE=no-gpu. To compile without a GPU, "
-					       "install only a stack's -toolkit package%s",
-					       toolkit_only));
-		doctor_rule_cards(&report);
+		return;
 	}
+	doctor_rule_gpu_present(report,
+				doctor_format("To build an image for other machines, set "
+					      "GPU_STACK_IGNORE=no-gpu. To compile without a GPU, "
+					      "install only a stack's -toolkit package%s",
+					      toolkit_only));
+	doctor_rule_cards(report);
+}
+
+DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *request)
+{
+	DoctorReport report = { .host = host };
+	DoctorDriver driver = { 0 };
+	DoctorStrings trees = { 0 };
+	bool needs_gpu = request->stacks.count || request->driver.version;
+	bool from_outside = host->driver.origin == DOCTOR_FROM_OUTSIDE;
+	bool adds_driver = needs_gpu && !from_outside && !keeps_driver(host, request);
+
+	doctor_rule_system(&report);
 	if (needs_gpu) {
+		check_gpu_access(&report, request);
 		driver = find_driver(host, request);
-		if (!is_lent || !request->driver.version)
+		if (!from_outside || !request->driver.version)
 			check_fit(&report, request, driver);
 	}
 	if (adds_driver)
 		check_new_driver(&report, request, driver);
-	if (adds_driver && driver.version && request->driver.version) {
-		DoctorRequest exact = *request;
-
-		exact.driver = driver;
-		check_installed_stacks(&report, &exact);
-	}
+	if (adds_driver && driver.version && request->driver.version)
+		check_installed_stacks(&report, request, driver.version);
 	doctor_foreach (stack, request->stacks) {
 		doctor_push(&trees, *stack);
 		check_toolkit(&report, doctor_resolve_stack(host, *stack, driver.version), true);

@@ -1,11 +1,14 @@
-/* What runfiles, other packagers and `cp` have put where our packages go. */
+/* Reports what runfiles, other packagers and `cp` have put where our packages go. */
 #include "builder/doctor/rules/rules.h"
 
 #define MIGRATE "gpu-doctor migrate\nsudo gpu-doctor migrate --apply"
 
 static bool is_within(const char *path, const char *folder)
 {
-	const char *rest = folder ? doctor_after(path, folder) : NULL;
+	if (!folder)
+		return false;
+
+	const char *rest = doctor_after(path, folder);
 
 	return rest && (!*rest || *rest == '/');
 }
@@ -52,7 +55,7 @@ void doctor_rule_foreign_driver(DoctorReport *report, const DoctorRequest *reque
 	if (staying.count)
 		doctor_add_finding(
 			report, "foreign-driver",
-			request->whole_transaction ? DOCTOR_REFUSE : DOCTOR_WARN,
+			request->sees_all_changes ? DOCTOR_REFUSE : DOCTOR_WARN,
 			doctor_format("Another packager's driver is installed (%s), and cannot "
 				      "stay beside ours.",
 				      doctor_join(staying, ", ")),

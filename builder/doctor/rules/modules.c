@@ -1,4 +1,4 @@
-/* Whether the kernel module will build, and whether the kernel will take it. */
+/* Judges whether the kernel module will build, and whether the kernel will accept it. */
 #include "builder/doctor/rules/rules.h"
 
 static const char *role_of(const DoctorHost *host, const DoctorKernel *kernel)
@@ -56,9 +56,9 @@ const char *doctor_rebuild_command(const DoctorHost *host, const DoctorKernel *k
 						    doctor_shell_word(kernel->release));
 	const char *headers = doctor_join(doctor_header_packages(host, kernel->release), " ");
 
-	return kernel->has_headers
-		       ? build
-		       : doctor_format("%s\n%s", doctor_install_command(host, headers), build);
+	if (kernel->has_headers)
+		return build;
+	return doctor_format("%s\n%s", doctor_install_command(host, headers), build);
 }
 
 static bool adds_package_like(const DoctorRequest *request, const char *part)
@@ -69,7 +69,7 @@ static bool adds_package_like(const DoctorRequest *request, const char *part)
 	return false;
 }
 
-/* These only warn: a before-install script cannot see what else its transaction brings. */
+/* This only warns, because a before-install script cannot see what else its transaction brings. */
 static void check_headers(DoctorReport *report, const DoctorRequest *request,
 			  const DoctorKernel *kernel)
 {

@@ -1,4 +1,4 @@
-/* Each distribution's names and commands, for remedies. */
+/* Knows each distribution's package names and commands, for use in remedies. */
 #include <ctype.h>
 #include <string.h>
 
@@ -18,7 +18,7 @@ const char *doctor_install_command(const DoctorHost *host, const char *packages)
 			     doctor_join(words, " "));
 }
 
-/* What follows the numbers: "generic" in 5.4.0-58-generic, "cloud-amd64" in 6.1.0-9-cloud-amd64. */
+/* Returns "generic" for 5.4.0-58-generic, and "cloud-amd64" for 6.1.0-9-cloud-amd64. */
 static const char *flavour_of(const char *release)
 {
 	for (const char *dash = release; (dash = strchr(dash, '-')); dash++)

@@ -1,4 +1,4 @@
-/* Search paths that lead programs to the wrong CUDA, or to none. */
+/* Reports search paths that lead programs to the wrong CUDA, or to none. */
 #include <ctype.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@ static bool is_loader_variable(const char *variable)
 	       doctor_equal(variable, DOCTOR_LOADER_CONF);
 }
 
-/* The profile line that put an entry of the environment there, if one can be found. */
+/* Returns the profile line that put an entry in the environment, or else the entry itself. */
 static const DoctorPathEntry *source_of(const DoctorHost *host, const DoctorPathEntry *entry)
 {
 	doctor_foreach (line, host->paths.entries)
@@ -57,7 +57,7 @@ static const char *digits_of(const char *text)
 	return digits;
 }
 
-/* A toolkit's folder that differs by a slip. Another version is no slip. */
+/* Returns the toolkit folder that `folder` is a typo for, or NULL. Another version is no typo. */
 static const char *intended_folder(const DoctorHost *host, const char *folder)
 {
 	DoctorStrings trees = { 0 }, candidates = { 0 };
@@ -81,7 +81,7 @@ static const char *intended_folder(const DoctorHost *host, const char *folder)
 	return doctor_equal(nearest, folder) ? NULL : nearest;
 }
 
-/* Returns whether the variable's name is a slip, which makes the rest of the entry moot. */
+/* Returns whether the variable's name is a typo, which makes the rest of the entry moot. */
 static bool check_variable(DoctorReport *report, const DoctorPathEntry *entry)
 {
 	DoctorStrings known =
@@ -129,21 +129,21 @@ static void check_stub(DoctorReport *report, const DoctorPathEntry *entry)
 static void check_shadowing_nvcc(DoctorReport *report, const DoctorPathEntry *entry)
 {
 	const DoctorHost *host = report->host;
-	const char *standard = host->toolkits.default_path;
+	const char *default_path = host->toolkits.default_path;
 	const DoctorToolkit *tree = doctor_toolkit_at(host, entry->real_folder);
 
-	if (!standard || !host->installed.stacks.count ||
-	    doctor_after(entry->real_folder, doctor_format("%s/", standard)))
+	if (!default_path || !host->installed.stacks.count ||
+	    doctor_after(entry->real_folder, doctor_format("%s/", default_path)))
 		return;
-	/* One of our stacks in the environment alone is a loaded module, and meant. */
+	/* A stack of ours that no profile names came from `module load`, on purpose. */
 	if (!entry->file && tree && tree->origin == DOCTOR_FROM_GPU_STACK)
 		return;
-	/* Our wrapper, which hands nvcc an older gcc. */
+	/* That folder holds our wrapper, which hands nvcc an older gcc. */
 	if (doctor_after(entry->folder, "/usr/lib/gpu-stack/"))
 		return;
 	doctor_add_finding(report, "path-shadows-default", DOCTOR_WARN,
 			   doctor_format("%s, whose nvcc hides that of the default toolkit, %s.",
-					 describe(entry), standard),
+					 describe(entry), default_path),
 			   removal(entry));
 }
 
@@ -179,7 +179,7 @@ static void check_entries(DoctorReport *report)
 static void check_library(DoctorReport *report, const DoctorLibrary *library)
 {
 	const DoctorHost *host = report->host;
-	const char *standard = host->toolkits.default_path;
+	const char *default_path = host->toolkits.default_path;
 
 	if (!library->path) {
 		doctor_add_finding(
@@ -193,9 +193,9 @@ static void check_library(DoctorReport *report, const DoctorLibrary *library)
 
 	const DoctorToolkit *tree = doctor_toolkit_at(host, library->real_path);
 	const DoctorPathEntry *entry = library->entry ? source_of(host, library->entry) : NULL;
-	const char *inside = doctor_format("%s/", standard ? standard : "");
+	const char *inside = doctor_format("%s/", default_path ? default_path : "");
 
-	if (!standard || doctor_after(library->soname, "libcuda.") ||
+	if (!default_path || doctor_after(library->soname, "libcuda.") ||
 	    doctor_after(library->real_path, inside) ||
 	    (entry && !entry->file && tree && tree->origin == DOCTOR_FROM_GPU_STACK))
 		return;

@@ -1,4 +1,4 @@
-/* The rules. Each looks at report->host and adds findings; none reads a file. */
+/* Declares the rules. Each looks at report->host and adds findings, and none reads a file. */
 #pragma once
 
 #include "builder/doctor/base/version.h"
@@ -7,64 +7,94 @@
 /* One kind of card that this host's driver has to serve. */
 typedef struct {
 	const char *id, *label;
-	const DoctorRow *chip; /* NULL: not in the tables */
+	const DoctorRow *chip; /* NULL when the tables lack it */
 } DoctorCard;
 
 typedef DOCTOR_ARRAY(DoctorCard) DoctorCards;
 
 /* cards.c */
+
+/* Returns each kind of card once, without those that are passed through or older than CUDA. */
 DoctorCards doctor_cards(const DoctorHost *host);
+/* Refuses, with that remedy, a host that has no such card. */
 void doctor_rule_gpu_present(DoctorReport *report, const char *remedy);
+/* Reports cards that are left out or unknown, and pairs that no one driver serves. */
 void doctor_rule_cards(DoctorReport *report);
 void doctor_rule_driver_fits_cards(DoctorReport *report, DoctorDriver driver);
 
-/* stacks.c. Versions are full ones. */
+/* stacks.c. The rules take a `stack` as a full version, and `worst` caps their findings' level. */
+
+/*
+ * Returns the release that a series stands for, from the repository or else from the tables. A full
+ * version is returned as it is. `driver` may be NULL.
+ */
 const char *doctor_resolve_stack(const DoctorHost *host, const char *stack, const char *driver);
 void doctor_rule_stack_fits_cards(DoctorReport *report, const char *stack, DoctorLevel worst);
 void doctor_rule_stack_fits_driver(DoctorReport *report, const char *stack, const char *driver,
 				   DoctorLevel worst);
 void doctor_rule_stack_fits_glibc(DoctorReport *report, const char *stack);
+/* Checks that the tables know the stack, and that gcc and glibc suit it. */
 void doctor_rule_stack_fits_system(DoctorReport *report, const char *stack);
 void doctor_rule_cudnn_fits(DoctorReport *report, const char *cudnn, const char *series);
 
 /* modules.c */
+
 void doctor_rule_driver_fits_kernels(DoctorReport *report, DoctorDriver driver);
+/* Checks for a kernel, its headers, its compiler and dkms. */
 void doctor_rule_module_can_build(DoctorReport *report, const DoctorRequest *request);
 void doctor_rule_secure_boot(DoctorReport *report);
+/* Returns the commands, one a line, that build the module for that kernel. */
 const char *doctor_rebuild_command(const DoctorHost *host, const DoctorKernel *kernel);
 
 /* system.c */
+
+/* Checks the settings, the shipped tables, the distribution and the architecture. */
 void doctor_rule_system(DoctorReport *report);
 void doctor_rule_disk_space(DoctorReport *report, const DoctorRequest *request, bool adds_driver);
+/* Checks what a new driver would do to the display. */
 void doctor_rule_display(DoctorReport *report, const DoctorRequest *request);
+/* Checks what the installed driver does to the display. */
 void doctor_rule_installed_display(DoctorReport *report);
 
-/* leftovers.c. `stacks` are those about to be installed. */
+/* leftovers.c */
+
 void doctor_rule_runfile_driver(DoctorReport *report);
 void doctor_rule_foreign_driver(DoctorReport *report, const DoctorRequest *request);
+/* Reports toolkits and cuDNNs that are not ours. `stacks` are those about to be installed. */
 void doctor_rule_other_toolkits(DoctorReport *report, DoctorStrings stacks);
+/* Returns the installed toolkit that contains `path`, or NULL. */
 const DoctorToolkit *doctor_toolkit_at(const DoctorHost *host, const char *path);
 
 /* running.c */
+
+/* Checks that the installed driver works now, and that it will after the next boot. */
 void doctor_rule_driver_runs(DoctorReport *report);
+/* On a machine with an NVSwitch, checks at that level for a fabric manager that matches. */
 void doctor_rule_fabric_manager(DoctorReport *report, const char *driver, DoctorLevel level);
 
 /* paths.c */
+
 void doctor_rule_paths(DoctorReport *report);
 /* Whether the entry has to do with CUDA, by its folder's name. */
 bool doctor_is_cuda_entry(const DoctorPathEntry *entry);
 
 /* choice.c */
+
+/* What the rules make of a driver or a stack: a refusal, a warning or neither. */
 typedef enum {
 	DOCTOR_MISFIT,
 	DOCTOR_MIGHT_FIT,
 	DOCTOR_FITS
 } DoctorFit;
 
+/* Tries a driver against the cards, the kernels and `stacks`. */
 DoctorFit doctor_driver_fit(const DoctorHost *host, DoctorDriver driver, DoctorStrings stacks);
+/* Tries a stack against the cards and glibc. */
 DoctorFit doctor_stack_fit(const DoctorHost *host, const char *stack);
-/* The best of `candidates`, fitting or not; without a version when there are none. */
+/* Returns those of `drivers` that are of the branch or release `wanted`, or all if it is NULL. */
+DoctorDrivers doctor_drivers_matching(DoctorDrivers drivers, const char *wanted);
+/* Returns the best of `candidates`, fitting or not. It has no version when there are none. */
 DoctorDriver doctor_best_driver(const DoctorHost *host, DoctorDrivers candidates,
 				DoctorStrings stacks);
-/* What would work here in place of `stacks` and a refused driver, as a remedy; or NULL. */
+/* Returns a remedy that says what would work in place of `stacks` and a refused driver, or NULL. */
 const char *doctor_alternative(const DoctorHost *host, DoctorStrings stacks);

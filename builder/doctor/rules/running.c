@@ -1,4 +1,4 @@
-/* Whether the installed driver works now, and whether it will after the next boot. */
+/* Judges whether the installed driver works now, and whether it will after the next boot. */
 #include <ctype.h>
 
 #include "builder/doctor/rules/rules.h"
@@ -41,7 +41,7 @@ static const char *three_versions(const DoctorHost *host, const DoctorKernel *ke
 			     libraries ? libraries : "none");
 }
 
-/* What the tables have against building for the kernel that boots next, if they are sure. */
+/* Returns why the module cannot build on the next kernel, if the tables are sure, or else NULL. */
 static const char *why_unbuildable(const DoctorHost *host, const DoctorKernel *kernel)
 {
 	DoctorReport trial = { .host = host };

@@ -1,4 +1,4 @@
-/* A toolkit against the cards, the driver, cuDNN and the system. */
+/* Judges a toolkit against the cards, the driver, cuDNN and the system. */
 #include "builder/doctor/rules/rules.h"
 
 bool doctor_driver_runs_stack(const DoctorHost *host, const char *driver, const char *stack)

@@ -1,4 +1,4 @@
-/* The machine itself: its distribution, settings, disks and display. */
+/* Judges the machine itself: its distribution, settings, disks and display. */
 #include "builder/doctor/rules/rules.h"
 
 #define MIB (1LL << 20)
@@ -72,7 +72,7 @@ void doctor_rule_system(DoctorReport *report)
 			"Install a 64-bit x86 system, or use NVIDIA's packages for this one.");
 }
 
-/* Low on purpose, in MiB with cuDNN: it should warn only where the install is likely to fail. */
+/* Returns MiB, cuDNN included. The figures are low, to warn only where failure is likely. */
 static long long estimate_toolkit(const DoctorHost *host, const char *stack)
 {
 	const char *series = doctor_version_prefix(stack, 2);
@@ -166,7 +166,7 @@ void doctor_rule_display(DoctorReport *report, const DoctorRequest *request)
 	bool on_nvidia = host->bus.screen == DOCTOR_SCREEN_ON_NVIDIA;
 
 	check_xorg_conf(report, adds_graphics || keeps_graphics,
-			request->whole_transaction ? DOCTOR_REFUSE : DOCTOR_WARN);
+			request->sees_all_changes ? DOCTOR_REFUSE : DOCTOR_WARN);
 	if (adds_graphics && host->bus.screen == DOCTOR_SCREEN_ELSEWHERE)
 		doctor_add_finding(
 			report, "graphics-on-other-adapter", DOCTOR_WARN,

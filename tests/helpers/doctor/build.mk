@@ -1,4 +1,4 @@
-# gpu-doctor's facts, rules and reports, without its commands.
+# These test programs link gpu-doctor's facts, rules and reports, without its commands.
 EXAMINE_SOURCES := tests/helpers/doctor/examine.c $(filter-out %/portable.c,$(wildcard \
 	$(foreach part,base compat facts migrate report rules,builder/doctor/$(part)/*.c)))
 

@@ -1,3 +1,4 @@
+/* Runs gpu-doctor's rules and reports inside a test program, without its commands. */
 #pragma once
 
 #include <stdio.h>

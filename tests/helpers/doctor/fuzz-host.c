@@ -1,6 +1,6 @@
 /*
- * For libFuzzer, in a folder that holds ./host and ./files, a list of its files. An input's first
- * byte picks one of them, and the rest takes its place.
+ * Fuzzes gpu-doctor's readers under libFuzzer. It runs in a folder that holds ./host and ./files, a
+ * list of that host's files. An input's first byte picks one, and the rest replaces its content.
  */
 #include <assert.h>
 #include <stdint.h>

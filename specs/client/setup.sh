@@ -1,6 +1,12 @@
 #!/bin/sh
-# Sets this machine up as a client of a gpu-stack repository. Nothing runs before the last line, so
-# a download that was cut short does nothing.
+# Sets this machine up as a client of a gpu-stack repository: it trusts the key, adds the source,
+# installs packages and hands over to gpu-doctor, which does all that depends on the hardware.
+#
+# A repository serves only its newest copy of this script, but each snapshot keeps the gpu-doctor
+# that it was published with. So the script asks of gpu-doctor only what every release can do:
+# `driver --prepare` and `driver --forget`.
+#
+# Nothing runs before the last line, so a download that was cut short does nothing.
 set -eu
 
 DEFAULT_URL='{{url}}'
@@ -188,14 +194,14 @@ check_fingerprint() {
 		die "the repository's key is $(list_fingerprints | xargs), not $wanted; nothing was changed"
 }
 
-# put_file PATH: standard input goes there, and undo_files can take it back.
+# put_file PATH: writes standard input to PATH, and keeps the old file for undo_files.
 put_file() {
 	cat >"$scratch/new"
 	! cmp -s "$scratch/new" "$1" || return 0
 	mkdir -p "${1%/*}" "$scratch/before${1%/*}"
 	[ ! -e "$1" ] || cp -p "$1" "$scratch/before$1"
 	printf '%s\n' "$1" >>"$scratch/changed"
-	# Every package manager passes over a name that ends in tildes.
+	# Every package manager ignores a name that ends in tildes.
 	cp "$scratch/new" "$1~~"
 	mv "$1~~" "$1"
 }
@@ -318,7 +324,7 @@ import_rpm_keys() {
 	done
 }
 
-# Installs them, or brings them up to date.
+# Installs the named packages, or brings them up to date.
 install_packages() {
 	case $manager in
 	apt-get)
@@ -331,31 +337,8 @@ install_packages() {
 	esac
 }
 
-# A snapshot's catalog is older than the one that is installed, and must replace it all the same.
-match_catalog_to_source() {
-	case $manager in
-	apt-get)
-		version=$(apt-cache madison gpu-stack-catalog | awk 'NR == 1 { print $3 }')
-		if [ "$keyring" = "$OLD_APT_KEYRING" ]; then
-			# -y would need --force-yes, which also accepts an unsigned package. An empty
-			# answer takes each question's default: yes to going on, and no to that.
-			quietly sh -c 'echo | "$@"' sh apt-get -o APT::Get::Assume-Yes=false install \
-				"gpu-stack-catalog=$version"
-		else
-			install_packages --allow-downgrades "gpu-stack-catalog=$version"
-		fi
-		;;
-	zypper) install_packages --force --from gpu-stack gpu-stack-catalog ;;
-	*) quietly "$manager" -y distro-sync gpu-stack-catalog ;;
-	esac
-}
-
-set_up() {
-	refuse_unsupported_machine
-	unpack_keys
-	check_fingerprint
-	provide_https
-	had_catalog=$([ ! -e /usr/share/gpu-stack/catalog ] || echo yes)
+# Puts the files back as they were if the repository cannot be read and verified.
+add_source() {
 	: >"$scratch/changed"
 	write_keyring
 	if [ "$manager" = apt-get ]; then write_apt_source; else write_rpm_source; fi
@@ -369,17 +352,51 @@ set_up() {
 	fi
 	# After a release upgrade from apt 1.0, that copy would still be trusted for every source.
 	[ "$keyring" != "$APT_KEYRING" ] || rm -f "$OLD_APT_KEYRING"
+}
+
+# Installs the source's catalog even over a later one, which another channel or snapshot has left.
+install_catalog_of_source() {
+	case $manager in
+	apt-get)
+		version=$(apt-cache madison gpu-stack-catalog | awk 'NR == 1 { print $3 }')
+		if [ "$keyring" = "$OLD_APT_KEYRING" ]; then
+			# apt 1.0 has no --allow-downgrades. It still verifies what it downloads.
+			(cd "$scratch" && quietly apt-get download "gpu-stack-catalog=$version") &&
+				quietly dpkg --install "$scratch"/gpu-stack-catalog_*.deb
+		else
+			install_packages --allow-downgrades "gpu-stack-catalog=$version"
+		fi
+		;;
+	zypper) install_packages --force --from gpu-stack gpu-stack-catalog ;;
+	*) quietly "$manager" -y distro-sync gpu-stack-catalog ;;
+	esac
+}
+
+# None of this can be left to gpu-doctor. Only this script has the newest keys, and the gpu-doctor
+# of an older snapshot can neither downgrade the catalog nor install dnf5's plugin.
+install_client_packages() {
 	install_packages gpu-stack-release gpu-stack-catalog gpu-doctor ||
 		die "cannot install gpu-stack-release; run this script again once the above is put right"
 	# A snapshot's gpu-stack-release knows fewer keys than this script.
 	unpack_keys
 	write_keyring
 	if [ -n "$had_catalog" ] && grep -qxF "$source_file" "$scratch/changed"; then
-		match_catalog_to_source || die "cannot install the catalog of $base"
+		install_catalog_of_source || die "cannot install the catalog of $base"
 	fi
 	if [ "$manager" = dnf5 ] && ! install_packages libdnf5-plugin-actions; then
 		echo "Without libdnf5-plugin-actions, only the packages' own checks guard this machine." >&2
 	fi
+}
+
+set_up() {
+	refuse_unsupported_machine
+	unpack_keys
+	check_fingerprint
+	provide_https
+	had_catalog=$([ ! -e /usr/share/gpu-stack/catalog ] || echo yes)
+	add_source
+	install_client_packages
+	# The Ansible role reads "already uses" as no change.
 	when=now
 	[ -s "$scratch/changed" ] || [ -z "$had_catalog" ] || when=already
 	echo "This machine $when uses $base, with key $(list_fingerprints | xargs)."
@@ -396,6 +413,8 @@ erase() {
 	fi
 }
 
+# A setup that stopped half way has no gpu-doctor, so this script undoes its own work and leaves
+# only the holds to gpu-doctor.
 tear_down() {
 	unpack_keys
 	rm -f "$source_file" "$APT_KEYRING" "$OLD_APT_KEYRING" "$RPM_KEYRING"

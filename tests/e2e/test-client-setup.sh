@@ -102,6 +102,50 @@ undoing_names_the_command_for_the_rest() {
 }
 for_each_manager undoing_names_the_command_for_the_rest apt dnf zypper
 
+# expect_remove_undoes_all: --remove succeeds, twice, and leaves no package, key, source or hold.
+expect_remove_undoes_all() {
+	local packages files
+	for _ in 1 2; do
+		expect_status 0 in_root sh "$SETUP" --remove
+		expect_equal "$output" "This machine no longer uses the gpu-stack repository."
+	done
+	packages=$(client_packages 'gpu-|gpg-pubkey')
+	expect_equal "$packages" ""
+	files=$(in_root find /etc -type f -ipath '*gpu-stack*')
+	expect_equal "$files" ""
+	client_is_clean
+}
+
+remove_undoes_a_setup_that_stopped_half_way() {
+	cp -a "$SHARED/repo" repo
+	find repo -name 'gpu-doctor[-_]*' -delete
+	client_root "$1" repo "$GTX_1080"
+	expect_status 1 in_root sh "$SETUP"
+	expect_contains "$output" "cannot install gpu-stack-release"
+	in_root grep -r file:///srv/gpu/public /etc
+	expect_remove_undoes_all
+}
+for_each_manager remove_undoes_a_setup_that_stopped_half_way apt dnf zypper
+
+remove_needs_no_doctor() {
+	client_create "$1" "$SHARED/repo" "$GTX_1080"
+	if [[ $1 == apt ]]; then
+		in_root dpkg --remove --force-depends gpu-doctor
+	else
+		in_root rpm --erase --nodeps gpu-doctor
+	fi
+	expect_remove_undoes_all
+}
+for_each_manager remove_needs_no_doctor apt dnf zypper
+
+test_remove_undoes_packages_that_were_only_unpacked() {
+	client_root apt "$SHARED/repo" "$GTX_1080"
+	in_root find /srv/gpu/public/deb/ \( -name 'gpu-doctor_*' -o -name 'gpu-stack-release_*' \) \
+		-exec dpkg --unpack {} +
+	in_root test -x /usr/bin/gpu-doctor
+	expect_remove_undoes_all
+}
+
 test_own_excludes_stay() {
 	client_create dnf "$SHARED/repo" "$GTX_1080"
 	in_root sed -i 's/^exclude=/exclude=gpu-stack-*-docs,\n  /' /etc/yum.repos.d/gpu-stack.repo
@@ -109,13 +153,35 @@ test_own_excludes_stay() {
 	expect_equal "$(in_root grep -A9 exclude /etc/yum.repos.d/gpu-stack.repo)" 'exclude=gpu-stack-*-docs'
 }
 
-# Only the version is pretended: the apt that reads the result is a current one.
-test_apt_1_0_gets_no_signed_by() {
-	client_root apt "$SHARED/repo"
+# With /opt/old first on its PATH, setup.sh sees apt 1.0. The apt that runs is still a current one.
+pretend_apt_1_0() {
 	mkdir old
-	printf '#!/bin/sh\necho 1.0.1ubuntu2\n' >old/dpkg-query
+	cat >old/dpkg-query <<-'END'
+		#!/bin/sh
+		case $* in
+		*" apt") echo 1.0.1ubuntu2 ;;
+		*) exec /usr/bin/dpkg-query "$@" ;;
+		esac
+	END
 	chmod +x old/dpkg-query
 	root_bind old /opt/old
+}
+
+test_apt_1_0_takes_the_older_catalog_of_a_snapshot() {
+	cp -a "$SHARED/repo" repo
+	publish_downloads repo NVIDIA-Linux-x86_64-580.95.05.run
+	client_root apt repo "$GTX_1080"
+	pretend_apt_1_0
+	expect_status 0 in_root env PATH=/opt/old:/usr/bin sh "$SETUP"
+	expect_contains "$output" "Driver 580.95.05 is the choice"
+	expect_status 0 in_root env PATH=/opt/old:/usr/bin sh "$SETUP" --snapshot 1
+	expect_contains "$output" "Driver 535.261.03 is the choice"
+	client_is_clean
+}
+
+test_apt_1_0_gets_no_signed_by() {
+	client_root apt "$SHARED/repo"
+	pretend_apt_1_0
 	in_root env PATH=/opt/old:/usr/bin sh "$SETUP"
 	expect_lacks "$(in_root cat /etc/apt/sources.list.d/gpu-stack.list)" signed-by
 	in_root cmp /etc/apt/trusted.gpg.d/gpu-stack.gpg /srv/gpu/public/gpu-stack.gpg

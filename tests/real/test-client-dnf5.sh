@@ -4,6 +4,8 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=tests/lib/client.sh
 source "$TOP/tests/lib/client.sh"
+# shellcheck source=tests/lib/releases.sh
+source "$TOP/tests/lib/releases.sh"
 
 SUITE=sid
 
@@ -24,14 +26,52 @@ set_up() {
 	publish_downloads repo cuda_8.0.27_linux.run NVIDIA-Linux-x86_64-{470.223.02,470.256.02,535.261.03}.run
 }
 
-test_dnf5_chooses_refuses_and_holds() {
-	client_root dnf "$SHARED/repo" "$TESLA_K80"
+# dnf5_root REPO
+dnf5_root() {
+	client_root dnf "$1" "$TESLA_K80"
 	in_root ln -sf dnf5 /usr/bin/dnf
 	# Debian turns on plugins that need a booted system, or privileges that the root lacks.
 	in_root find /etc/dnf/libdnf5-plugins -name '*.conf' ! -name actions.conf -delete
-	root_provide libdnf5-plugin-actions libdnf5-plugin-actions
 	# No driver for this card builds on so new a kernel, but the stand-ins do.
 	in_root sh -ec 'mkdir /etc/gpu-stack; echo "ignore = kernel-too-new" >/etc/gpu-stack/doctor.conf'
+}
+
+# Offers an empty rpm under the plugin's name. The plugin itself is already there, from Debian.
+offer_plugin_package() {
+	in_root sh -e <<-'END'
+		printf '%s\n' 'Name: libdnf5-plugin-actions' 'Version: 1' 'Release: 1' 'Summary: stand-in' \
+			'License: none' '%description' '%files' >/tmp/plugin.spec
+		rpmbuild --quiet -bb --define '_topdir /opt/distro' /tmp/plugin.spec
+		cd /opt/distro/RPMS
+		mv ./*/*.rpm plugin.rpm
+		mkdir repodata
+		checksum() { echo "<checksum type='sha256'>$(sha256sum <"$1" | cut -c1-64)</checksum>"; }
+		echo "<metadata><package type='rpm'><name>libdnf5-plugin-actions</name><arch>x86_64</arch>
+			<version epoch='0' ver='1' rel='1'/>$(checksum plugin.rpm)
+			<location href='plugin.rpm'/></package></metadata>" >repodata/primary.xml
+		echo "<repomd><data type='primary'>$(checksum repodata/primary.xml)
+			<location href='repodata/primary.xml'/></data></repomd>" >repodata/repomd.xml
+		printf '%s\n' '[distro]' baseurl=file:///opt/distro/RPMS gpgcheck=0 >/etc/yum.repos.d/distro.repo
+	END
+}
+
+test_setup_installs_the_plugin_beside_an_earlier_doctor() {
+	need_first_release
+	with_first_release publish_downloads repo NVIDIA-Linux-x86_64-470.256.02.run
+	publish_downloads repo NVIDIA-Linux-x86_64-535.261.03.run
+	dnf5_root repo
+	expect_status 0 in_root sh "$SETUP" --snapshot 1
+	expect_contains "$output" "Without libdnf5-plugin-actions"
+
+	offer_plugin_package
+	expect_status 0 in_root sh "$SETUP" --snapshot 1
+	expect_lacks "$output" "Without libdnf5-plugin-actions"
+	in_root rpm -q libdnf5-plugin-actions
+}
+
+test_dnf5_chooses_refuses_and_holds() {
+	dnf5_root "$SHARED/repo"
+	root_provide libdnf5-plugin-actions libdnf5-plugin-actions
 	in_root sh "$SETUP"
 	client_install gpu-stack-8.0
 	expect_driver 470.256.02

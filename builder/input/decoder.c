@@ -9,7 +9,8 @@
 
 enum {
 	LONGEST_MAGIC = 6,
-	/* This holds any gzip header with a file name. ISA-L cannot resume inside a header. */
+	/* This is enough for a gzip header with a file name. ISA-L cannot resume inside a header.
+	 */
 	HEADER_ROOM = 4096,
 	MAX_WINDOW_LOG = 28,
 	XZ_THREAD_MEMORY = 64 << 20

@@ -9,13 +9,13 @@
 #include "builder/recipe/schema.h"
 #include "builder/recipe/template.h"
 
-static void expand_all(const GsYaml *node, GsScope *scope)
+static void expand_all(const GsYaml *yaml, GsScope *scope)
 {
-	g_autofree char *text = node->text ? gs_template_expand(node, scope, NULL) : NULL;
+	g_autofree char *text = yaml->text ? gs_template_expand(yaml, scope, NULL) : NULL;
 
 	if (text)
 		gs_relation_free(gs_relation_parse(text, NULL));
-	gs_array_foreach (const GsYaml, child, node->children)
+	gs_array_foreach (const GsYaml, child, yaml->children)
 		expand_all(child, scope);
 }
 

@@ -4,6 +4,7 @@
 #include "builder/base/file.h"
 #include "builder/base/text.h"
 #include "builder/base/tsv.h"
+#include "builder/recipe/fact-names.h"
 #include "builder/scan/checksum-files.h"
 
 #include <sys/stat.h>
@@ -138,7 +139,7 @@ GS_MUST_CHECK static bool test_checksum(Verification *verification,
 
 	gs_strings_add(verification->verified, text);
 	if (checksum->is_official)
-		gs_facts_set(verification->listing->hints, "name", checksum->name);
+		gs_facts_set(verification->listing->hints, GS_HINT_NAME, checksum->name);
 	if (checksum->release)
 		gs_strings_add(verification->releases, checksum->release);
 	return true;
@@ -183,7 +184,7 @@ static bool fail_mismatch(const Verification *verification, const GsExpectedChec
 
 static GPtrArray *releases_of(const GsListing *listing)
 {
-	const char *words = g_hash_table_lookup(listing->hints, "releases");
+	const char *words = g_hash_table_lookup(listing->hints, GS_HINT_RELEASES);
 
 	return gs_text_words(words ? words : "");
 }
@@ -202,19 +203,19 @@ static bool add_releases(GsListing *listing, const GPtrArray *more)
 
 	g_autofree char *words = gs_strings_join(releases, " ");
 
-	gs_facts_set(listing->hints, "releases", words);
-	gs_facts_set(listing->hints, "release", releases->pdata[releases->len - 1]);
+	gs_facts_set(listing->hints, GS_HINT_RELEASES, words);
+	gs_facts_set(listing->hints, GS_HINT_RELEASE, releases->pdata[releases->len - 1]);
 	return true;
 }
 
 bool gs_checksums_merge_hints(GsListing *known, const GsListing *checked)
 {
 	g_autoptr(GPtrArray) releases = releases_of(checked);
-	const char *name = g_hash_table_lookup(checked->hints, "name");
-	bool gains_name = name && !g_hash_table_contains(known->hints, "name");
+	const char *name = g_hash_table_lookup(checked->hints, GS_HINT_NAME);
+	bool gains_name = name && !g_hash_table_contains(known->hints, GS_HINT_NAME);
 
 	if (gains_name)
-		gs_facts_set(known->hints, "name", name);
+		gs_facts_set(known->hints, GS_HINT_NAME, name);
 	return add_releases(known, releases) || gains_name;
 }
 

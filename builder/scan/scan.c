@@ -3,6 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/base/text.h"
+#include "builder/recipe/fact-names.h"
 #include "builder/scan/checksums.h"
 #include "builder/scan/nested-downloads.h"
 
@@ -59,7 +60,7 @@ GS_MUST_CHECK static bool identify(const GsScanner *scanner, GsDownload *downloa
 				   GsListing *listing, GError **error)
 {
 	if (scanner->cuda)
-		gs_facts_set(listing->hints, "cuda", scanner->cuda);
+		gs_facts_set(listing->hints, GS_HINT_CUDA, scanner->cuda);
 
 	GPtrArray *components =
 		gs_components_identify(scanner->recipes, scanner->store, listing, error);
@@ -92,7 +93,7 @@ GS_MUST_CHECK static bool update_hints(const Scan *scan, GsDownload *download,
 			return false;
 	}
 	GsListing *known = earlier ? earlier->listing : stored;
-	const char *cuda = g_hash_table_lookup(known->hints, "cuda");
+	const char *cuda = g_hash_table_lookup(known->hints, GS_HINT_CUDA);
 	bool cuda_differs = scanner->cuda && g_strcmp0(cuda, scanner->cuda) != 0;
 	bool has_new_hints = checked && gs_checksums_merge_hints(known, checked);
 

@@ -1,6 +1,7 @@
 #include "repo/cli/scan-options.h"
 
 #include "builder/base/array.h"
+#include "builder/recipe/fact-names.h"
 #include "repo/cli/terminal.h"
 
 GPtrArray *gs_cli_scan(const GsCliContext *cli, GsScanner *scanner, GError **error)
@@ -35,8 +36,8 @@ GPtrArray *gs_cli_scan(const GsCliContext *cli, GsScanner *scanner, GError **err
 char *gs_component_describe(const GsComponent *component)
 {
 	const char *summary = gs_yaml_text(component->recipe->root, "summary");
-	const char *version = gs_component_fact(component, "version");
-	const char *cuda = gs_component_fact(component, "cuda");
+	const char *version = gs_component_fact(component, GS_FACT_VERSION);
+	const char *cuda = gs_component_fact(component, GS_FACT_CUDA);
 	GString *text = g_string_new(summary ? summary : component->recipe->name);
 
 	if (*version)

@@ -3,6 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/plan/plan.h"
+#include "builder/recipe/fact-names.h"
 #include "repo/core/keys.h"
 #include "repo/publish/top-files.h"
 
@@ -58,7 +59,8 @@ bool gs_own_packages_plan(GsRepository *repository, GPtrArray *groups, const GPt
 	g_autoptr(GBytes) armored = gs_keys_public(repository, true);
 	g_autoptr(GBytes) binary = gs_keys_public(repository, false);
 
-	gs_facts_set(facts, "version", own_packages_version(gs_repository_records(repository)));
+	gs_facts_set(facts, GS_FACT_VERSION,
+		     own_packages_version(gs_repository_records(repository)));
 	for (const char *const *product = own_products; *product; product++) {
 		g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
 

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/recipe/fact-names.h"
 #include "builder/recipe/template.h"
 #include "repo/core/keys.h"
 #include "repo/core/public-tree.h"
@@ -21,10 +22,10 @@ GHashTable *gs_top_files_facts(const GsRepository *repository)
 		g_string_append_printf(fingerprints, "%s ", key->fingerprint);
 		g_string_append(armored, key->armored);
 	}
-	gs_facts_set(facts, "fingerprint", signing ? signing : "");
-	gs_facts_set(facts, "fingerprints", g_strchomp(fingerprints->str));
-	gs_facts_set(facts, "key", g_strchomp(armored->str));
-	gs_facts_set(facts, "url", gs_repository_records(repository)->url);
+	gs_facts_set(facts, GS_FACT_FINGERPRINT, signing ? signing : "");
+	gs_facts_set(facts, GS_FACT_FINGERPRINTS, g_strchomp(fingerprints->str));
+	gs_facts_set(facts, GS_FACT_KEY, g_strchomp(armored->str));
+	gs_facts_set(facts, GS_FACT_URL, gs_repository_records(repository)->url);
 	return facts;
 }
 

@@ -33,7 +33,7 @@ def package_files(repository, suffix):
 
 
 def stage_each(files, folder):
-    """Returns a `prepare` step for measure(), which leaves the next of the files alone in the folder."""
+    """Returns a `prepare` step that leaves the next of the files alone in the folder."""
     remaining = iter(files)
 
     def prepare():

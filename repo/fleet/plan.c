@@ -34,6 +34,8 @@ typedef struct {
 	GPtrArray *cards;
 	/* Whether some stack suits the host without a warning, whatever its driver. */
 	bool has_ideal_stack;
+	/* The index of the first host that is just like this one. Only that one is rated. */
+	size_t first_alike;
 } Host;
 
 typedef struct {
@@ -272,6 +274,33 @@ static int compare_hosts(const void *a, const void *b)
 	return strverscmp(gs_fleet_text(left->row, "host"), gs_fleet_text(right->row, "host"));
 }
 
+/* Returns all that the ratings depend on, as text. */
+static char *describe_host(const Host *host)
+{
+	g_autoptr(json_t) inputs = json_pack(
+		"[O O O]", json_object_get(host->row, GS_FLEET_PLANNING),
+		json_object_get(host->row, "kernel"), json_object_get(host->row, "toolkits"));
+
+	return json_dumps(inputs, JSON_COMPACT);
+}
+
+/* A cluster has many nodes of few kinds, and rating each node anew would take seconds. */
+static void group_hosts(Plan *plan)
+{
+	g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+
+	for (size_t i = 0; i < plan->hosts->len; i++) {
+		Host *host = plan->hosts->pdata[i];
+		char *kind = describe_host(host);
+		const Host *first = g_hash_table_lookup(kinds, kind);
+
+		host->first_alike = first ? first->first_alike : i;
+		host->has_ideal_stack =
+			first ? first->has_ideal_stack : has_ideal_stack(plan, host);
+		g_hash_table_replace(kinds, kind, host);
+	}
+}
+
 static void add_hosts(Plan *plan, json_t *rows)
 {
 	for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -279,31 +308,36 @@ static void add_hosts(Plan *plan, json_t *rows)
 
 		*host = (Host){ .row = json_array_get(rows, i), .cards = gs_array_new(g_free) };
 		add_cards(plan, host);
-		host->has_ideal_stack = has_ideal_stack(plan, host);
 		g_ptr_array_add(plan->hosts, host);
 	}
 	gs_array_sort(plan->hosts, compare_hosts);
+	group_hosts(plan);
 }
 
 /* A host counts as served only by the candidates with its best rating. */
+static void rate_host(const Plan *plan, size_t host, const GPtrArray *candidates,
+		      const Criteria *criteria, GsCover *cover)
+{
+	g_autofree int *ratings = g_new(int, candidates->len);
+	int best = 1;
+
+	for (size_t i = 0; i < candidates->len; i++) {
+		ratings[i] = criteria->rate(plan, plan->hosts->pdata[host], candidates->pdata[i]);
+		best = MAX(best, ratings[i]);
+	}
+	for (size_t i = 0; i < candidates->len; i++)
+		cover->serves[i * cover->elements + host] = ratings[i] == best;
+}
+
 static GsCover make_cover(const Plan *plan, const GPtrArray *candidates, const Criteria *criteria)
 {
 	GsCover cover = gs_cover_new(plan->hosts->len, candidates->len);
-	g_autofree int *ratings = g_new(int, candidates->len);
 
 	for (size_t i = 0; i < candidates->len; i++)
 		cover.costly[i] = ((const Candidate *)candidates->pdata[i])->download != NULL;
-	for (size_t host = 0; host < plan->hosts->len; host++) {
-		int best = 1;
-
-		for (size_t i = 0; i < candidates->len; i++) {
-			ratings[i] = criteria->rate(plan, plan->hosts->pdata[host],
-						    candidates->pdata[i]);
-			best = MAX(best, ratings[i]);
-		}
-		for (size_t i = 0; i < candidates->len; i++)
-			cover.serves[i * plan->hosts->len + host] = ratings[i] == best;
-	}
+	for (size_t i = 0; i < plan->hosts->len; i++)
+		if (((const Host *)plan->hosts->pdata[i])->first_alike == i)
+			rate_host(plan, i, candidates, criteria, &cover);
 	return cover;
 }
 
@@ -334,10 +368,8 @@ static json_t *choose(const Plan *plan, const GPtrArray *candidates, const Crite
 		const Candidate *candidate = candidates->pdata[i];
 		json_t *names = json_array();
 
-		for (size_t index = 0; index < plan->hosts->len; index++) {
-			const Host *host = plan->hosts->pdata[index];
-
-			if (!cover.serves[i * plan->hosts->len + index] ||
+		gs_array_foreach (const Host, host, plan->hosts) {
+			if (!cover.serves[i * cover.elements + host->first_alike] ||
 			    *gs_fleet_text(host->row, criteria->field))
 				continue;
 			assign(plan, host, criteria->field, candidate);

@@ -106,6 +106,21 @@ test_fleet_takes_the_open_modules_from_branch_560() {
 	done
 }
 
+test_fleet_tells_hosts_apart_by_kernel_and_plans_like_ones_alike() {
+	local name
+	publish "$SHARED/downloads/$CUDA_9_1"
+	for name in a:4.4.0 b:5.15.0 c:4.4.0 d:5.15.0; do
+		make_host "${name%:*}" ubuntu 22.04 "${name#*:}-1-generic" "$TESLA_M2070"
+		gpu-doctor check --root "${name%:*}" --json >"${name%:*}.json"
+	done
+	make_host e ubuntu 22.04 6.8.0-1-generic "$TESLA_M2070"
+	gpu-doctor check --root e --json >e.json
+	expect_status 0 gpu-stack fleet --repo repo --json ./?.json
+	expect_fact '.drivers | map(.version, .hosts[]) | join(" ")' "390.157 a b c d"
+	expect_fact '.stacks | map(.version, .hosts[]) | join(" ")' "8.0.61 a b c d"
+	expect_fact '.hosts[4].note' "no driver for its cards is known to build on its kernel"
+}
+
 test_a_labs_own_table_reaches_all_three() {
 	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_1080"
 	lab_table cuda.tsv '/^9\.1\t/s/\t387\.26\t/\t-\t/'

@@ -15,8 +15,7 @@ void *doctor_alloc(size_t size) __attribute__((returns_nonnull));
 /* Releases everything at once, for a caller that checks many hosts in one process. */
 void doctor_release_all(void);
 
-/* Declares a growing array, of which { 0 } is an empty one. One zeroed item always follows the
- * last. */
+/* Declares a growing array; { 0 } is an empty one. One zeroed item always follows the last. */
 #define DOCTOR_ARRAY(type)                                                                         \
 	struct {                                                                                   \
 		type *items;                                                                       \

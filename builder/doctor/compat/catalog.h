@@ -1,5 +1,4 @@
-/* Parses a catalog: the list of what a repository offers, or of what a host has installed from it.
- */
+/* Parses a catalog, which lists what a repository offers or what a host has installed. */
 #pragma once
 
 #include "builder/doctor/compat/compat.h"

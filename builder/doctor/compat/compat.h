@@ -78,8 +78,7 @@ typedef struct {
 typedef struct {
 	/* The documented minimum, which counts minor-version compatibility. */
 	const char *min_driver;
-	/* The driver that came with the toolkit, if that runs it although it is below the minimum.
-	 */
+	/* The driver that came with the toolkit, if it is below the minimum and yet runs it. */
 	const char *older_bundled_driver;
 	/* Every later capability with the same first number as the newest is supported too. */
 	DoctorRange capabilities;

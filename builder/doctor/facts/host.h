@@ -54,8 +54,7 @@ typedef struct {
 	DoctorPlace place;
 	DoctorManager manager;
 	time_t booted;
-	/* The installed debs that concern the stack. rpm's database needs librpm, and is not read.
-	 */
+	/* The installed debs that concern the stack. Reading rpm's database would need librpm. */
 	DOCTOR_ARRAY(DoctorPackage) packages;
 	bool has_dkms, has_epel;
 	/* Free space is in bytes, and -1 when unknown. */

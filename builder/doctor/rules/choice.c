@@ -62,8 +62,7 @@ static long penalty(const DoctorReport *trial)
 
 static bool is_usual_flavour(const DoctorHost *host, DoctorDriver driver)
 {
-	/* With no card in sight the proprietary modules are safer, because they drive older ones.
-	 */
+	/* With no card in sight the proprietary modules are safer: they drive older cards too. */
 	bool open = doctor_cards(host).count &&
 		    doctor_equal(doctor_compat_default_module(driver.version), DOCTOR_OPEN);
 

@@ -66,9 +66,10 @@ def doctor_verdict(verdicts, device, driver, version):
 def read_page():
     """Each release's cells by label, as the cell's own text followed by its notes."""
     page = (REPOSITORY / "public/index.html").read_text()
+    rows = re.findall("<small>CUDA (.*?)</small></th>(.*?)</tr>", page, re.S)
     return {version: {label: [html.unescape(part).strip() for part in re.split("</?small>", cell)]
                       for label, cell in re.findall('<td data-label="(.*?)">(.*?)</td>', cells)}
-            for version, cells in re.findall("<small>CUDA (.*?)</small></th>(.*?)</tr>", page, re.S)}
+            for version, cells in rows}
 
 
 def page_driver_verdict(cells, driver):

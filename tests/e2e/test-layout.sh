@@ -3,21 +3,91 @@
 # shellcheck source=../lib/harness.sh
 source "$(dirname "$0")/../lib/harness.sh"
 
-# Each layer may include itself and those before it. gpu-doctor includes only itself.
-test_includes_run_one_way() {
-	local wrong
-	wrong=$(cd "$TOP" && grep -rHoE '^#include "(builder|repo)/[^"]*' builder repo | awk -F ':#include "' '
-		function layer(path, i) {
-			for (i = count; i > 0; i--)
-				if (index(path, layers[i] "/") == 1)
+# Each folder may use itself and those before it in its program's list.
+readonly STACK_LAYERS=(
+	builder/{base,sign,input,store,model,recipe,scan,plan,package}
+	builder/doctor/{base,compat}
+	repo/{core,index,check,publish,transfer,serve,fleet,cli}
+)
+readonly DOCTOR_LAYERS=(builder/doctor/{base,kernels,compat,facts,rules,report,pkgmgr,migrate,gputest,cli})
+
+dependencies() {
+	(cd "$TOP" && tests/helpers/layout/dependencies.py "$BUILD/obj" "$1")
+}
+
+# Reads "USER USED" lines, and prints those that go against the layers or name a folder outside them.
+against_the_layers() {
+	awk -v stack="${STACK_LAYERS[*]}" -v doctor="${DOCTOR_LAYERS[*]}" '
+		function layer(path, list,    folders, i) {
+			for (i = split(list, folders, " "); i > 0; i--)
+				if (index(path, folders[i] "/") == 1)
 					return i
 		}
-		BEGIN {
-			count = split("builder/base builder/sign builder/input builder/store builder/model " \
-				"builder/recipe builder/scan builder/plan builder/package repo repo/cli builder/doctor", layers, " ")
-		}
-		!layer($1) || layer($2) > layer($1) || (layer($1) == count && layer($2) != count)')
+		{ list = $1 ~ /^builder\/doctor\// ? doctor : stack }
+		!layer($2, list) || layer($2, list) > layer($1, list)'
+}
+
+test_each_folder_uses_only_those_before_it() {
+	local wrong
+	dependencies edges >edges
+	grep -qxF "repo/cli/cmd-build.c repo/publish/publish.c" edges
+	wrong=$(against_the_layers <edges)
 	expect_equal "$wrong" ""
+}
+
+test_a_dependency_against_the_layers_is_noticed() {
+	printf '%s\n' "builder/base/a.c builder/sign/b.h" "repo/core/a.c repo/publish/b.c" \
+		"builder/doctor/facts/a.c builder/doctor/rules/b.h" "builder/doctor/cli/a.c builder/base/b.h" \
+		"repo/fleet/a.c builder/doctor/rules/b.h" "repo/new/a.c builder/base/b.h" >wrong
+	against_the_layers <wrong | diff wrong -
+}
+
+# A container may hold containers, and a fact's definition may use other facts.
+test_the_only_circles_are_real_recursion() {
+	dependencies circles >circles
+	diff - circles <<-EOF
+		$(echo builder/input/{deb-rpm,runfile,walk}.c)
+		$(echo builder/recipe/{facts,scope,template}.c)
+	EOF
+}
+
+test_private_headers_stay_in_their_folders() {
+	local wrong
+	dependencies edges >edges
+	grep -e '-private\.h$' edges >private
+	wrong=$(awk '{ user = $1; used = $2; sub(/[^\/]*$/, "", user); sub(/[^\/]*$/, "", used) }
+		user != used' private)
+	expect_equal "$wrong" ""
+}
+
+test_every_module_starts_by_saying_what_it_is_for() {
+	local file
+	cd "$TOP" || return
+	shopt -s globstar failglob
+	for file in {builder,repo}/**/*.{c,cc,h}; do
+		[[ $file != *.h && -e ${file%.*}.h || $(head -c 2 "$file") == '/*' ]] ||
+			fail "$file does not start with a comment"
+	done
+}
+
+# Only the functions that set an error, and always return false, may have their result ignored.
+test_ignoring_an_error_does_not_compile() {
+	/usr/bin/python3 - "$TOP" <<-'EOF'
+		import pathlib, re, sys
+		declaration = re.compile(r"^(?!typedef|void )\w[\w\s*]*?(\w+)\([^;{}]*GError \*\*error\)\s*;", re.M)
+		found = [match for top in ("builder", "repo") for path in pathlib.Path(sys.argv[1], top).rglob("*.h")
+		         for match in declaration.finditer(path.read_text()) if "_fail" not in match[1]]
+		unmarked = [match[1] for match in found if "GS_MUST_CHECK" not in match[0]]
+		assert found and not unmarked, f"these lack GS_MUST_CHECK: {unmarked}"
+	EOF
+	printf '%s\n' '#include "builder/base/file.h"' 'void f(void) { gs_path_remove("x", NULL); }' >ignores.c
+	read -ra flags < <(pkg-config --cflags glib-2.0)
+	expect_status 1 cc -Werror -I "$TOP" "${flags[@]}" -c ignores.c
+	expect_contains "$output" unused-result
+}
+
+test_the_input_layer_names_no_product() {
+	expect_status 1 grep -rniE 'cuda|cudnn|nccl|tensorrt' "$TOP/builder/input"
 }
 
 test_gpu_doctor_needs_only_libc() {

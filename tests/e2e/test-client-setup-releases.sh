@@ -4,16 +4,15 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=tests/lib/client.sh
 source "$TOP/tests/lib/client.sh"
-# shellcheck source=tests/lib/releases.sh
-source "$TOP/tests/lib/releases.sh"
+# shellcheck source=tests/lib/release.sh
+source "$TOP/tests/lib/release.sh"
 
 # The first release publishes snapshots 1 and 2, and the present code snapshot 3, each with a newer
 # driver. So ./repo has the present setup.sh, and ./old-setup.sh is the first release's.
 set_up() {
 	local GENERATOR=quick-drivers.py
-	need_first_release
-	with_first_release publish_downloads repo 470.256.02
-	with_first_release publish_downloads repo 535.261.03
+	with_release publish_downloads repo 470.256.02
+	with_release publish_downloads repo 535.261.03
 	cp repo/public/setup.sh old-setup.sh
 	publish_downloads repo 580.95.05
 	expect_status 1 cmp repo/public/setup.sh old-setup.sh
@@ -38,19 +37,18 @@ expect_removed() {
 }
 
 script_works_with_an_earlier_doctor() {
-	need_first_release
 	client_root "$1" "$SHARED/repo" "$GTX_1080"
 	expect_status 0 in_root sh "$SETUP" --snapshot 2
 	expect_contains "$output" "now uses file:///srv/gpu/public/snapshots/2,"
 	expect_contains "$output" "Driver 535.261.03 is the choice"
-	compare_doctor_with "$RELEASE/build/gpu-doctor"
+	compare_doctor_with "$(built_release)/build/gpu-doctor"
 
 	echo "== that gpu-doctor cannot downgrade the catalog, so the script must"
 	expect_status 0 in_root sh "$SETUP" --snapshot 1
 	expect_contains "$output" "Driver 470.256.02 is the choice"
 	expect_status 0 in_root sh "$SETUP" --snapshot 1
 	expect_contains "$output" "already uses"
-	compare_doctor_with "$RELEASE/build/gpu-doctor"
+	compare_doctor_with "$(built_release)/build/gpu-doctor"
 	client_is_clean
 
 	in_root sh "$SETUP" --remove

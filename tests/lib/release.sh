@@ -14,3 +14,10 @@ built_release() {
 	git -C "$TOP" cat-file -e "$FORMAT_1" || skip "this copy of the source lacks the commit $FORMAT_1"
 	cached "commit-$FORMAT_1" build_commit "$FORMAT_1"
 }
+
+# with_release COMMAND...: runs COMMAND with that release's programs first on the PATH.
+with_release() {
+	local release
+	release=$(built_release)
+	PATH=$release/build:$PATH "$@"
+}

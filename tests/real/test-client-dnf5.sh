@@ -4,8 +4,8 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=tests/lib/client.sh
 source "$TOP/tests/lib/client.sh"
-# shellcheck source=tests/lib/releases.sh
-source "$TOP/tests/lib/releases.sh"
+# shellcheck source=tests/lib/release.sh
+source "$TOP/tests/lib/release.sh"
 
 SUITE=sid
 
@@ -56,8 +56,7 @@ offer_plugin_package() {
 }
 
 test_setup_installs_the_plugin_beside_an_earlier_doctor() {
-	need_first_release
-	with_first_release publish_downloads repo NVIDIA-Linux-x86_64-470.256.02.run
+	with_release publish_downloads repo NVIDIA-Linux-x86_64-470.256.02.run
 	publish_downloads repo NVIDIA-Linux-x86_64-535.261.03.run
 	dnf5_root repo
 	expect_status 0 in_root sh "$SETUP" --snapshot 1

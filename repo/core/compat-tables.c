@@ -22,7 +22,8 @@ GS_MUST_CHECK static bool load_table(const GsSpecs *specs, const char *name, Doc
 
 bool gs_compat_tables_load(const GsSpecs *specs, DoctorTables *tables, GError **error)
 {
-	doctor_foreach(name, doctor_table_names()) if (!load_table(specs, *name, tables,
-								   error)) return false;
+	doctor_foreach (name, doctor_table_names())
+		if (!load_table(specs, *name, tables, error))
+			return false;
 	return true;
 }

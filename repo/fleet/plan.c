@@ -126,17 +126,17 @@ static void add_candidates(Plan *plan, const char *catalog_text)
 	DoctorCatalog catalog = { 0 };
 
 	doctor_catalog_add(&catalog, catalog_text);
-	doctor_foreach(driver, catalog.drivers) add_driver(plan, &catalog, *driver, NULL);
-	doctor_foreach(version, catalog.stacks) add_stack(plan, *version, NULL);
-	doctor_foreach(driver, doctor_compat_known_drivers(&plan->tables))
-	{
+	doctor_foreach (driver, catalog.drivers)
+		add_driver(plan, &catalog, *driver, NULL);
+	doctor_foreach (version, catalog.stacks)
+		add_stack(plan, *version, NULL);
+	doctor_foreach (driver, doctor_compat_known_drivers(&plan->tables)) {
 		g_autofree char *download =
 			g_strdup_printf("NVIDIA-Linux-x86_64-%s.run", driver->version);
 
 		add_driver(plan, &catalog, *driver, download);
 	}
-	doctor_foreach(version, doctor_compat_known_cudas(&plan->tables))
-	{
+	doctor_foreach (version, doctor_compat_known_cudas(&plan->tables)) {
 		g_autofree char *download = stack_download(*version);
 
 		add_stack(plan, *version, download);

@@ -30,7 +30,7 @@ against_the_layers() {
 test_each_folder_uses_only_those_before_it() {
 	local wrong
 	dependencies edges >edges
-	grep -qxF "repo/cli/cmd-build.c repo/publish/publish.c" edges
+	grep -qxF "repo/cli/main.c repo/cli/commands.c" edges
 	wrong=$(against_the_layers <edges)
 	expect_equal "$wrong" ""
 }
@@ -63,8 +63,7 @@ test_private_headers_stay_in_their_folders() {
 test_every_module_starts_by_saying_what_it_is_for() {
 	local file
 	cd "$TOP" || return
-	shopt -s globstar failglob
-	for file in {builder,repo}/**/*.{c,cc,h}; do
+	for file in $(find builder repo -name "*.[ch]" -o -name "*.cc" | nonempty); do
 		[[ $file != *.h && -e ${file%.*}.h || $(head -c 2 "$file") == '/*' ]] ||
 			fail "$file does not start with a comment"
 	done

@@ -86,3 +86,28 @@ void gs_facts_set(GHashTable *facts, const char *name, const char *value)
 {
 	g_hash_table_replace(facts, g_strdup(name), g_strdup(value));
 }
+
+size_t gs_edit_distance(const char *a, const char *b)
+{
+	enum {
+		LONGEST_COMPARED = 40
+	};
+	size_t rows = strnlen(a, LONGEST_COMPARED), columns = strnlen(b, LONGEST_COMPARED);
+	size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = { { 0 } };
+
+	for (size_t i = 0; i <= rows; i++) {
+		for (size_t j = 0; j <= columns; j++) {
+			if (i == 0 || j == 0) {
+				cost[i][j] = i + j;
+				continue;
+			}
+			size_t best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+
+			best = MIN(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				best = MIN(best, cost[i - 2][j - 2] + 1);
+			cost[i][j] = best;
+		}
+	}
+	return cost[rows][columns];
+}

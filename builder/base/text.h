@@ -30,3 +30,9 @@ const char *gs_path_name(const char *path);
 GHashTable *gs_facts_new(void);
 /* Stores copies of the name and the value, replacing any earlier value. */
 void gs_facts_set(GHashTable *facts, const char *name, const char *value);
+
+/*
+ * Returns how many letters must be added, dropped, changed or swapped to turn `a` into `b`. Only
+ * the first 40 bytes of each are compared.
+ */
+size_t gs_edit_distance(const char *a, const char *b);

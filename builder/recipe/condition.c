@@ -40,6 +40,10 @@ GS_MUST_CHECK static GsClause *parse_clause(const char *text, GError **error)
 	g_autoptr(GPtrArray) words = gs_text_words(text);
 	const char *first = words->len > 0 ? words->pdata[0] : "";
 
+	if (words->len == 1 && g_strv_contains((const char *[]){ "yes", "true", NULL }, first))
+		return clause_new(NULL, NULL, GS_IF_LESS | GS_IF_EQUAL | GS_IF_GREATER);
+	if (words->len == 1 && g_strv_contains((const char *[]){ "no", "false", NULL }, first))
+		return clause_new(NULL, NULL, 0);
 	if (words->len == 1 && is_name(first))
 		return clause_new(first, NULL, GS_IF_GREATER);
 	if (words->len == 1 && *first == '!' && is_name(first + 1))

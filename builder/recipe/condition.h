@@ -11,6 +11,7 @@ typedef enum {
 
 /* One of the parts that " and " joins. */
 typedef struct {
+	/* NULL for "yes" and "no", whose result does not depend on a fact. */
 	char *fact;
 	/* The version that the fact is compared with; NULL for "name" and "!name". */
 	char *operand;

@@ -114,6 +114,14 @@ GS_MUST_CHECK static bool check_hook(const Check *check, const char *item, GErro
 	       list_script_uses(check, hook, error);
 }
 
+GS_MUST_CHECK static bool check_specs_glob(const Check *check, const char *glob, GError **error)
+{
+	/* A wildcard may stand for files that a lab adds later. */
+	if (strpbrk(glob, "*?[{"))
+		return true;
+	return gs_specs_get(check->references->specs, glob, error) != NULL;
+}
+
 /* Checks what a text without tags refers to. The caller adds the text's place to the error. */
 GS_MUST_CHECK static bool check_target(const Check *check, const char *text, GsTextKind kind,
 				       GError **error)
@@ -125,6 +133,8 @@ GS_MUST_CHECK static bool check_target(const Check *check, const char *text, GsT
 	case GS_TEXT_TEMPLATE_PATH:
 		return gs_template_list_file_uses(text, check->references->specs, check->uses,
 						  error);
+	case GS_TEXT_SPECS_GLOB:
+		return check_specs_glob(check, text, error);
 	case GS_TEXT_HOOK:
 		return check_hook(check, text, error);
 	case GS_TEXT_PROBE:
@@ -210,7 +220,13 @@ static void add_doubt(const Check *check, const GsFactUse *use, char *place)
 	for (size_t i = 0; i < G_N_ELEMENTS(check->facts); i++)
 		gs_spelling_consider_keys(&spelling, check->facts[i]);
 	doubt->place = place;
-	gs_spelling_fail(&spelling, "fact", &doubt->error);
+	if (spelling.nearest)
+		gs_spelling_fail(&spelling, "fact", &doubt->error);
+	else
+		gs_fail(&doubt->error, GS_ERROR_SPEC,
+			"there is no fact '%s'; if it is optional, declare it in the recipe's "
+			"facts as %s: \"\"",
+			use->name, use->name);
 	gs_spec_fail_at(use->origin, use->line, &doubt->error);
 	g_ptr_array_add(check->references->doubts, doubt);
 }

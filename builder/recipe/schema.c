@@ -104,7 +104,8 @@ static const Shape hooks = {
 static const Shape files = {
 	"a list of files such as {to: ..., template: ...}",
 	.may_be_list = true,
-	FIELDS({ "to text copy link", &template }, { "when", &condition }, { "each", &fact_name },
+	FIELDS({ "to text link", &template }, { "copy", TEXT(GS_TEXT_SPECS_GLOB) },
+	       { "when", &condition }, { "each", &fact_name },
 	       { "template licence", TEXT(GS_TEXT_TEMPLATE_PATH) }, { "mode", &mode },
 	       { "folder config", &flag }),
 };

@@ -179,14 +179,14 @@ bool gs_scope_test(GsScope *scope, const char *condition, bool *holds, GError **
 		return false;
 	*holds = true;
 	gs_array_foreach (const GsClause, clause, clauses) {
-		const char *value;
+		const char *value = NULL;
 
-		if (!gs_scope_check_declared(scope, clause->fact, error))
+		if (clause->fact && !gs_scope_check_declared(scope, clause->fact, error))
 			return false;
 		/* An earlier clause may guard a definition that would fail. */
 		if (!*holds)
 			continue;
-		if (!gs_scope_get(scope, clause->fact, &value, error))
+		if (clause->fact && !gs_scope_get(scope, clause->fact, &value, error))
 			return false;
 		*holds = gs_clause_holds(clause, value ? value : "");
 	}

@@ -156,7 +156,8 @@ GS_MUST_CHECK static bool note_condition(const Cursor *cursor, const Tag *tag,
 	if (!clauses)
 		return false;
 	gs_array_foreach (const GsClause, clause, clauses)
-		if (!note_name(cursor, tag, clause->fact, clause->operand, pass, error))
+		if (clause->fact &&
+		    !note_name(cursor, tag, clause->fact, clause->operand, pass, error))
 			return false;
 	return true;
 }

@@ -99,6 +99,8 @@ test_a_product_recipe_is_checked_without_its_download() {
 		extends: addon\neach-package:\n  facts: {unused: "{{typo}}"}|3: there is no fact 'typo'
 		extends: addon\neach-package:\n  hooks: [{value: typo, when: order}]|3: scripts/typo holds no script
 		extends: addon\neach-package:\n  files: [{to: a, template: files/typo}]|3: the specs hold no file files/typo
+		extends: addon\neach-package:\n  files: [{to: a, copy: files/typo}]|3: the specs hold no file files/typo
+		extends: addon\neach-package:\n  when: needs_python|3: there is no fact 'needs_python'; if it is optional, declare it in the recipe's facts as needs_python: ""
 		extends: addon\neach-package:\n  files: [{to: a, licence: files/typo}]|3: the specs hold no file files/typo
 		extends: addon\neach-package:\n  files: [{to: a, link: b, each: typo}]|3: there is no fact 'typo'
 	EOF
@@ -154,6 +156,25 @@ test_a_fact_of_only_some_downloads_is_empty_for_the_others() {
 	expect_equal "$(dpkg-deb -f "$(deb gpu-stack-8.0-tool)" Suggests)" "make, perl"
 	expect_equal "$(dpkg-deb -f "$(deb gpu-stack-8.0-other)" Maintainer)" "a<|||>"
 	expect_equal "$(dpkg-deb -f "$(deb gpu-stack-8.0-other)" Suggests)" none
+}
+
+test_yes_and_no_are_conditions() {
+	write_addon tool
+	write addon.yaml 'extends: addon' 'each-package:' '  suggests:' \
+		'    - {value: aa, when: yes}' '    - {value: bb, when: no}' '    - {value: cc, when: true and cuda}' \
+		'    - "{{#if cuda and false}}dd{{else}}ee{{/if}}"'
+	publish repo
+	expect_equal "$(dpkg-deb -f "$(deb gpu-stack-8.0-tool)" Suggests)" "aa, cc, ee"
+}
+
+test_a_misspelt_phase_is_refused_unless_that_phase_has_a_script() {
+	write scripts/lab/after-remove.sh true
+	write scripts/lab/after-instal.sh true
+	write addon.yaml 'extends: addon' 'each-package: {hooks: [lab]}'
+	expect_status 1 gpu-stack inspect --specs specs "$SHARED/downloads/$TOOLKIT"
+	expect_contains "$output" "after-instal.sh: there is no phase 'after-instal'; did you mean 'after-install'?"
+	write scripts/lab/after-install.sh true
+	gpu-stack inspect --specs specs "$SHARED/downloads/$TOOLKIT"
 }
 
 test_a_fact_does_not_reach_another_product() {

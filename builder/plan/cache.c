@@ -6,8 +6,9 @@
 #include "builder/base/text.h"
 
 /*
- * The file is one JSON object: "specs" has the digest of the specs, and every other key a summary.
- * Summaries are arrays of their structs' fields, since every publish reads the whole file.
+ * The file is the JSON array ["DIGEST",{"KEY":SUMMARY,...}]. The digest covers the specs and the
+ * text after it, since a wrong summary would be published. Summaries are arrays of their structs'
+ * fields, which keeps the file quick to read.
  */
 struct GsPlanCache {
 	char *path;
@@ -16,19 +17,46 @@ struct GsPlanCache {
 	bool changed;
 };
 
+enum {
+	/* The length of ["DIGEST", */
+	PREFIX_LENGTH = GS_SHA256_SIZE + 3
+};
+
+/* Returns the file's text for that text of the summaries. */
+static char *add_digest(const GsPlanCache *cache, const char *summaries)
+{
+	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
+	char hex[GS_SHA256_SIZE];
+
+	gs_digest_add_field(digest, gs_specs_digest(gs_recipes_specs(cache->recipes)));
+	gs_digest_add_field(digest, summaries);
+	gs_digest_finish(digest, hex);
+	return g_strdup_printf("[\"%s\",%s]", hex, summaries);
+}
+
+/* Returns NULL unless the file is intact and was made with these specs. */
+static json_t *read_summaries(const GsPlanCache *cache)
+{
+	g_autofree char *text = NULL;
+
+	if (!g_file_get_contents(cache->path, &text, NULL, NULL) || strlen(text) <= PREFIX_LENGTH)
+		return NULL;
+
+	g_autofree char *summaries =
+		g_strndup(text + PREFIX_LENGTH, strlen(text) - PREFIX_LENGTH - 1);
+	g_autofree char *expected = add_digest(cache, summaries);
+
+	return g_str_equal(text, expected) ? json_loads(summaries, 0, NULL) : NULL;
+}
+
 GsPlanCache *gs_plan_cache_load(const char *path, const GsRecipes *recipes)
 {
 	GsPlanCache *cache = g_new(GsPlanCache, 1);
-	const char *specs_digest = gs_specs_digest(gs_recipes_specs(recipes));
-	g_autofree char *text = NULL;
 
 	*cache = (GsPlanCache){ .path = g_strdup(path), .recipes = recipes };
-	if (g_file_get_contents(path, &text, NULL, NULL))
-		cache->summaries = json_loads(text, 0, NULL);
-	if (g_strcmp0(gs_json_text(cache->summaries, "specs"), specs_digest) != 0) {
-		json_decref(cache->summaries);
-		cache->summaries = json_pack("{ss}", "specs", specs_digest);
-	}
+	cache->summaries = read_summaries(cache);
+	if (!cache->summaries)
+		cache->summaries = json_object();
 	return cache;
 }
 
@@ -37,7 +65,8 @@ bool gs_plan_cache_save(const GsPlanCache *cache, GError **error)
 	if (!cache->changed)
 		return true;
 
-	g_autofree char *text = json_dumps(cache->summaries, JSON_COMPACT);
+	g_autofree char *summaries = json_dumps(cache->summaries, JSON_COMPACT);
+	g_autofree char *text = add_digest(cache, summaries);
 
 	return gs_file_write(cache->path, text, strlen(text), error);
 }

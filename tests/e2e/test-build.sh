@@ -67,16 +67,43 @@ test_a_changed_recipe_takes_the_next_release_and_compresses_nothing() {
 	expect_same "$(digests published/store/packs)" "$(digests "$SHARED/published/store/packs")"
 }
 
-test_remembered_plans_give_what_planning_afresh_gives() {
+test_cached_plans_give_what_planning_afresh_gives() {
 	"$TOP/tests/fixtures/stand-ins.py" more cudnn-8.0-linux-x64-v6.0.tgz
-	cp -a "$SHARED/published" remembering
+	cp -a "$SHARED/published" cached
 	cp -a "$SHARED/published" afresh
 	echo '[damaged' >afresh/store/plans.json
-	publish remembering more
+	publish cached more
 	publish afresh more
-	expect_same "$(digests remembering/public)" "$(digests afresh/public)"
-	expect_contains "$(dpkg-deb -f "$(package remembering deb '*-toolkit_*-2_*')" Depends)" \
+	expect_same "$(digests cached/public)" "$(digests afresh/public)"
+	expect_contains "$(dpkg-deb -f "$(package cached deb '*-toolkit_*-2_*')" Depends)" \
 		"gpu-stack-8.0-cudnn6-dev | gpu-stack-8.0-cudnn5-dev"
+}
+
+test_a_plan_cache_that_is_damaged_but_still_json_is_not_used() {
+	"$TOP/tests/fixtures/stand-ins.py" more NVIDIA-Linux-x86_64-375.26.run
+	cp -a "$SHARED/published" intact
+	cp -a "$SHARED/published" damaged
+	sed -i s/cudnn5-dev/cudnn4-dev/g damaged/store/plans.json
+	jq -e 'tostring | contains("cudnn4-dev")' damaged/store/plans.json
+	publish intact more
+	publish damaged more
+	expect_same "$(digests damaged/public)" "$(digests intact/public)"
+}
+
+test_the_plan_cache_spares_the_listings_of_unchanged_groups() {
+	local toolkit
+	"$TOP/tests/fixtures/stand-ins.py" more NVIDIA-Linux-x86_64-375.26.run
+	toolkit=$(sha256sum <"$SHARED/downloads/$TOOLKIT" | cut -c -64)
+	cp -a "$SHARED/published" .
+	# The cache goes by a listing's time, so it cannot know that this one is unreadable.
+	touch -r "published/store/listings/$toolkit.jsonl" time
+	echo unreadable >"published/store/listings/$toolkit.jsonl"
+	touch -r time "published/store/listings/$toolkit.jsonl"
+	publish published more
+	rm published/store/plans.json
+	"$TOP/tests/fixtures/stand-ins.py" more NVIDIA-Linux-x86_64-384.59.run
+	expect_status 1 publish published more
+	expect_contains "$output" "$toolkit.jsonl"
 }
 
 test_xz_packages_can_be_made_from_what_was_stored_as_gzip() {

@@ -187,7 +187,7 @@ GS_MUST_CHECK static bool append_driver(const Page *page, GString *html, const G
 	set_text(facts, "version", version);
 	set_list(facts, "modules", modules);
 	set_range(facts, "gpus", summary.architectures);
-	set_text(facts, "cuda_max", summary.newest_series);
+	set_text(facts, "cuda_max", summary.newest_cuda);
 	set_text(facts, "native_cuda_max", summary.newest_native_series);
 	set_size(facts, driver_size(snapshot, version));
 	return append(page, html, "driver", facts, error);
@@ -222,7 +222,7 @@ GS_MUST_CHECK static bool add_channels(const Page *page, GsRecords *records,
 {
 	g_autoptr(GString) html = g_string_new(NULL);
 
-	/* The page tests these even while no channel exists. */
+	/* The template's conditions name these facts, so they must exist even without a channel. */
 	set_text(facts, "stacks", NULL);
 	set_text(facts, "newest_stack", NULL);
 	set_text(facts, "first_channel", NULL);

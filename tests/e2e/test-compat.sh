@@ -57,7 +57,7 @@ test_cuda_9_1_runs_on_the_driver_that_it_came_with() {
 	publish "$SHARED/downloads/$CUDA_9_1"
 	expect_clean --stack 9.1 --driver 387.26
 	expect_page "Drivers that fit" \
-		"387.26 [needs 390.46 or later, but also runs from 387.26 on, which came with it]"
+		"387.26 [needs 387.26, which came with it, or later; NVIDIA documents 390.46]"
 	expect_page GPUs "Kepler to Turing [compute capability 3.0 to 7.x]"
 	expect_page "CUDA up to" 9.1
 	expect_plan "387.26 proprietary 9.1.85"
@@ -128,6 +128,30 @@ test_a_labs_own_table_reaches_all_three() {
 	expect_check 1 refuse:driver-too-old --stack 9.1 --driver 387.26
 	expect_page "Drivers that fit" "none here [needs 390.46 or later]"
 	expect_plan "387.26 proprietary 9.0.176 cuda_9.0.176_*linux*.run"
+}
+
+test_the_page_says_how_far_a_driver_reaches() {
+	local row
+	for row in "367.27:8.0.27" "375.26:8.0" "565.57.01:12.7 [12.9 with native code only]" 700.10:unknown; do
+		rm -rf downloads repo
+		"$TOP/tests/fixtures/stand-ins.py" downloads "NVIDIA-Linux-x86_64-${row%:*}.run"
+		repo_create repo
+		gpu-stack build --repo repo --accept-license downloads
+		expect_page "CUDA up to" "${row#*:}"
+	done
+}
+
+test_a_table_in_another_order_or_with_stray_blanks_reads_the_same() {
+	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_1080"
+	# The rows of CUDA 8.0 go to the end, and a blank follows each 390.46.
+	# shellcheck disable=SC2016
+	lab_table cuda.tsv 's/\t390\.46\t/\t390.46 \t/; /^8\.0\t/{H;d}; $G'
+	publish --specs specs "$SHARED/downloads/$CUDA_9_1"
+	expect_page "CUDA up to" 9.1
+	expect_plan "387.26 proprietary 9.1.85"
+	expect_check 1 "refuse:gpu-too-old warn:glibc-too-old warn:kernel-too-old" \
+		--stack 13.0 --driver 580.95.05
+	expect_finding gpu-too-old "CUDA 12.9 is the last"
 }
 
 # expect_damage NAME SED-SCRIPT CAUSE: neither build nor fleet takes that table.

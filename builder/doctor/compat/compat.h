@@ -86,8 +86,10 @@ typedef struct {
 } DoctorCudaSummary;
 
 typedef struct {
-	/* The newest series that it runs in full, and a later one that it runs as native code. */
-	const char *newest_series, *newest_native_series;
+	/* The newest series that it runs in full; a release, if it is too old for the next one. */
+	const char *newest_cuda;
+	/* A later series that it runs as native code. */
+	const char *newest_native_series;
 	DoctorRange architectures;
 } DoctorDriverSummary;
 

@@ -45,6 +45,30 @@ DoctorCudaSummary doctor_compat_describe_cuda(const DoctorTables *tables, const 
 	return summary;
 }
 
+/* `row` is the last one of cuda.tsv that the driver runs in full, or NULL. */
+static const char *name_newest_cuda(const DoctorTables *tables, const char *driver,
+				    const DoctorRow *row)
+{
+	const DoctorRow *branch = doctor_branch_row(tables, driver);
+	const char *stated = doctor_cell(branch, "cuda_max");
+
+	/* A branch may be made for a series that had no toolkit, as 565 was for 12.7. */
+	if (stated && !doctor_cuda_row(tables, stated))
+		return stated;
+	if (!row)
+		return NULL;
+	if (row == &tables->cuda.items[tables->cuda.count - 1])
+		return branch ? doctor_cell(row, "series") : NULL;
+
+	const DoctorRow *next = row + 1;
+	bool stops_within_series =
+		doctor_equal(doctor_cell(next, "series"), doctor_cell(row, "series")) &&
+		doctor_compat_objects(doctor_compat_driver_for_cuda(tables, driver,
+								    doctor_cell(next, "version")));
+
+	return doctor_cell(row, stops_within_series ? "version" : "series");
+}
+
 DoctorDriverSummary doctor_compat_describe_driver(const DoctorTables *tables, const char *driver)
 {
 	const DoctorRow *branch = doctor_branch_row(tables, driver);
@@ -53,19 +77,22 @@ DoctorDriverSummary doctor_compat_describe_driver(const DoctorTables *tables, co
 				   doctor_cell(branch, "newest_arch") },
 	};
 
+	const DoctorRow *newest = NULL;
+
 	doctor_foreach (row, tables->cuda) {
-		const char *series = doctor_cell(row, "series");
 		DoctorAnswer answer =
 			doctor_compat_driver_for_cuda(tables, driver, doctor_cell(row, "version"));
 
 		if (answer.support == DOCTOR_SUPPORTED) {
-			summary.newest_series = series;
+			newest = row;
 			summary.newest_native_series = NULL;
 		} else if (answer.support == DOCTOR_NATIVE_CODE_ONLY &&
-			   !doctor_equal(series, summary.newest_series)) {
-			summary.newest_native_series = series;
+			   !doctor_equal(doctor_cell(row, "series"),
+					 doctor_cell(newest, "series"))) {
+			summary.newest_native_series = doctor_cell(row, "series");
 		}
 	}
+	summary.newest_cuda = name_newest_cuda(tables, driver, newest);
 	return summary;
 }
 

@@ -14,17 +14,22 @@ typedef struct {
 	/* These columns hold dotted versions. */
 	const char *versions;
 	bool unconfirmed_is_optional;
+	/* The key that orders the rows, or NULL to keep the order of the file. */
+	const char *sorted_by;
 } Schema;
 
 static const Schema schemas[] = {
 	{ "cuda.tsv", offsetof(DoctorTables, cuda), "series version",
-	  "series version bundled_driver min_driver min_driver_mvc cc_min cc_max gcc_max", false },
-	{ "cudnn.tsv", offsetof(DoctorTables, cudnn), "version cuda", "cc_min", false },
+	  "series version bundled_driver min_driver min_driver_mvc cc_min cc_max gcc_max", false,
+	  "version" },
+	{ "cudnn.tsv", offsetof(DoctorTables, cudnn), "version cuda", "cc_min", false, NULL },
 	{ "driver.tsv", offsetof(DoctorTables, driver), "branch",
-	  "branch release kernel_min kernel_max cuda_max", false },
-	{ "gpu-arch.tsv", offsetof(DoctorTables, gpu_arch), "id_lo id_hi chip arch", "cc", false },
-	{ "distros.tsv", offsetof(DoctorTables, distros), "distro version", "", false },
-	{ "frameworks.tsv", offsetof(DoctorTables, frameworks), "framework version", "", true },
+	  "branch release kernel_min kernel_max cuda_max", false, "branch" },
+	{ "gpu-arch.tsv", offsetof(DoctorTables, gpu_arch), "id_lo id_hi chip arch", "cc", false,
+	  NULL },
+	{ "distros.tsv", offsetof(DoctorTables, distros), "distro version", "", false, NULL },
+	{ "frameworks.tsv", offsetof(DoctorTables, frameworks), "framework version", "", true,
+	  NULL },
 };
 
 DoctorStrings doctor_table_names(void)
@@ -84,6 +89,11 @@ static const char *find_bad_version(DoctorTable table, const Schema *schema)
 	return NULL;
 }
 
+static int compare_rows(const void *a, const void *b, void *column)
+{
+	return doctor_version_compare(doctor_cell(a, column), doctor_cell(b, column));
+}
+
 static const char *set_table(DoctorTables *tables, const Schema *schema, const char *text,
 			     bool strictly)
 {
@@ -92,9 +102,14 @@ static const char *set_table(DoctorTables *tables, const Schema *schema, const c
 
 	if (!problem && strictly)
 		problem = find_bad_version(table, schema);
-	if (!problem)
-		*(DoctorTable *)((char *)tables + schema->offset) = table;
-	return problem;
+	if (problem)
+		return problem;
+	/* The look-ups rely on rising order, and a lab adds its rows at the end. */
+	if (schema->sorted_by)
+		qsort_r(table.items, table.count, sizeof(*table.items), compare_rows,
+			(void *)schema->sorted_by);
+	*(DoctorTable *)((char *)tables + schema->offset) = table;
+	return NULL;
 }
 
 const char *doctor_tables_set(DoctorTables *tables, const char *name, const char *text)

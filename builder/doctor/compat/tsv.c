@@ -12,6 +12,8 @@ DoctorTable doctor_table_parse(const char *text)
 
 		if (!cells.count || **line == '#')
 			continue;
+		doctor_foreach (cell, cells)
+			*cell = doctor_trim(*cell);
 		if (!columns.count)
 			columns = cells;
 		else

@@ -29,9 +29,9 @@ against_the_layers() {
 
 test_each_folder_uses_only_those_before_it() {
 	local wrong
-	dependencies edges >edges
-	grep -qxF "repo/cli/main.c repo/cli/commands.c" edges
-	wrong=$(against_the_layers <edges)
+	dependencies edges >graph
+	grep -qxF "repo/cli/main.c repo/cli/commands.c" graph
+	wrong=$(against_the_layers <graph)
 	expect_equal "$wrong" ""
 }
 
@@ -39,13 +39,14 @@ test_a_dependency_against_the_layers_is_noticed() {
 	printf '%s\n' "builder/base/a.c builder/sign/b.h" "repo/core/a.c repo/publish/b.c" \
 		"builder/doctor/facts/a.c builder/doctor/rules/b.h" "builder/doctor/cli/a.c builder/base/b.h" \
 		"repo/fleet/a.c builder/doctor/rules/b.h" "repo/new/a.c builder/base/b.h" >wrong
-	against_the_layers <wrong | diff wrong -
+	against_the_layers <wrong >noticed
+	diff wrong noticed
 }
 
 # A container may hold containers, and a fact's definition may use other facts.
 test_the_only_circles_are_real_recursion() {
-	dependencies circles >circles
-	diff - circles <<-EOF
+	dependencies circles >found
+	diff - found <<-EOF
 		$(echo builder/input/{deb-rpm,runfile,walk}.c)
 		$(echo builder/recipe/{facts,scope,template}.c)
 	EOF
@@ -53,18 +54,19 @@ test_the_only_circles_are_real_recursion() {
 
 test_private_headers_stay_in_their_folders() {
 	local wrong
-	dependencies edges >edges
-	grep -e '-private\.h$' edges >private
+	dependencies edges >graph
+	grep -e '-private\.h$' graph >private
 	wrong=$(awk '{ user = $1; used = $2; sub(/[^\/]*$/, "", user); sub(/[^\/]*$/, "", used) }
 		user != used' private)
 	expect_equal "$wrong" ""
 }
 
 test_every_module_starts_by_saying_what_it_is_for() {
-	local file
+	local file start
 	cd "$TOP" || return
 	for file in $(find builder repo -name "*.[ch]" -o -name "*.cc" | nonempty); do
-		[[ $file != *.h && -e ${file%.*}.h || $(head -c 2 "$file") == '/*' ]] ||
+		start=$(head -c 2 "$file")
+		[[ $file != *.h && -e ${file%.*}.h || $start == '/*' ]] ||
 			fail "$file does not start with a comment"
 	done
 }

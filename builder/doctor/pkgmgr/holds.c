@@ -96,8 +96,8 @@ static const char *any_version_but(DoctorStrings versions)
 }
 
 /*
- * The first pin that matches counts: for each version, or in apt 1.0 for the whole package. So each
- * bar comes after a pin of what is allowed.
+ * The first pin that matches counts: for each version, or in apt 1.0 for the whole package. So the
+ * pin that allows the chosen driver comes before the one that forbids all the others.
  */
 static const char *apt_pins(const DoctorHost *host, const DoctorHolds *holds)
 {

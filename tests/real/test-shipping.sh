@@ -100,7 +100,10 @@ test_a_fresh_debian_runs_the_readme_commands() {
 		exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root chroot . sh -ec "$1"' sh \
 		'git clone file:///srv/gpu-stack.git /root/gpu-stack; cd /root/gpu-stack; make demo; make test' |
 		tee log
-	grep -Eq '^[0-9]+ passed, 0 failed$' log
+	grep -Eq '^[0-9]+ passed, 0 failed' log
+	# A clone has none of NVIDIA's listings, and nothing else may be skipped.
+	grep -F '# SKIP' log >skipped
+	expect_no_match -vF GPU_STACK_SAMPLES skipped
 }
 
 run_tests "$@"

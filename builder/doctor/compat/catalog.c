@@ -1,6 +1,27 @@
 #include "builder/doctor/compat/catalog.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "builder/doctor/base/version.h"
+
+/* Returns -1 for anything but a number that is small enough to be added to others. */
+static long long parse_size(const char *word)
+{
+	size_t digits = strspn(word, "0123456789");
+
+	return digits && digits <= 13 && !word[digits] ? strtoll(word, NULL, 10) : -1;
+}
+
+/* The line is "package VERSION NAME INSTALLED DOWNLOAD". */
+static void add_package(DoctorCatalog *catalog, const char **word)
+{
+	DoctorCatalogPackage package = { word[2], word[1], parse_size(word[3]),
+					 parse_size(word[4]) };
+
+	if (package.installed_bytes >= 0 && package.download_bytes >= 0)
+		doctor_push(&catalog->packages, package);
+}
 
 static void add_line(DoctorCatalog *catalog, DoctorStrings words)
 {
@@ -19,6 +40,8 @@ static void add_line(DoctorCatalog *catalog, DoctorStrings words)
 		doctor_push_once(&catalog->stacks, word[2]);
 	else if (doctor_equal(word[0], "addon") && doctor_version_valid(word[3]))
 		doctor_push(&catalog->addons, (DoctorAddon){ word[1], word[2], word[3] });
+	else if (doctor_equal(word[0], "package") && words.count >= 5)
+		add_package(catalog, word);
 }
 
 void doctor_catalog_add(DoctorCatalog *catalog, const char *text)
@@ -47,4 +70,13 @@ DoctorStrings doctor_catalog_gpus(const DoctorCatalog *catalog, const char *driv
 		if (doctor_equal(list->driver, driver))
 			return list->devices;
 	return (DoctorStrings){ 0 };
+}
+
+const DoctorCatalogPackage *doctor_catalog_package(const DoctorCatalog *catalog, const char *name,
+						   const char *version)
+{
+	doctor_foreach (package, catalog->packages)
+		if (doctor_equal(package->name, name) && doctor_equal(package->version, version))
+			return package;
+	return NULL;
 }

@@ -16,12 +16,21 @@ typedef struct {
 	const char *series, *name, *version;
 } DoctorAddon;
 
+/* One published package. The sizes are those of the format that is larger. */
+typedef struct {
+	/* The version is without its release. */
+	const char *name, *version;
+	long long installed_bytes, download_bytes;
+} DoctorCatalogPackage;
+
 typedef struct {
 	DoctorDrivers drivers;
 	DOCTOR_ARRAY(DoctorGpuList) gpu_lists;
 	/* The toolkits' full versions, oldest first. */
 	DoctorStrings stacks;
 	DOCTOR_ARRAY(DoctorAddon) addons;
+	/* The catalog of an earlier gpu-stack lists none. */
+	DOCTOR_ARRAY(DoctorCatalogPackage) packages;
 } DoctorCatalog;
 
 /* Adds the lines of `text`, which may be NULL. Unknown and malformed lines are skipped. */
@@ -30,5 +39,8 @@ void doctor_catalog_add(DoctorCatalog *catalog, const char *text);
 bool doctor_catalog_has(const DoctorCatalog *catalog, DoctorDriver wanted);
 /* Returns the device ids in that driver's own list, or none when the catalog has no such list. */
 DoctorStrings doctor_catalog_gpus(const DoctorCatalog *catalog, const char *driver);
+/* Returns NULL when that version of the package is not listed. */
+const DoctorCatalogPackage *doctor_catalog_package(const DoctorCatalog *catalog, const char *name,
+						   const char *version);
 
 bool doctor_same_driver(DoctorDriver a, DoctorDriver b);

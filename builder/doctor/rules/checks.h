@@ -32,6 +32,23 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 DoctorReport doctor_check_health(const DoctorHost *host);
 
 typedef struct {
+	/* A folder, which need not exist yet. */
+	const char *path;
+	/* With 0 bytes only write access is asked for. */
+	long long bytes;
+	/* How many inodes it takes. When this is 0, one is asked for. */
+	long long files;
+} DoctorNeed;
+
+typedef DOCTOR_ARRAY(DoctorNeed) DoctorNeeds;
+
+/*
+ * Reads the file systems afresh, and refuses where one lacks room or write access. Needs on one
+ * file system add up.
+ */
+DoctorReport doctor_check_room(const DoctorHost *host, DoctorNeeds needs);
+
+typedef struct {
 	bool fits;
 	/* When none fits, this is the closest. It has no version when none is offered. */
 	DoctorDriver driver;

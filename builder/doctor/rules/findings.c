@@ -16,7 +16,8 @@ static const char *finding_ids[] = {
 	"framework-stack", "framework-stack-missing", "gpu-too-old-for-framework",
 	/* The system */
 	"unsupported-architecture", "unsupported-client", "glibc-too-old", "disk-space",
-	"boot-space", "no-driver-offered", "driver-from-outside", "bad-setting", "bad-table",
+	"boot-space", "no-write-access", "no-driver-offered", "driver-from-outside", "bad-setting",
+	"bad-table",
 	/* Building and loading the module */
 	"no-kernel", "kernel-too-new", "kernel-too-old", "headers-missing", "dkms-missing",
 	"kernel-compiler", "secure-boot", "secure-boot-unknown", "nouveau-loaded",

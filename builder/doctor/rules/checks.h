@@ -36,8 +36,6 @@ typedef struct {
 	const char *path;
 	/* With 0 bytes only write access is asked for. */
 	long long bytes;
-	/* How many inodes it takes. When this is 0, one is asked for. */
-	long long files;
 } DoctorNeed;
 
 typedef DOCTOR_ARRAY(DoctorNeed) DoctorNeeds;

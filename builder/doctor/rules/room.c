@@ -62,7 +62,7 @@ static void add_need(Totals *totals, DoctorDisk disk, DoctorNeed need)
 	Total *total = total_for(totals, disk);
 
 	total->bytes += need.bytes;
-	total->files += need.files ? need.files : 1;
+	total->files += 1 + need.bytes / MIB;
 	total->only_boot &= doctor_equal(need.path, "/boot") || doctor_after(need.path, "/boot/");
 	if (need.bytes)
 		doctor_push_once(&total->folders, disk.folder);

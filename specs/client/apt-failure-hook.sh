@@ -1,12 +1,17 @@
 #!/bin/bash
 # A JSON hook of apt 1.6 and later, and of 1.2.35. When an install fails over a driver which the
 # pins bar, apt says only that there is no candidate; this adds why, and what to do.
+# {{> scripts/parts/timeout.sh}}
 socket=${APT_HOOK_SOCKET:?}
-read -r -u "$socket" _ && read -r -u "$socket" _ || exit 0
+# The shell reads no further than apt's greeting, which is a line and an empty one.
+with_timeout sh -c 'read -r _ && read -r _' <&"$socket" || exit 0
 printf '{"jsonrpc":"2.0","id":0,"result":{"version":"0.1"}}\n\n' >&"$socket"
-asked=$(sed -n '/hooks\.install\.fail/s/.*"search-terms":\[\([^]]*\)\].*/\1/p; /hooks\.bye/q' <&"$socket")
-if [[ $asked =~ \"gpu-stack-[0-9.]+[\"=] ]] && ! apt-cache pkgnames gpu-stack-driver- |
-	LC_ALL=C xargs apt-cache policy | grep -q 'Candidate: [0-9]'; then
+asked=$(with_timeout sed -n \
+	'/hooks\.install\.fail/s/.*"search-terms":\[\([^]]*\)\].*/\1/p; /hooks\.bye/q' <&"$socket")
+if [[ $asked =~ \"gpu-stack-[0-9.]+[\"=] ]] &&
+	policy=$(with_timeout --quiet sh -c \
+		'apt-cache pkgnames gpu-stack-driver- | LC_ALL=C xargs apt-cache policy') &&
+	[[ $policy != *'Candidate: '[0-9]* ]]; then
 	echo "gpu-stack: the repository has no driver that was chosen for this machine. To choose again:"
 	echo "  sudo gpu-doctor driver"
 fi
@@ -14,4 +19,4 @@ fi
 # gpu-doctor's own moves name each package as NAME=VERSION-*, which no pin stops.
 [[ $asked != *'-*"'* ]] || exit 0
 IFS=, read -r -a names <<<"${asked//\"/}"
-/usr/bin/gpu-doctor guard --explain -- "${names[@]}" 2>&1
+with_timeout /usr/bin/gpu-doctor guard --explain -- "${names[@]}" 2>&1

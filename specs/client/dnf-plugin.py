@@ -12,7 +12,7 @@ MYPY = False
 if MYPY:
     from typing import List  # noqa: F401
 
-DOCTOR = "/usr/bin/gpu-doctor"
+DOCTOR = ["/usr/lib/gpu-stack/with-timeout", "/usr/bin/gpu-doctor"]
 GUARDED = re.compile(r"gpu-stack-([0-9]|driver-)")
 STACK = re.compile(r"gpu-stack-[0-9.]+$")
 
@@ -20,7 +20,7 @@ STACK = re.compile(r"gpu-stack-[0-9.]+$")
 def run_doctor(arguments, text=""):
     # type: (List[str], str) -> int
     try:
-        doctor = subprocess.Popen([DOCTOR] + arguments, stdin=subprocess.PIPE)
+        doctor = subprocess.Popen(DOCTOR + arguments, stdin=subprocess.PIPE)
     except OSError:
         return 0
     doctor.communicate(text.encode("utf-8"))

@@ -14,6 +14,7 @@ if MYPY:
 requires_api_version = "2.5"
 plugin_type = (TYPE_CORE,)
 
+DOCTOR = ["/usr/lib/gpu-stack/with-timeout", "/usr/bin/gpu-doctor"]
 GUARDED = re.compile(r"gpu-stack-([0-9]|driver-)")
 DRIVER = re.compile(r"gpu-stack-driver-([0-9]+)$")
 UNRESOLVED, RESOLVED = 1, 2
@@ -22,7 +23,7 @@ UNRESOLVED, RESOLVED = 1, 2
 def refuses(arguments, lines):
     # type: (List[str], List[str]) -> bool
     try:
-        doctor = subprocess.Popen(["/usr/bin/gpu-doctor"] + arguments, stdin=subprocess.PIPE)
+        doctor = subprocess.Popen(DOCTOR + arguments, stdin=subprocess.PIPE)
     except OSError:
         return False
     doctor.communicate("".join(lines).encode("utf-8"))

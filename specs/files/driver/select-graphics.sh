@@ -2,6 +2,7 @@
 # Fits the driver's graphics files to this host's libglvnd and X server. Run it again after
 # installing either; dpkg does so by itself.
 set -eu
+# {{> scripts/parts/timeout.sh}}
 private='{{private}}'
 
 needs_own_gl() {
@@ -12,10 +13,11 @@ needs_own_gl() {
 	# {{/if}}
 }
 
-# xorg_has VERSION. An X server that is installed later is taken to be recent.
+xorg_version=$(with_timeout sh -c 'Xorg -version 2>&1' | sed -n 's/^X.Org X Server //p')
+
+# xorg_has VERSION. An X server that is installed later, or does not answer, is taken to be recent.
 xorg_has() {
-	found=$(Xorg -version 2>&1 | sed -n 's/^X.Org X Server //p')
-	printf '%s\n' "$1" "${found:-$1}" | sort -C -V
+	printf '%s\n' "$1" "${xorg_version:-$1}" | sort -C -V
 }
 
 # The name sorts before the distribution's files, and the first folder that has a library wins.
@@ -24,7 +26,7 @@ xorg_has() {
 	! needs_own_gl || echo "$private/gl"
 	echo "$private/egl"
 } >/etc/ld.so.conf.d/00-gpu-stack-graphics.conf
-/sbin/ldconfig
+with_timeout /sbin/ldconfig || [ $? -eq 124 ]
 
 # An X server does not start on a keyword that is newer than itself.
 mkdir -p /usr/share/X11/xorg.conf.d

@@ -16,7 +16,15 @@ packages:
     hooks: [release]
     files:
       - {when: format = deb, copy: client/apt.conf, to: /etc/apt/apt.conf.d/50gpu-stack, config: yes}
-      - {when: format = deb, copy: "client/apt-*.sh", to: /usr/lib/gpu-stack/apt-$1, mode: "0755"}
+      - {when: format = deb, template: client/apt-hook.sh, to: /usr/lib/gpu-stack/apt-hook, mode: "0755"}
+      - when: format = deb
+        template: client/apt-failure-hook.sh
+        to: /usr/lib/gpu-stack/apt-failure-hook
+        mode: "0755"
+      - when: format = rpm
+        template: client/with-timeout.sh
+        to: /usr/lib/gpu-stack/with-timeout
+        mode: "0755"
       - {when: format = rpm, copy: "client/*-plugin.py", to: /usr/lib/gpu-stack/$name}
       - {when: format = rpm, copy: "client/dnf5-*.sh", to: /usr/lib/gpu-stack/dnf5-$1, mode: "0755"}
       - when: format = rpm
@@ -24,6 +32,6 @@ packages:
         to: /etc/dnf/libdnf5-plugins/actions.d/gpu-stack.actions
         config: yes
       - when: format = rpm
-        copy: client/zypper-plugin.sh
+        template: client/zypper-plugin.sh
         to: /usr/lib/zypp/plugins/commit/gpu-stack
         mode: "0755"

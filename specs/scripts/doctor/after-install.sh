@@ -1,3 +1,4 @@
 # shellcheck shell=sh
+# {{> scripts/parts/timeout.sh}}
 # dpkg also comes here, by a trigger, whenever the catalog, a driver or a toolkit has changed.
-/usr/bin/gpu-doctor driver --refresh || true
+with_timeout /usr/bin/gpu-doctor driver --refresh || true

@@ -1,9 +1,10 @@
 # shellcheck shell=sh disable=SC2154
+# {{> scripts/parts/timeout.sh}}
 # Unless another branch or release has taken over.
 if [ ! -e /usr/lib/gpu-stack/start-devices ]; then
 	rm -f /var/lib/gpu-stack/last-test /var/lib/gpu-stack/last-test.stamp
 	rmdir /var/lib/gpu-stack 2>/dev/null || true
 	# This fails, and the account stays, while the daemon still runs.
-	userdel nvidia-persistenced 2>/dev/null || true
-	[ ! -d /run/systemd/system ] || systemctl daemon-reload || true
+	with_timeout --quiet userdel nvidia-persistenced || true
+	[ ! -d /run/systemd/system ] || with_timeout systemctl daemon-reload || true
 fi

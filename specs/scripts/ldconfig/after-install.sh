@@ -1,2 +1,3 @@
 # shellcheck shell=sh disable=SC2154
-/sbin/ldconfig
+# {{> scripts/parts/timeout.sh}}
+with_timeout /sbin/ldconfig || [ $? -eq 124 ]

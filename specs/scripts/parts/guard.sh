@@ -1,8 +1,10 @@
 # shellcheck shell=sh disable=SC2154
-# Only a refusal stops the install: a gpu-doctor that is missing or crashes does not.
+# {{> scripts/parts/timeout.sh}}
+# Only a refusal stops the install: a gpu-doctor that is missing, crashes or hangs does not.
 guard() {
 	status=0 findings=
-	[ ! -x /usr/bin/gpu-doctor ] || findings=$(/usr/bin/gpu-doctor check --quiet "$@") || status=$?
+	[ ! -x /usr/bin/gpu-doctor ] ||
+		findings=$(with_timeout /usr/bin/gpu-doctor check --quiet "$@") || status=$?
 	if [ "$status" -eq 1 ]; then
 		printf '%s\n' "$findings" "{{package}} was not installed." >&2
 		exit 1

@@ -6,14 +6,15 @@ done
 keyring=/etc/pki/rpm-gpg/RPM-GPG-KEY-gpu-stack
 [ ! -e "$keyring" ] || install -m 644 /usr/share/gpu-stack/keys/gpu-stack.asc "$keyring"
 # {{#if format = rpm}}
+# {{> scripts/parts/timeout.sh}}
 
 # yum and dnf check the index with keyrings of their own. They add a key that is new to them, but
 # would never learn that one was extended.
 for home in /var/lib/yum/repos/*/*/gpu-stack/gpgdir /var/cache/*dnf*/gpu-stack-????????????????/pubring; do
 	[ -f "$home/trustdb.gpg" ] || continue
 	# GnuPG 2.0 has no --no-autostart, and later ones would leave an agent running.
-	gpg --homedir "$home" --batch --agent-program /bin/false --import-options merge-only \
-		--import /usr/share/gpu-stack/keys/gpu-stack.asc >/dev/null 2>&1 || true
+	with_timeout --quiet gpg --homedir "$home" --batch --agent-program /bin/false \
+		--import-options merge-only --import /usr/share/gpu-stack/keys/gpu-stack.asc >/dev/null || true
 	# yum makes this copy for other users than root only once.
 	for file in pubring.gpg pubring.kbx trustdb.gpg; do
 		[ ! -f "$home-ro/$file" ] || cp "$home/$file" "$home-ro/$file" || true
@@ -22,7 +23,8 @@ done
 
 # dnf's folder is named after its Python. yum's is a link on EL8, which no package of ours may own.
 for python in /usr/libexec/platform-python /usr/bin/python3 /usr/bin/python2; do
-	plugins=$("$python" -c 'import dnf.const; print(dnf.const.PLUGINPATH)' 2>/dev/null) || continue
+	plugins=$(with_timeout --quiet "$python" -c 'import dnf.const; print(dnf.const.PLUGINPATH)') ||
+		continue
 	mkdir -p "$plugins"
 	ln -sf /usr/lib/gpu-stack/dnf-plugin.py "$plugins/gpu_stack.py"
 done

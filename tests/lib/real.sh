@@ -24,13 +24,14 @@ fetch_conda() {
 	rm -rf cache micromamba
 }
 
-# fetch_non_free PACKAGE...: unpacks them in files/. The machine's apt lists stay as they are.
+# fetch_non_free SUITE PACKAGE...: unpacks them in files/. The machine's apt lists stay as they are.
 fetch_non_free() {
-	local mirror deb
+	local suite=$1 mirror deb
+	shift
 	# shellcheck disable=SC2016
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | head -n 1)
 	mkdir -p apt/{parts,lists/partial,cache} files
-	echo "deb $mirror bookworm contrib non-free non-free-firmware" >apt/sources.list
+	echo "deb $mirror $suite contrib non-free non-free-firmware" >apt/sources.list
 	local apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/apt/sources.list"
 		-o "Dir::Etc::SourceParts=$PWD/apt/parts" -o "Dir::State::Lists=$PWD/apt/lists"
 		-o "Dir::Cache=$PWD/apt/cache" -o APT::Sandbox::User=root)
@@ -54,13 +55,22 @@ real_cuda92() {
 	conda=$(real_conda92) && cached "cuda-9.2-r$STAND_INS_REVISION" wrap_real cuda92 "$conda/env"
 }
 
-# downloads/ has NVIDIA-Linux-x86_64-535.*.run, and driver/ what is in it. Both sets of module
-# sources, the firmware, libcuda, NVML, the PTX compiler and nvidia-smi are NVIDIA's.
-real_driver535() {
+# debian_driver BRANCH SUITE: downloads/ has NVIDIA-Linux-x86_64-BRANCH.*.run, and driver/ what is in
+# it. Both sets of module sources, the firmware, libcuda, NVML, the PTX compiler and nvidia-smi are
+# NVIDIA's.
+debian_driver() {
 	local debs
-	debs=$(cached debian-535 fetch_non_free nvidia-kernel-dkms nvidia-open-kernel-dkms \
+	debs=$(cached "debian-$1" fetch_non_free "$2" nvidia-kernel-dkms nvidia-open-kernel-dkms \
 		firmware-nvidia-gsp libnvidia-ptxjitcompiler1 libcuda1 libnvidia-ml1 nvidia-smi) &&
-		cached "driver-535-r$STAND_INS_REVISION" wrap_real driver "$debs/files"
+		cached "driver-$1-r$STAND_INS_REVISION" wrap_real driver "$debs/files"
+}
+
+real_driver535() {
+	debian_driver 535 bookworm
+}
+
+real_driver550() {
+	debian_driver 550 trixie
 }
 
 # Prints the path of real_driver535's runfile.

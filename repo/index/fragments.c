@@ -137,6 +137,46 @@ GsIndexFragments *gs_fragments_load(const GPtrArray *builds, const GsTransaction
 	return g_steal_pointer(&fragments);
 }
 
+/* Reads the package at each cursor, and moves the cursors on. XML escapes a "<" in a file's name.
+ */
+static bool read_size(const char **stanzas, const char **file_lists, GsInstalledSize *size)
+{
+	static const char field[] = "\nInstalled-Size: ";
+	const char *number = strstr(*stanzas, field), *end = strstr(*file_lists, "</package>");
+
+	if (!number || !end)
+		return false;
+	*stanzas = number + strlen(field);
+	size->bytes = g_ascii_strtoull(*stanzas, NULL, 10) * 1024;
+	for (const char *at = *file_lists; (at = memchr(at, '<', end - at)); at++)
+		size->files += strncmp(at, "</file>", strlen("</file>")) == 0;
+	*file_lists = end + 1;
+	return true;
+}
+
+GsInstalledSize *gs_fragments_sizes(const GsBuild *build, const GsTransaction *transaction,
+				    GError **error)
+{
+	g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
+	g_autofree GsInstalledSize *sizes = g_new0(GsInstalledSize, build->packages->len);
+	g_autofree char *name = fragments_path(build);
+	g_autofree char *path = gs_transaction_locate(transaction, name);
+
+	if (!add_saved(fragments, path, error))
+		return NULL;
+
+	const char *stanzas = fragments->texts[GS_APT_PACKAGES]->str;
+	const char *file_lists = fragments->texts[GS_YUM_FILELISTS]->str;
+
+	for (size_t i = 0; i < build->packages->len; i++) {
+		if (!read_size(&stanzas, &file_lists, &sizes[i])) {
+			gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&sizes);
+}
+
 char *gs_fragments_xml(const GsIndexFragments *fragments, GsIndexKind kind)
 {
 	static const struct {

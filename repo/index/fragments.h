@@ -41,5 +41,16 @@ void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction);
 GS_MUST_CHECK GsIndexFragments *gs_fragments_load(const GPtrArray *builds,
 						  const GsTransaction *transaction, GError **error);
 
+/* What a package takes once it is installed. */
+typedef struct {
+	uint64_t bytes;
+	/* Its files, links and folders. */
+	uint64_t files;
+} GsInstalledSize;
+
+/* Returns an array, to be freed, with the size of each of the build's packages in their order. */
+GS_MUST_CHECK GsInstalledSize *gs_fragments_sizes(const GsBuild *build,
+						  const GsTransaction *transaction, GError **error);
+
 /* Returns one of the yum indexes as a complete XML document. */
 char *gs_fragments_xml(const GsIndexFragments *fragments, GsIndexKind kind);

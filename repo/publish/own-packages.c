@@ -5,6 +5,7 @@
 #include "builder/plan/plan.h"
 #include "builder/recipe/fact-names.h"
 #include "repo/core/keys.h"
+#include "repo/publish/catalog.h"
 #include "repo/publish/top-files.h"
 
 static const char *const own_products[] = { "doctor", "release", "catalog", NULL };
@@ -12,27 +13,6 @@ static const char *const own_products[] = { "doctor", "release", "catalog", NULL
 bool gs_build_is_own(const GsBuild *build)
 {
 	return g_strv_contains(own_products, build->product);
-}
-
-/* Returns the catalog lines of the groups and the builds, sorted and without repeats. */
-static GBytes *catalog_text(const GPtrArray *groups, const GPtrArray *builds)
-{
-	g_autoptr(GPtrArray) lines = g_ptr_array_new();
-	GString *text = g_string_new(NULL);
-	const char *previous = NULL;
-
-	gs_array_foreach (const GsGroup, group, groups)
-		gs_array_foreach (const GsPackage, package, group->packages[GS_DEB])
-			g_ptr_array_extend(lines, package->catalog, NULL, NULL);
-	gs_array_foreach (const GsBuild, build, builds)
-		g_ptr_array_extend(lines, build->catalog, NULL, NULL);
-	gs_array_sort(lines, (GCompareFunc)strcmp);
-	gs_array_foreach (const char, line, lines) {
-		if (g_strcmp0(line, previous) != 0)
-			g_string_append_printf(text, "%s\n", line);
-		previous = line;
-	}
-	return g_string_free_to_bytes(text);
 }
 
 /* An older gpu-stack must not lower the version, or clients would stop upgrading these packages. */
@@ -46,8 +26,9 @@ static const char *own_packages_version(const GsRecords *records)
 	return version;
 }
 
-bool gs_own_packages_plan(GsRepository *repository, GPtrArray *groups, const GPtrArray *builds,
-			  GError **error)
+/* `files` maps the paths that the product's recipe splits to their GBytes. */
+GS_MUST_CHECK static bool plan(GsRepository *repository, const char *product, GHashTable *files,
+			       GPtrArray *groups, GError **error)
 {
 	const GsRecipes *recipes = gs_repository_recipes(repository, error);
 
@@ -55,26 +36,44 @@ bool gs_own_packages_plan(GsRepository *repository, GPtrArray *groups, const GPt
 		return false;
 
 	g_autoptr(GHashTable) facts = gs_top_files_facts(repository);
-	g_autoptr(GBytes) catalog = catalog_text(groups, builds);
-	g_autoptr(GBytes) armored = gs_keys_public(repository, true);
-	g_autoptr(GBytes) binary = gs_keys_public(repository, false);
 
 	gs_facts_set(facts, GS_FACT_VERSION,
 		     own_packages_version(gs_repository_records(repository)));
-	for (const char *const *product = own_products; *product; product++) {
-		g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
 
-		if (g_str_equal(*product, "release")) {
-			g_hash_table_insert(files, "keys/gpu-stack.asc", armored);
-			g_hash_table_insert(files, "keys/gpu-stack.gpg", binary);
-		} else if (g_str_equal(*product, "catalog")) {
-			g_hash_table_insert(files, "catalog", catalog);
-		}
-		GsGroup *group = gs_plan_product(recipes, *product, facts, files, error);
+	GsGroup *group = gs_plan_product(recipes, product, facts, files, error);
 
-		if (!group)
-			return false;
+	if (group)
 		g_ptr_array_add(groups, group);
-	}
-	return true;
+	return group != NULL;
+}
+
+bool gs_own_packages_plan(GsRepository *repository, GPtrArray *groups, GError **error)
+{
+	g_autoptr(GBytes) armored = gs_keys_public(repository, true);
+	g_autoptr(GBytes) binary = gs_keys_public(repository, false);
+	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
+
+	g_hash_table_insert(keys, "keys/gpu-stack.asc", armored);
+	g_hash_table_insert(keys, "keys/gpu-stack.gpg", binary);
+	return plan(repository, "doctor", none, groups, error) &&
+	       plan(repository, "release", keys, groups, error);
+}
+
+bool gs_own_packages_plan_catalog(GsRepository *repository, GPtrArray *groups,
+				  const GPtrArray *builds, GError **error)
+{
+	g_autoptr(GPtrArray) offered = g_ptr_array_new();
+
+	gs_array_foreach (GsBuild, build, builds)
+		if (!gs_build_is_own(build))
+			g_ptr_array_add(offered, build);
+
+	g_autoptr(GBytes) catalog = gs_catalog_text(repository, offered, error);
+	g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+
+	if (!catalog)
+		return false;
+	g_hash_table_insert(files, "catalog", catalog);
+	return plan(repository, "catalog", files, groups, error);
 }

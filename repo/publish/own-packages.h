@@ -8,9 +8,9 @@
 
 bool gs_build_is_own(const GsBuild *build);
 
-/*
- * Appends their GsGroup to `groups`. The catalog describes the groups that are there already,
- * together with `builds` (GsBuild).
- */
+/* Appends the GsGroup of gpu-doctor and of gpu-stack-release to `groups`. */
 GS_MUST_CHECK bool gs_own_packages_plan(GsRepository *repository, GPtrArray *groups,
-					const GPtrArray *builds, GError **error);
+					GError **error);
+/* Appends that of gpu-stack-catalog. It has the sizes of `builds`, so they are written first. */
+GS_MUST_CHECK bool gs_own_packages_plan_catalog(GsRepository *repository, GPtrArray *groups,
+						const GPtrArray *builds, GError **error);

@@ -75,8 +75,13 @@ GS_MUST_CHECK static bool fill_snapshot(GsRepository *repository, const GsSpecs 
 		return false;
 	if (original && !copy_builds(repository, next, original, error))
 		return false;
-	if (!gs_own_packages_plan(repository, groups, next->builds, error) ||
-	    !gs_pool_provide(repository, groups, current, next, error))
+
+	g_autoptr(GPtrArray) catalog = gs_array_new(gs_group_free);
+
+	if (!gs_own_packages_plan(repository, groups, error) ||
+	    !gs_pool_provide(repository, groups, current, next, error) ||
+	    !gs_own_packages_plan_catalog(repository, catalog, next->builds, error) ||
+	    !gs_pool_provide(repository, catalog, current, next, error))
 		return false;
 	gs_array_sort(next->builds, compare_labels);
 	next->inputs =

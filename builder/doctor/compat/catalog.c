@@ -13,18 +13,21 @@ static long long parse_size(const char *word)
 	return digits && digits <= 13 && !word[digits] ? strtoll(word, NULL, 10) : -1;
 }
 
-/* The line is "package VERSION NAME INSTALLED DOWNLOAD". */
+/* The line is "package VERSION NAME INSTALLED DOWNLOAD [FILES]". */
 static void add_package(DoctorCatalog *catalog, const char **word)
 {
-	DoctorCatalogPackage package = { word[2], word[1], parse_size(word[3]),
-					 parse_size(word[4]) };
+	DoctorCatalogPackage package = { word[2], word[1], parse_size(word[3]), parse_size(word[4]),
+					 word[5] ? parse_size(word[5]) : 0 };
 
-	if (package.installed_bytes >= 0 && package.download_bytes >= 0)
+	if (package.installed_bytes >= 0 && package.download_bytes >= 0 && package.files >= 0)
 		doctor_push(&catalog->packages, package);
 }
 
 static void add_line(DoctorCatalog *catalog, DoctorStrings words)
 {
+	/* An add-on's version may have letters. */
+	if (words.count >= 5 && doctor_equal(words.items[0], "package"))
+		add_package(catalog, words.items);
 	if (words.count < 3 || !doctor_version_valid(words.items[1]))
 		return;
 
@@ -40,8 +43,6 @@ static void add_line(DoctorCatalog *catalog, DoctorStrings words)
 		doctor_push_once(&catalog->stacks, word[2]);
 	else if (doctor_equal(word[0], "addon") && doctor_version_valid(word[3]))
 		doctor_push(&catalog->addons, (DoctorAddon){ word[1], word[2], word[3] });
-	else if (doctor_equal(word[0], "package") && words.count >= 5)
-		add_package(catalog, word);
 }
 
 void doctor_catalog_add(DoctorCatalog *catalog, const char *text)

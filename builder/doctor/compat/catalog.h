@@ -16,11 +16,13 @@ typedef struct {
 	const char *series, *name, *version;
 } DoctorAddon;
 
-/* One published package. The sizes are those of the format that is larger. */
+/* One published package. The download is the larger of the deb and the rpm. */
 typedef struct {
 	/* The version is without its release. */
 	const char *name, *version;
 	long long installed_bytes, download_bytes;
+	/* How many files, links and folders it has, or 0 if the catalog does not say. */
+	long long files;
 } DoctorCatalogPackage;
 
 typedef struct {

@@ -221,4 +221,28 @@ test_needs_only_glibc_2_17() {
 	expect_equal "$(objdump -p "$program" | awk '/NEEDED/ && $2 !~ /^lib(c|m|dl)\.so/')" ""
 }
 
+test_an_unfinished_move() {
+	local step journal=/var/lib/gpu-stack/move/journal
+	make_node
+	host_file host "$journal" step=build from=460.56 to=470.256.02
+	expect_clean
+	for step in switch undo; do
+		host_file host "$journal" from=460.56 to=470.256.02 "step=$step"
+		expect_check 1 refuse:move-unfinished
+		expect_finding move-unfinished "from 460.56 to 470.256.02" "sudo gpu-doctor driver --recover"
+		expect_clean --driver 470.256.02
+	done
+	host_file host "$journal" step=switch from=
+	expect_check 1 refuse:move-unfinished
+	expect_finding move-unfinished "A change of driver has not finished."
+}
+
+test_updates_that_failed() {
+	make_node
+	host_file host /var/lib/gpu-stack/failed-updates "460.91.03 proprietary" "" "damaged" "460.106.00 open"
+	expect_check 0 warn:driver-update-failed
+	expect_fact '[.findings[] | select(.id == "driver-update-failed")] | length' 2
+	expect_finding driver-update-failed "sudo gpu-doctor driver "{460.91.03,460.106.00}" --follow"
+}
+
 run_tests "$@"

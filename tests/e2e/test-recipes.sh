@@ -248,6 +248,9 @@ test_a_lab_may_test_facts_that_have_no_value() {
 	write release.yaml 'extends: release' 'each-package: {summary: "{{url}}{{fingerprint}}"}'
 	write scripts/ldconfig/after-install.sh '# {{#if has_lib}}' '# {{package}}' '# {{/if}}' ldconfig
 	write scripts/rpm/before-remove.sh '#!/bin/sh' '# {{#if flavour}}' '# {{hooks}}' '# {{/if}}'
+	# The built-in specs have changed since, so what the lab does not write is the release's.
+	tar -cC "$release/specs" scripts files | tar -xC specs --skip-old-files
+	cp "$release"/specs/recipes/products/{addon,driver}.yaml specs
 	expect_same_as_release "$release"
 	expect_contains "$(dpkg-deb -f "$(deb gpu-stack-8.0-tool)" Suggests)" "make, guarded, a"
 }

@@ -1,6 +1,7 @@
 /* `gpu-doctor check` says whether something may be installed, or whether the host is healthy. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
@@ -9,13 +10,15 @@
 
 const char doctor_help_check[] =
 	"Usage: gpu-doctor check [OPTION...]\n"
-	"With --stack, --toolkit or --driver: may this be installed here?\n"
+	"With --stack, --toolkit, --driver or --package: may this be installed here?\n"
 	"With none of them: is what is installed healthy?\n\n"
 	"  --stack VERSION    a stack with its driver: a series (8.0) or a release (8.0.27);\n"
 	"                     may be repeated\n"
 	"  --toolkit VERSION  a toolkit without a driver; may be repeated\n"
 	"  --driver VERSION   a driver: a branch (367) or a release (367.27)\n"
 	"  --module FLAVOUR   its kernel modules: open or proprietary\n"
+	"  --package NAME=VERSION\n"
+	"                     only room and write access for one package; may be repeated\n"
 	"  --for FRAMEWORK    instead, name the stack that it needs: caffe, torch7,\n"
 	"                     tensorflow-1.4, pytorch-2.3, theano, numba\n"
 	"  --root DIR         read /sys, /proc, /etc and the rest below DIR, and run nothing\n"
@@ -42,6 +45,33 @@ static const char *version_argument(const char *option, const char *example, boo
 	return optarg;
 }
 
+static void add_package(DoctorRequest *request)
+{
+	const char *equals = strchr(optarg, '=');
+
+	if (!equals || equals == optarg || !equals[1])
+		exit(doctor_usage_error("check", "--package takes NAME=VERSION, not '%s'", optarg));
+	request->lists_packages = true;
+	doctor_push(&request->packages,
+		    (DoctorIncoming){ .name = doctor_copy(optarg, equals - optarg),
+				      .version = equals + 1 });
+}
+
+static void check_combination(const Options *options)
+{
+	const DoctorRequest *request = &options->request;
+	bool names_version =
+		request->stacks.count || request->toolkits.count || request->driver.version;
+
+	if (request->driver.module && !request->driver.version && !request->stacks.count)
+		exit(doctor_usage_error("check", "--module goes with --driver or --stack"));
+	if (options->framework && (names_version || request->lists_packages))
+		exit(doctor_usage_error("check", "--for chooses the stack itself; give it alone"));
+	if (request->lists_packages && names_version)
+		exit(doctor_usage_error("check", "--package does not go with --stack, --toolkit or "
+						 "--driver"));
+}
+
 static Options read_options(int argc, char **argv)
 {
 	static const struct option known[] = {
@@ -49,6 +79,7 @@ static Options read_options(int argc, char **argv)
 		{ "toolkit", required_argument, NULL, 't' },
 		{ "driver", required_argument, NULL, 'd' },
 		{ "module", required_argument, NULL, 'm' },
+		{ "package", required_argument, NULL, 'P' },
 		{ "for", required_argument, NULL, 'f' },
 		{ "root", required_argument, NULL, 'r' },
 		{ "json", no_argument, NULL, 'j' },
@@ -79,6 +110,9 @@ static Options read_options(int argc, char **argv)
 					optarg));
 			request->driver.module = optarg;
 			break;
+		case 'P':
+			add_package(request);
+			break;
 		case 'f':
 			options.framework = optarg;
 			break;
@@ -97,11 +131,7 @@ static Options read_options(int argc, char **argv)
 		exit(doctor_usage_error("check",
 					"unexpected '%s'; name a version with --stack or --driver",
 					argv[optind]));
-	if (request->driver.module && !request->driver.version && !request->stacks.count)
-		exit(doctor_usage_error("check", "--module goes with --driver or --stack"));
-	if (options.framework &&
-	    (request->stacks.count || request->toolkits.count || request->driver.version))
-		exit(doctor_usage_error("check", "--for chooses the stack itself; give it alone"));
+	check_combination(&options);
 	return options;
 }
 
@@ -138,10 +168,14 @@ int doctor_cmd_check(int argc, char **argv)
 		return DOCTOR_EXIT_OK;
 	}
 	if (!request->stacks.count && !request->toolkits.count && !request->driver.version &&
-	    !options.framework)
+	    !request->lists_packages && !options.framework)
 		request = NULL;
 
 	const DoctorHost *host = doctor_host_gather(options.root);
+
+	doctor_foreach (package, options.request.packages)
+		package->replaces = doctor_has(host->system.own_packages, package->name);
+
 	DoctorReport report = run_checks(host, options.framework, request);
 
 	/* A health check may run every minute, and leaves no trace. */

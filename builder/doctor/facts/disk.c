@@ -53,7 +53,9 @@ static const char *space_id(Mount mount, const struct stat *status)
 /* An append-only folder counts, because package managers rename their files into place. */
 static bool is_immutable(const char *name)
 {
-	int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC), flags = 0;
+	int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* Most file systems write an int, but FUSE may write the long that the request names. */
+	long flags = 0;
 
 	if (folder < 0)
 		return false;

@@ -17,3 +17,4 @@ void doctor_gather_path_entries(DoctorHost *host);
 void doctor_gather_libraries(DoctorHost *host);
 void doctor_gather_driver(DoctorHost *host);
 void doctor_gather_toolkits(DoctorHost *host);
+void doctor_gather_moves(DoctorHost *host);

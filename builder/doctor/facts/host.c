@@ -39,6 +39,7 @@ DoctorHost *doctor_host_gather(const char *root)
 	doctor_gather_libraries(host);
 	doctor_gather_driver(host);
 	doctor_gather_toolkits(host);
+	doctor_gather_moves(host);
 	gather_last_test(host);
 	return host;
 }

@@ -56,9 +56,10 @@ typedef struct {
 	time_t booted;
 	/* The installed debs that concern the stack. Reading rpm's database would need librpm. */
 	DOCTOR_ARRAY(DoctorPackage) packages;
+	/* The names of our packages whose files are on disk, even in the middle of a transaction.
+	 */
+	DoctorStrings own_packages;
 	bool has_dkms, has_epel;
-	/* Free space is in bytes, and -1 when unknown. */
-	long long free_in_usr_local, free_in_boot;
 	bool sees_processes, runs_fabric_manager;
 	const char *display_server;
 } DoctorSystem;
@@ -197,6 +198,14 @@ typedef struct {
 	time_t when;
 } DoctorLastTest;
 
+typedef struct {
+	/* Whether a change of driver has begun to switch packages, and has not ended. */
+	bool is_unfinished;
+	const char *from, *to;
+	/* The updates that could not be installed, and are held back. */
+	DoctorDrivers failed_updates;
+} DoctorMoveState;
+
 /* A finding id whose refusals are turned into warnings, and where that was asked for. */
 typedef struct {
 	const char *id, *source;
@@ -221,6 +230,7 @@ typedef struct {
 	DoctorDriverState driver;
 	DoctorToolkits toolkits;
 	DoctorLastTest last_test;
+	DoctorMoveState move;
 } DoctorHost;
 
 /*

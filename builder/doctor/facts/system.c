@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -113,6 +112,18 @@ static void gather_packages(DoctorHost *host)
 	}
 }
 
+/* Every package has a licence file. Images that leave out documents still have most of the rest. */
+static void gather_own_packages(DoctorHost *host)
+{
+	DoctorStrings *names = &host->system.own_packages;
+
+	doctor_foreach (path, doctor_glob(host->root, DOCTOR_INSTALLED_FOLDER "/gpu-stack-*"))
+		doctor_push_once(names, doctor_base_name(*path));
+	doctor_foreach (path, doctor_find_files(host, "/usr/share/doc/gpu-stack-*/copyright "
+						      "/usr/share/licenses/gpu-stack-*/LICENSE"))
+		doctor_push_once(names, doctor_base_name(doctor_folder_name(*path)));
+}
+
 /* A 32-bit system may run on a 64-bit kernel, so the shell's ELF header is asked first. */
 static const char *find_architecture(const DoctorHost *host)
 {
@@ -217,22 +228,6 @@ static bool has_epel(const DoctorHost *host)
 	return false;
 }
 
-static long long free_bytes(const DoctorHost *host, const char *folders)
-{
-	const char *folder = doctor_first_file(host, folders);
-
-	if (!folder)
-		return -1;
-
-	const char *real = doctor_resolve(host->root, folder);
-	struct statvfs space;
-
-	if (!real || statvfs(doctor_format("%s%s", host->root, real), &space) != 0 ||
-	    !space.f_blocks)
-		return -1;
-	return (long long)space.f_bavail * (long long)space.f_frsize;
-}
-
 /* A large server has thousands of processes, so each gets three system calls and no more. */
 static void gather_processes(DoctorHost *host)
 {
@@ -287,13 +282,12 @@ void doctor_gather_system(DoctorHost *host)
 	gather_distro(host);
 	system->manager = find_manager(host);
 	gather_packages(host);
+	gather_own_packages(host);
 	system->architecture = find_architecture(host);
 	system->glibc = find_glibc(host);
 	system->place = find_place(host);
 	system->has_dkms = doctor_first_file(host, "/usr/sbin/dkms /usr/bin/dkms /sbin/dkms");
 	system->has_epel = has_epel(host);
-	system->free_in_usr_local = free_bytes(host, "/usr/local /usr");
-	system->free_in_boot = free_bytes(host, "/boot");
 	if (system->place == DOCTOR_MACHINE)
 		gather_processes(host);
 }

@@ -49,20 +49,55 @@ static long long installed_size(const char *deb)
 	return strtoll(kibibytes, NULL, 10) * 1024;
 }
 
+static bool is_stack_or_driver(const char *package)
+{
+	DoctorName name = doctor_name_parse(package);
+
+	return name.series || name.branch;
+}
+
+/*
+ * Returns our packages that the transaction unpacks. Others count only when they are new and come
+ * with a new one of ours, as its dependencies do: a routine upgrade must not fail over them.
+ */
+static DoctorIncomings incoming_packages(DoctorTransaction transaction)
+{
+	DoctorIncomings packages = { 0 };
+	bool adds_ours = false;
+
+	doctor_foreach (change, transaction)
+		adds_ours |= change->after && !change->before && is_stack_or_driver(change->name);
+	doctor_foreach (change, transaction) {
+		bool is_dependency = adds_ours && !change->before && change->deb;
+
+		if (change->after && (is_stack_or_driver(change->name) || is_dependency))
+			doctor_push(&packages,
+				    (DoctorIncoming){
+					    .name = change->name,
+					    .version = change->after,
+					    .replaces = change->before != NULL,
+					    .old_version = change->before,
+					    .bytes = change->deb ? installed_size(change->deb) : 0,
+				    });
+	}
+	return packages;
+}
+
 static TransactionRequest request_for(DoctorTransaction transaction)
 {
 	TransactionRequest asked = { .request.sees_all_changes = true, .only_upgrades = true };
 	DoctorRequest *request = &asked.request;
 
+	/* What is installed takes no room, so a lack of it is never excused as an old finding. */
+	request->lists_packages = asked.installed.lists_packages = true;
+	request->packages = incoming_packages(transaction);
 	doctor_foreach (change, transaction) {
 		DoctorName name = doctor_name_parse(change->name);
 
 		doctor_push(change->after ? &request->added : &request->removed, change->name);
-		/* A reinstall or a new release of the same version changes nothing that matters. */
+		/* A reinstall or a new release of the same version needs only room. */
 		if (!change->after || doctor_equal(change->before, change->after))
 			continue;
-		if (name.series && !change->before && change->deb)
-			request->bytes_needed += installed_size(change->deb);
 		if (add_to_request(request, name, change->after) &&
 		    !add_to_request(&asked.installed, name, change->before))
 			asked.only_upgrades = false;
@@ -89,7 +124,7 @@ DoctorReport doctor_guard_check(const char *root, DoctorTransaction transaction)
 	TransactionRequest asked = request_for(transaction);
 	const DoctorRequest *request = &asked.request;
 
-	if (!request->driver.version && !request->stacks.count && !request->toolkits.count)
+	if (!request->packages.count)
 		return (DoctorReport){ 0 };
 
 	DoctorReport report = doctor_check_install(doctor_host_gather(root), request);

@@ -13,6 +13,18 @@
 
 #include "builder/doctor/rules/findings.h"
 
+/* A package that is about to be unpacked. */
+typedef struct {
+	const char *name, *version;
+	/* Whether it takes the place of an installed version, and which, if that is known. */
+	bool replaces;
+	const char *old_version;
+	/* Its installed size. When this is 0, the catalog is asked. */
+	long long bytes;
+} DoctorIncoming;
+
+typedef DOCTOR_ARRAY(DoctorIncoming) DoctorIncomings;
+
 typedef struct {
 	/* The stacks to install with a driver, and the toolkits without, as series or releases. */
 	DoctorStrings stacks, toolkits;
@@ -22,8 +34,10 @@ typedef struct {
 	/* Only a package manager's hook knows these, because it sees every package that changes. */
 	bool sees_all_changes;
 	DoctorStrings added, removed; /* names of all packages, ours or not */
-	/* When this is 0 the size is estimated, and a lack of space only warns. */
-	long long bytes_needed;
+
+	/* When the caller lists the packages, room is checked for these and no others. */
+	bool lists_packages;
+	DoctorIncomings packages;
 } DoctorRequest;
 
 /* Judges whether the request may be installed on the host. */

@@ -30,7 +30,7 @@ static const char *finding_ids[] = {
 	"no-driver", "reboot-needed", "driver-mismatch", "driver-not-loaded", "module-missing",
 	"next-kernel-module", "gpu-held-by-other-driver", "gpu-unclaimed", "device-node-missing",
 	"fabric-manager-missing", "fabric-manager-mismatch", "fabric-manager-stopped", "last-test",
-	"driver-withdrawn",
+	"driver-withdrawn", "move-unfinished", "driver-update-failed",
 	/* Search paths */
 	"stub-libcuda", "library-shadowed", "loader-cache-stale", "path-stale", "path-misspelt",
 	"path-shadows-default"

@@ -135,11 +135,35 @@ static void report_last_test(DoctorReport *report)
 			  "test\nsudo gpu-doctor test --after-boot");
 }
 
+static void report_moves(DoctorReport *report)
+{
+	const DoctorMoveState *move = &report->host->move;
+
+	if (move->is_unfinished)
+		doctor_add_finding(report, "move-unfinished", DOCTOR_REFUSE,
+				   doctor_format("A change of driver%s%s%s%s has not finished.",
+						 move->from ? " from " : "",
+						 move->from ? move->from : "",
+						 move->to ? " to " : "", move->to ? move->to : ""),
+				   "Finish or undo it:\nsudo gpu-doctor driver --recover");
+	doctor_foreach (update, move->failed_updates)
+		doctor_add_finding(
+			report, "driver-update-failed", DOCTOR_WARN,
+			doctor_format(
+				"The update to driver %s (%s modules) could not be installed, "
+				"and is held back.",
+				update->version, update->module),
+			doctor_format("To try again, and see why if it fails:\n"
+				      "sudo gpu-doctor driver %s --follow",
+				      update->version));
+}
+
 DoctorReport doctor_check_health(const DoctorHost *host)
 {
 	DoctorReport report = { .host = host };
 
 	doctor_rule_system(&report);
+	report_moves(&report);
 	if (host->driver.origin || (host->driver.loaded && host->system.place == DOCTOR_MACHINE))
 		check_driver(&report);
 	else

@@ -1,4 +1,5 @@
 /* Judges whether stacks, toolkits or a driver may be installed on a host. */
+#include "builder/doctor/rules/room.h"
 #include "builder/doctor/rules/rules.h"
 
 /* Returns the end of a remedy's sentence: a colon and the install command, or else a full stop. */
@@ -135,13 +136,10 @@ static void check_new_driver(DoctorReport *report, const DoctorRequest *request,
 
 static void check_toolkit(DoctorReport *report, const char *stack, bool with_gpu)
 {
-	const char *series = doctor_version_prefix(stack, 2), *cudnn = NULL;
+	const char *series = doctor_version_prefix(stack, 2);
+	const char *cudnn = doctor_offered_cudnn(report->host, series);
 
 	doctor_rule_stack_fits_system(report, stack);
-	doctor_foreach (addon, report->host->offered.addons)
-		if (doctor_equal(addon->series, series) && doctor_equal(addon->name, "cudnn") &&
-		    (!cudnn || doctor_version_compare(addon->version, cudnn) > 0))
-			cudnn = addon->version;
 	if (cudnn && with_gpu)
 		doctor_rule_cudnn_fits(report, cudnn, series);
 }
@@ -175,12 +173,14 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 {
 	DoctorReport report = { .host = host };
 	DoctorDriver driver = { 0 };
-	DoctorStrings trees = { 0 };
+	DoctorStrings trees = { 0 }, releases = { 0 };
 	bool needs_gpu = request->stacks.count || request->driver.version;
 	bool from_outside = host->driver.origin == DOCTOR_FROM_OUTSIDE;
 	bool adds_driver = needs_gpu && !from_outside && !keeps_driver(host, request);
 
-	doctor_rule_system(&report);
+	/* An add-on, or a further part of what is installed, needs only room. */
+	if (needs_gpu || request->toolkits.count || !request->lists_packages)
+		doctor_rule_system(&report);
 	if (needs_gpu) {
 		check_gpu_access(&report, request);
 		driver = find_driver(host, request);
@@ -193,15 +193,17 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 		check_installed_stacks(&report, request, driver.version);
 	doctor_foreach (stack, request->stacks) {
 		doctor_push(&trees, *stack);
-		check_toolkit(&report, doctor_resolve_stack(host, *stack, driver.version), true);
+		doctor_push(&releases, doctor_resolve_stack(host, *stack, driver.version));
 	}
 	doctor_foreach (stack, request->toolkits) {
 		doctor_push(&trees, *stack);
-		check_toolkit(&report, doctor_resolve_stack(host, *stack, host->driver.version),
-			      false);
+		doctor_push(&releases, doctor_resolve_stack(host, *stack, host->driver.version));
 	}
+	for (size_t i = 0; i < releases.count; i++)
+		check_toolkit(&report, releases.items[i], i < request->stacks.count);
 	if (trees.count)
 		doctor_rule_other_toolkits(&report, trees);
-	doctor_rule_disk_space(&report, request, adds_driver);
+	doctor_rule_room(&report, doctor_install_usage(host, request, releases,
+						       adds_driver ? &driver : NULL));
 	return report;
 }

@@ -29,6 +29,8 @@ void doctor_rule_driver_fits_cards(DoctorReport *report, DoctorDriver driver);
  * version is returned as it is. `driver` may be NULL.
  */
 const char *doctor_resolve_stack(const DoctorHost *host, const char *stack, const char *driver);
+/* Returns the version of the newest cuDNN that the repository has for that series, or NULL. */
+const char *doctor_offered_cudnn(const DoctorHost *host, const char *series);
 void doctor_rule_stack_fits_cards(DoctorReport *report, const char *stack, DoctorLevel worst);
 void doctor_rule_stack_fits_driver(DoctorReport *report, const char *stack, const char *driver,
 				   DoctorLevel worst);
@@ -50,7 +52,6 @@ const char *doctor_rebuild_command(const DoctorHost *host, const DoctorKernel *k
 
 /* Checks the settings, the shipped tables, the distribution and the architecture. */
 void doctor_rule_system(DoctorReport *report);
-void doctor_rule_disk_space(DoctorReport *report, const DoctorRequest *request, bool adds_driver);
 /* Checks what a new driver would do to the display. */
 void doctor_rule_display(DoctorReport *report, const DoctorRequest *request);
 /* Checks what the installed driver does to the display. */

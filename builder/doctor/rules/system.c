@@ -1,7 +1,5 @@
-/* Judges the machine itself: its distribution, settings, disks and display. */
+/* Judges the machine itself: its distribution, settings and display. */
 #include "builder/doctor/rules/rules.h"
-
-#define MIB (1LL << 20)
 
 static void check_client(DoctorReport *report)
 {
@@ -70,49 +68,6 @@ void doctor_rule_system(DoctorReport *report)
 			doctor_format("This system is %s, and the packages are for x86_64.",
 				      architecture),
 			"Install a 64-bit x86 system, or use NVIDIA's packages for this one.");
-}
-
-/* Returns MiB, cuDNN included. The figures are low, to warn only where failure is likely. */
-static long long estimate_toolkit(const DoctorHost *host, const char *stack)
-{
-	const char *series = doctor_version_prefix(stack, 2);
-
-	if (doctor_toolkit_at(host, doctor_format(DOCTOR_DEFAULT_CUDA "-%s", series)))
-		return 0;
-	if (doctor_version_compare(stack, "5") < 0)
-		return 100;
-	return doctor_version_compare(stack, "11") < 0 ? 1500 : 4000;
-}
-
-void doctor_rule_disk_space(DoctorReport *report, const DoctorRequest *request, bool adds_driver)
-{
-	const DoctorHost *host = report->host;
-	const DoctorKernel *next = host->kernels.next;
-	long long estimate = adds_driver ? 300 : 0, available = host->system.free_in_usr_local;
-
-	doctor_foreach (stack, request->stacks)
-		estimate += estimate_toolkit(host, *stack);
-	doctor_foreach (stack, request->toolkits)
-		estimate += estimate_toolkit(host, *stack);
-
-	long long needed = request->bytes_needed ? request->bytes_needed : estimate * MIB;
-
-	if (available >= 0 && available < needed)
-		doctor_add_finding(
-			report, "disk-space", request->bytes_needed ? DOCTOR_REFUSE : DOCTOR_WARN,
-			doctor_format("/usr/local has %lld MiB free, and this takes %s%lld MiB.",
-				      available / MIB, request->bytes_needed ? "" : "about ",
-				      needed / MIB),
-			"Free some space, or mount a larger file system there.");
-	if (adds_driver && next && host->system.free_in_boot >= 0 &&
-	    host->system.free_in_boot < next->initramfs_size)
-		doctor_add_finding(
-			report, "boot-space", DOCTOR_WARN,
-			doctor_format(
-				"/boot has %lld MiB free, too little to rebuild %s (%lld MiB).",
-				host->system.free_in_boot / MIB, next->initramfs,
-				next->initramfs_size / MIB),
-			"Remove old kernels first.");
 }
 
 static bool names_graphics(DoctorStrings packages)

@@ -18,5 +18,5 @@ packages:
     description: "Built elsewhere against CUDA {{series}}, and packaged as it came."
     depends: ["gpu-stack-{{series}}-runtime"]
     scan: ["**"]
-    hooks: [ldconfig]
+    hooks: [room-guard, ldconfig]
     catalog: ["addon {{series}} {{name}} {{version}}"]

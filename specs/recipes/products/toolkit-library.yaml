@@ -11,6 +11,9 @@ split:
   - {from: "{include,lib64,bin}/**", package: dev}
   - {from: "**", to: "share/{{library}}{{major}}/$path", package: dev}
 
+each-package:
+  hooks: [room-guard]
+
 packages:
   runtime:
     name: "gpu-stack-{{series}}-{{library}}{{major}}"

@@ -6,6 +6,9 @@
 #   in_root COMMAND...                   runs there; what it changes stays for the next command
 #
 # $ROOT/host/sys is the root's /sys, and files under $ROOT/host/proc cover those of /proc.
+# A folder $ROOT/disks/NAME is mounted at /NAME: over what the root has there if it holds the folders
+# `changes` and `work`, and otherwise in its place. The array ROOT_INIT may hold a command that starts
+# each COMMAND, as the root's first process.
 
 readonly ROOT_PACKAGES=(
 	ca-certificates curl gnupg kmod dkms linux-headers-amd64 initramfs-tools gcc g++ make libc6-dev
@@ -114,14 +117,27 @@ root_enable_debian() {
 	in_root sh -ec 'cp /etc/apt/debian.list /etc/apt/sources.list && apt-get -qq update'
 }
 
+# enter_root ROOT COUNT INIT... COMMAND...: INIT is COUNT words long.
 # Runs in new namespaces, so the mounts and every process end with the command.
 enter_root() {
-	local root=$1 merged=$1/merged source target file
-	shift
-	# "volatile" spares every sync, at the price of a marker that blocks the next mount.
-	rm -rf "$root/work/work/incompat"
-	mount -t overlay root "$merged" \
-		-o "lowerdir=$(<"$root/layers"),upperdir=$root/changes,workdir=$root/work,volatile"
+	local root=$1 merged=$1/merged init=("${@:3:$2}") layers disk source target file
+	shift "$(($2 + 2))"
+	# mount_overlay LAYERS FOLDER TARGET
+	mount_overlay() {
+		# "volatile" spares every sync, at the price of a marker that blocks the next mount.
+		rm -rf "${2:?}/work/work/incompat"
+		mount -t overlay root "$3" -o "lowerdir=$1,upperdir=$2/changes,workdir=$2/work,volatile"
+	}
+	layers=$(<"$root/layers")
+	mount_overlay "$layers" "$root" "$merged"
+	for disk in "$root"/disks/*; do
+		target=/${disk##*/}
+		if [[ -d $disk/changes ]]; then
+			mount_overlay "${layers//:/$target:}$target" "$disk" "$merged$target"
+		elif [[ -d $disk ]]; then
+			mount --bind "$disk" "$merged$target"
+		fi
+	done
 
 	mount -t proc -o ro proc "$merged/proc"
 	[[ ! -d $root/host/proc/driver ]] || mount --bind "$root/host/proc/driver" "$merged/proc/driver"
@@ -137,12 +153,15 @@ enter_root() {
 	mount -t devpts -o newinstance,ptmxmode=666 devpts "$merged/dev/pts"
 
 	# The root's /dev is mmdebstrap's handful of nodes. These capabilities would reach the machine.
-	exec setpriv --bounding-set=-sys_module,-sys_boot,-sys_admin,-sys_time,-sys_rawio,-net_admin \
+	exec "${init[@]}" \
+		setpriv --bounding-set=-sys_module,-sys_boot,-sys_admin,-sys_time,-sys_rawio,-net_admin \
 		env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LC_ALL=C.UTF-8 \
 		DEBIAN_FRONTEND=noninteractive chroot "$merged" "$@"
 }
 
 in_root() {
+	local init=(${ROOT_INIT[@]+"${ROOT_INIT[@]}"})
 	unshare --mount --pid --ipc --uts --fork --kill-child \
-		bash -euc "$(declare -f enter_root)"'; enter_root "$@"' in_root "${ROOT:?}" "$@"
+		bash -euc "$(declare -f enter_root)"'; enter_root "$@"' in_root \
+		"${ROOT:?}" "${#init[@]}" "${init[@]}" "$@"
 }

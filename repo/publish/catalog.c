@@ -9,12 +9,15 @@
 GS_MUST_CHECK static bool add_package_lines(GsRepository *repository, const GsBuild *build,
 					    GPtrArray *lines, GError **error)
 {
-	const GsBuiltPackage *first = gs_array_at(build->packages, 0);
+	if (build->packages->len == 0)
+		return true;
+
+	const GsBuiltPackage *first = build->packages->pdata[0];
 	/* A dry run writes no package, so it has no sizes. It only has to see that lines change. */
-	bool is_written = first && first->files[GS_DEB].size > 0;
+	bool is_written = first->files[GS_DEB].size > 0;
 	g_autofree GsInstalledSize *sizes =
 		is_written ? gs_fragments_sizes(build, gs_repository_transaction(repository), error)
-			   : g_new0(GsInstalledSize, build->packages->len + 1);
+			   : g_new0(GsInstalledSize, build->packages->len);
 
 	if (!sizes)
 		return false;

@@ -9,4 +9,10 @@ printf '%s\n' "$transaction" | with_timeout /usr/bin/gpu-doctor guard --apt
 case $? in
 0) touch /run/gpu-stack-warned 2>/dev/null || true ;;
 1) exit 1 ;;
+*) exit 0 ;;
 esac
+
+# A driver that replaces another has its modules built first.
+printf '%s\n' "$transaction" | grep -Eq '^gpu-stack-driver-[^ ]*-dkms .*\.deb$' || exit 0
+printf '%s\n' "$transaction" | with_move_timeout /usr/bin/gpu-doctor guard --apt --stage
+[ $? -ne 1 ]

@@ -1,4 +1,5 @@
 """Shows gpu-doctor each dnf transaction that brings in a stack or a driver."""
+import atexit
 import os
 import re
 import subprocess
@@ -12,19 +13,28 @@ MYPY = False
 if MYPY:
     from typing import List  # noqa: F401
 
-DOCTOR = ["/usr/lib/gpu-stack/with-timeout", "/usr/bin/gpu-doctor"]
+WITH_TIMEOUT = "/usr/lib/gpu-stack/with-timeout"
+JOURNAL = "/var/lib/gpu-stack/move/journal"
+MODULES = re.compile(r"gpu-stack-driver-.*-dkms$")
 GUARDED = re.compile(r"gpu-stack-([0-9]|driver-)")
 STACK = re.compile(r"gpu-stack-[0-9.]+$")
 
 
 def run_doctor(arguments, text=""):
     # type: (List[str], str) -> int
+    limit = ["--move"] if arguments[-1] in ("--stage", "--confirm") else []
+    command = [WITH_TIMEOUT] + limit + ["/usr/bin/gpu-doctor"] + arguments
     try:
-        doctor = subprocess.Popen(DOCTOR + arguments, stdin=subprocess.PIPE)
+        doctor = subprocess.Popen(command, stdin=subprocess.PIPE)
     except OSError:
         return 0
     doctor.communicate(text.encode("utf-8"))
     return doctor.returncode
+
+
+def has_gone_back():
+    # type: () -> bool
+    return os.path.exists(JOURNAL) and run_doctor(["guard", "--confirm"]) == 1
 
 
 class GpuStack(dnf.Plugin):  # type: ignore[misc]
@@ -64,10 +74,23 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
             raise dnf.exceptions.Error("gpu-doctor refused this transaction; nothing was changed.")
         os.environ["GPU_STACK_WARNED"] = "1"
 
+    def pre_transaction(self):
+        # type: () -> None
+        incoming = self.base.transaction.install_set
+        if self.base.conf.installroot != "/" or not any(MODULES.match(p.name) for p in incoming):
+            return
+        lines = ["install %s %s %s\n" % (p.name, p.version, p.localPkg()) for p in incoming]
+        if run_doctor(["guard", "--stage"], "".join(lines)) == 1:
+            raise dnf.exceptions.Error("gpu-doctor refused this transaction; nothing was changed.")
+        # dnf calls no plugin after a transaction that failed.
+        atexit.register(has_gone_back)
+
     def transaction(self):
         # type: () -> None
+        if self.base.conf.installroot != "/":
+            return
+        if has_gone_back():
+            raise dnf.exceptions.Error("gpu-doctor could not confirm the new driver.")
         changed = self.base.transaction.install_set | self.base.transaction.remove_set
-        if self.base.conf.installroot == "/" and any(
-            p.name.startswith("gpu-stack-") for p in changed
-        ):
+        if any(p.name.startswith("gpu-stack-") for p in changed):
             run_doctor(["driver", "--refresh"])

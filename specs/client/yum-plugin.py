@@ -1,4 +1,5 @@
 """Shows gpu-doctor each yum 3 transaction that brings in a stack or a driver. Python 2.7."""
+import atexit
 import os
 import re
 import subprocess
@@ -14,7 +15,9 @@ if MYPY:
 requires_api_version = "2.5"
 plugin_type = (TYPE_CORE,)
 
-DOCTOR = ["/usr/lib/gpu-stack/with-timeout", "/usr/bin/gpu-doctor"]
+WITH_TIMEOUT = "/usr/lib/gpu-stack/with-timeout"
+JOURNAL = "/var/lib/gpu-stack/move/journal"
+MODULES = re.compile(r"gpu-stack-driver-.*-dkms$")
 GUARDED = re.compile(r"gpu-stack-([0-9]|driver-)")
 DRIVER = re.compile(r"gpu-stack-driver-([0-9]+)$")
 UNRESOLVED, RESOLVED = 1, 2
@@ -22,8 +25,10 @@ UNRESOLVED, RESOLVED = 1, 2
 
 def refuses(arguments, lines):
     # type: (List[str], List[str]) -> bool
+    limit = ["--move"] if arguments[-1] in ("--stage", "--confirm") else []
+    command = [WITH_TIMEOUT] + limit + ["/usr/bin/gpu-doctor"] + arguments
     try:
-        doctor = subprocess.Popen(DOCTOR + arguments, stdin=subprocess.PIPE)
+        doctor = subprocess.Popen(command, stdin=subprocess.PIPE)
     except OSError:
         return False
     doctor.communicate("".join(lines).encode("utf-8"))
@@ -79,8 +84,28 @@ def postresolve_hook(conduit):
     os.environ["GPU_STACK_WARNED"] = "1"
 
 
+def pretrans_hook(conduit):
+    # type: (Any) -> None
+    incoming = [m for m in conduit.getTsInfo().getMembers() if m.output_state in TS_INSTALL_STATES]
+    if conduit.getConf().installroot != "/" or not any(MODULES.match(m.name) for m in incoming):
+        return
+    lines = ["install %s %s %s\n" % (m.name, m.version, m.po.localPkg()) for m in incoming]
+    if refuses(["guard", "--stage"], lines):
+        raise PluginYumExit("gpu-doctor refused this transaction; nothing was changed.")
+    # yum calls no posttrans hook after a transaction that failed.
+    atexit.register(has_gone_back)
+
+
+def has_gone_back():
+    # type: () -> bool
+    return os.path.exists(JOURNAL) and refuses(["guard", "--confirm"], [])
+
+
 def posttrans_hook(conduit):
     # type: (Any) -> None
-    names = [member.name for member in conduit.getTsInfo().getMembers()]
-    if conduit.getConf().installroot == "/" and any(n.startswith("gpu-stack-") for n in names):
+    if conduit.getConf().installroot != "/":
+        return
+    if has_gone_back():
+        raise PluginYumExit("gpu-doctor could not confirm the new driver.")
+    if any(member.name.startswith("gpu-stack-") for member in conduit.getTsInfo().getMembers()):
         refuses(["driver", "--refresh"], [])

@@ -9,7 +9,7 @@ readonly STACK_LAYERS=(
 	builder/doctor/{base,compat}
 	repo/{core,index,check,publish,transfer,serve,fleet,cli}
 )
-readonly DOCTOR_LAYERS=(builder/doctor/{base,kernels,compat,facts,rules,report,pkgmgr,migrate,gputest,cli})
+readonly DOCTOR_LAYERS=(builder/doctor/{base,kernels,compat,facts,rules,report,pkgmgr,move,migrate,gputest,cli})
 
 dependencies() {
 	(cd "$TOP" && tests/helpers/layout/dependencies.py "$BUILD/obj" "$1")

@@ -167,6 +167,7 @@ test_guard() {
 test_choosing_the_driver() {
 	new_client apt gpu-stack-{8.0,9.2}
 	follow docs/choosing-the-driver.md
+	follow docs/moving-the-driver.md
 }
 
 test_driver() {

@@ -1,12 +1,18 @@
 /* `gpu-doctor driver` chooses this host's driver, holds it, and moves it to another version. */
-#include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
+#include "builder/doctor/base/lock.h"
+#include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/move/condition.h"
+#include "builder/doctor/move/modules.h"
+#include "builder/doctor/move/move.h"
+#include "builder/doctor/move/way-back.h"
 #include "builder/doctor/pkgmgr/commands.h"
 #include "builder/doctor/pkgmgr/holds.h"
 #include "builder/doctor/pkgmgr/names.h"
@@ -16,16 +22,19 @@ const char doctor_help_driver[] =
 	"Usage: gpu-doctor driver [VERSION] [OPTION...]\n"
 	"Chooses the newest driver that fits the cards, the kernel and the installed stacks, and\n"
 	"holds it. VERSION is a branch (535) or a release (535.261.03), older ones included. If a\n"
-	"driver is installed, all its packages move to the chosen one in one transaction.\n\n"
+	"driver is installed, the new modules are built first, then all its packages move in one\n"
+	"transaction, and a failure puts the old driver back. A damaged driver is repaired.\n\n"
 	"  --module open|proprietary  take this flavour of the kernel module\n"
 	"  --follow    let routine upgrades update the driver within its branch\n"
 	"  --hold      stop following; alone, neither of these two moves the driver\n"
-	"  --dry-run   say what would be done; needs no root\n"
+	"  --dry-run   make the checks and say what would be done; needs no root\n"
+	"  --recover   finish or undo a move that was cut off, and do nothing else\n"
 	"  --yes       do not ask; implied when there is no terminal\n\n"
 	"For setup.sh and the packages, which never move an installed driver:\n"
 	"  --prepare   record the choice and install kernel headers\n"
 	"  --refresh   rewrite the holds from what is installed and offered\n"
-	"  --forget    remove the holds and the recorded choice\n";
+	"  --forget    remove the holds, the recorded choice and the copy of the last driver\n"
+	"  --at-boot   with --recover, also unload a module of the other driver\n";
 
 typedef enum {
 	CHOOSE,
@@ -34,34 +43,28 @@ typedef enum {
 	PREPARE = 'p',
 	REFRESH = 'r',
 	FORGET = 'x',
+	RECOVER = 'c',
 } Action;
 
 typedef struct {
 	Action action;
 	DoctorPreference preference;
-	bool dry_run, assume_yes;
+	bool dry_run, assume_yes, at_boot;
 } Options;
 
-DOCTOR_MUST_CHECK static bool save_preference_and_holds(const DoctorHost *host,
-							DoctorPreference preference)
-{
-	DoctorHolds holds = doctor_holds_plan(host, preference);
-
-	return doctor_preference_write(host, preference) && doctor_holds_write(host, &holds);
-}
-
+/* The driver's line comes last, for scripts and for whoever reads only the end. */
 static void print_holds(const DoctorHost *host, DoctorPreference preference)
 {
 	DoctorHolds holds = doctor_holds_plan(host, preference);
 
-	if (holds.installed)
-		printf("Driver %s is installed and %s.\n", doctor_driver_title(holds.driver),
-		       holds.follow ? "follows the updates of its branch" : "held");
 	doctor_foreach (stack, holds.stacks)
 		doctor_foreach (version, stack->too_new)
 			if (doctor_has(host->offered.stacks, *version))
 				printf("CUDA %s needs a newer driver and is held back.\n",
 				       *version);
+	if (holds.installed)
+		printf("Driver %s is installed and %s.\n", doctor_driver_title(holds.driver),
+		       holds.follow ? "follows the updates of its branch" : "held");
 }
 
 /*
@@ -135,111 +138,6 @@ static bool announce_choice(const DoctorHost *host, DoctorChoice choice, bool dr
 	return true;
 }
 
-static bool has_next_module(const DoctorHost *host)
-{
-	return host->kernels.next && host->kernels.next->module_path;
-}
-
-/*
- * Returns the command that installs the driver `to`, with the same parts as the driver whose
- * packages are named in `model`.
- */
-static DoctorStrings move_command(const DoctorHost *host, DoctorDriver to, DoctorStrings model,
-				  bool assume_yes)
-{
-	DoctorMove move = { .from = doctor_installed_driver(host),
-			    .to = to,
-			    .present = doctor_manager_driver_packages(host),
-			    .assume_yes = assume_yes };
-
-	doctor_push(&move.wanted, doctor_driver_package(to.version, ""));
-	doctor_push(&move.wanted, doctor_driver_package(to.version, doctor_module_part(to.module)));
-	doctor_foreach (package, model) {
-		DoctorName name = doctor_name_parse(*package);
-
-		if (!name.module)
-			doctor_push_once(&move.wanted,
-					 doctor_driver_package(to.version, name.part));
-	}
-	return doctor_manager_move_command(host, &move);
-}
-
-/* Unlike SIG_IGN, a handler is not inherited by the package manager. */
-static void ignore_interrupt(int number)
-{
-	(void)number;
-}
-
-/* Returns whether the package manager succeeded, and reads `host` again. */
-DOCTOR_MUST_CHECK static bool run_move(DoctorHost **host, DoctorStrings command)
-{
-	DoctorHolds none = { 0 };
-
-	/*
-	 * Only zypper needs the holds lifted. The others are told to ignore them, so there they
-	 * survive an interruption.
-	 */
-	if ((*host)->system.manager == DOCTOR_ZYPPER && !doctor_holds_write(*host, &none))
-		return false;
-
-	int status = doctor_run(command.items, NULL);
-
-	*host = doctor_host_gather("");
-
-	const char *installed = doctor_installed_driver(*host).version;
-
-	if (status == 0 && installed)
-		doctor_manager_erase_other_branches(*host, installed);
-	return status == 0;
-}
-
-DOCTOR_MUST_CHECK static int move_driver(DoctorHost *host, DoctorDriver to, const Options *options,
-					 DoctorPreference old_preference)
-{
-	DoctorDriver from = doctor_installed_driver(host);
-	DoctorStrings packages = doctor_manager_driver_packages(host);
-	DoctorStrings command = move_command(host, to, packages, options->assume_yes);
-	bool had_module = has_next_module(host);
-	bool can_go_back = doctor_catalog_has(&host->offered, from);
-
-	printf("%s from driver %s to %s.\n", options->dry_run ? "Would move" : "Moving",
-	       doctor_driver_title(from), doctor_driver_title(to));
-	if (!can_go_back)
-		printf("The repository no longer has %s, so there is no way back to it.\n",
-		       from.version);
-	if (options->dry_run)
-		return DOCTOR_EXIT_OK;
-
-	signal(SIGINT, ignore_interrupt);
-
-	/* rpm counts a failed module build as a warning, so the result is looked at as well. */
-	bool succeeded = run_move(&host, command);
-
-	if (succeeded && doctor_same_driver(doctor_installed_driver(host), to) &&
-	    (!had_module || has_next_module(host))) {
-		if (!save_preference_and_holds(host, options->preference))
-			return DOCTOR_EXIT_FAILURE;
-		print_holds(host, options->preference);
-		if (host->driver.loaded)
-			puts("Reboot to load it: until then, new GPU programs will not start.");
-		if (can_go_back)
-			printf("To go back:\n  sudo gpu-doctor driver %s --module %s\n",
-			       from.version, from.module);
-		return DOCTOR_EXIT_OK;
-	}
-	if (!doctor_same_driver(doctor_installed_driver(host), from)) {
-		printf("That did not work. Going back to driver %s.\n", doctor_driver_title(from));
-		doctor_ignore_failure(run_move(&host, move_command(host, from, packages, true)));
-	}
-	/* The command fails either way, and its message depends only on what is installed. */
-	doctor_ignore_failure(save_preference_and_holds(host, old_preference));
-	if (doctor_same_driver(doctor_installed_driver(host), from))
-		return doctor_fail("driver %s was not installed; %s stays", to.version,
-				   from.version);
-	return doctor_fail("driver %s failed, and %s could not be put back; see 'gpu-doctor check'",
-			   to.version, from.version);
-}
-
 DOCTOR_MUST_CHECK static int refuse_unoffered(const DoctorHost *host, DoctorPreference preference)
 {
 	DoctorStrings offered = { 0 };
@@ -253,83 +151,180 @@ DOCTOR_MUST_CHECK static int refuse_unoffered(const DoctorHost *host, DoctorPref
 			   offered.count ? doctor_join(offered, ", ") : "none");
 }
 
-/*
- * Runs the install rules before the move. The guard would too, but under zypper or without the hook
- * only after the old driver's removal.
- */
-DOCTOR_MUST_CHECK static bool passes_check(const DoctorHost *host, DoctorDriver driver)
+DOCTOR_MUST_CHECK static bool passes_check(const DoctorHost *host, DoctorDriver driver,
+					   bool dry_run)
 {
 	DoctorRequest request = { .driver = driver };
 	DoctorReport report = doctor_check_install(host, &request);
+	bool passes = !doctor_count_findings(&report, DOCTOR_REFUSE);
 
-	if (!doctor_count_findings(&report, DOCTOR_REFUSE))
-		return true;
-	doctor_print_findings(stderr, &report, DOCTOR_REFUSE);
-	return false;
+	if (passes && !dry_run)
+		doctor_log_overrides(&report);
+	doctor_print_findings(stderr, &report, passes ? DOCTOR_WARN : DOCTOR_REFUSE);
+	return passes;
 }
 
-DOCTOR_MUST_CHECK static int choose(DoctorHost *host, const Options *options,
-				    DoctorPreference old_preference)
+/* Tells whether the preference names exactly that driver's release, and no other flavour. */
+static bool names_driver(DoctorPreference preference, DoctorDriver driver)
 {
-	DoctorDriver installed = doctor_installed_driver(host);
+	return doctor_equal(preference.version, driver.version) &&
+	       (!preference.module || doctor_equal(preference.module, driver.module));
+}
 
-	if (!doctor_exists("", DOCTOR_CATALOG))
-		return doctor_fail("this machine uses no gpu-stack repository; run its setup.sh");
+/* Reads the host with the catalog renewed, unless the driver that is asked for is on the host. */
+static DoctorHost *host_with_offers(const Options *options, DoctorDriver present)
+{
+	DoctorDriver kept = doctor_way_back_driver(DOCTOR_PREVIOUS);
+
 	if (options->dry_run)
 		puts("Going by this machine's list of drivers, which a real run renews first.");
-	else if (doctor_manager_update_catalog(host))
-		host = doctor_host_gather("");
-	else
+	else if (!names_driver(options->preference, kept) &&
+		 !doctor_manager_update_catalog(doctor_host_gather("")))
 		puts("The list of drivers could not be renewed; using the one at hand.");
 
-	DoctorChoice choice = doctor_choose_within(host, options->preference);
+	DoctorHost *host = doctor_host_gather("");
+
+	if (names_driver(options->preference, present) &&
+	    !doctor_catalog_has(&host->offered, present))
+		doctor_push(&host->offered.drivers, present);
+	if (names_driver(options->preference, kept) && !doctor_catalog_has(&host->offered, kept))
+		doctor_push(&host->offered.drivers, kept);
+	return host;
+}
+
+DOCTOR_MUST_CHECK static int choose_first_driver(const DoctorHost *host, const Options *options,
+						 DoctorChoice choice)
+{
 	bool named = options->preference.version || options->preference.module;
 
-	if (!choice.driver.version)
-		return refuse_unoffered(host, options->preference);
-	if (installed.version && !doctor_same_driver(installed, choice.driver)) {
-		if (!options->dry_run && choice.fits)
-			prepare_build(host);
-		host = doctor_host_gather("");
-		if (passes_check(host, choice.driver))
-			return move_driver(host, choice.driver, options, old_preference);
-		return doctor_fail("driver %s stays", installed.version);
-	}
-	if (!installed.version && named && !choice.fits && !passes_check(host, choice.driver))
+	if (named && !choice.fits && !passes_check(host, choice.driver, true))
 		return doctor_fail("the choice of driver is unchanged");
-	if (!options->dry_run && !save_preference_and_holds(host, options->preference))
+	if (!options->dry_run && !doctor_holds_save(host, options->preference))
 		return DOCTOR_EXIT_FAILURE;
 
-	bool settled = installed.version || announce_choice(host, choice, options->dry_run);
+	bool settled = announce_choice(host, choice, options->dry_run);
 
 	print_holds(host, options->preference);
 	return settled || choice.fits ? DOCTOR_EXIT_OK : DOCTOR_EXIT_FAILURE;
+}
+
+DOCTOR_MUST_CHECK static int change_driver(const DoctorHost *host, const Options *options,
+					   DoctorDriver present, DoctorChoice choice)
+{
+	DoctorMoveRequest request = { .from = present,
+				      .to = choice.driver,
+				      .preference = options->preference,
+				      .dry_run = options->dry_run,
+				      .assume_yes = options->assume_yes };
+	bool moves = !doctor_same_driver(present, choice.driver);
+
+	if (moves && !options->dry_run && choice.fits &&
+	    !doctor_same_driver(choice.driver, doctor_way_back_driver(DOCTOR_PREVIOUS))) {
+		prepare_build(host);
+		host = doctor_host_gather("");
+	}
+	if (moves && !passes_check(host, choice.driver, options->dry_run))
+		return doctor_fail("driver %s stays", doctor_driver_title(present));
+
+	int status = doctor_move(host, request);
+
+	if (status == DOCTOR_EXIT_OK && !(moves && options->dry_run))
+		print_holds(doctor_host_gather(""), options->preference);
+	return status;
+}
+
+DOCTOR_MUST_CHECK static int choose(const DoctorHost *host, const Options *options)
+{
+	DoctorPreference preference = options->preference;
+	DoctorDriverPackages installed;
+
+	if (!doctor_exists("", DOCTOR_CATALOG))
+		return doctor_fail("this machine uses no gpu-stack repository; run its setup.sh");
+	if (!doctor_database_list(host, &installed))
+		return DOCTOR_EXIT_FAILURE;
+
+	DoctorDriver present = doctor_present_driver(host, installed);
+
+	host = host_with_offers(options, present);
+
+	DoctorChoice choice = doctor_choose_within(host, preference);
+
+	if (!choice.driver.version)
+		return refuse_unoffered(host, preference);
+	if (!present.version)
+		return choose_first_driver(host, options, choice);
+	return change_driver(host, options, present, choice);
 }
 
 DOCTOR_MUST_CHECK static int forget(const DoctorHost *host)
 {
 	DoctorHolds none = { 0 };
 
+	doctor_failed_updates_clear();
+	doctor_delete(DOCTOR_PREVIOUS);
 	if (!doctor_preference_write(host, (DoctorPreference){ 0 }) ||
 	    !doctor_holds_write(host, &none))
 		return DOCTOR_EXIT_FAILURE;
 	return DOCTOR_EXIT_OK;
 }
 
-DOCTOR_MUST_CHECK static int run_action(Options *options)
+/* udev may have loaded the module that was on disk before the recovery. Nothing uses it yet. */
+static void unload_other_driver(const DoctorHost *host)
 {
-	DoctorHost *host = doctor_host_gather("");
+	if (!host->driver.loaded ||
+	    doctor_equal(host->driver.loaded, doctor_installed_driver(host).version))
+		return;
+	doctor_foreach (module,
+			doctor_words("nvidia_drm nvidia_modeset nvidia_peermem nvidia_uvm nvidia"))
+		if (doctor_exists("", doctor_format("/sys/module/%s", *module)) &&
+		    !doctor_run_quietly(DOCTOR_ARGV("rmmod", *module)))
+			printf("%s is in use. Reboot once more.\n", *module);
+}
+
+/* Says which driver the host has after the recovery, which has deleted all else of the move. */
+DOCTOR_MUST_CHECK static int report_recovery(const DoctorHost *host, const Options *options,
+					     DoctorPreference preference)
+{
+	DoctorDriver driver = doctor_installed_driver(host);
+	DoctorStrings kernels = { 0 };
+	DoctorCondition condition;
+
+	doctor_modules_discard_builds();
+	if (options->at_boot)
+		unload_other_driver(host);
+	if (!driver.version) {
+		puts("No driver is installed.");
+		return DOCTOR_EXIT_OK;
+	}
+	doctor_foreach (kernel, host->kernels.installed)
+		if (kernel->module_path)
+			doctor_push(&kernels, kernel->release);
+	if (!doctor_inspect(host, driver, (DoctorStrings){ 0 }, kernels, &condition))
+		return DOCTOR_EXIT_FAILURE;
+	if (condition.fault)
+		return doctor_fail(
+			"driver %s is damaged: %s; run 'sudo gpu-doctor driver %s --module %s'",
+			driver.version, condition.fault, driver.version, driver.module);
+	print_holds(host, preference);
+	return DOCTOR_EXIT_OK;
+}
+
+DOCTOR_MUST_CHECK static int run_action(const Options *options)
+{
+	const DoctorHost *host = doctor_host_gather("");
 	DoctorPreference preference;
 
 	if (options->action == FORGET)
 		return forget(host);
 	if (!doctor_preference_read(host, &preference))
 		return DOCTOR_EXIT_FAILURE;
+	if (options->action == RECOVER)
+		return report_recovery(host, options, preference);
 	if (options->action == CHOOSE || options->preference.version || options->preference.module)
-		return choose(host, options, preference);
+		return choose(host, options);
 	if (options->action == FOLLOW || options->action == HOLD)
 		preference.follow = options->preference.follow;
-	if (!options->dry_run && !save_preference_and_holds(host, preference))
+	if (!options->dry_run && !doctor_holds_save(host, preference))
 		return DOCTOR_EXIT_FAILURE;
 	if (options->action == REFRESH)
 		return DOCTOR_EXIT_OK;
@@ -342,6 +337,36 @@ DOCTOR_MUST_CHECK static int run_action(Options *options)
 	return DOCTOR_EXIT_OK;
 }
 
+/* Takes the lock, and ends an earlier move, before anything else is decided. */
+DOCTOR_MUST_CHECK static int run_alone(const Options *options)
+{
+	if (!doctor_lock())
+		return DOCTOR_EXIT_FAILURE;
+	/* Nobody could answer a question of dpkg, and needrestart would restart services unasked.
+	 */
+	setenv("DEBIAN_FRONTEND", "noninteractive", true);
+	setenv("NEEDRESTART_SUSPEND", "1", true);
+	setenv(DOCTOR_MOVING_VARIABLE, "1", true);
+	doctor_supervise_begin();
+
+	int status = doctor_move_recover() ? run_action(options) : DOCTOR_EXIT_FAILURE;
+
+	doctor_supervise_end();
+	return status;
+}
+
+DOCTOR_MUST_CHECK static int run(const Options *options)
+{
+	/* Halfway through a move the holds would be wrong, and its end writes them. */
+	if (options->action == REFRESH)
+		return doctor_move_is_switching() ? DOCTOR_EXIT_OK : run_action(options);
+	if (!options->dry_run)
+		return run_alone(options);
+	if (doctor_move_is_switching())
+		return doctor_fail("a move of the driver is unfinished; a real run ends it first");
+	return run_action(options);
+}
+
 int doctor_cmd_driver(int argc, char **argv)
 {
 	static const struct option known[] = {
@@ -350,6 +375,8 @@ int doctor_cmd_driver(int argc, char **argv)
 		{ "hold", no_argument, NULL, HOLD },
 		{ "dry-run", no_argument, NULL, 'n' },
 		{ "yes", no_argument, NULL, 'y' },
+		{ "recover", no_argument, NULL, RECOVER },
+		{ "at-boot", no_argument, NULL, 'b' },
 		{ "prepare", no_argument, NULL, PREPARE },
 		{ "refresh", no_argument, NULL, REFRESH },
 		{ "forget", no_argument, NULL, FORGET },
@@ -364,9 +391,12 @@ int doctor_cmd_driver(int argc, char **argv)
 			options.dry_run = true;
 		else if (option == 'y')
 			options.assume_yes = true;
+		else if (option == 'b')
+			options.at_boot = true;
 		else if (options.action != CHOOSE && (int)options.action != option)
-			return doctor_usage_error(argv[0], "give only one of --follow, --hold, "
-							   "--prepare, --refresh and --forget");
+			return doctor_usage_error(argv[0],
+						  "give only one of --follow, --hold, "
+						  "--recover, --prepare, --refresh and --forget");
 		else
 			options.action = option;
 	}
@@ -380,10 +410,14 @@ int doctor_cmd_driver(int argc, char **argv)
 	if (options.preference.module && !doctor_equal(options.preference.module, DOCTOR_OPEN) &&
 	    !doctor_equal(options.preference.module, DOCTOR_PROPRIETARY))
 		return doctor_usage_error(argv[0], "--module is 'open' or 'proprietary'");
-	if ((options.action == PREPARE || options.action == REFRESH || options.action == FORGET) &&
+	if ((options.action == PREPARE || options.action == REFRESH || options.action == FORGET ||
+	     options.action == RECOVER) &&
 	    (options.preference.version || options.preference.module || options.dry_run))
-		return doctor_usage_error(argv[0], "--prepare, --refresh and --forget stand alone");
+		return doctor_usage_error(
+			argv[0], "--recover, --prepare, --refresh and --forget stand alone");
+	if (options.at_boot && options.action != RECOVER)
+		return doctor_usage_error(argv[0], "--at-boot goes with --recover");
 	if (!options.dry_run && geteuid() != 0)
 		return doctor_fail("changing the driver needs root; --dry-run does not");
-	return run_action(&options);
+	return run(&options);
 }

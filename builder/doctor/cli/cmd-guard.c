@@ -1,21 +1,28 @@
 /* `gpu-doctor guard` judges a transaction for the package managers' hooks. */
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "builder/doctor/base/attributes.h"
+#include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/move/move.h"
 #include "builder/doctor/pkgmgr/guard.h"
 #include "builder/doctor/pkgmgr/names.h"
 #include "builder/doctor/pkgmgr/policy.h"
 #include "builder/doctor/report/report.h"
 
 const char doctor_help_guard[] =
-	"Usage: gpu-doctor guard [--apt | --dnf5] [--root DIR]\n"
+	"Usage: gpu-doctor guard [--apt | --dnf5] [--stage | --root DIR]\n"
+	"       gpu-doctor guard --confirm\n"
 	"       gpu-doctor guard --explain PACKAGE...\n"
 	"Judges a whole transaction for a package manager's hook, and exits with 1 to refuse it.\n"
 	"Standard input has lines of 'install NAME VERSION' and 'remove NAME VERSION'.\n\n"
 	"  --apt       read version 2 of apt's DPkg::Pre-Install-Pkgs protocol instead\n"
 	"  --dnf5      talk to the actions plugin of dnf5 instead\n"
+	"  --stage     build a new driver's modules and save the way back, instead of judging\n"
+	"  --confirm   after the transaction, confirm the new driver or go back\n"
 	"  --explain   say why the holds bar these driver packages, if they do\n"
 	"  --root DIR  judge the system below DIR\n";
 
@@ -28,7 +35,11 @@ static bool refuses(const char *root, DoctorTransaction transaction)
 		return false;
 	doctor_log_overrides(&report);
 	doctor_print_findings(stderr, &report, DOCTOR_WARN);
-	return doctor_count_findings(&report, DOCTOR_REFUSE) > 0;
+	if (!doctor_count_findings(&report, DOCTOR_REFUSE))
+		return false;
+	if (!*root && geteuid() == 0)
+		doctor_move_decline(transaction);
+	return true;
 }
 
 /*
@@ -83,11 +94,28 @@ DOCTOR_MUST_CHECK static bool read_transaction(int protocol, DoctorTransaction *
 	return doctor_transaction_read_lines(stdin, transaction);
 }
 
+/* dnf5 would take what is printed on standard output for a command. */
+DOCTOR_MUST_CHECK static bool takes_step(int step, DoctorTransaction transaction)
+{
+	int output = dup(STDOUT_FILENO);
+
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	bool succeeded = step == 's' ? doctor_move_stage(transaction) : doctor_move_confirm();
+
+	doctor_supervise_end();
+	dup2(output, STDOUT_FILENO);
+	close(output);
+	return succeeded;
+}
+
 int doctor_cmd_guard(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "apt", no_argument, NULL, 'a' },
 		{ "dnf5", no_argument, NULL, '5' },
+		{ "stage", no_argument, NULL, 's' },
+		{ "confirm", no_argument, NULL, 'c' },
 		{ "explain", no_argument, NULL, 'e' },
 		{ "root", required_argument, NULL, 'r' },
 		{ NULL },
@@ -95,11 +123,13 @@ int doctor_cmd_guard(int argc, char **argv)
 	static const char refusal[] = "gpu-doctor refused this transaction; nothing was changed.";
 	DoctorTransaction transaction = { 0 };
 	const char *root = "";
-	int protocol = 0;
+	int protocol = 0, step = 0;
 
 	for (int option; (option = doctor_next_option(argc, argv, options)) != -1;) {
 		if (option == 'r')
 			root = doctor_root_option(argv[0], optarg);
+		else if (option == 's' || option == 'c')
+			step = option;
 		else
 			protocol = option;
 	}
@@ -107,9 +137,15 @@ int doctor_cmd_guard(int argc, char **argv)
 		return explain_first_barred(root, argv + optind);
 	if (optind < argc)
 		return doctor_usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
-	if (!read_transaction(protocol, &transaction))
+	if (step && (*root || geteuid() != 0))
+		return doctor_usage_error(argv[0],
+					  "--stage and --confirm need root, and no --root");
+	if (step != 'c' && !read_transaction(protocol, &transaction))
 		return doctor_usage_error(argv[0], "standard input is no transaction");
-	if (!refuses(root, transaction))
+	/* gpu-doctor's own transaction has been judged, and its caller confirms it. */
+	if (getenv(DOCTOR_MOVING_VARIABLE) && doctor_move_is_switching())
+		return DOCTOR_EXIT_OK;
+	if (step ? takes_step(step, transaction) : !refuses(root, transaction))
 		return DOCTOR_EXIT_OK;
 	if (protocol == '5')
 		printf("{\"op\":\"stop\",\"args\":{\"message\":\"%s\"}}\n", refusal);

@@ -41,7 +41,7 @@ static void gather_loaded(DoctorHost *host)
 	if (host->system.place == DOCTOR_CHROOT)
 		return;
 	if (banner)
-		host->driver.module =
+		host->driver.module = host->driver.loaded_module =
 			doctor_contains(banner, "Open Kernel") ? DOCTOR_OPEN : DOCTOR_PROPRIETARY;
 	else
 		banner = doctor_read_line(host->root, "/sys/module/nvidia/version");

@@ -10,6 +10,10 @@
 
 #define DOCTOR_SETTINGS_FILE "/etc/gpu-stack/doctor.conf"
 #define DOCTOR_DEFAULT_CUDA "/usr/local/cuda"
+/* All that belongs to the move of the driver that is under way. */
+#define DOCTOR_MOVE_FOLDER "/var/lib/gpu-stack/move"
+#define DOCTOR_JOURNAL DOCTOR_MOVE_FOLDER "/journal"
+#define DOCTOR_FAILED_UPDATES "/var/lib/gpu-stack/failed-updates"
 
 typedef enum {
 	DOCTOR_MACHINE, /* booted, virtual or not */
@@ -118,6 +122,7 @@ typedef struct {
 	const char *version, *module;
 	/* The versions of the loaded module and of the two libraries, which may differ. */
 	const char *loaded, *libcuda, *libnvml;
+	const char *loaded_module; /* its flavour */
 	const char *uninstaller, *runfile_version;
 	DoctorStrings other_packages;
 	DoctorStrings device_nodes; /* names in /dev */

@@ -10,8 +10,8 @@ static const char *version_setting(const char *text, const char *key)
 
 void doctor_gather_moves(DoctorHost *host)
 {
-	const char *journal = doctor_read(host->root, "/var/lib/gpu-stack/move/journal");
-	const char *failed = doctor_read(host->root, "/var/lib/gpu-stack/failed-updates");
+	const char *journal = doctor_read(host->root, DOCTOR_JOURNAL);
+	const char *failed = doctor_read(host->root, DOCTOR_FAILED_UPDATES);
 	const char *step = doctor_setting(journal, "step");
 
 	/* The steps before these change nothing that is in use. */

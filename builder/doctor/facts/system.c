@@ -85,7 +85,8 @@ static const char *stanza_field(const char *stanza, const char *field)
 
 static void gather_packages(DoctorHost *host)
 {
-	DoctorStrings marks = doctor_words("nvidia cuda cudnn gpu-stack linux-image libc6");
+	DoctorStrings marks =
+		doctor_words("nvidia cuda cudnn gpu-stack linux-image -headers libc6");
 	char *next = doctor_read(host->root, "/var/lib/dpkg/status");
 
 	while (next && *next) {

@@ -44,7 +44,8 @@ static long long installed_size(const char *deb)
 {
 	const char *kibibytes;
 
-	if (doctor_run(DOCTOR_ARGV("dpkg-deb", "--field", deb, "Installed-Size"), &kibibytes) != 0)
+	if (!doctor_ends_with(deb, ".deb") ||
+	    doctor_run(DOCTOR_ARGV("dpkg-deb", "--field", deb, "Installed-Size"), &kibibytes) != 0)
 		return 0;
 	return strtoll(kibibytes, NULL, 10) * 1024;
 }
@@ -68,17 +69,18 @@ static DoctorIncomings incoming_packages(DoctorTransaction transaction)
 	doctor_foreach (change, transaction)
 		adds_ours |= change->after && !change->before && is_stack_or_driver(change->name);
 	doctor_foreach (change, transaction) {
-		bool is_dependency = adds_ours && !change->before && change->deb;
+		bool is_dependency = adds_ours && !change->before && change->file;
 
 		if (change->after && (is_stack_or_driver(change->name) || is_dependency))
-			doctor_push(&packages,
-				    (DoctorIncoming){
-					    .name = change->name,
-					    .version = change->after,
-					    .replaces = change->before != NULL,
-					    .old_version = change->before,
-					    .bytes = change->deb ? installed_size(change->deb) : 0,
-				    });
+			doctor_push(
+				&packages,
+				(DoctorIncoming){
+					.name = change->name,
+					.version = change->after,
+					.replaces = change->before != NULL,
+					.old_version = change->before,
+					.bytes = change->file ? installed_size(change->file) : 0,
+				});
 	}
 	return packages;
 }

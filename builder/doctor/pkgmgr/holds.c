@@ -109,6 +109,9 @@ static const char *apt_pins(const DoctorHost *host, const DoctorHolds *holds)
 		const char *branch = doctor_format("%s %s-*", main, main);
 
 		pin(&pins, barred, other_flavour(holds->driver), "*", -1);
+		doctor_foreach (version, holds->failed)
+			pin(&pins, "This update could not be installed.", branch,
+			    any_release_of(*version), -1);
 		if (!holds->follow) {
 			pin(&pins, "This host's driver.", branch,
 			    any_release_of(holds->driver.version), 990);
@@ -155,6 +158,8 @@ static DoctorStrings rpm_excludes(const DoctorHolds *holds)
 		const char *prefix = doctor_driver_package(version, "*-");
 
 		doctor_push(&globs, other_flavour(holds->driver));
+		doctor_foreach (failed, holds->failed)
+			doctor_push(&globs, doctor_format("%s%s-*", prefix, *failed));
 		if (!holds->installed)
 			exclude_others(&globs, DOCTOR_DRIVER_PREFIX, branch, 0);
 		if (!holds->follow && strchr(version, '.')) {
@@ -270,6 +275,11 @@ static DoctorStrings foreign_locks(const char *text)
 	return locks;
 }
 
+const char *doctor_holds_foreign_locks(const DoctorHost *host)
+{
+	return doctor_join(foreign_locks(doctor_read(host->root, ZYPPER_LOCKS)), "\n");
+}
+
 /* Only what is not installed is locked, so the driver can still be removed. */
 DOCTOR_MUST_CHECK static bool write_locks(const DoctorHost *host, const DoctorHolds *holds)
 {
@@ -278,6 +288,9 @@ DOCTOR_MUST_CHECK static bool write_locks(const DoctorHost *host, const DoctorHo
 
 	if (version) {
 		lock(&locks, doctor_format("%s$", other_flavour(holds->driver)), NULL);
+		doctor_foreach (failed, holds->failed)
+			lock(&locks, doctor_driver_package(version, "(-|$)"),
+			     doctor_format("== %s", *failed));
 		if (!holds->follow)
 			lock(&locks,
 			     holds->installed ? doctor_driver_package(version, "(-|$)")
@@ -298,4 +311,27 @@ bool doctor_holds_write(const DoctorHost *host, const DoctorHolds *holds)
 	if (host->system.manager == DOCTOR_ZYPPER)
 		return write_locks(host, holds);
 	return write_excludes(host, holds);
+}
+
+bool doctor_holds_save(const DoctorHost *host, DoctorPreference preference)
+{
+	DoctorHolds holds = doctor_holds_plan(host, preference);
+
+	return doctor_holds_write(host, &holds) && doctor_preference_write(host, preference);
+}
+
+void doctor_hold_back_update(DoctorDriver installed, DoctorDriver update)
+{
+	const DoctorHost *host = doctor_host_gather("");
+	DoctorPreference preference;
+
+	if (doctor_version_major(installed.version) == doctor_version_major(update.version) &&
+	    doctor_version_compare(update.version, installed.version) > 0 &&
+	    doctor_preference_read(host, &preference) && preference.follow &&
+	    doctor_failed_updates_add(host, update) &&
+	    doctor_holds_save(doctor_host_gather(""), preference))
+		fprintf(stderr,
+			"The next upgrade leaves driver %s out. To try it again:\n"
+			"  sudo gpu-doctor driver %s --module %s --follow\n",
+			update.version, update.version, update.module);
 }

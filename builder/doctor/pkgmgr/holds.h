@@ -9,3 +9,9 @@
  * printing the cause.
  */
 DOCTOR_MUST_CHECK bool doctor_holds_write(const DoctorHost *host, const DoctorHolds *holds);
+/* Writes the holds that follow from the preference, then records it. It fails in the same way. */
+DOCTOR_MUST_CHECK bool doctor_holds_save(const DoctorHost *host, DoctorPreference preference);
+/* On a host that follows its branch, bars an update that could not be installed, and says so. */
+void doctor_hold_back_update(DoctorDriver installed, DoctorDriver update);
+/* Returns zypper's file of locks without ours. */
+const char *doctor_holds_foreign_locks(const DoctorHost *host);

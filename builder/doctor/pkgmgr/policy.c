@@ -52,6 +52,33 @@ bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference
 	return result == 0;
 }
 
+bool doctor_update_has_failed(const DoctorHost *host, DoctorDriver update)
+{
+	doctor_foreach (failed, host->move.failed_updates)
+		if (doctor_same_driver(*failed, update))
+			return true;
+	return false;
+}
+
+bool doctor_failed_updates_add(const DoctorHost *host, DoctorDriver update)
+{
+	const char *text = doctor_format("%s %s\n", update.version, update.module);
+
+	doctor_foreach (failed, host->move.failed_updates)
+		if (!doctor_same_driver(*failed, update))
+			text = doctor_format("%s %s\n%s", failed->version, failed->module, text);
+
+	int result = doctor_write(host->root, DOCTOR_FAILED_UPDATES, text, 0644);
+
+	return result == 0 ||
+	       !doctor_fail("cannot write " DOCTOR_FAILED_UPDATES ": %s", strerror(-result));
+}
+
+void doctor_failed_updates_clear(void)
+{
+	unlink(DOCTOR_FAILED_UPDATES);
+}
+
 DoctorDriver doctor_installed_driver(const DoctorHost *host)
 {
 	DoctorDriver found = { 0 };
@@ -149,6 +176,9 @@ DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preferenc
 	if (holds.driver.version) {
 		holds.installed = true;
 		holds.follow = preference.follow;
+		doctor_foreach (failed, host->move.failed_updates)
+			if (holds.follow && !doctor_equal(failed->version, holds.driver.version))
+				doctor_push_once(&holds.failed, failed->version);
 	} else {
 		DoctorChoice choice = doctor_standing_choice(host, preference);
 
@@ -170,5 +200,6 @@ bool doctor_holds_bar(const DoctorHolds *holds, DoctorName name, const char *ver
 	if (!doctor_equal(name.branch, doctor_version_prefix(holds->driver.version, 1)))
 		return !holds->installed;
 	return (name.module && !doctor_equal(name.module, holds->driver.module)) ||
+	       doctor_has(holds->failed, version) ||
 	       (version && !holds->follow && !doctor_equal(version, holds->driver.version));
 }

@@ -33,6 +33,8 @@ typedef struct {
 	 */
 	bool installed;
 	bool follow;
+	/* The updates within the branch that could not be installed. */
+	DoctorStrings failed;
 	DOCTOR_ARRAY(DoctorHeldStack) stacks;
 } DoctorHolds;
 
@@ -43,6 +45,12 @@ typedef struct {
 DOCTOR_MUST_CHECK bool doctor_preference_read(const DoctorHost *host, DoctorPreference *preference);
 /* Records the preference; an empty one removes the file. Returns false after printing the cause. */
 DOCTOR_MUST_CHECK bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference);
+
+/* An update that failed is held back, so that it does not block every later upgrade. */
+bool doctor_update_has_failed(const DoctorHost *host, DoctorDriver update);
+/* Returns false after printing the cause. */
+DOCTOR_MUST_CHECK bool doctor_failed_updates_add(const DoctorHost *host, DoctorDriver update);
+void doctor_failed_updates_clear(void);
 
 /* Returns the driver that our packages have installed. Its version is NULL when there is none. */
 DoctorDriver doctor_installed_driver(const DoctorHost *host);

@@ -56,6 +56,8 @@ bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction)
 		if (words.count < 3 || (!incoming && !doctor_equal(words.items[0], "remove")))
 			return false;
 		set_version(transaction, incoming, words.items[1], words.items[2]);
+		if (incoming && doctor_ends_with(line, ".rpm"))
+			find_or_add_package(transaction, words.items[1])->file = strchr(line, '/');
 	}
 	return true;
 }
@@ -78,7 +80,7 @@ bool doctor_transaction_read_apt(FILE *in, DoctorTransaction *transaction)
 		if (doctor_equal(words.items[4], "**REMOVE**"))
 			continue;
 		set_version(transaction, true, words.items[0], words.items[3]);
-		find_or_add_package(transaction, words.items[0])->deb = strchr(line, '/');
+		find_or_add_package(transaction, words.items[0])->file = strchr(line, '/');
 	}
 	return true;
 }

@@ -14,15 +14,18 @@ typedef struct {
 	 * a removal.
 	 */
 	const char *before, *after;
-	/* The path of the file to be installed. Only apt gives it; otherwise it is NULL. */
-	const char *deb;
+	/* The path of the file to be installed. It is NULL where the hook does not give it. */
+	const char *file;
 } DoctorPackageChange;
 
 typedef DOCTOR_ARRAY(DoctorPackageChange) DoctorTransaction;
 
 /* Each of these adds to `transaction`, and returns false for input of another form. */
 
-/* Reads lines of "install NAME VERSION" and "remove NAME VERSION". An upgrade is one of each. */
+/*
+ * Reads lines of "install NAME VERSION [FILE]" and "remove NAME VERSION". An upgrade is one of
+ * each.
+ */
 DOCTOR_MUST_CHECK bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction);
 /* Reads version 2 of apt's DPkg::Pre-Install-Pkgs protocol. */
 DOCTOR_MUST_CHECK bool doctor_transaction_read_apt(FILE *in, DoctorTransaction *transaction);

@@ -19,7 +19,8 @@ static const char *finding_ids[] = {
 	"boot-space", "no-write-access", "no-driver-offered", "driver-from-outside", "bad-setting",
 	"bad-table",
 	/* Building and loading the module */
-	"no-kernel", "kernel-too-new", "kernel-too-old", "headers-missing", "dkms-missing",
+	"no-kernel", "kernel-too-new", "kernel-too-old", "headers-missing", "kernel-loses-module",
+	 "dkms-missing",
 	"kernel-compiler", "secure-boot", "secure-boot-unknown", "nouveau-loaded",
 	/* The display */
 	"display-in-use", "xorg-conf", "graphics-on-other-adapter",

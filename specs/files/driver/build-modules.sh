@@ -1,17 +1,69 @@
 #!/bin/sh
-# Builds NVIDIA's modules for each installed kernel that lacks them, and the first time that works,
-# prepares the next boot. Safe to run again.
+# Gives each installed kernel this driver's modules, and the first time that works, prepares the next
+# boot. A kernel keeps the modules that it has until its new ones are built. Safe to run again.
 # Fails if the build does for the running or the newest kernel; other trouble is only reported.
 set -u
-version='{{version}}'
+version='{{version}}' flavour='{{flavour}}'
 state=/var/lib/dkms/nvidia/$version
+# gpu-doctor builds here before a move, and lists in "failed" the kernels that it could spare.
+built=/var/lib/gpu-stack/modules/$version-$flavour
 
 # Ubuntu's DKMS would otherwise ask for a Secure Boot password.
 export SHIM_NOTRIGGER=y DEBIAN_FRONTEND=noninteractive
 exec </dev/null
 
-is_built() {
-	dkms status -m nvidia -v "$version" -k "$1" 2>/dev/null | grep -q ': installed'
+# {{> scripts/parts/initramfs.sh}}
+# {{> scripts/parts/outgoing.sh}}
+# {{> scripts/parts/build.sh}}
+
+# This is all that "dkms add" does, and it also mends an entry that points elsewhere.
+register() {
+	mkdir -p "$state" && ln -sfn '{{sources}}' "$state/source"
+}
+
+# has_build KERNEL built|installed: both flavours share one DKMS entry, and differ in their licence.
+has_build() {
+	with_timeout --quiet dkms status -m nvidia -v "$version" -k "$1" | grep -Eq ": ($2)" || return
+	case $flavour:$(modinfo -F license "$state/$1"/*/module/nvidia.ko* 2>&1) in
+	open:NVIDIA | proprietary:*MIT*) return 1 ;;
+	esac
+}
+
+# install_build KERNEL: replaces the kernel's modules with those that were built aside.
+install_build() {
+	log=/var/log/gpu-stack-build-$1.log
+	{
+		for older in "$outgoing"/*; do
+			[ ! -d "/var/lib/dkms/nvidia/${older##*/}/$1" ] || [ "${older##*/}" = "$version" ] ||
+				with_build_timeout dkms remove -m nvidia -v "${older##*/}" -k "$1"
+		done
+		[ ! -d "$state/$1" ] || with_build_timeout dkms uninstall -m nvidia -v "$version" -k "$1"
+		rm -rf "${state:?}/$1"
+		# DKMS would keep a newer module that it finds in place, unless forced.
+		register && cp -a "$built/$1" "$state/$1" &&
+			with_build_timeout dkms install --force -m nvidia -v "$version" -k "$1"
+	} >"$log" 2>&1
+	if has_build "$1" installed; then
+		rm -f "$log"
+		return
+	fi
+	echo "gpu-stack: ERROR: DKMS could not install NVIDIA $version for kernel $1. The log is $log" >&2
+	return 1
+}
+
+# provide KERNEL: succeeds without modules where there are no headers to build with.
+provide() {
+	if [ -d "$built/$1" ]; then
+		install_build "$1"
+	elif has_build "$1" built; then
+		mkdir -p "$built" && mv -T "$state/$1" "$built/$1" && install_build "$1"
+	elif [ ! -d "/lib/modules/$1/build" ]; then
+		echo "gpu-stack: WARNING: kernel $1 has no NVIDIA module, for lack of headers." \
+			"Run: $(headers_command "$1") && $0" >&2
+	elif ! grep -qsxF "$1" "$built/failed"; then
+		echo "gpu-stack: building NVIDIA $version for kernel $1. This takes some minutes."
+		build_aside "$version" "$flavour" /usr/src "$1" && install_build "$1"
+	fi
 }
 
 headers_command() {
@@ -24,20 +76,6 @@ headers_command() {
 		echo "yum install 'kernel-devel-uname-r = $1'"
 	fi
 	# {{/if}}
-}
-
-build() {
-	log=/var/log/gpu-stack-build-$1.log
-	echo "gpu-stack: building NVIDIA $version for kernel $1. This takes some minutes."
-	# DKMS would keep a newer module that it finds in place, unless forced.
-	if dkms install --force -m nvidia -v "$version" -k "$1" >"$log" 2>&1 && is_built "$1"; then
-		rm "$log"
-		return
-	fi
-	# The next kernel's build overwrites DKMS's own log.
-	cat "$state/build/make.log" >>"$log" 2>/dev/null
-	echo "gpu-stack: ERROR: NVIDIA $version did not build for kernel $1. The log is $log" >&2
-	return 1
 }
 
 announce_reboot() {
@@ -57,13 +95,12 @@ announce_reboot() {
 	# {{/if}}
 }
 
-# {{> scripts/parts/initramfs.sh}}
-
-[ -e "$state/source" ] || {
-	# What an interrupted "dkms add" leaves would make the next one fail.
-	rmdir "$state/build" "$state" 2>/dev/null
-	dkms add -m nvidia -v "$version" >/dev/null
-} || exit 1
+register || exit 1
+# A later kernel must not get an outgoing driver. sed leaves the file's other hard links alone.
+for older in "$outgoing"/*/dkms.conf; do
+	# shellcheck disable=SC2016
+	[ ! -e "$older" ] || grep -qx AUTOINSTALL= "$older" || sed -i '$a AUTOINSTALL=' "$older"
+done
 
 # Removed kernels leave folders behind, and "uname -r" may be another machine's.
 kernels=$(for folder in /lib/modules/*; do
@@ -73,23 +110,30 @@ kernels=$(for folder in /lib/modules/*; do
 done | sort -V)
 [ -n "$kernels" ] || echo "gpu-stack: no kernel is installed, so no NVIDIA module was built." >&2
 newest=$(echo "$kernels" | tail -n 1)
+grep -qsx "$version $flavour" /var/lib/gpu-stack/modules-built || rm -f /var/lib/gpu-stack/modules-built
 
 status=0
 for kernel in $kernels; do
-	if is_built "$kernel"; then
-		continue
-	elif [ ! -d "/lib/modules/$kernel/build" ]; then
-		echo "gpu-stack: WARNING: kernel $kernel has no NVIDIA module, for lack of headers." \
-			"Run: $(headers_command "$kernel") && $0" >&2
-	elif ! build "$kernel"; then
+	has_build "$kernel" installed || provide "$kernel" ||
 		case $kernel in "$newest" | "$(uname -r)") status=1 ;; esac
-	fi
 done
+
+# An outgoing driver that has no modules left is only an entry in DKMS.
+for older in "$outgoing"/*; do
+	set -- "/var/lib/dkms/nvidia/${older##*/}"/[0-9]*
+	[ ! -d "$older" ] || [ -e "$1" ] || [ "${older##*/}" = "$version" ] || rm -rf "${1%/*}"
+done
+drop_unused_sources
 [ "$status" -eq 0 ] || exit "$status"
 
-if ! grep -qsx "$version {{flavour}}" /var/lib/gpu-stack/modules-built; then
+# A move keeps its builds until it is confirmed.
+if [ ! -e /var/lib/gpu-stack/move/journal ]; then
+	rm -rf "$built"
+	rmdir "${built%/*}" 2>/dev/null
+fi
+if [ ! -e /var/lib/gpu-stack/modules-built ]; then
 	refresh_initramfs
 	announce_reboot
 	mkdir -p /var/lib/gpu-stack
-	echo "$version {{flavour}}" >/var/lib/gpu-stack/modules-built
+	echo "$version $flavour" >/var/lib/gpu-stack/modules-built
 fi

@@ -54,7 +54,7 @@ each-package:
     - {value: gpu-stack-driver-module, when: flavour}
     - {value: "{{item}}", each: rival_modules, when: flavour}
   replaces: [{value: gpu-stack-driver-module, when: flavour}]
-  hooks: [{value: driver-guard, when: "!unguarded"}, {value: dkms, when: flavour}]
+  hooks: [{value: driver-guard, when: "!unguarded"}, {value: driver-stage, when: format = rpm}, {value: dkms, when: flavour}]
   catalog: [{value: "driver {{version}} {{flavour}}", when: flavour}]
   files:
     - {to: "{{sources}}/dkms.conf", template: files/driver/dkms.conf, when: flavour}

@@ -28,7 +28,7 @@ packages:
       - "nvidia-fabricmanager-{{branch}}"
     replaces: [gpu-stack-driver-fabricmanager]
     scan: ["**"]
-    hooks: [ldconfig]
+    hooks: [{value: driver-stage, when: format = rpm}, ldconfig]
     triggers: [activate-noawait ldconfig]
     files:
       # Where NVIDIA's manual has it.

@@ -16,5 +16,9 @@ packages:
     files:
       - {to: /usr/bin/gpu-doctor, copy: built/gpu-doctor, mode: "0755"}
       - {to: /etc/gpu-stack/doctor.conf, copy: client/doctor.conf, config: yes}
+      # These are not in the driver's packages, which an interrupted move may have removed.
+      - {to: "{{systemd}}/system/$name", copy: files/doctor/gpu-stack-recover.service}
+      - {to: "{{systemd}}/system/multi-user.target.wants/gpu-stack-recover.service", link: ../gpu-stack-recover.service}
+      - {to: /etc/init/gpu-stack-recover.conf, copy: files/doctor/upstart.conf, config: yes, when: format = deb}
       - {to: /usr/share/man/man1/$name, copy: built/gpu-doctor.1.gz}
       - {to: /usr/share/bash-completion/completions/gpu-doctor, copy: completion/bash.sh}

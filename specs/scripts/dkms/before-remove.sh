@@ -1,3 +1,11 @@
 # shellcheck shell=sh disable=SC2154
 # {{> scripts/parts/unregister.sh}}
-unregister '{{version}}'
+if [ "${2:-}" = in-favour ] || is_being_replaced '{{package}}'; then
+	keep_sources '{{version}}' || true
+else
+	for older in "$outgoing"/*; do
+		[ ! -d "$older" ] || unregister "${older##*/}"
+	done
+	rm -rf /var/lib/gpu-stack/modules /var/lib/gpu-stack/previous /var/lib/gpu-stack/failed-updates
+	unregister '{{version}}'
+fi

@@ -4,6 +4,11 @@ case ${GPU_STACK_TIMEOUT:-} in
 '' | 0* | *[!0-9]* | ??????????*) time_limit=60 ;;
 *) time_limit=$GPU_STACK_TIMEOUT ;;
 esac
+case ${GPU_STACK_BUILD_TIMEOUT:-} in
+'' | 0* | *[!0-9]* | ?????????*) build_time_limit=3600 ;;
+*) build_time_limit=$GPU_STACK_BUILD_TIMEOUT ;;
+esac
+time_limit_name=GPU_STACK_TIMEOUT
 
 # with_timeout [--quiet] COMMAND...: returns the command's status, or 124 after $time_limit seconds.
 # --quiet drops the command's standard error, but not the message that it was given up on.
@@ -29,6 +34,18 @@ with_timeout() (
 		case $status in "" | 124 | 137) exit 125 ;; *) exit "$status" ;; esac' sh "$@" 3>&- && exit
 	status=$?
 	[ "$status" -eq 124 ] || [ "$status" -eq 137 ] || exit "$status"
-	echo "gpu-stack: gave up after $time_limit s (GPU_STACK_TIMEOUT) on: $*" >&3
+	echo "gpu-stack: gave up after $time_limit s ($time_limit_name) on: $*" >&3
 	exit 124
+)
+
+# For one module build or one initramfs.
+with_build_timeout() (
+	time_limit=$build_time_limit time_limit_name=GPU_STACK_BUILD_TIMEOUT
+	with_timeout "$@"
+)
+
+# For a step of gpu-doctor that has several of those, each under its own limit.
+with_move_timeout() (
+	build_time_limit=$((10 * build_time_limit))
+	with_build_timeout "$@"
 )

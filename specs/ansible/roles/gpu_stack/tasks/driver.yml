@@ -10,7 +10,7 @@
       + ([gpu_stack_driver | string] if gpu_stack_driver else [])
       + (['--module', gpu_stack_driver_module] if gpu_stack_driver_module else []) }}
   register: gpu_stack_move
-  changed_when: "'Moving from driver' in gpu_stack_move.stdout"
+  changed_when: gpu_stack_move.stdout is search('Moving from driver|Repairing it|was cut off')
 
 - name: Compare the recorded choice
   ansible.builtin.stat:

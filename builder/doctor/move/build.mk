@@ -1,0 +1,1 @@
+$(BUILD)/obj/builder/doctor/move/scripts.o: $(wildcard specs/scripts/parts/*.sh)

@@ -1,0 +1,133 @@
+#include "builder/doctor/move/condition.h"
+
+#include <string.h>
+
+#include "builder/doctor/base/child.h"
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/move/modules.h"
+
+DoctorStrings doctor_same_parts(DoctorDriver driver, DoctorStrings model)
+{
+	DoctorStrings names = { 0 };
+
+	doctor_push(&names, doctor_driver_package(driver.version, ""));
+	doctor_push(&names,
+		    doctor_driver_package(driver.version, doctor_module_part(driver.module)));
+	doctor_foreach (package, model) {
+		DoctorName name = doctor_name_parse(*package);
+
+		if (!name.module)
+			doctor_push_once(&names, doctor_driver_package(driver.version, name.part));
+	}
+	return names;
+}
+
+DoctorDriver doctor_present_driver(const DoctorHost *host, DoctorDriverPackages installed)
+{
+	DoctorDriver driver = doctor_installed_driver(host);
+
+	if (driver.version)
+		return driver;
+	doctor_foreach (package, installed) {
+		DoctorName name = doctor_name_parse(package->name);
+
+		if (name.module)
+			return (DoctorDriver){ package->version, name.module };
+		if (!*name.part)
+			driver = (DoctorDriver){ package->version, DOCTOR_PROPRIETARY };
+	}
+	return driver;
+}
+
+static const char *package_fault(DoctorDriverPackages installed, DoctorDriver driver,
+				 DoctorStrings packages)
+{
+	doctor_foreach (name, doctor_same_parts(driver, packages))
+		if (!doctor_packages_find(installed, *name, driver.version))
+			return doctor_format("%s %s is not installed", *name, driver.version);
+	doctor_foreach (package, installed) {
+		DoctorName name = doctor_name_parse(package->name);
+
+		if (package->broken)
+			return doctor_format("%s is half installed", package->name);
+		if (doctor_packages_find(installed, package->name, NULL) != package)
+			return doctor_format("%s is installed twice", package->name);
+		/* The documentation is not tied to the driver, and harms nothing. */
+		if (!doctor_equal(name.part, "-docs") &&
+		    (!doctor_equal(package->version, driver.version) ||
+		     (name.module && !doctor_equal(name.module, driver.module))))
+			return doctor_format("%s %s is installed too", package->name,
+					     package->version);
+	}
+	return NULL;
+}
+
+/* Settings are the administrator's to change, and hosts may be set to leave out documents. */
+static const char *file_fault(DoctorStrings changed)
+{
+	static const char spared[] = "/etc/ /usr/share/doc/ /usr/share/man/ /usr/share/licenses/";
+
+	doctor_foreach (path, changed) {
+		bool harmless = false;
+
+		doctor_foreach (prefix, doctor_words(spared))
+			harmless |= doctor_after(*path, *prefix) != NULL;
+		if (!harmless)
+			return doctor_format("%s is missing or damaged", *path);
+	}
+	return NULL;
+}
+
+static bool loader_finds(const char *soname, const char *version)
+{
+	const char *cache, *file = doctor_format("/%s.%s", soname, version);
+	const char *entry = doctor_format("\t%s.1 (libc6,x86-64", soname);
+
+	/* Early drivers lack some libraries. */
+	if (!doctor_exists("", doctor_format("/usr/lib64%s", file)) &&
+	    !doctor_exists("", doctor_format("/usr/lib/x86_64-linux-gnu%s", file)))
+		return true;
+	if (doctor_run(DOCTOR_ARGV("env", "LC_ALL=C", "/sbin/ldconfig", "-p"), &cache) != 0)
+		return false;
+	/* Another copy may win, which is for `gpu-doctor check` to report. */
+	doctor_foreach (line, doctor_lines(cache))
+		if (doctor_after(*line, entry) && strchr(*line, '/') &&
+		    doctor_ends_with(doctor_resolve("", strchr(*line, '/')), file))
+			return true;
+	return false;
+}
+
+static const char *set_up_fault(const DoctorHost *host, DoctorDriverPackages installed,
+				DoctorDriver driver, DoctorStrings kernels)
+{
+	doctor_foreach (kernel, host->kernels.installed)
+		if (doctor_has(kernels, kernel->release) &&
+		    !doctor_modules_work(kernel->release, driver))
+			return doctor_format("kernel %s lacks its modules", kernel->release);
+	doctor_foreach (package, installed)
+		if (package->unfinished)
+			return doctor_format("%s is not configured", package->name);
+	doctor_foreach (soname, doctor_words("libcuda.so libnvidia-ml.so"))
+		if (!loader_finds(*soname, driver.version))
+			return doctor_format("the loader does not find %s.%s", *soname,
+					     driver.version);
+	return NULL;
+}
+
+bool doctor_inspect(const DoctorHost *host, DoctorDriver driver, DoctorStrings packages,
+		    DoctorStrings kernels, DoctorCondition *condition)
+{
+	*condition = (DoctorCondition){ .damage = DOCTOR_PACKAGES_DAMAGED };
+	if (!doctor_database_list(host, &condition->installed))
+		return false;
+	if ((condition->fault = package_fault(condition->installed, driver, packages)))
+		return true;
+	if (!doctor_database_changed(host, condition->installed, &condition->changed))
+		return false;
+	condition->damage = DOCTOR_FILES_DAMAGED;
+	if ((condition->fault = file_fault(condition->changed)))
+		return true;
+	condition->fault = set_up_fault(host, condition->installed, driver, kernels);
+	condition->damage = condition->fault ? DOCTOR_NOT_SET_UP : DOCTOR_WHOLE;
+	return true;
+}

@@ -1,0 +1,171 @@
+#include "builder/doctor/move/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "builder/doctor/base/child.h"
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/base/version.h"
+
+#define JOURNAL_FORMAT "1"
+#define USR_RESERVE "/usr/lib/.gpu-stack-reserve"
+#define VAR_RESERVE DOCTOR_MOVE_FOLDER "/reserve"
+
+static const char *const step_names[] = {
+	[DOCTOR_PREPARING] = "prepare", [DOCTOR_SWITCHING] = "switch", [DOCTOR_UNDOING] = "undo"
+};
+
+static const char *value_of(const char *text, const char *key)
+{
+	const char *value = doctor_setting(text, key);
+
+	return value && *value ? value : NULL;
+}
+
+static bool is_yes(const char *text, const char *key)
+{
+	return doctor_equal(doctor_setting(text, key), "yes");
+}
+
+static DoctorMoveStep step_of(const char *text)
+{
+	for (size_t i = 0; i < DOCTOR_COUNT(step_names); i++)
+		if (doctor_equal(doctor_setting(text, "step"), step_names[i]))
+			return i;
+	return DOCTOR_NO_MOVE;
+}
+
+bool doctor_move_is_switching(void)
+{
+	return step_of(doctor_read("", DOCTOR_JOURNAL)) >= DOCTOR_SWITCHING;
+}
+
+bool doctor_journal_read(DoctorMove *move)
+{
+	const char *text = doctor_read("", DOCTOR_JOURNAL);
+
+	*move = (DoctorMove){
+		.step = step_of(text),
+		.from = { value_of(text, "from"), value_of(text, "from-module") },
+		.to = { value_of(text, "to"), value_of(text, "to-module") },
+		.preference = { value_of(text, "preferred-version"),
+				value_of(text, "preferred-module"), is_yes(text, "follow") },
+		.in_hook = is_yes(text, "in-hook"),
+		.without_way_back = is_yes(text, "without-way-back"),
+		.from_damaged = is_yes(text, "from-damaged"),
+		.packages = doctor_words(value_of(text, "packages")),
+		.kernels = doctor_words(value_of(text, "kernels")),
+		.old_kernels = doctor_words(value_of(text, "old-kernels")),
+		.images = doctor_words(value_of(text, "images")),
+	};
+	if (!text || (doctor_equal(value_of(text, "format"), JOURNAL_FORMAT) && move->step &&
+		      doctor_version_valid(move->from.version) && move->from.module &&
+		      doctor_version_valid(move->to.version) && move->to.module))
+		return true;
+	return !doctor_fail(DOCTOR_JOURNAL
+			    " is damaged or from a newer gpu-doctor; delete it, then "
+			    "run 'gpu-doctor driver VERSION' to repair the driver");
+}
+
+/* sync() would also wait for a network file system that is down. */
+static void flush_file_systems(void)
+{
+	doctor_foreach (path,
+			doctor_words("/var/lib/gpu-stack /var/lib /usr /lib/modules /etc /boot")) {
+		int folder = open(*path, O_RDONLY | O_CLOEXEC);
+
+		if (folder >= 0) {
+			syncfs(folder);
+			close(folder);
+		}
+	}
+}
+
+static const char *line_for(const char *key, const char *value)
+{
+	return doctor_format("%s=%s", key, value ? value : "");
+}
+
+bool doctor_journal_write(DoctorMove *move, DoctorMoveStep step)
+{
+	const char *lines[] = {
+		line_for("format", JOURNAL_FORMAT),
+		line_for("step", step_names[step]),
+		line_for("from", move->from.version),
+		line_for("from-module", move->from.module),
+		line_for("to", move->to.version),
+		line_for("to-module", move->to.module),
+		line_for("preferred-version", move->preference.version),
+		line_for("preferred-module", move->preference.module),
+		line_for("follow", move->preference.follow ? "yes" : "no"),
+		line_for("in-hook", move->in_hook ? "yes" : "no"),
+		line_for("without-way-back", move->without_way_back ? "yes" : "no"),
+		line_for("from-damaged", move->from_damaged ? "yes" : "no"),
+		line_for("packages", doctor_join(move->packages, " ")),
+		line_for("kernels", doctor_join(move->kernels, " ")),
+		line_for("old-kernels", doctor_join(move->old_kernels, " ")),
+		line_for("images", doctor_join(move->images, " ")),
+	};
+
+	flush_file_systems();
+	if (!doctor_list_write(DOCTOR_JOURNAL, (DoctorStrings){ lines, DOCTOR_COUNT(lines) }))
+		return false;
+	flush_file_systems();
+	move->step = step;
+	return true;
+}
+
+void doctor_journal_close(void)
+{
+	flush_file_systems();
+	doctor_release_room();
+	unlink(DOCTOR_JOURNAL);
+	doctor_delete(DOCTOR_MOVE_FOLDER);
+}
+
+DOCTOR_MUST_CHECK static bool reserve(const char *path, long long bytes)
+{
+	int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	int error = file < 0 ? errno : posix_fallocate(file, 0, bytes);
+
+	if (file >= 0)
+		close(file);
+	return !error || !doctor_fail("cannot write %s: %s", path, strerror(error));
+}
+
+bool doctor_reserve_room(long long old_driver_bytes)
+{
+	return reserve(USR_RESERVE, old_driver_bytes + DOCTOR_SPARE_BYTES) &&
+	       reserve(VAR_RESERVE, DOCTOR_SPARE_BYTES);
+}
+
+void doctor_release_room(void)
+{
+	unlink(USR_RESERVE);
+	unlink(VAR_RESERVE);
+}
+
+bool doctor_list_write(const char *path, DoctorStrings items)
+{
+	int result = doctor_write("", path, doctor_format("%s\n", doctor_join(items, "\n")), 0644);
+
+	return result == 0 || !doctor_fail("cannot write %s: %s", path, strerror(-result));
+}
+
+DoctorStrings doctor_list_read(const char *path)
+{
+	return doctor_split(doctor_read("", path), "\n");
+}
+
+void doctor_delete(const char *path)
+{
+	const char *dropped;
+
+	/* rm prints a failure itself, and whatever needs the path gone fails next. */
+	if (unlink(path) != 0 && errno != ENOENT)
+		doctor_ignore_failure(
+			doctor_run(DOCTOR_ARGV("rm", "-rf", "--one-file-system", path), &dropped));
+}

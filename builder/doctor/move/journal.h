@@ -1,0 +1,65 @@
+/*
+ * This module describes a change of driver, and keeps the record on disk from which the next run or
+ * boot finishes or undoes it. Each function that fails has printed the cause.
+ */
+#pragma once
+
+#include "builder/doctor/pkgmgr/database.h"
+#include "builder/doctor/pkgmgr/policy.h"
+
+#define DOCTOR_NEW_PACKAGES DOCTOR_MOVE_FOLDER "/new"
+/* Lists the new driver's package files. */
+#define DOCTOR_NEW_FILES DOCTOR_MOVE_FOLDER "/new-files"
+#define DOCTOR_WAY_BACK DOCTOR_MOVE_FOLDER "/old"
+/* The way back of the last move that succeeded. */
+#define DOCTOR_PREVIOUS "/var/lib/gpu-stack/previous"
+/* Set for the package manager that a move runs, whose hooks then have nothing to do. */
+#define DOCTOR_MOVING_VARIABLE "GPU_STACK_MOVING"
+
+typedef enum {
+	DOCTOR_NO_MOVE,
+	DOCTOR_PREPARING, /* nothing that the host uses has changed */
+	DOCTOR_SWITCHING,
+	DOCTOR_UNDOING,
+} DoctorMoveStep;
+
+typedef struct {
+	DoctorMoveStep step;
+	DoctorDriver from, to;
+	/* What is recorded once the move has succeeded. */
+	DoctorPreference preference;
+	/* The transaction is someone else's, and gpu-doctor is only its hook. */
+	bool in_hook;
+	/* The old packages were past saving, or the move repairs them. */
+	bool without_way_back;
+	/* The old driver was not whole to begin with. */
+	bool from_damaged;
+	/* The packages that the new driver must have. */
+	DoctorStrings packages;
+	/* The kernels that must get a module, and those that had a working one. */
+	DoctorStrings kernels, old_kernels;
+	/* A stamp of each initramfs as it was. */
+	DoctorStrings images;
+} DoctorMove;
+
+/* Reads the journal. Without one, the step is DOCTOR_NO_MOVE. */
+DOCTOR_MUST_CHECK bool doctor_journal_read(DoctorMove *move);
+/* Records the step, once all that was written before it is safe from a power cut. */
+DOCTOR_MUST_CHECK bool doctor_journal_write(DoctorMove *move, DoctorMoveStep step);
+/* Ends the move, and deletes all that it kept. */
+void doctor_journal_close(void);
+/* Tells whether the journal says that packages may have changed. It prints nothing. */
+bool doctor_move_is_switching(void);
+
+/* Enough for the package database and the loader's cache to be rewritten. */
+#define DOCTOR_SPARE_BYTES (4LL << 20)
+
+/* Sets room aside on the file systems that going back writes to. */
+DOCTOR_MUST_CHECK bool doctor_reserve_room(long long old_driver_bytes);
+void doctor_release_room(void);
+
+/* A move keeps its lists as files, with an item on each line. A missing file is an empty list. */
+DOCTOR_MUST_CHECK bool doctor_list_write(const char *path, DoctorStrings items);
+DoctorStrings doctor_list_read(const char *path);
+/* Deletes a file or a folder with all that is in it. */
+void doctor_delete(const char *path);

@@ -1,0 +1,190 @@
+#include "builder/doctor/move/move.h"
+
+#include "builder/doctor/base/supervise.h"
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/move/modules.h"
+#include "builder/doctor/move/prepare.h"
+#include "builder/doctor/move/room.h"
+#include "builder/doctor/move/way-back.h"
+#include "builder/doctor/pkgmgr/holds.h"
+#include "builder/doctor/pkgmgr/replace.h"
+#include "builder/doctor/report/report.h"
+
+/* Lists the packages of the kept copy, if that is the new driver and has all the parts. */
+static DoctorDriverPackages local_files(const DoctorHost *host, const DoctorMove *move)
+{
+	DoctorDriverPackages kept = { 0 }, files = { 0 };
+
+	if (!doctor_move_has_local_copy(move) ||
+	    !doctor_way_back_packages(host, DOCTOR_PREVIOUS, &kept))
+		return files;
+	doctor_foreach (name, move->packages) {
+		const DoctorDriverPackage *file =
+			doctor_packages_find(kept, *name, move->to.version);
+
+		if (!file)
+			return (DoctorDriverPackages){ 0 };
+		doctor_push(&files, *file);
+	}
+	return files;
+}
+
+static void announce(const DoctorMove *move, const DoctorCondition *old, bool dry_run)
+{
+	const char *from = doctor_driver_title(move->from);
+
+	if (old->fault)
+		printf("Driver %s is damaged: %s.\n", from, old->fault);
+	if (doctor_same_driver(move->from, move->to)) {
+		puts(dry_run ? "Would repair it." : "Repairing it.");
+		return;
+	}
+	printf("%s from driver %s to %s.\n", dry_run ? "Would move" : "Moving", from,
+	       doctor_driver_title(move->to));
+	if (move->without_way_back)
+		puts("Its packages are past saving, so there is no way back to it.");
+}
+
+/* A build takes minutes, in which someone may have changed the packages or filled a disk. */
+DOCTOR_MUST_CHECK static bool is_still_ready(const DoctorHost *host, const DoctorMove *move,
+					     const DoctorCondition *old, DoctorDriverPackages files)
+{
+	DoctorDriverPackages now;
+
+	doctor_database_wait(host);
+	if (doctor_is_cancelled() || !doctor_database_list(host, &now))
+		return false;
+
+	bool same = now.count == old->installed.count;
+
+	doctor_foreach (package, now)
+		same &= doctor_packages_find(old->installed, package->name, package->version) !=
+			NULL;
+	if (!same)
+		return !doctor_fail("the driver's packages have changed in the meantime");
+
+	DoctorReport report = doctor_check_room(host, doctor_switch_needs(host, move, now, files));
+
+	if (!doctor_count_findings(&report, DOCTOR_REFUSE))
+		return true;
+	doctor_print_findings(stderr, &report, DOCTOR_REFUSE);
+	return false;
+}
+
+DOCTOR_MUST_CHECK static bool prepare(const DoctorHost *host, DoctorMove *move,
+				      const DoctorCondition *old, DoctorDriverPackages *files,
+				      bool assume_yes)
+{
+	DoctorStrings paths = { 0 };
+
+	if (!doctor_journal_write(move, DOCTOR_PREPARING) ||
+	    (!files->count && !doctor_move_fetch(host, move, old, files)) ||
+	    !doctor_move_check(host, move, old, *files) ||
+	    (!assume_yes && !doctor_confirm("Build the modules, then switch?")) ||
+	    !doctor_move_prepare(host, move, old, *files))
+		return false;
+	doctor_foreach (file, *files)
+		doctor_push(&paths, file->file);
+	return doctor_list_write(DOCTOR_NEW_FILES, paths) &&
+	       is_still_ready(host, move, old, *files) &&
+	       doctor_journal_write(move, DOCTOR_SWITCHING);
+}
+
+/* Returns whether the packages' scripts have all run. */
+static bool make_switch(const DoctorHost *host, const DoctorMove *move, const DoctorCondition *old,
+			DoctorDriverPackages files, bool from_local_copy)
+{
+	DoctorReplacement replacement = { .from = move->from,
+					  .to = move->to,
+					  .installed = old->installed,
+					  .wanted = move->packages,
+					  .folder = DOCTOR_NEW_PACKAGES };
+
+	printf("Switching to driver %s.\n", doctor_driver_title(move->to));
+	if (from_local_copy || move->without_way_back) {
+		doctor_ignore_failure(files.count ? doctor_move_switch_locally(host, move, files)
+						  : doctor_modules_hand_over(move->to));
+		return false;
+	}
+	/* Both flavours share one entry in DKMS, which the packages' scripts hand over themselves.
+	 */
+	return (doctor_equal(move->from.version, move->to.version) ||
+		doctor_modules_hand_over(move->to)) &&
+	       doctor_manager_replace(host, &replacement);
+}
+
+static void advise(const DoctorMove *move)
+{
+	const DoctorHost *host = doctor_host_gather("");
+	const char *loaded = host->driver.loaded;
+
+	if (loaded && (!doctor_equal(loaded, move->to.version) ||
+		       (host->driver.loaded_module &&
+			!doctor_equal(host->driver.loaded_module, move->to.module))))
+		puts("Reboot to load it: until then, new GPU programs will not start.");
+	if (doctor_same_driver(doctor_way_back_driver(DOCTOR_PREVIOUS), move->from))
+		printf("To go back:\n  sudo gpu-doctor driver %s --module %s\n", move->from.version,
+		       move->from.module);
+}
+
+int doctor_move(const DoctorHost *host, DoctorMoveRequest request)
+{
+	DoctorMove move = { .from = request.from,
+			    .to = request.to,
+			    .preference = request.preference };
+	bool repairs = doctor_same_driver(move.from, move.to);
+	DoctorCondition old;
+
+	if (!doctor_move_plan(host, &move, &old))
+		return doctor_fail("the driver was left as it is");
+	if (repairs && !old.fault)
+		return request.dry_run || doctor_holds_save(host, request.preference)
+			       ? DOCTOR_EXIT_OK
+			       : DOCTOR_EXIT_FAILURE;
+
+	DoctorDriverPackages files = local_files(host, &move);
+	bool from_local_copy = files.count > 0;
+
+	if (!doctor_move_check(host, &move, &old, files))
+		return doctor_move_fail(&move,
+					repairs ? DOCTOR_STILL_DAMAGED : DOCTOR_HAS_OLD_DRIVER);
+	announce(&move, &old, request.dry_run);
+	if (request.dry_run)
+		return DOCTOR_EXIT_OK;
+	if (!prepare(host, &move, &old, &files, request.assume_yes))
+		return doctor_move_fail(&move, doctor_move_abandon(&move));
+
+	DoctorOutcome outcome =
+		doctor_move_conclude(&move, make_switch(host, &move, &old, files, from_local_copy));
+
+	if (outcome != DOCTOR_HAS_NEW_DRIVER)
+		return doctor_move_fail(&move, outcome);
+	advise(&move);
+	return DOCTOR_EXIT_OK;
+}
+
+bool doctor_move_recover(void)
+{
+	DoctorMove move;
+
+	if (!doctor_journal_read(&move))
+		return false;
+	/* Modules that were built before the interruption stay, for the same move to use. */
+	if (move.step < DOCTOR_SWITCHING) {
+		doctor_journal_close();
+		return true;
+	}
+	doctor_database_wait(doctor_host_gather(""));
+	if (doctor_is_cancelled()) {
+		doctor_move_fail(&move, DOCTOR_MOVE_UNFINISHED);
+		return false;
+	}
+	printf("The move from driver %s to %s was cut off.\n", doctor_driver_title(move.from),
+	       doctor_driver_title(move.to));
+
+	DoctorOutcome outcome = doctor_move_conclude(&move, false);
+
+	if (outcome == DOCTOR_HAS_NEW_DRIVER)
+		advise(&move);
+	return outcome <= DOCTOR_HAS_OLD_DRIVER || !doctor_move_fail(&move, outcome);
+}

@@ -1,0 +1,157 @@
+#include "builder/doctor/move/prepare.h"
+
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/base/supervise.h"
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/move/initramfs.h"
+#include "builder/doctor/move/modules.h"
+#include "builder/doctor/move/room.h"
+#include "builder/doctor/move/strays.h"
+#include "builder/doctor/move/way-back.h"
+#include "builder/doctor/pkgmgr/replace.h"
+#include "builder/doctor/report/report.h"
+
+static bool may_lose_modules(const DoctorHost *host)
+{
+	doctor_foreach (override, host->settings.overrides)
+		if (doctor_equal(override->id, "kernel-loses-module"))
+			return true;
+	return false;
+}
+
+static bool can_get_modules(const DoctorKernel *kernel, const DoctorMove *move)
+{
+	return kernel->has_headers || doctor_modules_are_ready(kernel->release, move->to) ||
+	       (doctor_same_driver(move->from, move->to) &&
+		doctor_has(move->old_kernels, kernel->release));
+}
+
+bool doctor_move_plan(const DoctorHost *host, DoctorMove *move, DoctorCondition *old)
+{
+	doctor_foreach (kernel, host->kernels.installed) {
+		const char *release = kernel->release;
+		bool next = kernel == host->kernels.next;
+		/* DKMS's note outlasts a module that was deleted. */
+		bool had_module =
+			kernel->module_path ||
+			doctor_glob("", doctor_format(DOCTOR_DKMS_TREE "/kernel-%s-*", release))
+				.count;
+
+		if (doctor_modules_work(release, move->from))
+			doctor_push(&move->old_kernels, release);
+		if ((next || (had_module && !may_lose_modules(host))) &&
+		    can_get_modules(kernel, move))
+			doctor_push(&move->kernels, release);
+	}
+
+	/* A driver whose modules do not build for a new kernel is the usual reason to move. */
+	DoctorStrings expected =
+		doctor_same_driver(move->from, move->to) ? move->kernels : move->old_kernels;
+
+	if (!doctor_inspect(host, move->from, (DoctorStrings){ 0 }, expected, old))
+		return false;
+	move->packages = doctor_same_parts(move->to, doctor_packages_names(old->installed));
+	move->from_damaged = old->damage != DOCTOR_WHOLE;
+	move->without_way_back =
+		old->damage == DOCTOR_PACKAGES_DAMAGED || doctor_same_driver(move->from, move->to);
+	return true;
+}
+
+static void check_kernels(DoctorReport *report, const DoctorMove *move)
+{
+	const DoctorHost *host = report->host;
+
+	doctor_foreach (kernel, host->kernels.installed) {
+		if (!doctor_has(move->old_kernels, kernel->release) ||
+		    can_get_modules(kernel, move))
+			continue;
+
+		const char *headers = doctor_header_packages(host, kernel->release).items[0];
+
+		doctor_add_finding(
+			report, "kernel-loses-module", DOCTOR_REFUSE,
+			doctor_format(
+				"Kernel %s has a module now, and no headers to build another.",
+				kernel->release),
+			doctor_format("Remove that kernel, or install them:\n%s",
+				      doctor_install_command(host, headers)));
+	}
+}
+
+/* The catalog of an earlier gpu-stack lists no packages, and then the fetch finds this out. */
+DOCTOR_MUST_CHECK static bool parts_are_published(const DoctorHost *host, const DoctorMove *move)
+{
+	const char *version = move->to.version;
+
+	doctor_foreach (name, move->packages)
+		if (host->offered.packages.count &&
+		    !doctor_catalog_package(&host->offered, *name, version))
+			return !doctor_fail(
+				"the repository has no %s %s, and this machine has that "
+				"part of the driver; publish it, or remove the part",
+				*name, version);
+	return true;
+}
+
+bool doctor_move_has_local_copy(const DoctorMove *move)
+{
+	return doctor_same_driver(doctor_way_back_driver(DOCTOR_PREVIOUS), move->to);
+}
+
+static bool needs_packages(const DoctorMove *move, const DoctorCondition *old)
+{
+	return !doctor_same_driver(move->from, move->to) || old->damage > DOCTOR_NOT_SET_UP;
+}
+
+bool doctor_move_check(const DoctorHost *host, const DoctorMove *move, const DoctorCondition *old,
+		       DoctorDriverPackages files)
+{
+	if (!files.count && needs_packages(move, old) && !parts_are_published(host, move))
+		return false;
+
+	DoctorReport report =
+		doctor_check_room(host, doctor_move_needs(host, move, old->installed, files));
+
+	check_kernels(&report, move);
+	if (move->step != DOCTOR_NO_MOVE)
+		doctor_log_overrides(&report);
+	if (!doctor_count_findings(&report, DOCTOR_REFUSE))
+		return true;
+	doctor_print_findings(stderr, &report, DOCTOR_REFUSE);
+	return false;
+}
+
+bool doctor_move_fetch(const DoctorHost *host, const DoctorMove *move, const DoctorCondition *old,
+		       DoctorDriverPackages *files)
+{
+	DoctorReplacement replacement = { .from = move->from,
+					  .to = move->to,
+					  .installed = old->installed,
+					  .wanted = move->packages,
+					  .folder = DOCTOR_NEW_PACKAGES,
+					  .everything = move->without_way_back };
+
+	if (!needs_packages(move, old))
+		return true;
+	puts("Fetching the packages. Nothing is installed yet.");
+	return doctor_manager_fetch(host, &replacement, files);
+}
+
+bool doctor_move_prepare(const DoctorHost *host, DoctorMove *move, const DoctorCondition *old,
+			 DoctorDriverPackages files)
+{
+	const char *name =
+		doctor_driver_package(move->to.version, doctor_module_part(move->to.module));
+	const DoctorDriverPackage *modules = doctor_packages_find(files, name, NULL);
+
+	if (!move->without_way_back) {
+		printf("Saving driver %s as the way back.\n", doctor_driver_title(move->from));
+		if (!doctor_way_back_save(move->from, host, old->installed, old->changed) ||
+		    !doctor_strays_note(host, files, old->installed))
+			return false;
+	}
+	if (!doctor_modules_build(host, move, modules ? modules->file : NULL))
+		return false;
+	move->images = doctor_initramfs_stamps(host);
+	return move->without_way_back || doctor_reserve_room(doctor_packages_bytes(old->installed));
+}

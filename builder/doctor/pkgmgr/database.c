@@ -1,0 +1,341 @@
+#include "builder/doctor/pkgmgr/database.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "builder/doctor/base/child.h"
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/base/supervise.h"
+#include "builder/doctor/base/terminal.h"
+#include "builder/doctor/pkgmgr/names.h"
+
+#define DEB_FIELDS "${Package}|${Version}|0${Installed-Size}|${Status}\n"
+#define RPM_FIELDS "%{NAME}|%{VERSION}-%{RELEASE}|%{SIZE}\n"
+/* A package manager has checked each download, and a repacked rpm has another payload. */
+#define RPM_UNCHECKED "--nosignature", "--nodigest"
+
+bool doctor_uses_dpkg(const DoctorHost *host)
+{
+	return host->system.manager == DOCTOR_APT;
+}
+
+const DoctorDriverPackage *doctor_packages_find(DoctorDriverPackages packages, const char *name,
+						const char *version)
+{
+	doctor_foreach (package, packages)
+		if (doctor_equal(package->name, name) &&
+		    (!version || doctor_equal(package->version, version)))
+			return package;
+	return NULL;
+}
+
+DoctorStrings doctor_packages_names(DoctorDriverPackages packages)
+{
+	DoctorStrings names = { 0 };
+
+	doctor_foreach (package, packages)
+		doctor_push_once(&names, package->name);
+	return names;
+}
+
+long long doctor_packages_bytes(DoctorDriverPackages packages)
+{
+	long long bytes = 0;
+
+	doctor_foreach (package, packages)
+		bytes += package->bytes;
+	return bytes;
+}
+
+DOCTOR_MUST_CHECK static bool query(const char *const *argv, const char *subject, const char **text)
+{
+	if (doctor_run(argv, text) == 0)
+		return true;
+	return !doctor_fail("%s could not read %s", argv[0], subject);
+}
+
+static void add_package(const DoctorHost *host, const char *line, const char *file,
+			DoctorDriverPackages *packages)
+{
+	DoctorStrings fields = doctor_split(line, "|\n");
+	const char *status = fields.count > 3 ? fields.items[3] : "";
+
+	if (fields.count < 3 || !doctor_name_parse(fields.items[0]).branch ||
+	    (!file &&
+	     (doctor_ends_with(line, " not-installed") || doctor_ends_with(line, " config-files"))))
+		return;
+
+	DoctorDriverPackage package = {
+		.name = fields.items[0],
+		.version = doctor_copy(fields.items[1], strcspn(fields.items[1], "-")),
+		.full_version = fields.items[1],
+		.bytes = strtoll(fields.items[2], NULL, 10) * (doctor_uses_dpkg(host) ? 1024 : 1),
+		.unfinished = doctor_uses_dpkg(host) && !file &&
+			      !doctor_ends_with(status, " ok installed"),
+		.broken = doctor_contains(status, "reinstreq") ||
+			  doctor_contains(status, "half-installed") ||
+			  doctor_after(status, "deinstall") || doctor_after(status, "purge"),
+		.file = file,
+	};
+
+	doctor_push(packages, package);
+}
+
+bool doctor_database_list(const DoctorHost *host, DoctorDriverPackages *packages)
+{
+	const char *listing;
+
+	*packages = (DoctorDriverPackages){ 0 };
+	if (!query(doctor_uses_dpkg(host)
+			   ? DOCTOR_ARGV("dpkg-query", "-W", "-f", DEB_FIELDS)
+			   : DOCTOR_ARGV("rpm", "-qa", "--qf", RPM_FIELDS, "gpu-stack-*"),
+		   "the package database", &listing))
+		return false;
+	doctor_foreach (line, doctor_lines(listing))
+		add_package(host, *line, NULL, packages);
+	return true;
+}
+
+bool doctor_database_describe(const DoctorHost *host, DoctorStrings files,
+			      DoctorDriverPackages *packages)
+{
+	*packages = (DoctorDriverPackages){ 0 };
+	doctor_foreach (file, files) {
+		const char *line;
+
+		if (!doctor_after(doctor_base_name(*file), DOCTOR_DRIVER_PREFIX))
+			continue;
+		if (!query(doctor_uses_dpkg(host) ? DOCTOR_ARGV("dpkg-deb", "-W",
+								"--showformat=" DEB_FIELDS, *file)
+						  : DOCTOR_ARGV("rpm", "-qp", RPM_UNCHECKED, "--qf",
+								RPM_FIELDS, *file),
+			   *file, &line))
+			return false;
+		add_package(host, line, *file, packages);
+	}
+	return true;
+}
+
+const char *doctor_database_name(const DoctorHost *host, const DoctorDriverPackage *package)
+{
+	return doctor_uses_dpkg(host)
+		       ? package->name
+		       : doctor_format("%s-%s", package->name, package->full_version);
+}
+
+/* The lines are those of `ls -l`: a mode, other columns, the path, and perhaps a link's target. */
+static void add_listed_paths(const char *listing, DoctorPackagedPaths *paths)
+{
+	doctor_foreach (line, doctor_lines(listing)) {
+		const char *start = strstr(*line, " ./"), *arrow = strstr(*line, " -> ");
+
+		if (!start)
+			continue;
+
+		char *path = doctor_copy(start + 2, (arrow ? arrow : strchr(start, 0)) - start - 2);
+
+		if (doctor_ends_with(path, "/"))
+			path[strlen(path) - 1] = 0;
+		if (*path)
+			doctor_push(paths, (DoctorPackagedPath){ path, path, **line == 'd' });
+	}
+}
+
+/* dpkg records no types, and a folder such as /lib may be a link on the host. */
+static void add_installed_deb_paths(const char *listing, DoctorPackagedPaths *paths)
+{
+	doctor_foreach (line, doctor_lines(listing)) {
+		const char *diverted = strstr(*line, "to: /");
+		struct stat status;
+
+		if (**line == '/' && !doctor_equal(*line, "/."))
+			doctor_push(
+				paths,
+				(DoctorPackagedPath){
+					*line, *line,
+					(lstat(*line, &status) == 0 && S_ISDIR(status.st_mode)) ||
+						doctor_contains(listing,
+								doctor_format("\n%s/", *line)) });
+		else if (diverted && paths->count && !doctor_after(*line, "package diverts") &&
+			 !paths->items[paths->count - 1].is_folder)
+			paths->items[paths->count - 1].place = diverted + strlen("to: ");
+	}
+}
+
+bool doctor_database_paths(const DoctorHost *host, const DoctorDriverPackage *package,
+			   DoctorPackagedPaths *paths)
+{
+	const char *subject = package->file ? package->file : doctor_database_name(host, package);
+	const char *const *rpm =
+		DOCTOR_ARGV("rpm", package->file ? "-qp" : "-q", RPM_UNCHECKED, "--qf",
+			    "[%{FILEMODES:perms} .%{FILENAMES}\n]", subject);
+	const char *const *dpkg = package->file ? DOCTOR_ARGV("dpkg-deb", "--contents", subject)
+						: DOCTOR_ARGV("dpkg-query", "-L", subject);
+	const char *listing;
+
+	if (!query(doctor_uses_dpkg(host) ? dpkg : rpm, subject, &listing))
+		return false;
+	if (doctor_uses_dpkg(host) && !package->file)
+		add_installed_deb_paths(listing, paths);
+	else
+		add_listed_paths(listing, paths);
+	return true;
+}
+
+static DoctorStrings database_names(const DoctorHost *host, DoctorDriverPackages packages)
+{
+	DoctorStrings names = { 0 };
+
+	doctor_foreach (package, packages)
+		doctor_push(&names, doctor_database_name(host, package));
+	return names;
+}
+
+bool doctor_database_changed(const DoctorHost *host, DoctorDriverPackages packages,
+			     DoctorStrings *paths)
+{
+	const char *verify = doctor_uses_dpkg(host) ? "dpkg --verify" : "rpm -V --nodeps";
+	DoctorPackagedPaths all = { 0 };
+	const char *report;
+	struct stat status;
+
+	*paths = (DoctorStrings){ 0 };
+	if (!packages.count)
+		return true;
+
+	/* The status also counts the packages that differ, so only a crash is a failure. */
+	int result = doctor_run(doctor_command(verify, database_names(host, packages)), &report);
+
+	if (result < 0 || result > 128)
+		return !doctor_fail("'%s' failed", verify);
+	/* The flags for size, digest and link target. A changed mode or time harms nothing. */
+	doctor_foreach (line, doctor_lines(report))
+		if (strstr(*line, " /") && strpbrk(doctor_copy(*line, strcspn(*line, " ")), "S5L"))
+			doctor_push_once(paths, strstr(*line, " /") + 1);
+	/* dpkg verifies no links. */
+	doctor_foreach (package, packages)
+		if (!doctor_database_paths(host, package, &all))
+			return false;
+	doctor_foreach (path, all)
+		if (!path->is_folder && lstat(path->place, &status) != 0)
+			doctor_push_once(paths, path->path);
+	return true;
+}
+
+bool doctor_database_extract(const DoctorHost *host, const char *file, const char *folder)
+{
+	static const char unpack_rpm[] =
+		"set -o pipefail; cd \"$2\" && rpm2cpio \"$1\" | cpio -idm --quiet";
+
+	if (doctor_make_folders("", folder) == 0 &&
+	    doctor_run_quietly(doctor_uses_dpkg(host) ? DOCTOR_ARGV("dpkg-deb", "-x", file, folder)
+						      : DOCTOR_ARGV("bash", "-c", unpack_rpm,
+								    "bash", file, folder)))
+		return true;
+	return !doctor_fail("cannot unpack %s in %s", file, folder);
+}
+
+bool doctor_database_remove(const DoctorHost *host, DoctorDriverPackages packages)
+{
+	const char *command = doctor_uses_dpkg(host)
+				      ? "dpkg --remove --no-triggers --force-depends "
+					"--force-remove-reinstreq --force-hold"
+				      : "rpm -e --nodeps --noscripts --allmatches";
+
+	return !packages.count ||
+	       doctor_run_quietly(doctor_command(command, database_names(host, packages)));
+}
+
+bool doctor_database_install(const DoctorHost *host, DoctorDriverPackages files)
+{
+	const char *command =
+		doctor_uses_dpkg(host)
+			? "dpkg --unpack --no-triggers --force-depends --force-confold"
+			: "rpm -U --nodeps --oldpackage --replacepkgs --nosignature "
+			  "--nodigest --nofiledigest";
+	DoctorStrings paths = { 0 };
+
+	doctor_foreach (package, files)
+		doctor_push(&paths, package->file);
+	return doctor_run_quietly(doctor_command(command, paths));
+}
+
+void doctor_database_configure(const DoctorHost *host, bool everything)
+{
+	static const char configure[] = "dpkg --configure --force-depends --force-confold";
+	DoctorStrings ours = { 0 };
+	const char *listing;
+
+	if (!doctor_uses_dpkg(host) ||
+	    !query(DOCTOR_ARGV("dpkg-query", "-W", "-f", "${Package} ${Status}\n"),
+		   "the package database", &listing))
+		return;
+	doctor_foreach (line, doctor_lines(listing))
+		if ((doctor_after(*line, "gpu-stack-") || doctor_after(*line, "gpu-doctor ")) &&
+		    (doctor_ends_with(*line, " ok unpacked") ||
+		     doctor_ends_with(*line, " ok half-configured")))
+			doctor_push(&ours, doctor_words(*line).items[0]);
+	/* The caller judges by the database, which someone else's failure does not concern. */
+	if (ours.count)
+		doctor_ignore_failure(doctor_run_quietly(doctor_command(configure, ours)));
+	doctor_ignore_failure(doctor_run_quietly(
+		everything ? DOCTOR_ARGV("dpkg", "--configure", "--force-confold", "--pending")
+			   : DOCTOR_ARGV("dpkg", "--triggers-only", "--pending")));
+}
+
+static bool is_locked(const char *path)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (descriptor < 0)
+		return false;
+
+	bool locked = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+
+	close(descriptor);
+	return locked;
+}
+
+/* Such a file outlives a power cut, after which its number belongs to another program. */
+static bool names_running_manager(const char *path)
+{
+	const char *number = doctor_read_line("", path);
+	const char *name =
+		number ? doctor_read_line("", doctor_format("/proc/%s/comm", number)) : NULL;
+
+	doctor_foreach (start, doctor_words("dnf yum zypp Zypp python platform-python packagekit"))
+		if (doctor_after(name, *start))
+			return true;
+	return false;
+}
+
+bool doctor_database_is_busy(const DoctorHost *host)
+{
+	/* apt 1.0 has no front-end lock, but holds that of its archives all along. */
+	const char *locks = doctor_uses_dpkg(host)
+				    ? "/var/lib/dpkg/lock-frontend /var/lib/dpkg/lock "
+				      "/var/cache/apt/archives/lock"
+				    : "/var/lib/rpm/.rpm.lock /usr/lib/sysimage/rpm/.rpm.lock "
+				      "/run/dnf/rpmtransaction.lock";
+
+	doctor_foreach (path, doctor_words(locks))
+		if (is_locked(*path))
+			return true;
+	doctor_foreach (path,
+			doctor_words("/var/lib/dnf/rpmdb_lock.pid /run/yum.pid /run/zypp.pid"))
+		if (names_running_manager(*path))
+			return true;
+	return false;
+}
+
+void doctor_database_wait(const DoctorHost *host)
+{
+	if (doctor_database_is_busy(host))
+		puts("Waiting for the package manager that is running.");
+	while (doctor_database_is_busy(host) && !doctor_is_cancelled())
+		poll(NULL, 0, 200);
+}

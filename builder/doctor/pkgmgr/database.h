@@ -1,0 +1,67 @@
+/*
+ * This module asks dpkg or rpm about the driver's packages, installed or in files, and has them
+ * install such files. Neither needs a repository. Each function that fails has printed the cause.
+ */
+#pragma once
+
+#include "builder/doctor/base/attributes.h"
+#include "builder/doctor/facts/host.h"
+
+typedef struct {
+	/* `version` has no release, and `full_version` has. */
+	const char *name, *version, *full_version;
+	/* The room that it takes once installed. */
+	long long bytes;
+	/* dpkg has yet to configure it, or was cut off while it unpacked or removed it. */
+	bool unfinished, broken;
+	/* The package file, or NULL for an installed package. */
+	const char *file;
+} DoctorDriverPackage;
+
+typedef DOCTOR_ARRAY(DoctorDriverPackage) DoctorDriverPackages;
+
+bool doctor_uses_dpkg(const DoctorHost *host);
+/* Returns NULL when no package has that name, at `version` unless that is NULL. */
+const DoctorDriverPackage *doctor_packages_find(DoctorDriverPackages packages, const char *name,
+						const char *version);
+DoctorStrings doctor_packages_names(DoctorDriverPackages packages);
+long long doctor_packages_bytes(DoctorDriverPackages packages);
+
+/* Lists our installed driver packages, half-installed ones and rpm's duplicates included. */
+DOCTOR_MUST_CHECK bool doctor_database_list(const DoctorHost *host, DoctorDriverPackages *packages);
+/* Describes those of `files` that are driver packages. */
+DOCTOR_MUST_CHECK bool doctor_database_describe(const DoctorHost *host, DoctorStrings files,
+						DoctorDriverPackages *packages);
+/* Returns how dpkg or rpm names exactly that installed package. */
+const char *doctor_database_name(const DoctorHost *host, const DoctorDriverPackage *package);
+
+typedef struct {
+	/* `place` is where the file lies, which differs from `path` if dpkg diverts it. */
+	const char *path, *place;
+	bool is_folder;
+} DoctorPackagedPath;
+
+typedef DOCTOR_ARRAY(DoctorPackagedPath) DoctorPackagedPaths;
+
+/* Adds the paths of a package, installed or in a file, in the package's order. */
+DOCTOR_MUST_CHECK bool doctor_database_paths(const DoctorHost *host,
+					     const DoctorDriverPackage *package,
+					     DoctorPackagedPaths *paths);
+/* Lists the paths of installed packages that are missing, or differ from what was installed. */
+DOCTOR_MUST_CHECK bool doctor_database_changed(const DoctorHost *host,
+					       DoctorDriverPackages packages, DoctorStrings *paths);
+/* Unpacks a package file below `folder`, and runs none of its scripts. */
+DOCTOR_MUST_CHECK bool doctor_database_extract(const DoctorHost *host, const char *file,
+					       const char *folder);
+
+/* These two ignore dependencies, which hold again once both have run. */
+DOCTOR_MUST_CHECK bool doctor_database_remove(const DoctorHost *host,
+					      DoctorDriverPackages packages);
+/* Under dpkg this only unpacks. */
+DOCTOR_MUST_CHECK bool doctor_database_install(const DoctorHost *host, DoctorDriverPackages files);
+/* Has dpkg configure what is pending: `everything`, or only our packages and triggers. */
+void doctor_database_configure(const DoctorHost *host, bool everything);
+
+bool doctor_database_is_busy(const DoctorHost *host);
+/* Returns once no package manager is at work, or on a request to cancel. */
+void doctor_database_wait(const DoctorHost *host);

@@ -1,0 +1,31 @@
+/*
+ * This module has the package manager download another driver, whatever is held, and later install
+ * it in one transaction. Each function that fails has printed the cause.
+ */
+#pragma once
+
+#include "builder/doctor/pkgmgr/database.h"
+
+typedef struct {
+	DoctorDriver from, to;
+	DoctorDriverPackages installed;
+	/* The names of the packages to have afterwards. */
+	DoctorStrings wanted;
+	/* Where the downloads go. */
+	const char *folder;
+	/* Packages that are installed at the new version are downloaded too. */
+	bool everything;
+} DoctorReplacement;
+
+/* Downloads the packages and what they need, and lists those of the driver. */
+DOCTOR_MUST_CHECK bool doctor_manager_fetch(const DoctorHost *host,
+					    const DoctorReplacement *replacement,
+					    DoctorDriverPackages *files);
+/* Runs the transaction on what was downloaded. */
+DOCTOR_MUST_CHECK bool doctor_manager_replace(const DoctorHost *host,
+					      const DoctorReplacement *replacement);
+/* Returns the files of those rpms that lie in a package manager's cache or a local repository. */
+DoctorStrings doctor_manager_find_downloads(const DoctorHost *host, DoctorStrings names,
+					    const char *version);
+/* Deletes yum's notes of an unfinished move, which yum-complete-transaction would carry out. */
+void doctor_manager_forget_transaction(void);

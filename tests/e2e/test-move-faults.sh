@@ -6,8 +6,9 @@ source "$(dirname "$0")/../lib/moves.sh"
 # shellcheck source=tests/helpers/moves/stories.sh
 source "$RIG/stories.sh"
 
+# Each package manager's two seeds share a host and a kind of move, which are prepared only once.
 test_seeded_faults() {
-	run_seeds 1 2 3 4 5 6
+	run_seeds 234 100 77 219 64 35
 }
 
 for_each_manager full_disk_costs_no_driver apt

@@ -159,6 +159,19 @@ two_moves_wait_for_each_other() {
 	expect_contains "$(in_root tail -n 1 /tmp/first)" "Driver $UPDATE is installed and "
 }
 
+# The package manager outlives gpu-doctor, and is still at work when the command is given again.
+next_run_waits_for_what_a_killed_one_left_running() {
+	local script='gpu-doctor driver "$@" || exec gpu-doctor driver "$@"' point
+	use_host "$1" plain
+	run_command online in_root sh -ec "$script" sh "$UPDATE" --module proprietary
+	point=$(grep -a -m 1 -o '^.*>depmod start' trace)
+	use_host "$1" plain
+	strike kill - "$point" 1
+	run_command online in_root sh -ec "$script" sh "$UPDATE" --module proprietary
+	fault_struck
+	expect_installed "$LATER"
+}
+
 way_back_needs_no_repository() {
 	use_host "$1" withdrawn
 	doctor 580 --module open
@@ -206,8 +219,8 @@ direct_install_keeps_the_old_modules() {
 hung_build_ends_at_its_time_limit() {
 	use_host "$1" plain
 	in_root touch /tmp/hang
-	run_command online in_root sh -c 'GPU_STACK_BUILD_TIMEOUT=6 timeout -s KILL 120 gpu-doctor driver "$1"
-		status=$?
+	run_command online in_root sh -ec 'status=0
+		GPU_STACK_BUILD_TIMEOUT=6 timeout -s KILL 120 gpu-doctor driver "$1" || status=$?
 		cat /proc/[0-9]*/cmdline 2>/dev/null | tr "\0" " " >/tmp/left
 		exit "$status"' sh "$UPDATE"
 	expect_stays "$OLD"

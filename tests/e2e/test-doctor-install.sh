@@ -38,6 +38,7 @@ test_gtx_750_ti_with_cuda_6_5_from_a_runfile() {
 	expect_check 1 "refuse:runfile-driver warn:runfile-toolkit warn:default-cuda-foreign" \
 		--stack 8.0 --driver 367.27
 	expect_check 1 "refuse:runfile-toolkit warn:default-cuda-foreign" --toolkit 6.5
+	host_catalog host "driver 367.27 proprietary"
 	gpu-doctor migrate --root host --apply
 	expect_clean --stack 8.0 --driver 367.27
 }

@@ -3,12 +3,8 @@
 # shellcheck source=tests/lib/harness.sh disable=SC2016
 source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/doctor.sh"
-
-make_old_host() {
-	make_host host ubuntu 16.04 4.4.0-31-generic "$GTX_750_TI"
-	host_runfile_driver host 340.29
-	host_runfile_toolkit host 6.5.14
-}
+source "$TOP/tests/lib/migrate.sh"
+source "$TOP/tests/lib/release.sh"
 
 listing() {
 	(cd host && find . -printf '%p %y %m %s %U %l\n' | sort)
@@ -103,6 +99,223 @@ test_our_own_packages_stay() {
 	expect_contains "$output" "reinstall those packages"
 	expect_clean
 	[[ -e host/usr/local/cuda-11.2/lib64/libcudnn.so.8 ]]
+}
+
+# expect_refusal TEXT [OPTION...]: the plan and --apply both say TEXT, and nothing changes.
+expect_refusal() {
+	listing >before
+	expect_status 0 gpu-doctor migrate --root host "${@:2}"
+	expect_contains "$output" "$1"
+	expect_status 1 gpu-doctor migrate --root host --apply "${@:2}"
+	expect_contains "$output" "$1"
+	listing | diff before -
+}
+
+test_a_driver_stays_until_the_repository_has_one_that_fits() {
+	make_host host ubuntu 16.04 4.4.0-21-generic "$TESLA_M2070"
+	host_runfile_driver host 390.157
+	host_module host 4.4.0-21-generic 390.157
+	host_runfile_toolkit host 6.5.14
+	expect_refusal "uses no gpu-stack repository"
+	host_catalog host "stack 8.0 8.0.27"
+	expect_refusal "offers no driver"
+	host_catalog host "driver 535.261.03 proprietary" "stack 8.0 8.0.27"
+	expect_refusal "No driver in the repository fits"
+	host_catalog host "driver 390.157 proprietary"
+	host_kernel host 4.4.0-31-generic no-headers
+	expect_refusal "4.4.0-31-generic, which boots next, has no headers"
+	host_kernel host 4.4.0-31-generic
+	host_secure_boot host 1
+	host_file host /sys/firmware/efi/efivars/MokListRT-605dab50 "a list"
+	expect_refusal "Secure Boot"
+	host_secure_boot host 0
+	host_kernel host 6.8.0-31-generic
+	expect_refusal "too new for driver 390.157"
+
+	gpu-doctor migrate --root host --apply --keep driver
+	[[ ! -e host/usr/local/cuda-6.5 && -e host/usr/lib/x86_64-linux-gnu/libcuda.so.1 ]] || fail "$(listing)"
+	gpu-doctor migrate --root host --apply --without-replacement
+	[[ ! -e host/usr/lib/x86_64-linux-gnu/libcuda.so.390.157 ]]
+}
+
+test_a_shared_toolkit_stays() {
+	local type
+	make_toolkit_host
+	for type in nfs nfs4 lustre gpfs cifs ceph beegfs fuse.sshfs autofs one-of-the-future; do
+		host_file host /proc/mounts "/dev/sda1 / ext4 rw 0 0" "files:/local /usr/local $type rw 0 0"
+		expect_refusal "/usr/local/cuda-6.5: /usr/local is a shared file system ($type)"
+	done
+	host_file host /proc/mounts "/dev/sdb1 /usr/local xfs rw 0 0" "files:/a /usr/loc nfs rw 0 0"
+	host_file host /etc/exports "# /usr" "/usr/local *(ro)"
+	expect_refusal "this host shares /usr/local over NFS"
+	rm host/etc/exports
+	mkdir host/nfs
+	mv host/usr/local host/nfs/local
+	ln -s /nfs/local host/usr/local
+	expect_refusal "/usr/local is a link to /nfs/local"
+	expect_status 0 gpu-doctor migrate --root host --apply --keep 6.5
+
+	snapshot >whole
+	gpu-doctor migrate --root host --apply --include-shared
+	[[ ! -e host/nfs/local/cuda-6.5 ]] || fail "the toolkit is still there"
+	gpu-doctor migrate --root host --undo
+	snapshot | diff whole -
+}
+
+test_of_a_link_to_a_shared_toolkit_only_the_link_goes() {
+	make_toolkit_host
+	mkdir "host/a share"
+	mv host/usr/local/cuda-6.5 "host/a share"
+	ln -s "/a share/cuda-6.5" host/usr/local/cuda-6.5
+	host_file host /proc/self/mountinfo '2 1 0:9 / /a\040share rw - nfs files:/a rw'
+	host_file host "/a share/cuda.sh" 'export PATH=/usr/local/cuda-6.5/bin:$PATH'
+	host_link host /etc/profile.d/cuda.sh "/a share/cuda.sh"
+	host_link host /home/lab "/a share/lab"
+	host_file host "/a share/lab/.bashrc" 'export PATH=/usr/local/cuda-6.5/bin:$PATH'
+	cp -a "host/a share" original
+	expect_status 0 gpu-doctor migrate --root host --apply
+	expect_contains "$output" "/home/lab/.bashrc is left whole: /a share is a shared file system (nfs)"
+	expect_contains "$output" "Take the old CUDA out of /etc/profile.d/cuda.sh:1"
+	diff -r original "host/a share"
+	[[ ! -L host/usr/local/cuda-6.5 ]]
+}
+
+test_a_driver_or_a_backup_on_a_share_stops_everything() {
+	make_old_host
+	host_file host /proc/mounts "files:/lib /usr/lib nfs ro 0 0"
+	expect_refusal "The driver stays"
+	host_file host /proc/mounts "files:/var /var/backups nfs rw 0 0"
+	mkdir host/var/backups
+	expect_refusal "The backup cannot go to /var/backups/gpu-stack"
+}
+
+check_mounts_and_read_only_file_systems() {
+	make_toolkit_host
+	mkdir data host/usr/local/cuda-6.5/samples
+	mount --bind data host/usr/local/cuda-6.5/samples
+	expect_refusal "/usr/local/cuda-6.5/samples is a mount point" --include-shared
+	umount host/usr/local/cuda-6.5/samples
+	mount --bind host/usr/local host/usr/local
+	expect_refusal "/usr/local is a bind mount"
+	umount host/usr/local
+	mount --bind -o ro host/usr host/usr
+	expect_refusal "/usr/local cannot be changed: Read-only file system"
+	umount host/usr
+	mount --bind -o ro host/etc host/etc
+	expect_refusal "/etc/profile.d cannot be changed: Read-only file system"
+}
+
+test_mounts_and_read_only_file_systems() {
+	in_mount_namespace check_mounts_and_read_only_file_systems
+}
+
+check_room_is_checked_before_any_edit() {
+	make_toolkit_host
+	head -c 5M /dev/urandom >host/usr/local/cuda-6.5/lib64/libcublas.so
+	own_file_system /var size=2M
+	expect_refusal "There is no room in /var"
+	mount -o remount,size=20M,nr_inodes=20 host/var
+	expect_refusal "inodes are needed"
+	mount -o remount,nr_inodes=1000 host/var
+	own_file_system /etc size=64k
+	expect_refusal "There is no room in /etc"
+	umount host/etc
+
+	own_file_system /usr size=6M
+	snapshot >whole
+	gpu-doctor migrate --root host --apply
+	head -c 3M /dev/zero >host/usr/filler
+	listing >before
+	expect_status 1 gpu-doctor migrate --root host --undo
+	expect_contains "$output" "There is no room in /usr/local"
+	listing | diff before -
+	rm host/usr/filler
+	gpu-doctor migrate --root host --undo
+	snapshot | diff whole -
+}
+
+test_room_is_checked_before_any_edit() {
+	in_mount_namespace check_room_is_checked_before_any_edit
+}
+
+test_undo_restores_every_byte_mode_owner_and_link() {
+	make_full_host
+	snapshot >whole
+	gpu-doctor migrate --root host --apply --keep driver
+	snapshot >half
+	gpu-doctor migrate --root host --apply
+	expect_status 0 gpu-doctor migrate --root host --undo
+	expect_contains "$output" "Run ldconfig and depmod"
+	snapshot | diff half -
+	gpu-doctor migrate --root host --undo
+	snapshot | diff whole -
+	[[ ! -e host/var/backups/gpu-stack ]] || fail "a backup is left"
+	expect_status 0 gpu-doctor migrate --root host --undo
+	expect_equal "$output" "There is nothing to undo."
+}
+
+test_undo_overwrites_nothing() {
+	make_full_host
+	snapshot >whole
+	gpu-doctor migrate --root host --apply
+	cp -a host migrated
+	host_driver host 367.27
+	host_stack host 6.5.19
+	echo 'alias l=ls' >>host/home/lab/.bashrc
+	cp -a host installed
+	expect_status 1 gpu-doctor migrate --root host --undo
+	expect_contains "$output" "/usr/local/cuda-6.5: a package owns it now"
+	expect_contains "$output" "/home/lab/.bashrc: it has been edited since"
+	expect_contains "$output" "libcuda.so.340.29: a driver's packages are installed"
+	diff -r --no-dereference installed/home host/home
+	diff -r --no-dereference installed/usr/lib host/usr/lib
+	diff -r installed/usr/local/cuda-6.5 host/usr/local/cuda-6.5
+	expect_equal "$(<host/etc/profile.d/cuda.sh)" 'export PATH=/usr/local/cuda-6.5/bin:$PATH'
+
+	rm -r host/usr/local/cuda{,-6.5} host/usr/share/gpu-stack/installed host/usr/lib/*/lib*.so.* \
+		host/var/lib/dkms/nvidia/kernel-* host/lib/modules/*/updates/dkms/nvidia.ko.xz
+	cp -a migrated/home/lab/.bashrc host/home/lab
+	rm -r host/etc/ld.so.conf.d
+	cp -a migrated/etc/ld.so.conf host/etc
+	gpu-doctor migrate --root host --undo
+	snapshot >after
+	expect_no_match -vxFf after whole
+}
+
+test_undo_refuses_what_it_cannot_read() {
+	local backup
+	make_old_host
+	with_release gpu-doctor migrate --root host --apply
+	listing >before
+	expect_status 1 gpu-doctor migrate --root host --undo
+	expect_contains "$output" "has no journal, as an earlier release wrote none"
+	listing | diff before -
+
+	host_runfile_toolkit host 7.5.18
+	gpu-doctor migrate --root host --apply
+	backup=$(dirname host/var/backups/gpu-stack/*/journal)
+	cp "$backup/journal" journal
+	sed -i '3i move /../outside' "$backup/journal"
+	expect_status 1 gpu-doctor migrate --root host --undo
+	expect_contains "$output" "${backup#host}/journal:3: this is no step"
+	head -n -1 journal >"$backup/journal"
+	expect_status 1 gpu-doctor migrate --root host --undo
+	expect_contains "$output" "is cut short"
+	cp journal "$backup"
+	expect_status 1 gpu-doctor migrate --root host --undo elsewhere
+	expect_status 2 gpu-doctor migrate --root host --undo --apply
+	gpu-doctor migrate --root host --undo "$backup/"
+	[[ -e host/usr/local/cuda-7.5/bin/nvcc ]]
+}
+
+test_a_kill_or_a_failure_at_some_steps() {
+	in_mount_namespace interrupt_steps 23
+}
+
+test_a_hang_up_does_not_stop_it() {
+	make_full_host
+	traced rename signal=HUP:when=3 --apply
+	[[ ! -e host/usr/local/cuda-6.5 && -e $(echo host/var/backups/gpu-stack/*/journal) ]]
 }
 
 run_tests "$@"

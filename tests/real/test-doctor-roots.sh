@@ -47,6 +47,8 @@ test_migrate_runs_the_uninstallers() {
 		'echo "$0 $*" >>/ran; rm /usr/lib/x86_64-linux-gnu/libcuda.so.* /usr/bin/nvidia-*'
 	host_file files /usr/local/cuda-6.5/bin/uninstall_cuda_6.5.pl '#!/bin/sh' 'echo "$0" >>/ran; exit 2'
 	host_file files /busy
+	host_gpu "$ROOT/host" "$GTX_1080"
+	host_catalog files "driver 535.261.03 proprietary"
 	chmod +x files/usr/bin/nvidia-installer files/usr/local/cuda-6.5/bin/*.pl
 	cp "$TOP/build/gpu-doctor" files/usr/bin
 	tar -C files -c . | in_root tar -x --keep-directory-symlink

@@ -222,7 +222,15 @@ test_building_frameworks() {
 
 test_migrate() {
 	new_client apt
-	follow docs/migrate.md
+	host_runfile_driver files 340.29
+	host_runfile_toolkit files 8.0.27
+	host_file files /usr/bin/nvidia-installer '#!/bin/sh' 'rm /usr/lib/x86_64-linux-gnu/libcuda.so.*'
+	chmod +x files/usr/bin/nvidia-installer
+	tar -C files -c . | in_root tar -x --keep-directory-symlink
+	in_root gpu-doctor migrate --apply
+	follow docs/migrate.md "Going back"
+	in_root test -e /usr/lib/x86_64-linux-gnu/libcuda.so.340.29
+	follow docs/migrate.md "Leaving a runfile install"
 	expect_installed gpu-stack-8.0
 }
 

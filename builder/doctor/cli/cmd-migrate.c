@@ -1,172 +1,246 @@
-/* `gpu-doctor migrate` prints, and with --apply carries out, the plan for leaving runfiles. */
+/* `gpu-doctor migrate` prints the plan for leaving runfiles, carries it out, or undoes it. */
 #include <errno.h>
-#include <stdlib.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "builder/doctor/base/attributes.h"
-#include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
-#include "builder/doctor/migrate/plan.h"
+#include "builder/doctor/migrate/apply.h"
+#include "builder/doctor/migrate/print.h"
+#include "builder/doctor/migrate/undo.h"
 
-#define BACKUPS "/var/backups/gpu-stack"
+#define LOCK "/run/gpu-stack.lock"
+#define STALE_INDEXES                                                                              \
+	"the files are in place, but ldconfig or depmod failed: mend that and run it again"
 
 const char doctor_help_migrate[] =
 	"Usage: gpu-doctor migrate [OPTION...]\n"
 	"Prints the plan for leaving drivers and toolkits that came from runfiles.\n\n"
-	"  --apply            carry it out; what is moved or edited is kept in " BACKUPS "\n"
-	"  --keep TOOLKIT     leave this toolkit (6.5, or its folder) alone; may be repeated\n"
-	"  --no-uninstallers  move everything aside in place of running NVIDIA's uninstallers\n"
-	"  --root DIR         work below DIR, without uninstallers\n";
+	"  --apply                carry it out, with a backup in " DOCTOR_BACKUPS "\n"
+	"  --undo [BACKUP]        put back what the last migration, or that one, took\n"
+	"  --keep WHAT            leave 'driver' or a toolkit (6.5, or its folder); repeatable\n"
+	"  --without-replacement  remove the driver even if the repository has none that fits\n"
+	"  --include-shared       also change file systems that other hosts may use\n"
+	"  --no-uninstallers      move everything aside in place of running NVIDIA's uninstallers\n"
+	"  --root DIR             work below DIR, without uninstallers\n";
 
-/* Prints one line. Paths come from the host, so control characters are masked. */
-__attribute__((format(printf, 1, 2))) static void print_line(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	puts(doctor_printable(doctor_vformat(format, arguments)));
-	va_end(arguments);
-}
-
-static void print_manual_steps(const DoctorPlan *plan)
-{
-	if (plan->manual_steps.count)
-		print_line("Left for you:");
-	doctor_foreach (task, plan->manual_steps)
-		print_line("    %s", *task);
-}
-
-static void print_plan(const DoctorPlan *plan)
-{
-	doctor_foreach (uninstaller, plan->uninstallers)
-		print_line("Uninstall %s:\n    %s", uninstaller->what,
-			   doctor_join(uninstaller->argv, " "));
-	if (plan->leftovers.count)
-		print_line("Move aside%s:", plan->uninstallers.count ? ", if still there" : "");
-	doctor_foreach (path, plan->leftovers)
-		print_line("    %s", *path);
-	doctor_foreach (edit, plan->edits)
-		doctor_foreach (change, edit->changes)
-			print_line("Edit %s:%d:\n  - %s\n  + %s", edit->path, change->line,
-				   doctor_trim(change->before), doctor_trim(change->after));
-}
+typedef struct {
+	DoctorMigrateOptions plan;
+	const char *root, *backup;
+	bool apply, undo;
+} Options;
 
 /*
- * Returns a new folder, or NULL with errno set. Only its owner can read it, since it may come to
- * hold files from someone's home.
+ * Holds the lock until exit. Children inherit it, so that after a kill the next run waits for a
+ * copy or an uninstaller that is still at work. Below --root, the root's own folder is the lock.
  */
-DOCTOR_MUST_CHECK static const char *make_backup_folder(const char *root)
+DOCTOR_MUST_CHECK static int take_lock(const char *root)
 {
-	time_t now = time(NULL);
-	char date[32];
+	const char *name = *root ? root : LOCK;
+	int lock = *root ? open(name, O_RDONLY) : open(name, O_RDWR | O_CREAT, 0600);
 
-	strftime(date, sizeof(date), "%Y%m%d", localtime(&now));
-	errno = -doctor_make_folders(root, BACKUPS);
-	if (errno)
-		return NULL;
-
-	char *folder = doctor_format("%s/migrate-%s-XXXXXX",
-				     doctor_outside_path(root, BACKUPS "/."), date);
-
-	if (!mkdtemp(folder))
-		return NULL;
-	return doctor_format(BACKUPS "/%s", doctor_base_name(folder));
-}
-
-/*
- * Moves or copies `path` into the backup. `tool` is mv or cp, which cross file systems and keep
- * owners and times.
- */
-DOCTOR_MUST_CHECK static bool back_up(const char *root, const char *backup, const char *path,
-				      const char *tool, const char *options)
-{
-	const char *copy = doctor_format("%s%s", backup, path);
-
-	return doctor_make_folders(root, doctor_folder_name(copy)) == 0 &&
-	       doctor_run(DOCTOR_ARGV(tool, options, "--", doctor_outside_path(root, path),
-				      doctor_outside_path(root, copy)),
-			  NULL) == 0;
-}
-
-DOCTOR_MUST_CHECK static int apply_edit(const char *root, const char *backup,
-					const DoctorEdit *edit)
-{
-	struct stat status;
-
-	/* An uninstaller may have removed its own file in ld.so.conf.d. */
-	if (!doctor_stat(root, edit->path, &status))
+	if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
 		return DOCTOR_EXIT_OK;
-	if (!back_up(root, backup, edit->path, "cp", "-pT"))
-		return doctor_fail("cannot copy %s to %s; it is unchanged", edit->path, backup);
+	/* NFS locks no folder. */
+	if (*root && errno != EWOULDBLOCK)
+		return DOCTOR_EXIT_OK;
+	if (lock >= 0 && errno == EWOULDBLOCK) {
+		doctor_print_line("Waiting for another change of the driver to finish.");
+		fflush(stdout);
+		if (flock(lock, LOCK_EX) == 0)
+			return DOCTOR_EXIT_OK;
+	}
+	return doctor_fail("cannot lock %s: %s", name, strerror(errno));
+}
 
-	int result = doctor_write(root, edit->path, edit->new_text, status.st_mode & 0777);
+DOCTOR_MUST_CHECK static int prepare_to_change(const Options *options)
+{
+	const char *option = options->undo ? "--undo" : "--apply";
 
-	if (!result &&
-	    lchown(doctor_outside_path(root, edit->path), status.st_uid, status.st_gid) != 0)
-		result = -errno;
+	if (!*options->root && geteuid() != 0)
+		return doctor_fail("%s needs root: sudo gpu-doctor migrate %s", option, option);
+	if (take_lock(options->root) != DOCTOR_EXIT_OK)
+		return DOCTOR_EXIT_FAILURE;
+	/* A dropped connection is no reason to stop half way. */
+	signal(SIGHUP, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+
+	int result = doctor_journals_tidy(options->root);
+
 	if (result)
-		return doctor_fail("cannot edit %s: %s", edit->path, strerror(-result));
+		return doctor_fail("cannot tidy " DOCTOR_BACKUPS ": %s", strerror(-result));
 	return DOCTOR_EXIT_OK;
 }
 
-DOCTOR_MUST_CHECK static int run_uninstallers(const DoctorPlan *plan)
+static void remind_of_indexes(const char *root, DoctorStrings kernels)
 {
-	doctor_foreach (uninstaller, plan->uninstallers) {
-		int status = doctor_run(uninstaller->argv.items, NULL);
-		const char *cause =
-			status < 0 ? strerror(-status) : doctor_format("status %d", status);
+	if (*root)
+		doctor_print_line("Run ldconfig%s on that system.",
+				  kernels.count ? " and depmod" : "");
+}
 
-		if (status && uninstaller->essential)
+static bool is_interrupted(const DoctorJournal *journal)
+{
+	return journal->state == DOCTOR_MIGRATION_APPLYING ||
+	       journal->state == DOCTOR_MIGRATION_UNDOING;
+}
+
+DOCTOR_MUST_CHECK static int undo_journal(const Options *options, DoctorJournal *journal)
+{
+	if (journal->damage)
+		return doctor_fail("%s; nothing was changed", journal->damage);
+	if (journal->state == DOCTOR_MIGRATION_UNRECORDED)
+		return doctor_fail(
+			"%s has no journal, as an earlier release wrote none, so it cannot be "
+			"undone. Each file is in it under its old path: move back those "
+			"that you need, then run ldconfig and depmod",
+			journal->folder);
+
+	DoctorUndoResult result = doctor_migration_undo(doctor_host_gather(options->root), journal,
+							options->plan.include_shared);
+
+	if (result == DOCTOR_UNDO_FAILED)
+		return doctor_fail("%s is not undone; run this again when the cause is mended",
+				   journal->folder);
+	remind_of_indexes(options->root, journal->kernels);
+	if (journal->runs_uninstallers)
+		doctor_print_line(
+			"What NVIDIA's uninstallers did to the initramfs, to services and "
+			"to files that their lists lack is not undone.");
+	if (journal->kernels.count)
+		doctor_print_line("If the driver's module is no longer loaded, reboot.");
+	if (result == DOCTOR_PARTLY_UNDONE)
+		return doctor_fail("not everything was put back; the rest stays in %s",
+				   journal->folder);
+	if (journal->has_stale_indexes)
+		return doctor_fail(STALE_INDEXES);
+	doctor_print_line("Everything in %s is back in its place.", journal->folder);
+	return DOCTOR_EXIT_OK;
+}
+
+DOCTOR_MUST_CHECK static int undo(const Options *options)
+{
+	DoctorJournals journals = doctor_journals_read(options->root);
+	DoctorStrings names = doctor_split(options->backup, "/");
+	DoctorJournal *chosen = NULL;
+
+	doctor_foreach (journal, journals)
+		if (!options->backup ||
+		    (names.count &&
+		     doctor_equal(doctor_base_name(journal->folder), names.items[names.count - 1])))
+			chosen = journal;
+	if (!chosen && options->backup)
+		return doctor_fail("%s is no backup in " DOCTOR_BACKUPS, options->backup);
+	if (!chosen) {
+		doctor_print_line("There is nothing to undo.");
+		return DOCTOR_EXIT_OK;
+	}
+	doctor_foreach (journal, journals)
+		if (journal != chosen)
+			doctor_print_line("%s is of another migration, and stays.",
+					  journal->folder);
+	return undo_journal(options, chosen);
+}
+
+/* A plan is made from what is on the host, so that must be whole first. */
+DOCTOR_MUST_CHECK static int roll_back_interrupted(const Options *options)
+{
+	doctor_foreach (journal, doctor_journals_read(options->root)) {
+		if (!is_interrupted(journal))
+			continue;
+		if (journal->damage)
+			return doctor_fail("%s; nothing was changed", journal->damage);
+		doctor_print_line("An earlier run was interrupted. %s %s.",
+				  options->apply ? "Putting back what is in"
+						 : "--apply and --undo first put back what is in",
+				  journal->folder);
+		if (options->apply &&
+		    doctor_migration_undo(doctor_host_gather(options->root), journal,
+					  options->plan.include_shared) == DOCTOR_UNDO_FAILED)
 			return doctor_fail(
-				"%s failed (%s), so nothing else was touched. Stop what uses "
-				"the GPU and try again, or add --no-uninstallers",
-				uninstaller->argv.items[0], cause);
-		if (status)
-			print_line("%s failed (%s); its files are moved aside instead.",
-				   uninstaller->argv.items[0], cause);
+				"%s is not undone; run this again when the cause is mended",
+				journal->folder);
 	}
 	return DOCTOR_EXIT_OK;
 }
 
-static void refresh_indexes(const DoctorPlan *plan)
+DOCTOR_MUST_CHECK static int status_for_what_is_left(const DoctorPlan *plan)
 {
-	bool refreshed = !*plan->host->root && doctor_run(DOCTOR_ARGV("/sbin/ldconfig"), NULL) == 0;
-
-	doctor_foreach (release, plan->kernels)
-		refreshed =
-			refreshed && doctor_run(DOCTOR_ARGV("/sbin/depmod", *release), NULL) == 0;
-	if (!refreshed)
-		print_line("Run ldconfig%s on that system.",
-			   plan->kernels.count ? " and depmod" : "");
+	if (plan->left.count)
+		return doctor_fail("not everything was migrated; see \"Left in place\" above");
+	return DOCTOR_EXIT_OK;
 }
 
 DOCTOR_MUST_CHECK static int apply_plan(const DoctorPlan *plan)
 {
-	const char *root = plan->host->root, *backup = make_backup_folder(root);
-	struct stat status;
+	DoctorJournal journal;
 
-	if (!backup)
-		return doctor_fail("cannot make a folder in " BACKUPS ": %s", strerror(errno));
-	if (run_uninstallers(plan) != DOCTOR_EXIT_OK) {
-		rmdir(doctor_outside_path(root, backup));
+	if (!doctor_migration_apply(plan, &journal))
 		return DOCTOR_EXIT_FAILURE;
-	}
-	doctor_foreach (edit, plan->edits)
-		if (apply_edit(root, backup, edit) != DOCTOR_EXIT_OK)
-			return DOCTOR_EXIT_FAILURE;
-	doctor_foreach (path, plan->leftovers)
-		if (lstat(doctor_outside_path(root, *path), &status) == 0 &&
-		    !back_up(root, backup, *path, "mv", "-T"))
-			return doctor_fail(
-				"cannot move %s to %s; run this again when that is mended", *path,
-				backup);
-	print_line("\nDone. What was moved or edited is in %s, under its old path.", backup);
-	refresh_indexes(plan);
+	doctor_print_line("\nDone. What was moved or edited is in %s, under its old path.\n"
+			  "'gpu-doctor migrate --undo' puts it back.",
+			  journal.folder);
+	remind_of_indexes(plan->host->root, plan->kernels);
 	if (plan->removes_driver)
-		print_line("This host has no NVIDIA driver now: install a stack, then reboot.");
-	print_manual_steps(plan);
+		doctor_print_line(
+			"This host has no NVIDIA driver now: install a stack, then reboot.");
+	doctor_print_remainder(plan);
+	if (journal.has_stale_indexes)
+		return doctor_fail(STALE_INDEXES);
+	return status_for_what_is_left(plan);
+}
+
+/* Returns what keeps the plan from being carried out. Only root can tell what root may write. */
+static DoctorStrings find_problems(const DoctorPlan *plan)
+{
+	DoctorStrings problems = { 0 };
+
+	if (*plan->host->root || geteuid() == 0)
+		problems = doctor_migration_problems(plan);
+	if (problems.count && plan->uninstallers.count)
+		doctor_push(&problems, "--no-uninstallers needs no copy of what is on the backup's "
+				       "file system.");
+	if (plan->refusal)
+		doctor_push(&problems,
+			    doctor_format("The driver stays, and with it all the rest. %s\n"
+					  "--keep driver migrates only the rest.",
+					  plan->refusal));
+	return problems;
+}
+
+DOCTOR_MUST_CHECK static int follow_plan(const DoctorPlan *plan, bool apply)
+{
+	if (!plan->uninstallers.count && !plan->leftovers.count && !plan->edits.count) {
+		doctor_print_line(plan->left.count ? "Nothing can be migrated."
+						   : "There is nothing to migrate.");
+		doctor_print_remainder(plan);
+		return apply ? status_for_what_is_left(plan) : DOCTOR_EXIT_OK;
+	}
+
+	DoctorStrings problems = find_problems(plan);
+
+	if (!apply || !problems.count)
+		doctor_print_changes(plan);
+	if (apply && !problems.count)
+		return apply_plan(plan);
+	if (!apply)
+		doctor_print_remainder(plan);
+	doctor_print_list("In the way:", problems);
+	if (apply)
+		return doctor_fail("nothing was changed");
+	if (problems.count)
+		doctor_print_line(
+			"\nNothing was changed, and --apply refuses while that is in the way.");
+	else
+		doctor_print_line(
+			"\nNothing was changed. To carry this out, add --apply%s.",
+			!*plan->host->root && geteuid() != 0
+				? ", as root, who can also read the driver's list of files"
+				: "");
 	return DOCTOR_EXIT_OK;
 }
 
@@ -178,57 +252,62 @@ static bool names_toolkit(const DoctorHost *host, const char *path)
 	return false;
 }
 
-int doctor_cmd_migrate(int argc, char **argv)
+DOCTOR_MUST_CHECK static int migrate(const Options *options)
 {
-	static const struct option known[] = {
-		{ "apply", no_argument, NULL, 'a' },
-		{ "keep", required_argument, NULL, 'k' },
-		{ "no-uninstallers", no_argument, NULL, 'n' },
-		{ "root", required_argument, NULL, 'r' },
-		{ 0 },
-	};
-	DoctorStrings keep = { 0 };
-	const char *root = "";
-	bool apply = false, use_uninstallers = true;
+	if (roll_back_interrupted(options) != DOCTOR_EXIT_OK)
+		return DOCTOR_EXIT_FAILURE;
 
-	for (int option; (option = doctor_next_option(argc, argv, known)) != -1;) {
-		apply |= option == 'a';
-		use_uninstallers &= option != 'n';
-		if (option == 'r')
-			root = doctor_root_option("migrate", optarg);
-		if (option == 'k')
-			doctor_push(
-				&keep,
-				doctor_format(*optarg == '/' ? "/%s" : DOCTOR_DEFAULT_CUDA "-%s",
-					      doctor_join(doctor_split(optarg, "/"), "/")));
-	}
-	if (optind < argc)
-		return doctor_usage_error("migrate", "unexpected '%s'", argv[optind]);
-
-	const DoctorHost *host = doctor_host_gather(root);
+	const DoctorHost *host = doctor_host_gather(options->root);
 
 	/* A typing mistake here would remove the very toolkit that was to stay. */
-	doctor_foreach (path, keep)
+	doctor_foreach (path, options->plan.keep)
 		if (!names_toolkit(host, *path))
 			return doctor_usage_error("migrate", "--keep: there is no toolkit in %s",
 						  *path);
 
-	DoctorPlan plan = doctor_plan_migration(host, keep, use_uninstallers && !*root);
+	DoctorPlan plan = doctor_plan_migration(host, options->plan);
 
-	if (!plan.uninstallers.count && !plan.leftovers.count && !plan.edits.count) {
-		print_line("There is nothing to migrate.");
-		print_manual_steps(&plan);
-		return DOCTOR_EXIT_OK;
+	return follow_plan(&plan, options->apply);
+}
+
+int doctor_cmd_migrate(int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "apply", no_argument, NULL, 'a' },
+		{ "undo", no_argument, NULL, 'u' },
+		{ "keep", required_argument, NULL, 'k' },
+		{ "without-replacement", no_argument, NULL, 'w' },
+		{ "include-shared", no_argument, NULL, 's' },
+		{ "no-uninstallers", no_argument, NULL, 'n' },
+		{ "root", required_argument, NULL, 'r' },
+		{ 0 },
+	};
+	Options options = { .root = "", .plan.use_uninstallers = true };
+
+	for (int option; (option = doctor_next_option(argc, argv, known)) != -1;) {
+		options.apply |= option == 'a';
+		options.undo |= option == 'u';
+		options.plan.without_replacement |= option == 'w';
+		options.plan.include_shared |= option == 's';
+		options.plan.use_uninstallers &= option != 'n';
+		if (option == 'r')
+			options.root = doctor_root_option("migrate", optarg);
+		if (option == 'k' && doctor_equal(optarg, "driver"))
+			options.plan.keep_driver = true;
+		else if (option == 'k')
+			doctor_push(
+				&options.plan.keep,
+				doctor_format(*optarg == '/' ? "/%s" : DOCTOR_DEFAULT_CUDA "-%s",
+					      doctor_join(doctor_split(optarg, "/"), "/")));
 	}
-	if (apply && !*root && geteuid() != 0)
-		return doctor_fail("--apply needs root: sudo gpu-doctor migrate --apply");
-	print_plan(&plan);
-	if (apply)
-		return apply_plan(&plan);
-	print_manual_steps(&plan);
-	print_line("\nNothing was changed. To carry this out, add --apply%s.",
-		   !*root && geteuid() != 0
-			   ? ", as root, who can also read the driver's list of files"
-			   : "");
-	return DOCTOR_EXIT_OK;
+	options.plan.use_uninstallers &= !*options.root;
+	if (options.undo && optind < argc)
+		options.backup = argv[optind++];
+	if (optind < argc)
+		return doctor_usage_error("migrate", "unexpected '%s'", argv[optind]);
+	if (options.undo && (options.apply || options.plan.keep.count || options.plan.keep_driver))
+		return doctor_usage_error("migrate", "--undo goes with neither --apply nor --keep");
+	if ((options.apply || options.undo) && prepare_to_change(&options) != DOCTOR_EXIT_OK)
+		return DOCTOR_EXIT_FAILURE;
+	return options.undo ? undo(&options) : migrate(&options);
 }

@@ -177,9 +177,6 @@ typedef struct {
 	bool appended;		 /* stands after the variable's earlier value */
 	bool guarded;		 /* the script tests for the folder first */
 	bool has_nvcc;
-	/* The folder as the profile writes it, and how many folders that assignment adds in all. */
-	const char *spelling;
-	size_t folders_assigned;
 } DoctorPathEntry;
 
 typedef struct {
@@ -194,6 +191,7 @@ typedef struct {
 
 typedef struct {
 	DOCTOR_ARRAY(DoctorPathEntry) entries;
+	DoctorStrings profiles; /* those that were read */
 	DOCTOR_ARRAY(DoctorLibrary) libraries;
 } DoctorPaths;
 

@@ -32,7 +32,7 @@ typedef struct {
 } Profile;
 
 typedef struct {
-	const char *folder, *spelling;
+	const char *folder;
 	bool appended;
 } Element;
 
@@ -106,15 +106,11 @@ static const char *skip_braces(const char *text)
 	return text;
 }
 
-static void end_element(Word *word, const char *start, const char *end)
+static void end_element(Word *word)
 {
-	start += strspn(start, "\"'");
-	while (end > start && strchr("\"'", end[-1]))
-		end--;
 	if (word->length)
-		doctor_push(&word->elements,
-			    (Element){ doctor_copy(word->text, word->length),
-				       doctor_copy(start, end - start), word->has_earlier_value });
+		doctor_push(&word->elements, (Element){ doctor_copy(word->text, word->length),
+							word->has_earlier_value });
 	word->length = 0;
 }
 
@@ -125,7 +121,6 @@ static void end_element(Word *word, const char *start, const char *end)
 static Elements split_word(const Profile *profile, const char *variable, const char *text)
 {
 	Word word = { 0 };
-	const char *start = text;
 	char quote = 0;
 
 	while (*text && (quote || !strchr(" \t;&|)", *text))) {
@@ -141,16 +136,15 @@ static Elements split_word(const Profile *profile, const char *variable, const c
 		if (*here == quote || (!quote && strchr("\"'", *here))) {
 			quote = quote ? 0 : *here;
 		} else if (*here == ':' || doctor_equal(name, variable)) {
-			end_element(&word, start, here);
+			end_element(&word);
 			word.has_earlier_value |= name != NULL;
-			start = text;
 		} else if (piece && word.length + strlen(piece) < sizeof(word.text)) {
 			word.length = stpcpy(word.text + word.length, piece) - word.text;
 		} else {
 			word.length = stpcpy(word.text, "`") - word.text;
 		}
 	}
-	end_element(&word, start, text);
+	end_element(&word);
 	return word.elements;
 }
 
@@ -182,8 +176,6 @@ static void read_assignment(DoctorHost *host, Profile *profile, const char *vari
 					  .line = profile->line,
 					  .appended = element->appended,
 					  .guarded = tests_for(profile->text, element->folder),
-					  .spelling = element->spelling,
-					  .folders_assigned = elements.count,
 				  });
 }
 
@@ -215,8 +207,9 @@ static void read_profile(DoctorHost *host, const char *path)
 			    .text = doctor_read_bytes(host->root, path, MAX_PROFILE, NULL) };
 
 	/* Our own profiles follow the default toolkit, so they cannot be stale. */
-	if (doctor_contains(doctor_base_name(path), "gpu-stack"))
+	if (doctor_contains(doctor_base_name(path), "gpu-stack") || !profile.text)
 		return;
+	doctor_push(&host->paths.profiles, path);
 	doctor_foreach (line, doctor_lines(profile.text)) {
 		profile.line++;
 		doctor_foreach (command, doctor_split(doctor_without_comment(*line), ";&"))

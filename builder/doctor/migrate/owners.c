@@ -3,6 +3,7 @@
 
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
+#include "builder/doctor/base/version.h"
 #include "builder/doctor/migrate/plan.h"
 
 /* dpkg may know a file of a merged /usr by either name. */
@@ -46,4 +47,18 @@ DoctorStrings doctor_unpackaged(const DoctorHost *host, DoctorStrings paths)
 		if (!file_list_has(files, *path) && !(has_rpm && rpm_owns(host, *path)))
 			doctor_push(&unowned, *path);
 	return unowned;
+}
+
+bool doctor_has_packaged_driver(const DoctorHost *host)
+{
+	return host->installed.drivers.count || host->driver.other_packages.count;
+}
+
+bool doctor_holds_our_stack(const DoctorHost *host, const char *tree)
+{
+	doctor_foreach (stack, host->installed.stacks)
+		if (doctor_equal(tree, doctor_format(DOCTOR_DEFAULT_CUDA "-%s",
+						     doctor_version_prefix(*stack, 2))))
+			return true;
+	return false;
 }

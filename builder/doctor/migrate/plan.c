@@ -25,16 +25,26 @@
 	"/lib/modules/*/extra/nvidia-*.ko*"
 
 /*
- * Lists the file under its real folder, so that one with two names in a merged /usr appears once.
+ * Returns the file under its real folder, so that one with two names in a merged /usr appears once.
+ * Returns NULL when it is not there.
  */
-static void add_leftover(DoctorPlan *plan, const char *path)
+static const char *real_name(const DoctorPlan *plan, const char *path)
 {
-	const char *root = plan->host->root;
+	const char *root = plan->host->root, *name = doctor_base_name(path);
 	const char *folder = doctor_resolve(root, doctor_folder_name(path));
 
-	if (folder && (doctor_exists(root, path) || doctor_read_link(root, path)))
-		doctor_push_once(&plan->leftovers,
-				 doctor_format("%s/%s", folder, doctor_base_name(path)));
+	if (!folder || strspn(name, ".") == strlen(name) ||
+	    (!doctor_exists(root, path) && !doctor_read_link(root, path)))
+		return NULL;
+	return doctor_format("%s/%s", folder[1] ? folder : "", name);
+}
+
+static void add_leftover(DoctorPlan *plan, const char *path)
+{
+	const char *real = real_name(plan, path);
+
+	if (real)
+		doctor_push_once(&plan->leftovers, real);
 }
 
 static void add_leftovers(DoctorPlan *plan, const char *patterns)
@@ -88,9 +98,14 @@ static void add_versioned_files(DoctorPlan *plan, const char *version)
 			add_leftover(plan, *link);
 }
 
-static bool has_packaged_driver(const DoctorHost *host)
+static void require_replacement(DoctorPlan *plan)
 {
-	return host->installed.drivers.count || host->driver.other_packages.count;
+	const char *why =
+		plan->options.without_replacement ? NULL : doctor_why_no_replacement(plan->host);
+
+	if (why)
+		plan->refusal = doctor_format(
+			"%s\n--without-replacement removes the driver all the same.", why);
 }
 
 /*
@@ -103,15 +118,18 @@ static void plan_overlaid_driver(DoctorPlan *plan, const char *version)
 
 	doctor_foreach (installed, plan->host->installed.drivers)
 		is_also_ours |= doctor_equal(installed->version, version);
-	add_leftovers(plan, INSTALLER_FILES);
 	if (version && !is_also_ours && !plan->host->driver.other_packages.count)
 		add_versioned_files(plan, version);
+	/* The runfile's libraries may be the ones that work, until the packages are reinstalled. */
+	if (plan->leftovers.count)
+		require_replacement(plan);
+	add_leftovers(plan, INSTALLER_FILES);
 	doctor_push(&plan->manual_steps,
 		    "The runfile and the driver's packages have written over each "
 		    "other: reinstall those packages.");
 }
 
-static void plan_driver(DoctorPlan *plan, bool use_uninstallers)
+static void plan_driver(DoctorPlan *plan)
 {
 	const DoctorHost *host = plan->host;
 	const DoctorDriverState *driver = &host->driver;
@@ -120,7 +138,7 @@ static void plan_driver(DoctorPlan *plan, bool use_uninstallers)
 
 	if (driver->origin != DOCTOR_FROM_RUNFILE && !is_unowned)
 		return;
-	if (has_packaged_driver(host)) {
+	if (doctor_has_packaged_driver(host)) {
 		plan_overlaid_driver(plan, driver->runfile_version);
 		return;
 	}
@@ -134,7 +152,8 @@ static void plan_driver(DoctorPlan *plan, bool use_uninstallers)
 			return;
 	}
 	plan->removes_driver = true;
-	if (use_uninstallers && driver->uninstaller &&
+	require_replacement(plan);
+	if (plan->options.use_uninstallers && driver->uninstaller &&
 	    doctor_exists(host->root, driver->uninstaller))
 		add_uninstaller(
 			plan, doctor_format("driver %s", driver->version ? driver->version : ""),
@@ -158,21 +177,85 @@ static void plan_driver(DoctorPlan *plan, bool use_uninstallers)
 			add_leftover(plan, device->file);
 }
 
-static bool holds_our_stack(const DoctorHost *host, const char *tree)
+/* A driver goes whole or not at all. Its uninstaller also deletes files that packages have taken
+ * over. */
+static void check_driver_files(DoctorPlan *plan)
 {
-	doctor_foreach (stack, host->installed.stacks)
-		if (doctor_equal(tree, doctor_format(DOCTOR_DEFAULT_CUDA "-%s",
-						     doctor_version_prefix(*stack, 2))))
-			return true;
-	return false;
+	bool uninstalls = plan->uninstallers.count > 0;
+
+	doctor_foreach (path, uninstalls ? plan->leftovers
+					 : doctor_unpackaged(plan->host, plan->leftovers)) {
+		const char *obstacle = doctor_plan_obstacle(plan, *path);
+
+		if (obstacle && !plan->refusal)
+			plan->refusal = doctor_format("%s: %s.", *path, obstacle);
+		if (plan->removes_driver)
+			doctor_push(&plan->driver_files, *path);
+		if (uninstalls)
+			doctor_push(&plan->endangered, *path);
+	}
 }
 
-static void plan_toolkit(DoctorPlan *plan, const DoctorToolkit *toolkit, bool use_uninstallers)
+/* Returns why the toolkit's uninstaller must not run. If it may, notes what else it can delete. */
+static const char *check_reach(DoctorPlan *plan, const DoctorToolkit *toolkit)
+{
+	const char *root = plan->host->root, *link = doctor_link_out_of(plan->host, toolkit);
+	DoctorStrings files = { 0 };
+
+	if (link)
+		return doctor_format("%s leads out of the toolkit", link);
+	doctor_foreach (path, doctor_uninstaller_reach(plan->host, toolkit)) {
+		const char *real = real_name(plan, *path);
+
+		if (!real || (doctor_is_folder(root, real) && !doctor_read_link(root, real)))
+			continue;
+		if (doctor_plan_obstacle(plan, real))
+			return doctor_format("it would delete %s, which may be shared", real);
+		doctor_push_once(&files, real);
+	}
+
+	DoctorStrings unowned = doctor_unpackaged(plan->host, files);
+
+	doctor_foreach (path, files)
+		if (!doctor_has(unowned, *path))
+			return doctor_format("it would delete %s, which a package owns", *path);
+	doctor_foreach (path, files)
+		doctor_push_once(&plan->endangered, *path);
+	return NULL;
+}
+
+static void plan_toolkit_uninstaller(DoctorPlan *plan, const DoctorToolkit *toolkit)
+{
+	const char *why_not = check_reach(plan, toolkit);
+
+	if (why_not)
+		doctor_push(
+			&plan->manual_steps,
+			doctor_format("%s is not run: %s. What the runfile put outside %s stays.",
+				      toolkit->uninstaller, why_not, toolkit->path));
+	else
+		add_uninstaller(
+			plan, doctor_format("CUDA %s", toolkit->version ? toolkit->version : ""),
+			toolkit->uninstaller,
+			doctor_ends_with(toolkit->uninstaller, ".pl") ? "" : "--silent", false);
+}
+
+/* Returns whether `path` has to stay, and notes why. */
+static bool leave_if_obstructed(DoctorPlan *plan, const char *path)
+{
+	const char *obstacle = doctor_plan_obstacle(plan, path);
+
+	if (obstacle)
+		doctor_push(&plan->left, doctor_format("%s: %s.", path, obstacle));
+	return obstacle != NULL;
+}
+
+static void plan_toolkit(DoctorPlan *plan, const DoctorToolkit *toolkit)
 {
 	const DoctorHost *host = plan->host;
-	const char *tree = toolkit->path;
+	const char *tree = toolkit->path, *real = real_name(plan, tree);
 
-	if (holds_our_stack(host, tree) ||
+	if (doctor_holds_our_stack(host, tree) ||
 	    !doctor_unpackaged(host, (DoctorStrings){ &tree, 1 }).count) {
 		if (!toolkit->uninstaller)
 			return;
@@ -186,12 +269,12 @@ static void plan_toolkit(DoctorPlan *plan, const DoctorToolkit *toolkit, bool us
 				      tree));
 		return;
 	}
+	if (!real || leave_if_obstructed(plan, real))
+		return;
 	/* A link may lead to a share that other hosts use, so only the link goes. */
-	if (use_uninstallers && toolkit->uninstaller && !doctor_read_link(host->root, tree))
-		add_uninstaller(
-			plan, doctor_format("CUDA %s", toolkit->version ? toolkit->version : ""),
-			toolkit->uninstaller,
-			doctor_ends_with(toolkit->uninstaller, ".pl") ? "" : "--silent", false);
+	if (plan->options.use_uninstallers && toolkit->uninstaller &&
+	    !doctor_read_link(host->root, tree))
+		plan_toolkit_uninstaller(plan, toolkit);
 	doctor_push(&plan->removed_toolkits, tree);
 	add_leftover(plan, tree);
 }
@@ -218,7 +301,7 @@ static void plan_cudnn(DoctorPlan *plan, const DoctorCudnn *cudnn)
 	bool shares_folder = false;
 
 	/* A cuDNN inside a runfile's toolkit is removed or kept with that toolkit. */
-	if (cudnn->packaged || (tree && !holds_our_stack(host, tree->path)))
+	if (cudnn->packaged || (tree && !doctor_holds_our_stack(host, tree->path)))
 		return;
 	doctor_foreach (other, host->toolkits.cudnn)
 		shares_folder |=
@@ -233,18 +316,57 @@ static void plan_cudnn(DoctorPlan *plan, const DoctorCudnn *cudnn)
 			add_leftover(plan, *path);
 }
 
-DoctorPlan doctor_plan_migration(const DoctorHost *host, DoctorStrings keep, bool use_uninstallers)
+/* Drops what packages own, what has to stay, and what goes with its folder anyway. */
+static void settle_leftovers(DoctorPlan *plan)
 {
-	DoctorPlan plan = { .host = host };
+	DoctorStrings unowned = doctor_unpackaged(plan->host, plan->leftovers);
 
-	plan_driver(&plan, use_uninstallers);
+	plan->leftovers = (DoctorStrings){ 0 };
+	doctor_foreach (path, unowned) {
+		bool is_inside = false;
+
+		doctor_foreach (other, unowned)
+			is_inside |= other != path && doctor_path_within(*path, *other);
+		if (!is_inside && !leave_if_obstructed(plan, *path))
+			doctor_push(&plan->leftovers, *path);
+	}
+}
+
+/* What is moved or edited is copied anyway. */
+static void settle_endangered(DoctorPlan *plan)
+{
+	DoctorStrings all = plan->endangered;
+
+	plan->endangered = (DoctorStrings){ 0 };
+	doctor_foreach (path, all) {
+		bool is_copied = doctor_plan_moves(plan, *path);
+
+		doctor_foreach (edit, plan->edits)
+			is_copied |= doctor_equal(edit->path, *path);
+		if (!is_copied && (!doctor_is_folder(plan->host->root, *path) ||
+				   doctor_read_link(plan->host->root, *path)))
+			doctor_push(&plan->endangered, *path);
+	}
+}
+
+DoctorPlan doctor_plan_migration(const DoctorHost *host, DoctorMigrateOptions options)
+{
+	DoctorPlan plan = { .host = host,
+			    .options = options,
+			    .mounts = doctor_mounts_read(host->root) };
+
+	if (!options.keep_driver)
+		plan_driver(&plan);
+	check_driver_files(&plan);
 	doctor_foreach (toolkit, host->toolkits.installed)
-		if (toolkit->origin == DOCTOR_FROM_RUNFILE && !doctor_has(keep, toolkit->path))
-			plan_toolkit(&plan, toolkit, use_uninstallers);
+		if (toolkit->origin == DOCTOR_FROM_RUNFILE &&
+		    !doctor_has(options.keep, toolkit->path))
+			plan_toolkit(&plan, toolkit);
 	plan_default_link(&plan);
 	doctor_foreach (cudnn, host->toolkits.cudnn)
 		plan_cudnn(&plan, cudnn);
-	plan.leftovers = doctor_unpackaged(host, plan.leftovers);
+	settle_leftovers(&plan);
 	doctor_plan_edits(&plan);
+	settle_endangered(&plan);
 	return plan;
 }

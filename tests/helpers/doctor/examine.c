@@ -31,6 +31,6 @@ void examine_host(const char *root, FILE *reports)
 	report = doctor_check_install(host, &driver);
 	print_forms(&report, &driver, reports);
 	doctor_choose_driver(host, stack.stacks, NULL);
-	doctor_plan_migration(host, (DoctorStrings){ 0 }, true);
+	doctor_plan_migration(host, (DoctorMigrateOptions){ .use_uninstallers = true });
 	doctor_release_all();
 }

@@ -1,0 +1,35 @@
+/* This file finds out whether the repository has a driver to put in the place of a runfile's. */
+#include "builder/doctor/base/files.h"
+#include "builder/doctor/migrate/plan.h"
+#include "builder/doctor/rules/rules.h"
+
+/* An install goes on after these warnings, but it may then end without a module. */
+#define DOUBTS "kernel-too-new kernel-too-old headers-missing no-kernel dkms-missing"
+
+const char *doctor_why_no_replacement(const DoctorHost *host)
+{
+	DoctorChoice choice = doctor_choose_driver(host, (DoctorStrings){ 0 }, NULL);
+	DoctorRequest request = { .driver = choice.driver };
+	DoctorReport report = { .host = host };
+	DoctorStrings lines = { 0 };
+
+	if (!doctor_exists(host->root, DOCTOR_CATALOG))
+		return "This machine uses no gpu-stack repository; run its setup.sh.";
+	if (!choice.fits)
+		return doctor_format("No driver in the repository fits this machine.\n%s",
+				     doctor_trim(choice.why_not));
+	doctor_rule_system(&report);
+	doctor_rule_driver_fits_kernels(&report, choice.driver);
+	doctor_rule_module_can_build(&report, &request);
+	doctor_rule_secure_boot(&report);
+	doctor_foreach (finding, report.findings)
+		if (finding->level == DOCTOR_REFUSE ||
+		    (finding->level == DOCTOR_WARN &&
+		     doctor_has(doctor_words(DOUBTS), finding->id)))
+			doctor_push(&lines,
+				    doctor_format("%s %s", finding->message, finding->remedy));
+	if (!lines.count)
+		return NULL;
+	return doctor_format("The repository's driver %s would not work yet.\n%s",
+			     choice.driver.version, doctor_join(lines, "\n"));
+}

@@ -72,7 +72,7 @@ test_an_uninstaller_that_fails_or_is_killed_half_way() {
 	runfile_state | diff whole -
 
 	in_root tee /tmp/fault <<<'kill -KILL $PPID'
-	expect_status 137 in_root sh -c 'gpu-doctor migrate --apply; exit $?'
+	expect_status 137 in_root sh -c 'gpu-doctor migrate --apply || exit'
 	in_root rm /tmp/fault
 	expect_status 0 in_root gpu-doctor migrate --apply
 	expect_contains "$output" "An earlier run was interrupted"

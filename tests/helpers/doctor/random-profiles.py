@@ -93,10 +93,11 @@ def make_profile(rng, lines, frames):
 
 
 def meaning(shell, path):
-    """Returns what the profile prints and exports, less the old CUDA, and the lists with an empty element."""
+    """Returns what it prints and exports, less the old CUDA, and the lists with empty elements."""
     source = "source" if shell[0] == "tcsh" else "."
     done = subprocess.run([*shell, "-c", f"{source} {path}\necho ==$?\n/usr/bin/env"], check=False,
-                          env={"PATH": "/usr/bin:/bin"}, stdin=subprocess.DEVNULL, capture_output=True)
+                          env={"PATH": "/usr/bin:/bin"}, stdin=subprocess.DEVNULL,
+                          capture_output=True)
     printed, _, exported = done.stdout.decode().partition("==")
     rest, with_empty = [], set()
     for line in exported.split("\n"):
@@ -113,13 +114,15 @@ def meaning(shell, path):
 
 
 def main():
-    host, rng, count = pathlib.Path(sys.argv[1]).resolve(), random.Random(sys.argv[2]), int(sys.argv[3])
+    host = pathlib.Path(sys.argv[1]).resolve()
+    rng, count = random.Random(sys.argv[2]), int(sys.argv[3])
     profiles = {}
     for number in range(count):
         is_csh = number % 4 == 0
         path = host / f"home/user{number}" / (".cshrc" if is_csh else ".profile")
         path.parent.mkdir(parents=True)
-        text = make_profile(rng, *((CSH_LINES, CSH_FRAMES) if is_csh else (SH_LINES, SH_FRAMES))).encode()
+        lines, frames = (CSH_LINES, CSH_FRAMES) if is_csh else (SH_LINES, SH_FRAMES)
+        text = make_profile(rng, lines, frames).encode()
         path.write_bytes(text)
         profiles[path] = text, [["tcsh", "-f"]] if is_csh else [["bash", "--norc"], ["dash"]]
     said = subprocess.run(["gpu-doctor", "migrate", "--root", host, "--apply"], check=True,
@@ -141,7 +144,7 @@ def main():
                 if b"Undefined variable" in then[1]:
                     continue
                 if now != then or empty_now - empty_then:
-                    problems.append(f"{shell[0]} had {then} {empty_then}\nand has {now} {empty_now}")
+                    problems += [f"{shell[0]} had {then} {empty_then}", f"has {now} {empty_now}"]
         if problems:
             wrong += 1
             print(old.decode(), "became", new.decode(), *problems, "", sep="\n")

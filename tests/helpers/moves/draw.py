@@ -49,7 +49,7 @@ def is_traced(point):
 def part_of_switch(point):
     for part, programs in [("initramfs", "update-initramf|dracut"), ("depmod", "depmod"),
                            ("dkms", "dkms"),
-                           ("scripts", "(dpkg|rpm|dnf)>(sh|bash|gpu-stack-|p(re|ost)(inst|rm))")]:
+                           ("scripts", "(dpkg|rpm|dnf|zypper)>(sh|bash|gpu-stack-|p(re|ost)(inst|rm))")]:
         if re.search(f"(^|>)({programs})", point):
             return f"switch:{part}"
     return "switch:packages"
@@ -58,24 +58,34 @@ def part_of_switch(point):
 def changes_the_driver(point, detail):
     if point.endswith(" start"):
         return (re.search(r"(depmod|update-initramf|dracut) start", point)
-                or re.search(r"dkms (remove|uninstall)|/info/gpu-stack-driver", detail))
+                or re.search(r"dkms (remove|uninstall)", detail))
     return re.match(r"(/usr)?/lib(64|/x86_64-linux-gnu|/modules)/|/usr/src/nvidia"
                     r"|lib(cuda|nvidia).*;", detail)
 
 
+def bounds_of_switch(events):
+    """It starts with a note in the journal, and ends when gpu-doctor next lists the packages."""
+    changes = [at for at, event in enumerate(events) if changes_the_driver(*event)]
+    if not changes:
+        return len(events), len(events)
+    notes = [at for at in range(changes[0]) if events[at][1].endswith("/move/journal")]
+    listings = [at for at in range(changes[-1], len(events))
+                if re.search(r"gpu-doctor>(dpkg-query|rpm) start", events[at][0])]
+    return notes[-1] if notes else changes[0], listings[0] if listings else len(events)
+
+
 def steps_of(events):
     """Names each event's step, going by what the programs do."""
-    changes = [at for at, event in enumerate(events) if changes_the_driver(*event)]
-    first, last = (changes[0], changes[-1]) if changes else (len(events), 0)
+    start, end = bounds_of_switch(events)
     step, steps = "check", []
     for at, (point, detail) in enumerate(events):
-        if at >= first:
-            step = part_of_switch(point) if at <= last else "confirm"
+        if at >= start:
+            step = part_of_switch(point) if at < end else "confirm"
         elif point == "mirror get" and "gpu-stack-driver" in detail:
             step = "fetch"
-        elif step != "check" and re.search(r"/move/(old|back|previous)", detail):
+        elif step != "check" and detail.endswith("/move/old"):
             step = "save"
-        elif step != "check" and re.search(r">make start", point):
+        elif step != "check" and point.endswith(">dkms start"):
             step = "build"
         steps.append(step)
     return steps

@@ -93,14 +93,15 @@ hang_up_during_the_build_costs_no_module() {
 	expect_installed "$LATER"
 }
 
-# The fault strikes as the package manager starts on the new driver. Only an upgrade follows, and it
+# The fault strikes as the package manager starts the switch. Only an upgrade follows, and it
 # must not bring the release that the host never chose.
 holds_outlast_a_hang_up_and_a_power_cut() {
 	local fault point count
 	use_host "$1" plain
 	doctor "$EARLIER" --module proprietary
+	expect_installed "$EARLIER/proprietary"
 	point="gpu-doctor>${MANAGER/apt/apt-get} start"
-	count=$(grep -a "^$point" trace | grep -an -m 1 gpu-stack-driver | cut -d : -f 1)
+	count=$(grep -a "^$point" trace | grep -an gpu-stack-driver | tail -n 1 | cut -d : -f 1)
 	for fault in hangup power; do
 		use_host "$1" plain
 		strike "$fault" - "$point" "$count"

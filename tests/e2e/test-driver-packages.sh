@@ -108,14 +108,15 @@ test_dnf_reports_a_failed_build_and_one_command_finishes_it() {
 	client_create dnf "$SHARED/repo" "$TESLA_V100"
 	in_root touch "/tmp/fail-$ROOT_KERNEL" "/boot/initramfs-$ROOT_KERNEL.img"
 	in_root rm /usr/sbin/update-initramfs
-	add_program /usr/bin/dracut 'echo "$*" >>/tmp/dracut'
+	add_program /usr/bin/dracut 'echo "$*" >"$3"'
 	capture client_install "$DRIVER"
 	expect_contains "$output" "Error in POSTTRANS scriptlet"
 	expect_contains "$output" "/var/log/gpu-stack-build-$ROOT_KERNEL.log"
 	in_root rm "/tmp/fail-$ROOT_KERNEL"
 	in_root /usr/lib/gpu-stack/build-modules
 	expect_driver "$UPDATE"
-	expect_equal "$(in_root cat /tmp/dracut)" "--force --quiet /boot/initramfs-$ROOT_KERNEL.img $ROOT_KERNEL"
+	expect_equal "$(in_root cat "/boot/initramfs-$ROOT_KERNEL.img")" \
+		"--force --quiet /boot/initramfs-$ROOT_KERNEL.img.new $ROOT_KERNEL"
 }
 
 test_a_labs_patches_apply_from_the_kernel_that_they_name() {

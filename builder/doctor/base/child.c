@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +20,13 @@ static const char *read_to_end(int descriptor)
 	while ((length = read(descriptor, buffer, sizeof(buffer))) > 0)
 		doctor_push(&pieces, doctor_copy(buffer, length));
 	return doctor_join(pieces, "");
+}
+
+void doctor_search_system_folders(void)
+{
+	const char *path = getenv("PATH");
+
+	setenv("PATH", doctor_format("%s:/usr/sbin:/sbin", path ? path : "/usr/bin:/bin"), true);
 }
 
 void doctor_detach_children(void)

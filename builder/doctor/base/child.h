@@ -14,6 +14,8 @@
  */
 DOCTOR_MUST_CHECK int doctor_run(const char *const *argv, const char **output);
 
+/* Adds the sbin folders to PATH, which lacks them for users, under cron and after a plain su. */
+void doctor_search_system_folders(void);
 /* From now on each child gets a session of its own and no input, so no terminal can end it. */
 void doctor_detach_children(void);
 /*

@@ -9,28 +9,36 @@
 
 #define LOCK_FILE "/run/gpu-stack.lock"
 
-DOCTOR_MUST_CHECK static bool take(int flags)
-{
-	static int file = -1;
+static int file = -1;
 
-	/* Whoever can open the file can hold the lock, so only root may. */
+/* Whoever can open the file can hold the lock, so only root may. An image's folder is its lock. */
+DOCTOR_MUST_CHECK static bool take(const char *root, int flags)
+{
 	if (file < 0)
-		file = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+		file = *root ? open(root, O_RDONLY | O_CLOEXEC)
+			     : open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	return file >= 0 && flock(file, LOCK_EX | flags) == 0;
 }
 
 bool doctor_try_lock(void)
 {
-	return take(LOCK_NB);
+	return take("", LOCK_NB);
 }
 
-bool doctor_lock(void)
+bool doctor_lock(const char *root)
 {
-	if (doctor_try_lock())
+	/* NFS locks no folder. */
+	if (take(root, LOCK_NB) || (*root && errno != EWOULDBLOCK))
 		return true;
 	if (errno == EWOULDBLOCK) {
-		puts("Waiting for another gpu-doctor that is changing the driver.");
+		puts("Waiting for another change of the driver to finish.");
 		fflush(stdout);
 	}
-	return take(0) || !doctor_fail("cannot lock " LOCK_FILE ": %s", strerror(errno));
+	return take(root, 0) ||
+	       !doctor_fail("cannot lock %s: %s", *root ? root : LOCK_FILE, strerror(errno));
+}
+
+void doctor_share_lock(void)
+{
+	fcntl(file, F_SETFD, 0);
 }

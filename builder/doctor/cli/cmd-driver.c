@@ -9,9 +9,10 @@
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/move/builds.h"
 #include "builder/doctor/move/condition.h"
-#include "builder/doctor/move/modules.h"
 #include "builder/doctor/move/move.h"
+#include "builder/doctor/move/renewal.h"
 #include "builder/doctor/move/way-back.h"
 #include "builder/doctor/pkgmgr/commands.h"
 #include "builder/doctor/pkgmgr/holds.h"
@@ -171,6 +172,18 @@ static bool names_driver(DoctorPreference preference, DoctorDriver driver)
 	       (!preference.module || doctor_equal(preference.module, driver.module));
 }
 
+DOCTOR_MUST_CHECK static bool renew_catalog(const DoctorHost *host)
+{
+	doctor_database_wait(host);
+	if (!doctor_renewal_begin(host))
+		return false;
+
+	bool renewed = doctor_manager_update_catalog(host);
+
+	doctor_renewal_end(host, renewed);
+	return renewed;
+}
+
 /* Reads the host with the catalog renewed, unless the driver that is asked for is on the host. */
 static DoctorHost *host_with_offers(const Options *options, DoctorDriver present)
 {
@@ -178,8 +191,7 @@ static DoctorHost *host_with_offers(const Options *options, DoctorDriver present
 
 	if (options->dry_run)
 		puts("Going by this machine's list of drivers, which a real run renews first.");
-	else if (!names_driver(options->preference, kept) &&
-		 !doctor_manager_update_catalog(doctor_host_gather("")))
+	else if (!names_driver(options->preference, kept) && !renew_catalog(doctor_host_gather("")))
 		puts("The list of drivers could not be renewed; using the one at hand.");
 
 	DoctorHost *host = doctor_host_gather("");
@@ -219,8 +231,10 @@ DOCTOR_MUST_CHECK static int change_driver(const DoctorHost *host, const Options
 	bool moves = !doctor_same_driver(present, choice.driver);
 
 	if (moves && !options->dry_run && choice.fits &&
-	    !doctor_same_driver(choice.driver, doctor_way_back_driver(DOCTOR_PREVIOUS))) {
+	    !doctor_same_driver(choice.driver, doctor_way_back_driver(DOCTOR_PREVIOUS)) &&
+	    doctor_manager_lacks_headers(host) && doctor_renewal_begin(host)) {
 		prepare_build(host);
+		doctor_renewal_end(host, false);
 		host = doctor_host_gather("");
 	}
 	if (moves && !passes_check(host, choice.driver, options->dry_run))
@@ -249,8 +263,13 @@ DOCTOR_MUST_CHECK static int choose(const DoctorHost *host, const Options *optio
 
 	DoctorChoice choice = doctor_choose_within(host, preference);
 
-	if (!choice.driver.version)
-		return refuse_unoffered(host, preference);
+	if (!choice.driver.version) {
+		int status = refuse_unoffered(host, preference);
+
+		return present.version
+			       ? doctor_fail("driver %s stays", doctor_driver_title(present))
+			       : status;
+	}
 	if (!present.version)
 		return choose_first_driver(host, options, choice);
 	return change_driver(host, options, present, choice);
@@ -289,7 +308,7 @@ DOCTOR_MUST_CHECK static int report_recovery(const DoctorHost *host, const Optio
 	DoctorStrings kernels = { 0 };
 	DoctorCondition condition;
 
-	doctor_modules_discard_builds();
+	doctor_builds_discard();
 	if (options->at_boot)
 		unload_other_driver(host);
 	if (!driver.version) {
@@ -340,7 +359,7 @@ DOCTOR_MUST_CHECK static int run_action(const Options *options)
 /* Takes the lock, and ends an earlier move, before anything else is decided. */
 DOCTOR_MUST_CHECK static int run_alone(const Options *options)
 {
-	if (!doctor_lock())
+	if (!doctor_lock(""))
 		return DOCTOR_EXIT_FAILURE;
 	/* Nobody could answer a question of dpkg, and needrestart would restart services unasked.
 	 */
@@ -357,6 +376,7 @@ DOCTOR_MUST_CHECK static int run_alone(const Options *options)
 
 DOCTOR_MUST_CHECK static int run(const Options *options)
 {
+	doctor_search_system_folders();
 	/* Halfway through a move the holds would be wrong, and its end writes them. */
 	if (options->action == REFRESH)
 		return doctor_move_is_switching() ? DOCTOR_EXIT_OK : run_action(options);

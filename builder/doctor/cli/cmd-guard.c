@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "builder/doctor/base/attributes.h"
+#include "builder/doctor/base/child.h"
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
@@ -100,6 +101,7 @@ DOCTOR_MUST_CHECK static bool takes_step(int step, DoctorTransaction transaction
 	int output = dup(STDOUT_FILENO);
 
 	dup2(STDERR_FILENO, STDOUT_FILENO);
+	doctor_search_system_folders();
 
 	bool succeeded = step == 's' ? doctor_move_stage(transaction) : doctor_move_confirm();
 

@@ -1,19 +1,16 @@
 /* `gpu-doctor migrate` prints the plan for leaving runfiles, carries it out, or undoes it. */
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/files.h"
+#include "builder/doctor/base/lock.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/migrate/apply.h"
 #include "builder/doctor/migrate/print.h"
 #include "builder/doctor/migrate/undo.h"
 
-#define LOCK "/run/gpu-stack.lock"
 #define STALE_INDEXES                                                                              \
 	"the files are in place, but ldconfig or depmod failed: mend that and run it again"
 
@@ -34,37 +31,15 @@ typedef struct {
 	bool apply, undo;
 } Options;
 
-/*
- * Holds the lock until exit. Children inherit it, so that after a kill the next run waits for a
- * copy or an uninstaller that is still at work. Below --root, the root's own folder is the lock.
- */
-DOCTOR_MUST_CHECK static int take_lock(const char *root)
-{
-	const char *name = *root ? root : LOCK;
-	int lock = *root ? open(name, O_RDONLY) : open(name, O_RDWR | O_CREAT, 0600);
-
-	if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
-		return DOCTOR_EXIT_OK;
-	/* NFS locks no folder. */
-	if (*root && errno != EWOULDBLOCK)
-		return DOCTOR_EXIT_OK;
-	if (lock >= 0 && errno == EWOULDBLOCK) {
-		doctor_print_line("Waiting for another change of the driver to finish.");
-		fflush(stdout);
-		if (flock(lock, LOCK_EX) == 0)
-			return DOCTOR_EXIT_OK;
-	}
-	return doctor_fail("cannot lock %s: %s", name, strerror(errno));
-}
-
 DOCTOR_MUST_CHECK static int prepare_to_change(const Options *options)
 {
 	const char *option = options->undo ? "--undo" : "--apply";
 
 	if (!*options->root && geteuid() != 0)
 		return doctor_fail("%s needs root: sudo gpu-doctor migrate %s", option, option);
-	if (take_lock(options->root) != DOCTOR_EXIT_OK)
+	if (!doctor_lock(options->root))
 		return DOCTOR_EXIT_FAILURE;
+	doctor_share_lock();
 	/* A dropped connection is no reason to stop half way. */
 	signal(SIGHUP, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);

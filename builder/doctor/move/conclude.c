@@ -4,6 +4,7 @@
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/move/builds.h"
 #include "builder/doctor/move/condition.h"
 #include "builder/doctor/move/initramfs.h"
 #include "builder/doctor/move/install.h"
@@ -30,7 +31,7 @@ bool doctor_move_switch_locally(const DoctorHost *host, const DoctorMove *move,
 		doctor_delete(DOCTOR_DKMS_TREE);
 		doctor_delete(DOCTOR_MODULES_BUILT);
 	}
-	if (!doctor_modules_hand_over(move->to) || !doctor_install_unpack(host, move->to, files))
+	if (!doctor_builds_hand_over(move->to) || !doctor_install_unpack(host, move->to, files))
 		return false;
 	if (!doctor_after(files.items[0].file, DOCTOR_PREVIOUS))
 		return true;
@@ -96,9 +97,10 @@ DOCTOR_MUST_CHECK static bool confirm(const DoctorMove *move, bool went_well)
 			return false;
 	}
 	if (condition.fault) {
-		printf("Driver %s is not whole: %s.\n", move->to.version, condition.fault);
+		printf("Driver %s is not in place: %s.\n", move->to.version, condition.fault);
 		return false;
 	}
+	doctor_modules_remove_others(host, move->to);
 	if (!doctor_initramfs_catch_up(host, move))
 		return false;
 	remove_old_documentation(host, move, condition.installed);
@@ -140,7 +142,7 @@ DOCTOR_MUST_CHECK static bool put_back(const DoctorHost *host, const DoctorMove 
 		return false;
 	doctor_strays_delete();
 	if (!doctor_way_back_restore_modules(host) ||
-	    (!move->in_hook && !doctor_modules_skip_all_but(host, move->old_kernels, move->from)) ||
+	    (!move->in_hook && !doctor_builds_skip_all_but(host, move->old_kernels, move->from)) ||
 	    (!untouched && !doctor_install_unpack(host, move->from, saved)) ||
 	    ((!untouched || tried_before) &&
 	     !doctor_way_back_restore_changed(DOCTOR_WAY_BACK, "/")))
@@ -168,7 +170,7 @@ DOCTOR_MUST_CHECK static bool go_back(DoctorMove *move)
 
 	printf("Going back to driver %s.\n", doctor_driver_title(move->from));
 	doctor_delete(DOCTOR_NEW_PACKAGES);
-	doctor_modules_discard_builds();
+	doctor_builds_discard();
 	/* Without this note, the next run merely tries the new driver once more. */
 	doctor_ignore_failure(doctor_journal_write(move, DOCTOR_UNDOING));
 	if (!doctor_way_back_packages(host, DOCTOR_WAY_BACK, &saved) ||
@@ -193,7 +195,7 @@ DOCTOR_MUST_CHECK static bool go_back(DoctorMove *move)
 
 static DoctorOutcome close_move(DoctorOutcome outcome)
 {
-	doctor_modules_discard_builds();
+	doctor_builds_discard();
 	doctor_journal_close();
 	return outcome;
 }

@@ -1,9 +1,9 @@
 /* Makes a move of a package manager's own transaction, such as an upgrade under --follow. */
+#include "builder/doctor/base/files.h"
 #include "builder/doctor/base/lock.h"
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
-#include "builder/doctor/move/modules.h"
 #include "builder/doctor/move/move.h"
 #include "builder/doctor/move/prepare.h"
 #include "builder/doctor/pkgmgr/holds.h"
@@ -39,10 +39,14 @@ DOCTOR_MUST_CHECK static bool find_files(const DoctorHost *host, DoctorTransacti
 	return doctor_database_describe(host, paths, files);
 }
 
+static bool has_lost_its_manager(const DoctorMove *move)
+{
+	return move->manager > 0 && !doctor_exists("", doctor_format("/proc/%d", move->manager));
+}
+
 DOCTOR_MUST_CHECK static bool stage(const DoctorHost *host, DoctorTransaction transaction,
 				    DoctorMove *move)
 {
-	bool was_busy = doctor_database_is_busy(host);
 	DoctorDriverPackages files;
 	DoctorCondition old;
 
@@ -63,7 +67,7 @@ DOCTOR_MUST_CHECK static bool stage(const DoctorHost *host, DoctorTransaction tr
 	    !doctor_move_prepare(host, move, &old, files))
 		return false;
 	/* Ctrl-C reaches the package manager, but not its hook. */
-	if (was_busy && !doctor_database_is_busy(host)) {
+	if (has_lost_its_manager(move)) {
 		doctor_journal_close();
 		return true;
 	}
@@ -75,6 +79,7 @@ bool doctor_move_stage(DoctorTransaction transaction)
 	const DoctorHost *host = doctor_host_gather("");
 	DoctorMove move = { .from = doctor_installed_driver(host), .in_hook = true }, under_way;
 
+	move.manager = doctor_database_user(host);
 	move.to = incoming_driver(transaction, move.from);
 	if (!move.from.version || !move.to.version || doctor_same_driver(move.from, move.to))
 		return true;
@@ -82,13 +87,15 @@ bool doctor_move_stage(DoctorTransaction transaction)
 		return !doctor_fail("another change of the driver is under way");
 	if (!doctor_journal_read(&under_way) || !doctor_preference_read(host, &move.preference))
 		return false;
-	if (under_way.step == DOCTOR_SWITCHING && doctor_same_driver(under_way.to, move.to))
-		return true;
+	if (under_way.step == DOCTOR_SWITCHING && doctor_same_driver(under_way.to, move.to)) {
+		under_way.manager = move.manager;
+		return doctor_journal_write(&under_way, DOCTOR_SWITCHING);
+	}
 	if (under_way.step >= DOCTOR_SWITCHING)
 		return !doctor_fail("an earlier move of the driver is unfinished; first run 'sudo "
 				    "gpu-doctor driver --recover'");
 	doctor_supervise_begin();
-	if (!doctor_update_has_failed(host, move.to) && stage(host, transaction, &move))
+	if (stage(host, transaction, &move))
 		return true;
 
 	DoctorOutcome outcome = doctor_move_abandon(&move);
@@ -107,7 +114,8 @@ bool doctor_move_confirm(void)
 		return true;
 	doctor_supervise_begin();
 
-	bool concerns_transaction = move.in_hook && move.step == DOCTOR_SWITCHING;
+	bool concerns_transaction =
+		move.in_hook && move.step == DOCTOR_SWITCHING && !has_lost_its_manager(&move);
 	DoctorOutcome outcome = doctor_move_conclude(&move, concerns_transaction);
 
 	if (outcome == DOCTOR_HAS_NEW_DRIVER)

@@ -2,6 +2,7 @@
 
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
+#include "builder/doctor/move/builds.h"
 #include "builder/doctor/move/modules.h"
 #include "builder/doctor/move/scripts.h"
 
@@ -43,7 +44,7 @@ void doctor_install_set_up(const DoctorHost *host, const DoctorMove *move, Docto
 	/* DKMS would go by its note, and take a module that is missing or cut short for installed.
 	 */
 	doctor_foreach (kernel, host->kernels.installed) {
-		if (doctor_modules_are_ready(kernel->release, driver) &&
+		if (doctor_builds_have(kernel->release, driver) &&
 		    !doctor_modules_work(kernel->release, driver)) {
 			doctor_modules_delete(kernel->release);
 			lacks_modules = true;

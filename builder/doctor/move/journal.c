@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,9 +15,10 @@
 #define USR_RESERVE "/usr/lib/.gpu-stack-reserve"
 #define VAR_RESERVE DOCTOR_MOVE_FOLDER "/reserve"
 
-static const char *const step_names[] = {
-	[DOCTOR_PREPARING] = "prepare", [DOCTOR_SWITCHING] = "switch", [DOCTOR_UNDOING] = "undo"
-};
+static const char *const step_names[] = { [DOCTOR_RENEWING] = "renew",
+					  [DOCTOR_PREPARING] = "prepare",
+					  [DOCTOR_SWITCHING] = "switch",
+					  [DOCTOR_UNDOING] = "undo" };
 
 static const char *value_of(const char *text, const char *key)
 {
@@ -54,6 +56,7 @@ bool doctor_journal_read(DoctorMove *move)
 		.preference = { value_of(text, "preferred-version"),
 				value_of(text, "preferred-module"), is_yes(text, "follow") },
 		.in_hook = is_yes(text, "in-hook"),
+		.manager = (pid_t)strtol(doctor_trim(value_of(text, "manager")), NULL, 10),
 		.without_way_back = is_yes(text, "without-way-back"),
 		.from_damaged = is_yes(text, "from-damaged"),
 		.packages = doctor_words(value_of(text, "packages")),
@@ -61,9 +64,12 @@ bool doctor_journal_read(DoctorMove *move)
 		.old_kernels = doctor_words(value_of(text, "old-kernels")),
 		.images = doctor_words(value_of(text, "images")),
 	};
+
+	bool names_drivers = doctor_version_valid(move->from.version) && move->from.module &&
+			     doctor_version_valid(move->to.version) && move->to.module;
+
 	if (!text || (doctor_equal(value_of(text, "format"), JOURNAL_FORMAT) && move->step &&
-		      doctor_version_valid(move->from.version) && move->from.module &&
-		      doctor_version_valid(move->to.version) && move->to.module))
+		      (names_drivers || move->step < DOCTOR_SWITCHING)))
 		return true;
 	return !doctor_fail(DOCTOR_JOURNAL
 			    " is damaged or from a newer gpu-doctor; delete it, then "
@@ -102,6 +108,7 @@ bool doctor_journal_write(DoctorMove *move, DoctorMoveStep step)
 		line_for("preferred-module", move->preference.module),
 		line_for("follow", move->preference.follow ? "yes" : "no"),
 		line_for("in-hook", move->in_hook ? "yes" : "no"),
+		line_for("manager", doctor_format("%d", move->manager)),
 		line_for("without-way-back", move->without_way_back ? "yes" : "no"),
 		line_for("from-damaged", move->from_damaged ? "yes" : "no"),
 		line_for("packages", doctor_join(move->packages, " ")),

@@ -18,6 +18,7 @@
 
 typedef enum {
 	DOCTOR_NO_MOVE,
+	DOCTOR_RENEWING,  /* the catalog or kernel headers are being installed */
 	DOCTOR_PREPARING, /* nothing that the host uses has changed */
 	DOCTOR_SWITCHING,
 	DOCTOR_UNDOING,
@@ -30,6 +31,8 @@ typedef struct {
 	DoctorPreference preference;
 	/* The transaction is someone else's, and gpu-doctor is only its hook. */
 	bool in_hook;
+	/* That package manager's process, or 0 if it is unknown. */
+	pid_t manager;
 	/* The old packages were past saving, or the move repairs them. */
 	bool without_way_back;
 	/* The old driver was not whole to begin with. */

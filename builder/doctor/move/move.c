@@ -2,8 +2,9 @@
 
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
-#include "builder/doctor/move/modules.h"
+#include "builder/doctor/move/builds.h"
 #include "builder/doctor/move/prepare.h"
+#include "builder/doctor/move/renewal.h"
 #include "builder/doctor/move/room.h"
 #include "builder/doctor/move/way-back.h"
 #include "builder/doctor/pkgmgr/holds.h"
@@ -103,13 +104,13 @@ static bool make_switch(const DoctorHost *host, const DoctorMove *move, const Do
 	printf("Switching to driver %s.\n", doctor_driver_title(move->to));
 	if (from_local_copy || move->without_way_back) {
 		doctor_ignore_failure(files.count ? doctor_move_switch_locally(host, move, files)
-						  : doctor_modules_hand_over(move->to));
+						  : doctor_builds_hand_over(move->to));
 		return false;
 	}
 	/* Both flavours share one entry in DKMS, which the packages' scripts hand over themselves.
 	 */
 	return (doctor_equal(move->from.version, move->to.version) ||
-		doctor_modules_hand_over(move->to)) &&
+		doctor_builds_hand_over(move->to)) &&
 	       doctor_manager_replace(host, &replacement);
 }
 
@@ -136,11 +137,12 @@ int doctor_move(const DoctorHost *host, DoctorMoveRequest request)
 	DoctorCondition old;
 
 	if (!doctor_move_plan(host, &move, &old))
-		return doctor_fail("the driver was left as it is");
+		return doctor_fail("driver %s stays", doctor_driver_title(move.from));
+	if (repairs && !old.fault && !request.dry_run &&
+	    !doctor_holds_save(host, request.preference))
+		return doctor_fail("driver %s stays", doctor_driver_title(move.from));
 	if (repairs && !old.fault)
-		return request.dry_run || doctor_holds_save(host, request.preference)
-			       ? DOCTOR_EXIT_OK
-			       : DOCTOR_EXIT_FAILURE;
+		return DOCTOR_EXIT_OK;
 
 	DoctorDriverPackages files = local_files(host, &move);
 	bool from_local_copy = files.count > 0;
@@ -169,6 +171,11 @@ bool doctor_move_recover(void)
 
 	if (!doctor_journal_read(&move))
 		return false;
+	if (move.step == DOCTOR_RENEWING) {
+		doctor_database_wait(doctor_host_gather(""));
+		doctor_renewal_end(doctor_host_gather(""), false);
+		return true;
+	}
 	/* Modules that were built before the interruption stay, for the same move to use. */
 	if (move.step < DOCTOR_SWITCHING) {
 		doctor_journal_close();

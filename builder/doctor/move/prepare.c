@@ -3,6 +3,7 @@
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
+#include "builder/doctor/move/builds.h"
 #include "builder/doctor/move/initramfs.h"
 #include "builder/doctor/move/modules.h"
 #include "builder/doctor/move/room.h"
@@ -21,7 +22,7 @@ static bool may_lose_modules(const DoctorHost *host)
 
 static bool can_get_modules(const DoctorKernel *kernel, const DoctorMove *move)
 {
-	return kernel->has_headers || doctor_modules_are_ready(kernel->release, move->to) ||
+	return kernel->has_headers || doctor_builds_have(kernel->release, move->to) ||
 	       (doctor_same_driver(move->from, move->to) &&
 		doctor_has(move->old_kernels, kernel->release));
 }
@@ -150,7 +151,7 @@ bool doctor_move_prepare(const DoctorHost *host, DoctorMove *move, const DoctorC
 		    !doctor_strays_note(host, files, old->installed))
 			return false;
 	}
-	if (!doctor_modules_build(host, move, modules ? modules->file : NULL))
+	if (!doctor_builds_make(host, move, modules ? modules->file : NULL))
 		return false;
 	move->images = doctor_initramfs_stamps(host);
 	return move->without_way_back || doctor_reserve_room(doctor_packages_bytes(old->installed));

@@ -5,6 +5,7 @@
 #include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
+#include "builder/doctor/base/supervise.h"
 #include "builder/doctor/rules/checks.h"
 
 #define APT_SOURCE "/etc/apt/sources.list.d/gpu-stack.list"
@@ -26,18 +27,17 @@ static const char *const catalog_commands[] = {
 	[DOCTOR_ZYPPER] = "zypper --quiet --non-interactive update gpu-stack-catalog",
 };
 
-/* Runs `line`, split at blanks. Its standard output is dropped, but its errors are shown. */
-DOCTOR_MUST_CHECK static bool run_line(const char *line)
+/* Runs `line`, split at blanks. Its output is shown only if it fails. */
+DOCTOR_MUST_CHECK static bool run_line(const char *line, bool cancellable)
 {
-	const char *dropped;
-
-	return doctor_run(doctor_words(line).items, &dropped) == 0;
+	return doctor_supervise(doctor_words(line).items,
+				(DoctorStep){ .quiet = true, .cancellable = cancellable });
 }
 
 /* apt prints a failure itself, and the index that it already has may still be enough. */
 static void update_apt_index(const char *options)
 {
-	doctor_ignore_failure(run_line(doctor_format("apt-get -qq update %s", options)));
+	doctor_ignore_failure(run_line(doctor_format("apt-get -qq update %s", options), true));
 }
 
 bool doctor_manager_is_apt_1_0(const DoctorHost *host)
@@ -50,14 +50,16 @@ bool doctor_manager_update_catalog(const DoctorHost *host)
 	if (host->system.manager == DOCTOR_APT && doctor_exists("", APT_SOURCE))
 		update_apt_index("-o Dir::Etc::SourceList=" APT_SOURCE
 				 " -o Dir::Etc::SourceParts=- -o APT::Get::List-Cleanup=0");
-	return run_line(catalog_commands[host->system.manager]);
+	return run_line(catalog_commands[host->system.manager], true);
 }
 
 static bool has_package(const DoctorHost *host, const char *name)
 {
+	const char *dropped;
+
 	if (host->system.manager == DOCTOR_APT)
 		return doctor_host_package(host, name);
-	return run_line(doctor_format("rpm -q --whatprovides %s", name));
+	return doctor_run(DOCTOR_ARGV("rpm", "-q", "--whatprovides", name), &dropped) == 0;
 }
 
 static DoctorStrings missing_headers(const DoctorHost *host)
@@ -74,6 +76,11 @@ static DoctorStrings missing_headers(const DoctorHost *host)
 	return missing;
 }
 
+bool doctor_manager_lacks_headers(const DoctorHost *host)
+{
+	return missing_headers(host).count > 0;
+}
+
 void doctor_manager_install_headers(const DoctorHost *host)
 {
 	DoctorStrings missing = missing_headers(host);
@@ -83,9 +90,11 @@ void doctor_manager_install_headers(const DoctorHost *host)
 		update_apt_index("");
 	/* They are installed one by one, since those of an old kernel may have left the archive. */
 	doctor_foreach (name, missing) {
+		if (doctor_is_cancelled())
+			return;
 		printf("Installing %s.\n", *name);
-		if (!run_line(
-			    doctor_format("%s %s", install_commands[host->system.manager], *name)))
+		if (!run_line(doctor_format("%s %s", install_commands[host->system.manager], *name),
+			      false))
 			printf("%s could not be installed. A kernel without headers gets no NVIDIA "
 			       "module.\n",
 			       *name);

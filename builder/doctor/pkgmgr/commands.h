@@ -10,5 +10,6 @@ bool doctor_manager_is_apt_1_0(const DoctorHost *host);
 /* Fetches the repository's index and upgrades the catalog. It prints only errors. */
 DOCTOR_MUST_CHECK bool doctor_manager_update_catalog(const DoctorHost *host);
 
+bool doctor_manager_lacks_headers(const DoctorHost *host);
 /* Installs the missing headers of every kernel, and says which could not be installed. */
 void doctor_manager_install_headers(const DoctorHost *host);

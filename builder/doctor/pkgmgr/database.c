@@ -63,9 +63,8 @@ static void add_package(const DoctorHost *host, const char *line, const char *fi
 	DoctorStrings fields = doctor_split(line, "|\n");
 	const char *status = fields.count > 3 ? fields.items[3] : "";
 
-	if (fields.count < 3 || !doctor_name_parse(fields.items[0]).branch ||
-	    (!file &&
-	     (doctor_ends_with(line, " not-installed") || doctor_ends_with(line, " config-files"))))
+	if (fields.count < 3 || (!file && (doctor_ends_with(line, " not-installed") ||
+					   doctor_ends_with(line, " config-files"))))
 		return;
 
 	DoctorDriverPackage package = {
@@ -84,7 +83,8 @@ static void add_package(const DoctorHost *host, const char *line, const char *fi
 	doctor_push(packages, package);
 }
 
-bool doctor_database_list(const DoctorHost *host, DoctorDriverPackages *packages)
+DOCTOR_MUST_CHECK static bool list(const DoctorHost *host, const char *prefix,
+				   DoctorDriverPackages *packages)
 {
 	const char *listing;
 
@@ -95,8 +95,27 @@ bool doctor_database_list(const DoctorHost *host, DoctorDriverPackages *packages
 		   "the package database", &listing))
 		return false;
 	doctor_foreach (line, doctor_lines(listing))
-		add_package(host, *line, NULL, packages);
+		if (doctor_after(*line, prefix))
+			add_package(host, *line, NULL, packages);
 	return true;
+}
+
+bool doctor_database_list(const DoctorHost *host, DoctorDriverPackages *packages)
+{
+	DoctorDriverPackages named_so;
+
+	*packages = (DoctorDriverPackages){ 0 };
+	if (!list(host, DOCTOR_DRIVER_PREFIX, &named_so))
+		return false;
+	doctor_foreach (package, named_so)
+		if (doctor_name_parse(package->name).branch)
+			doctor_push(packages, *package);
+	return true;
+}
+
+bool doctor_database_list_catalog(const DoctorHost *host, DoctorDriverPackages *packages)
+{
+	return list(host, DOCTOR_CATALOG_PACKAGE "|", packages);
 }
 
 bool doctor_database_describe(const DoctorHost *host, DoctorStrings files,
@@ -286,56 +305,55 @@ void doctor_database_configure(const DoctorHost *host, bool everything)
 			   : DOCTOR_ARGV("dpkg", "--triggers-only", "--pending")));
 }
 
-static bool is_locked(const char *path)
+static pid_t holder_of_lock(const char *path)
 {
 	struct flock lock = { .l_type = F_WRLCK };
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (descriptor < 0)
-		return false;
+		return 0;
 
 	bool locked = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 
 	close(descriptor);
-	return locked;
+	if (!locked)
+		return 0;
+	return lock.l_pid > 0 ? lock.l_pid : -1;
 }
 
 /* Such a file outlives a power cut, after which its number belongs to another program. */
-static bool names_running_manager(const char *path)
+static pid_t manager_in_pid_file(const char *path)
 {
-	const char *number = doctor_read_line("", path);
-	const char *name =
-		number ? doctor_read_line("", doctor_format("/proc/%s/comm", number)) : NULL;
+	pid_t process = (pid_t)strtol(doctor_trim(doctor_read_line("", path)), NULL, 10);
+	const char *name = doctor_read_line("", doctor_format("/proc/%d/comm", process));
 
 	doctor_foreach (start, doctor_words("dnf yum zypp Zypp python platform-python packagekit"))
 		if (doctor_after(name, *start))
-			return true;
-	return false;
+			return process;
+	return 0;
 }
 
-bool doctor_database_is_busy(const DoctorHost *host)
+pid_t doctor_database_user(const DoctorHost *host)
 {
 	/* apt 1.0 has no front-end lock, but holds that of its archives all along. */
-	const char *locks = doctor_uses_dpkg(host)
-				    ? "/var/lib/dpkg/lock-frontend /var/lib/dpkg/lock "
-				      "/var/cache/apt/archives/lock"
-				    : "/var/lib/rpm/.rpm.lock /usr/lib/sysimage/rpm/.rpm.lock "
-				      "/run/dnf/rpmtransaction.lock";
+	static const char dpkg_locks[] =
+		"/var/lib/dpkg/lock-frontend /var/cache/apt/archives/lock /var/lib/dpkg/lock";
+	static const char rpm_locks[] = "/run/dnf/rpmtransaction.lock /var/lib/rpm/.rpm.lock "
+					"/usr/lib/sysimage/rpm/.rpm.lock";
+	static const char pid_files[] = "/var/lib/dnf/rpmdb_lock.pid /run/yum.pid /run/zypp.pid";
+	pid_t process = 0;
 
-	doctor_foreach (path, doctor_words(locks))
-		if (is_locked(*path))
-			return true;
-	doctor_foreach (path,
-			doctor_words("/var/lib/dnf/rpmdb_lock.pid /run/yum.pid /run/zypp.pid"))
-		if (names_running_manager(*path))
-			return true;
-	return false;
+	doctor_foreach (path, doctor_words(pid_files))
+		process = process ? process : manager_in_pid_file(*path);
+	doctor_foreach (path, doctor_words(doctor_uses_dpkg(host) ? dpkg_locks : rpm_locks))
+		process = process ? process : holder_of_lock(*path);
+	return process;
 }
 
 void doctor_database_wait(const DoctorHost *host)
 {
-	if (doctor_database_is_busy(host))
+	if (doctor_database_user(host))
 		puts("Waiting for the package manager that is running.");
-	while (doctor_database_is_busy(host) && !doctor_is_cancelled())
+	while (doctor_database_user(host) && !doctor_is_cancelled())
 		poll(NULL, 0, 200);
 }

@@ -29,6 +29,9 @@ long long doctor_packages_bytes(DoctorDriverPackages packages);
 
 /* Lists our installed driver packages, half-installed ones and rpm's duplicates included. */
 DOCTOR_MUST_CHECK bool doctor_database_list(const DoctorHost *host, DoctorDriverPackages *packages);
+/* Lists the catalog's package in the same way. */
+DOCTOR_MUST_CHECK bool doctor_database_list_catalog(const DoctorHost *host,
+						    DoctorDriverPackages *packages);
 /* Describes those of `files` that are driver packages. */
 DOCTOR_MUST_CHECK bool doctor_database_describe(const DoctorHost *host, DoctorStrings files,
 						DoctorDriverPackages *packages);
@@ -62,6 +65,7 @@ DOCTOR_MUST_CHECK bool doctor_database_install(const DoctorHost *host, DoctorDri
 /* Has dpkg configure what is pending: `everything`, or only our packages and triggers. */
 void doctor_database_configure(const DoctorHost *host, bool everything);
 
-bool doctor_database_is_busy(const DoctorHost *host);
+/* Returns the process of a package manager that is at work, -1 if it is out of sight, or 0. */
+pid_t doctor_database_user(const DoctorHost *host);
 /* Returns once no package manager is at work, or on a request to cancel. */
 void doctor_database_wait(const DoctorHost *host);

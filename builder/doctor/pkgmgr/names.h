@@ -4,6 +4,7 @@
 #include "builder/doctor/compat/catalog.h"
 
 #define DOCTOR_DRIVER_PREFIX "gpu-stack-driver-"
+#define DOCTOR_CATALOG_PACKAGE "gpu-stack-catalog"
 
 typedef struct {
 	/* A driver's package has a branch, a stack's has a series, and any other has neither. */

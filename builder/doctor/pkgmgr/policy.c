@@ -52,14 +52,6 @@ bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference
 	return result == 0;
 }
 
-bool doctor_update_has_failed(const DoctorHost *host, DoctorDriver update)
-{
-	doctor_foreach (failed, host->move.failed_updates)
-		if (doctor_same_driver(*failed, update))
-			return true;
-	return false;
-}
-
 bool doctor_failed_updates_add(const DoctorHost *host, DoctorDriver update)
 {
 	const char *text = doctor_format("%s %s\n", update.version, update.module);

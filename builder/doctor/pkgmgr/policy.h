@@ -46,9 +46,10 @@ DOCTOR_MUST_CHECK bool doctor_preference_read(const DoctorHost *host, DoctorPref
 /* Records the preference; an empty one removes the file. Returns false after printing the cause. */
 DOCTOR_MUST_CHECK bool doctor_preference_write(const DoctorHost *host, DoctorPreference preference);
 
-/* An update that failed is held back, so that it does not block every later upgrade. */
-bool doctor_update_has_failed(const DoctorHost *host, DoctorDriver update);
-/* Returns false after printing the cause. */
+/*
+ * An update that failed is held back, so that it does not block every later upgrade. Returns false
+ * after printing the cause.
+ */
 DOCTOR_MUST_CHECK bool doctor_failed_updates_add(const DoctorHost *host, DoctorDriver update);
 void doctor_failed_updates_clear(void);
 

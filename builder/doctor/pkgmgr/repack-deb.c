@@ -4,7 +4,8 @@
 
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
-#include "builder/doctor/pkgmgr/repack.h"
+#include "builder/doctor/pkgmgr/compressor.h"
+#include "builder/doctor/pkgmgr/repack-formats.h"
 
 #define TAR_BLOCK 512
 #define TAR_NAME 100

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #include "builder/doctor/base/child.h"
-#include "builder/doctor/pkgmgr/repack.h"
+#include "builder/doctor/pkgmgr/compressor.h"
+#include "builder/doctor/pkgmgr/repack-formats.h"
 
 enum {
 	TYPE_STRING = 6,

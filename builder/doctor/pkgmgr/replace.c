@@ -110,11 +110,12 @@ static DoctorStrings apt_command(const DoctorHost *host, const DoctorReplacement
 static DoctorStrings zypper_command(const DoctorHost *host, const DoctorReplacement *change,
 				    const char *global_options, const char *options)
 {
-	return doctor_words(doctor_format(
-		"env ZYPP_CONF=%s/zypp.conf zypper --non-interactive --pkg-cache-dir %s %s install "
-		"--oldpackage %s -- %s %s",
-		change->folder, change->folder, global_options, options,
-		versioned(host, change, change->wanted), join_names(leaving(change), "-", "")));
+	return doctor_words(doctor_format("env ZYPP_CONF=%s/zypp.conf zypper --non-interactive "
+					  "--pkg-cache-dir %s/cache %s install "
+					  "--oldpackage %s -- %s %s",
+					  change->folder, change->folder, global_options, options,
+					  versioned(host, change, change->wanted),
+					  join_names(leaving(change), "-", "")));
 }
 
 /* zypper cannot be told to ignore a lock, so it gets settings that name a file without ours. */

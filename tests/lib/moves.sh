@@ -423,11 +423,11 @@ draw_and_move() {
 	move
 }
 
-# Replays the case with a power cut on top: while the move goes back, or else in the sequel.
+# Replays the case with a power cut on top: later in the move, or else in the sequel.
 strike_twice() {
 	local first=("${fault%-*}" "$argument" "$point" "$count") during=move drawn at times
 	drawn=$("$RIG/draw.py" second "$seed" move-trace)
-	if [[ ! $drawn || $ending == installed ]]; then
+	if [[ ! $drawn ]]; then
 		during=sequel
 		drawn=$("$RIG/draw.py" second "$seed" sequel-trace)
 	fi
@@ -437,14 +437,14 @@ strike_twice() {
 	strike "${first[@]}"
 	if [[ $during == sequel ]]; then
 		move
-		strike power - "$at" "$times"
+		strike power second "$at" "$times"
 		run_sequel
 	else
-		strike power - "$at" "$times"
+		strike power second "$at" "$times"
 		move
 	fi
 	second=$during
-	[[ $exit_status == 137 ]] || fail "the second fault did not strike"
+	grep -aq '^fault power.second' trace || fail "the second fault did not strike"
 	ending=killed
 	expect_promise_kept
 }
@@ -469,7 +469,10 @@ run_case() {
 	cp trace move-trace
 	judge_words "$fault"
 	expect_promise_kept
-	[[ $repeat == once ]] || strike_twice
+	# A switch that was undone gets a second fault too, since going back is rare.
+	if [[ $repeat == twice || $step == switch:* && ($ending == stays || $outcome == *,old) ]]; then
+		strike_twice
+	fi
 	echo "$seed $manager $host $kind $fault $step $second $outcome" >result
 }
 

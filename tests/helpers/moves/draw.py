@@ -126,6 +126,11 @@ def second(seed, path):
     # What comes after a look at the mirror is the next move.
     events = events[:next((at for at, each in enumerate(events) if each[0][:7] == "mirror "), None)]
     steps = steps_of(events)
+    # The journal's next note is that the move goes back.
+    note = next((at for at, each in enumerate(events) if each[1].endswith("/move/journal")
+                 and each[0].endswith(" rename")), 0)
+    if any(step in SWITCH for step in steps[note:]):
+        steps[:note] = [None] * note
     present = {step: SWITCH[step] for step in SWITCH if step in steps}
     if not present:
         return ()

@@ -1,7 +1,5 @@
 #include "builder/doctor/move/builds.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "builder/doctor/base/child.h"
@@ -28,7 +26,7 @@ static const char *previous_build(const char *kernel, DoctorDriver driver)
 			      driver.version, kernel);
 
 	if (!doctor_same_driver(doctor_way_back_driver(DOCTOR_PREVIOUS), driver) ||
-	    !doctor_glob("", doctor_format("%s/*/module/*", folder)).count)
+	    !doctor_glob("", doctor_format("%s/*/module/*.ko*", folder)).count)
 		return NULL;
 	return folder;
 }
@@ -151,16 +149,11 @@ bool doctor_builds_skip_all_but(const DoctorHost *host, DoctorStrings kernels, D
 bool doctor_builds_hand_over(DoctorDriver driver)
 {
 	const char *entry = doctor_format(DOCTOR_DKMS_TREE "/%s", driver.version);
-	const char *link = doctor_format("%s/source", entry);
 
 	doctor_foreach (build, doctor_glob("", doctor_format("%s/[0-9]*", builds_of(driver))))
 		if (!copy_build(*build, doctor_format("%s/%s", entry, doctor_base_name(*build))))
 			return false;
-	if (!doctor_is_folder("", entry))
-		return true;
-	unlink(link);
-	return symlink(doctor_format("/usr/src/nvidia-%s", driver.version), link) == 0 ||
-	       !doctor_fail("cannot write %s: %s", link, strerror(errno));
+	return true;
 }
 
 void doctor_builds_discard(void)

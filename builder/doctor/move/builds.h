@@ -15,7 +15,9 @@ bool doctor_builds_have(const char *kernel, DoctorDriver driver);
  */
 DOCTOR_MUST_CHECK bool doctor_builds_make(const DoctorHost *host, const DoctorMove *move,
 					  const char *package);
-/* Copies the builds into DKMS's tree, where the scripts of any release of the packages find them.
+/*
+ * Copies the builds into DKMS's tree, where the scripts of any release of the packages find them.
+ * DKMS itself ignores them until those scripts add the sources.
  */
 DOCTOR_MUST_CHECK bool doctor_builds_hand_over(DoctorDriver driver);
 /* Keeps the driver's script from trying to build for any kernel but those. */

@@ -30,7 +30,7 @@ static bool has_version(const char *kernel, const char *module, const char *vers
 bool doctor_modules_work(const char *kernel, DoctorDriver driver)
 {
 	const char *licence = module_field(kernel, "nvidia", "license");
-	const char *record = doctor_format(DOCTOR_DKMS_TREE "/kernel-%s-*/module/*", kernel);
+	const char *record = doctor_format(DOCTOR_DKMS_TREE "/kernel-%s-*/module/*.ko*", kernel);
 	DoctorStrings recorded = doctor_glob("", record);
 
 	if (!licence || !has_version(kernel, "nvidia", driver.version) ||

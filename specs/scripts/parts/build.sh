@@ -12,7 +12,7 @@ build_aside() (
 	# DKMS ignores a failure to copy a module, as on a full disk, so the copies are read.
 	if with_build_timeout dkms build --dkmstree "$tree" --sourcetree "$3" -m nvidia -v "$1" -k "$4" \
 		</dev/null >"$log" 2>&1 &&
-		modinfo "$tree/nvidia/$1/$4"/*/module/* >/dev/null 2>>"$log" &&
+		modinfo "$tree/nvidia/$1/$4"/*/module/*.ko* >/dev/null 2>>"$log" &&
 		mv -T "$tree/nvidia/$1/$4" "$built/$4"; then
 		rm -f "$log"
 		exit 0

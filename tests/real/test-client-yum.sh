@@ -16,12 +16,17 @@ hook() {
 	in_root /opt/python/bin/python2.7 /opt/tests/drive-plugin.py /usr/lib/yum-plugins/gpu-stack.py "$@"
 }
 
-test_plugin_guards_and_holds() {
-	client_root dnf "$SHARED/repo" "$TESLA_K80"
+# plugin_client REPO DEVICE
+plugin_client() {
+	client_root dnf "$@"
 	root_bind "$CACHE/python-2.7/env" /opt/python
 	root_bind "$TOP/tests/helpers/yum" /opt/tests
 	in_root mkdir /usr/share/yum-cli
 	in_root sh "$SETUP"
+}
+
+test_plugin_guards_and_holds() {
+	plugin_client "$SHARED/repo" "$TESLA_K80"
 	in_root grep -x enabled=1 /etc/yum/pluginconf.d/gpu-stack.conf
 
 	expect_status 1 hook postresolve install:gpu-stack-8.0:8.0.27 \
@@ -45,11 +50,36 @@ test_plugin_guards_and_holds() {
 	expect_equal "$output" $'bash dep\nbash dep'
 }
 
+test_plugin_builds_before_an_update_and_confirms_it() {
+	local update=(update:gpu-stack-driver-535{,-dkms}:535.261.03)
+	plugin_client "$SHARED/quick" "$TESLA_T4"
+	in_root gpu-doctor driver 535.104.05 --module proprietary
+	client_install gpu-stack-driver-535
+
+	in_root touch /tmp/fail-535.261.03
+	expect_status 1 hook pretrans,rpm,posttrans "${update[@]}"
+	expect_contains "$output" "535.104.05 stays"
+	expect_driver 535.104.05
+
+	# After a transaction that failed, yum exits without calling another hook.
+	in_root rm /tmp/fail-535.261.03
+	expect_status 0 hook pretrans "${update[@]}"
+	expect_contains "$output" "535.104.05 stays"
+	in_root test ! -e /var/lib/gpu-stack/move/journal
+
+	in_root rm /tmp/builds
+	expect_status 0 hook pretrans,rpm,posttrans "${update[@]}"
+	expect_driver 535.261.03
+	expect_equal "$(in_root cat /tmp/builds)" "$ROOT_KERNEL"
+	in_root test -d /var/lib/gpu-stack/previous -a ! -e /var/lib/gpu-stack/move/journal
+}
+
 # yum_is_told ARGUMENT...: what `gpu-doctor driver` asks of a yum that does nothing.
 yum_is_told() {
 	in_root rm -f /tmp/told
 	expect_status 1 in_root gpu-doctor driver "$@"
-	in_root cat /tmp/told
+	expect_contains "$output" "535.261.03 with open kernel modules stays"
+	in_root cat /tmp/told | tr -s ' '
 }
 
 test_moves_are_spelt_for_yum() {
@@ -64,7 +94,8 @@ test_moves_are_spelt_for_yum() {
 		chmod +x /usr/bin/yum'
 
 	told=$(yum_is_told 535.104.05 --module open)
-	expect_contains "$told" "downgrade $name-535.104.05 $name-open-dkms-535.104.05"
+	expect_contains "$told" "--downloadonly downgrade $name-535.104.05 $name-open-dkms-535.104.05"
+	expect_contains "$told" "=0 downgrade $name-535.104.05 $name-open-dkms-535.104.05"
 	# yum does not understand -qy.
 	expect_no_match -Eo '(^| )-[a-z]{2,}' <<<"$told"
 	expect_contains "$(yum_is_told 535.261.03 --module proprietary)" \

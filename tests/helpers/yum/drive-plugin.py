@@ -1,10 +1,12 @@
-"""Usage: python2 drive-plugin.py PLUGIN HOOK [install|update|updated|erase|keep:NAME:VERSION]...
+"""Usage: python2 drive-plugin.py PLUGIN STEPS [install|update|updated|erase|keep:NAME:VERSION]...
 
-Calls a hook of a yum plugin as yum 3.4.3 does, since no current distribution packages yum itself.
+Calls hooks of a yum plugin as yum 3.4.3 does, since no current distribution packages yum itself.
+STEPS are hooks, with commas between them; the step "rpm" installs the packages from /srv/gpu.
 Prints each package's reason afterwards. "keep" names an installed driver outside the transaction,
 which yum then cannot resolve.
 """
 import imp
+import subprocess
 import sys
 
 STATES = {"update": 10, "install": 20, "erase": 40, "updated": 90, "keep": None}
@@ -19,13 +21,23 @@ class Thing(object):
         self.__dict__.update(attributes)
 
 
-def main(path, hook, *words):
+class Member(Thing):
+    @property
+    def po(self):
+        return self
+
+    def localPkg(self):
+        name = "%s-%s-*.rpm" % (self.name, self.version)
+        return subprocess.check_output(["find", "/srv/gpu/public/", "-name", name]).split()[0]
+
+
+def main(path, steps, *words):
     sys.modules["yum"] = Thing()
     sys.modules["yum.plugins"] = Thing(TYPE_CORE=0, PluginYumExit=PluginYumExit)
     sys.modules["yum.constants"] = Thing(
         TS_INSTALL_STATES=[20, 30, 10, 60], TS_REMOVE_STATES=[40, 50, 90])
     packages = [
-        Thing(output_state=STATES[state], name=name.decode(), version=version, reason="dep")
+        Member(output_state=STATES[state], name=name.decode(), version=version, reason="dep")
         for state, name, version in (word.split(":") for word in words)
     ]
     members = [package for package in packages if package.output_state]
@@ -37,8 +49,13 @@ def main(path, hook, *words):
         getConf=lambda: Thing(installroot="/", disable_excludes=[]),
         getCmdLine=lambda: (None, ["install"] + [member.name for member in members]),
     )
+    plugin = imp.load_source("plugin", path)
     try:
-        getattr(imp.load_source("plugin", path), hook + "_hook")(conduit)
+        for step in steps.split(","):
+            if step == "rpm":
+                subprocess.check_call(["rpm", "-U"] + [member.localPkg() for member in members])
+            else:
+                getattr(plugin, step + "_hook")(conduit)
     except PluginYumExit as refusal:
         sys.exit(str(refusal))
     for member in members:

@@ -20,6 +20,7 @@ FAULTS = {"power": 26, "kill": 10, "hangup": 8, "interrupt": 9, "build": 5, "ful
 SWITCH = {"switch:packages": 24, "switch:scripts": 11, "switch:dkms": 12, "switch:depmod": 5,
           "switch:initramfs": 7}
 STEPS = {"check": 8, "fetch": 8, "save": 7, "build": 8, **SWITCH, "confirm": 10}
+SCRIPTS = "(dpkg|rpm|dnf|zypper)>(sh|bash|gpu-stack-|p(re|ost)(inst|rm))"
 
 
 def weighted(dice, weights):
@@ -49,7 +50,7 @@ def is_traced(point):
 def part_of_switch(point):
     for part, programs in [("initramfs", "update-initramf|dracut"), ("depmod", "depmod"),
                            ("dkms", "dkms"),
-                           ("scripts", "(dpkg|rpm|dnf|zypper)>(sh|bash|gpu-stack-|p(re|ost)(inst|rm))")]:
+                           ("scripts", SCRIPTS)]:
         if re.search(f"(^|>)({programs})", point):
             return f"switch:{part}"
     return "switch:packages"

@@ -93,8 +93,8 @@ hang_up_during_the_build_costs_no_module() {
 	expect_installed "$LATER"
 }
 
-# The fault strikes as the package manager starts the switch. Only an upgrade follows, and it
-# must not bring the release that the host never chose.
+# The fault strikes as the package manager starts the switch. An upgrade comes before the recovery,
+# and must not bring the release that the host never chose.
 holds_outlast_a_hang_up_and_a_power_cut() {
 	local fault point count
 	use_host "$1" plain
@@ -107,8 +107,12 @@ holds_outlast_a_hang_up_and_a_power_cut() {
 		strike "$fault" - "$point" "$count"
 		doctor "$EARLIER" --module proprietary --yes
 		fault_struck
-		expect_whole "$OLD" "$EARLIER/proprietary"
-		expect_upgrade_leaves "$whole"
+		online client_refresh
+		upgrade
+		expect_equal "$exit_status" 0
+		expect_lacks "$(client_packages gpu-stack-driver | nonempty)" "$UPDATE"
+		doctor --recover
+		expect_recovered "$OLD" "$EARLIER/proprietary"
 	done
 }
 
@@ -192,7 +196,7 @@ expect_repair() {
 damaged_driver_is_repaired() {
 	use_host "$1" plain
 	expect_repair "rm \$(find /usr/lib64 /usr/lib/x86_64-linux-gnu -name libcuda.so.$FIRST)"
-	expect_repair "rm /lib/modules/$OLDER_KERNEL/updates/dkms/nvidia.ko"
+	expect_repair "rm \$(modinfo -k $OLDER_KERNEL -n nvidia)"
 	[[ $1 != apt ]] || expect_repair 'sed -i "/^Package: gpu-stack-driver-535-dkms$/,/^Status/ {
 		s/ installed$/ half-configured/ }" /var/lib/dpkg/status'
 }

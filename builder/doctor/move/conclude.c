@@ -21,6 +21,15 @@ static bool is_repair(const DoctorMove *move)
 	return doctor_same_driver(move->from, move->to);
 }
 
+/* The copy of the last driver has stand-ins for edited settings. Later edits go over its own. */
+DOCTOR_MUST_CHECK static bool restore_settings(void)
+{
+	if (!doctor_after(doctor_read("", DOCTOR_NEW_FILES), DOCTOR_PREVIOUS))
+		return true;
+	return doctor_way_back_restore_changed(DOCTOR_PREVIOUS, "/") &&
+	       doctor_way_back_restore_changed(DOCTOR_WAY_BACK, "/etc/");
+}
+
 bool doctor_move_switch_locally(const DoctorHost *host, const DoctorMove *move,
 				DoctorDriverPackages files)
 {
@@ -31,13 +40,8 @@ bool doctor_move_switch_locally(const DoctorHost *host, const DoctorMove *move,
 		doctor_delete(DOCTOR_DKMS_TREE);
 		doctor_delete(DOCTOR_MODULES_BUILT);
 	}
-	if (!doctor_builds_hand_over(move->to) || !doctor_install_unpack(host, move->to, files))
-		return false;
-	if (!doctor_after(files.items[0].file, DOCTOR_PREVIOUS))
-		return true;
-	/* Settings that were edited since the copy was made go over those in it. */
-	return doctor_way_back_restore_changed(DOCTOR_PREVIOUS, "/") &&
-	       doctor_way_back_restore_changed(DOCTOR_WAY_BACK, "/etc/");
+	return doctor_builds_hand_over(move->to) && doctor_install_unpack(host, move->to, files) &&
+	       restore_settings();
 }
 
 DOCTOR_MUST_CHECK static bool inspect_new(const DoctorHost *host, const DoctorMove *move,
@@ -93,7 +97,7 @@ DOCTOR_MUST_CHECK static bool confirm(const DoctorMove *move, bool went_well)
 		doctor_strays_delete_temporary();
 		doctor_install_set_up(host, move, move->to);
 		host = doctor_host_gather("");
-		if (!inspect_new(host, move, &condition))
+		if (!restore_settings() || !inspect_new(host, move, &condition))
 			return false;
 	}
 	if (condition.fault) {
@@ -143,11 +147,11 @@ DOCTOR_MUST_CHECK static bool put_back(const DoctorHost *host, const DoctorMove 
 	doctor_strays_delete();
 	if (!doctor_way_back_restore_modules(host) ||
 	    (!move->in_hook && !doctor_builds_skip_all_but(host, move->old_kernels, move->from)) ||
-	    (!untouched && !doctor_install_unpack(host, move->from, saved)) ||
-	    ((!untouched || tried_before) &&
-	     !doctor_way_back_restore_changed(DOCTOR_WAY_BACK, "/")))
+	    (!untouched && !doctor_install_unpack(host, move->from, saved)))
 		return false;
 	doctor_install_set_up(host, move, move->from);
+	if ((!untouched || tried_before) && !doctor_way_back_restore_changed(DOCTOR_WAY_BACK, "/"))
+		return false;
 	doctor_ignore_failure(doctor_run_function(DOCTOR_ARGV("drop_unused_sources"),
 						  (DoctorStep){ .quiet = true }));
 	return true;

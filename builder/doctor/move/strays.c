@@ -9,6 +9,12 @@
 #define TOUCHED DOCTOR_MOVE_FOLDER "/touched-paths"
 #define CREATED DOCTOR_MOVE_FOLDER "/created-paths"
 
+/* dpkg keeps a conffile under a temporary name until it configures, and past a removal. */
+static bool is_left_to_dpkg(const DoctorHost *host, const char *path)
+{
+	return doctor_uses_dpkg(host) && doctor_after(path, "/etc/");
+}
+
 bool doctor_strays_note(const DoctorHost *host, DoctorDriverPackages incoming,
 			DoctorDriverPackages outgoing)
 {
@@ -20,13 +26,14 @@ bool doctor_strays_note(const DoctorHost *host, DoctorDriverPackages incoming,
 		if (!doctor_database_paths(host, package, &paths))
 			return false;
 	doctor_foreach (path, paths)
-		if (lstat(path->place, &status) != 0)
+		if (!is_left_to_dpkg(host, path->place) && lstat(path->place, &status) != 0)
 			doctor_push(&created, path->place);
 	doctor_foreach (package, outgoing)
 		if (!doctor_database_paths(host, package, &paths))
 			return false;
 	doctor_foreach (path, paths)
-		doctor_push(&touched, path->place);
+		if (!is_left_to_dpkg(host, path->place))
+			doctor_push(&touched, path->place);
 	return doctor_list_write(TOUCHED, touched) && doctor_list_write(CREATED, created);
 }
 

@@ -50,6 +50,10 @@ bool doctor_manager_update_catalog(const DoctorHost *host)
 	if (host->system.manager == DOCTOR_APT && doctor_exists("", APT_SOURCE))
 		update_apt_index("-o Dir::Etc::SourceList=" APT_SOURCE
 				 " -o Dir::Etc::SourceParts=- -o APT::Get::List-Cleanup=0");
+	/* zypper would trust an index that is up to ten minutes old. */
+	if (host->system.manager == DOCTOR_ZYPPER &&
+	    !run_line("zypper --quiet --non-interactive refresh gpu-stack", true))
+		return false;
 	return run_line(catalog_commands[host->system.manager], true);
 }
 

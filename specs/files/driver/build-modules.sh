@@ -21,12 +21,15 @@ register() {
 	mkdir -p "$state" && ln -sfn '{{sources}}' "$state/source"
 }
 
-# has_build KERNEL built|installed: both flavours share one DKMS entry, and differ in their licence.
+# has_build KERNEL: both flavours share one DKMS entry, and differ in their licence.
 has_build() {
-	with_timeout --quiet dkms status -m nvidia -v "$version" -k "$1" | grep -Eq ": ($2)" || return
-	case $flavour:$(modinfo -F license "$state/$1"/*/module/nvidia.ko* 2>&1) in
-	open:NVIDIA | proprietary:*MIT*) return 1 ;;
-	esac
+	licence=$(modinfo -F license "$state/$1"/*/module/nvidia.ko* 2>/dev/null) || return
+	case $flavour:$licence in open:NVIDIA | proprietary:*MIT*) return 1 ;; esac
+}
+
+# is_installed KERNEL: "dkms status" goes by this link too, but fails over anyone's broken module.
+is_installed() {
+	readlink "${state%/*}/kernel-$1"-* | grep -qF "$version/$1/" && has_build "$1"
 }
 
 # install_build KERNEL: replaces the kernel's modules with those that were built aside.
@@ -43,7 +46,7 @@ install_build() {
 		register && cp -a "$built/$1" "$state/$1" &&
 			with_build_timeout dkms install --force -m nvidia -v "$version" -k "$1"
 	} >"$log" 2>&1
-	if has_build "$1" installed; then
+	if is_installed "$1"; then
 		rm -f "$log"
 		return
 	fi
@@ -55,8 +58,11 @@ install_build() {
 provide() {
 	if [ -d "$built/$1" ]; then
 		install_build "$1"
-	elif has_build "$1" built; then
+	elif has_build "$1"; then
 		mkdir -p "$built" && mv -T "$state/$1" "$built/$1" && install_build "$1"
+	elif [ "$(modinfo -F version "/lib/modules/$1/weak-updates"/nvidia.ko* 2>/dev/null)" = "$version" ]; then
+		# On EL a kernel may share the modules of another.
+		return 0
 	elif [ ! -d "/lib/modules/$1/build" ]; then
 		echo "gpu-stack: WARNING: kernel $1 has no NVIDIA module, for lack of headers." \
 			"Run: $(headers_command "$1") && $0" >&2
@@ -114,7 +120,7 @@ grep -qsx "$version $flavour" /var/lib/gpu-stack/modules-built || rm -f /var/lib
 
 status=0
 for kernel in $kernels; do
-	has_build "$kernel" installed || provide "$kernel" ||
+	is_installed "$kernel" || provide "$kernel" ||
 		case $kernel in "$newest" | "$(uname -r)") status=1 ;; esac
 done
 

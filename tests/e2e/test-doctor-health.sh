@@ -242,7 +242,8 @@ test_updates_that_failed() {
 	host_file host /var/lib/gpu-stack/failed-updates "460.91.03 proprietary" "" "damaged" "460.106.00 open"
 	expect_check 0 warn:driver-update-failed
 	expect_fact '[.findings[] | select(.id == "driver-update-failed")] | length' 2
-	expect_finding driver-update-failed "sudo gpu-doctor driver "{460.91.03,460.106.00}" --follow"
+	expect_finding driver-update-failed \
+		"sudo gpu-doctor driver "{"460.91.03 --module proprietary","460.106.00 --module open"}" --follow"
 }
 
 run_tests "$@"

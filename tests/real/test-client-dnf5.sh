@@ -86,4 +86,25 @@ test_dnf5_chooses_refuses_and_holds() {
 	expect_equal "$(client_packages gpu-stack-driver)" ""
 }
 
+test_dnf5_builds_an_update_first_and_fails_when_it_goes_back() {
+	dnf5_root "$SHARED/repo"
+	root_provide libdnf5-plugin-actions libdnf5-plugin-actions
+	in_root sh "$SETUP"
+	in_root gpu-doctor driver 470.223.02 --follow
+	client_install gpu-stack-driver-470-470.223.02
+	in_root tee /etc/dkms/nvidia-470.256.02.conf <<<'MAKE[0]=false'
+	expect_refusal client_upgrade
+	client_upgrade
+	expect_driver 470.223.02
+
+	# The modules build, but the initramfs does not.
+	in_root rm /etc/dkms/nvidia-470.256.02.conf /var/lib/gpu-stack/failed-updates
+	in_root gpu-doctor driver --follow
+	in_root touch "/boot/initrd.img-$ROOT_KERNEL"
+	in_root ln -sf /bin/false /usr/sbin/update-initramfs
+	expect_refusal client_upgrade
+	expect_contains "$output" "Going back"
+	expect_driver 470.223.02
+}
+
 run_tests "$@"

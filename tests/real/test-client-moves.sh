@@ -40,16 +40,17 @@ driver_moves_as_a_whole() {
 }
 for_each_manager driver_moves_as_a_whole apt dnf zypper
 
-test_a_withdrawn_driver_is_not_offered_as_the_way_back() {
+test_a_withdrawn_driver_is_still_the_way_back() {
 	publish_downloads repo "$(driver_file 535.230.02)"
 	publish_downloads repo "$(driver_file 580.95.05)"
 	client_create apt repo "$TESLA_V100"
 	client_install gpu-stack-driver-580
 	gpu-stack rollback --repo repo
 	expect_status 0 in_root gpu-doctor driver 535
-	expect_contains "$output" "no longer has 580.95.05"
-	expect_lacks "$output" "To go back"
+	expect_contains "$output" $'To go back:\n  sudo gpu-doctor driver 580.95.05 --module proprietary'
 	expect_driver 535.230.02
+	in_root gpu-doctor driver 580.95.05 --module proprietary
+	expect_driver 580.95.05
 }
 
 following_stays_in_the_branch() {

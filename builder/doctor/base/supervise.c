@@ -33,6 +33,8 @@ void doctor_supervise_begin(void)
 	fflush(stdout);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	doctor_detach_children();
+	/* The children write files that every user reads, such as modules.dep. */
+	umask(022);
 }
 
 void doctor_supervise_end(void)

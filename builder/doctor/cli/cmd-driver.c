@@ -247,6 +247,19 @@ DOCTOR_MUST_CHECK static int change_driver(const DoctorHost *host, const Options
 	return status;
 }
 
+/* Asking for the installed release is asking for a repair, so its flavour stays while that fits. */
+static DoctorChoice choose_driver(const DoctorHost *host, DoctorPreference preference,
+				  DoctorDriver present)
+{
+	DoctorPreference same = { .version = present.version, .module = present.module };
+	DoctorChoice choice = doctor_choose_within(host, preference);
+
+	if (names_driver(preference, present) &&
+	    (doctor_choose_within(host, same).fits || !choice.fits))
+		return doctor_choose_within(host, same);
+	return choice;
+}
+
 DOCTOR_MUST_CHECK static int choose(const DoctorHost *host, const Options *options)
 {
 	DoctorPreference preference = options->preference;
@@ -261,7 +274,7 @@ DOCTOR_MUST_CHECK static int choose(const DoctorHost *host, const Options *optio
 
 	host = host_with_offers(options, present);
 
-	DoctorChoice choice = doctor_choose_within(host, preference);
+	DoctorChoice choice = choose_driver(host, preference, present);
 
 	if (!choice.driver.version) {
 		int status = refuse_unoffered(host, preference);

@@ -16,7 +16,7 @@
 
 const char doctor_help_guard[] =
 	"Usage: gpu-doctor guard [--apt | --dnf5] [--stage | --root DIR]\n"
-	"       gpu-doctor guard --confirm\n"
+	"       gpu-doctor guard [--dnf5] --confirm\n"
 	"       gpu-doctor guard --explain PACKAGE...\n"
 	"Judges a whole transaction for a package manager's hook, and exits with 1 to refuse it.\n"
 	"Standard input has lines of 'install NAME VERSION' and 'remove NAME VERSION'.\n\n"
@@ -122,7 +122,6 @@ int doctor_cmd_guard(int argc, char **argv)
 		{ "root", required_argument, NULL, 'r' },
 		{ NULL },
 	};
-	static const char refusal[] = "gpu-doctor refused this transaction; nothing was changed.";
 	DoctorTransaction transaction = { 0 };
 	const char *root = "";
 	int protocol = 0, step = 0;
@@ -145,10 +144,15 @@ int doctor_cmd_guard(int argc, char **argv)
 	if (step != 'c' && !read_transaction(protocol, &transaction))
 		return doctor_usage_error(argv[0], "standard input is no transaction");
 	/* gpu-doctor's own transaction has been judged, and its caller confirms it. */
-	if (getenv(DOCTOR_MOVING_VARIABLE) && doctor_move_is_switching())
+	if (getenv(DOCTOR_MOVING_VARIABLE))
 		return DOCTOR_EXIT_OK;
 	if (step ? takes_step(step, transaction) : !refuses(root, transaction))
 		return DOCTOR_EXIT_OK;
+
+	const char *refusal = step == 'c'
+				      ? "gpu-doctor could not confirm the new driver."
+				      : "gpu-doctor refused this transaction; nothing was changed.";
+
 	if (protocol == '5')
 		printf("{\"op\":\"stop\",\"args\":{\"message\":\"%s\"}}\n", refusal);
 	else if (protocol == 'a')

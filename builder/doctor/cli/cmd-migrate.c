@@ -10,6 +10,7 @@
 #include "builder/doctor/migrate/apply.h"
 #include "builder/doctor/migrate/print.h"
 #include "builder/doctor/migrate/undo.h"
+#include "builder/doctor/move/prepare.h"
 
 #define STALE_INDEXES                                                                              \
 	"the files are in place, but ldconfig or depmod failed: mend that and run it again"
@@ -43,6 +44,8 @@ DOCTOR_MUST_CHECK static int prepare_to_change(const Options *options)
 	/* A dropped connection is no reason to stop half way. */
 	signal(SIGHUP, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
+	/* depmod writes files that every user reads. */
+	umask(022);
 
 	int result = doctor_journals_tidy(options->root);
 
@@ -198,6 +201,10 @@ DOCTOR_MUST_CHECK static int follow_plan(const DoctorPlan *plan, bool apply)
 
 	DoctorStrings problems = find_problems(plan);
 
+	if (apply && !problems.count && plan->removes_driver && !*plan->host->root &&
+	    !plan->options.without_replacement && !doctor_can_fetch_first_driver(plan->host))
+		doctor_push(&problems, "The repository's driver cannot be downloaded now.\n"
+				       "--without-replacement removes the driver all the same.");
 	if (!apply || !problems.count)
 		doctor_print_changes(plan);
 	if (apply && !problems.count)

@@ -69,13 +69,17 @@ DOCTOR_MUST_CHECK static bool unpack_sources(const DoctorHost *host, const char 
 					      doctor_format(UNPACKED "%s/dkms.conf", sources)));
 }
 
-/* Returns the kernels to build for. Those that must succeed come first, to fail early. */
+/*
+ * Returns the kernels to build for. To fail early, those that must succeed come first, and of
+ * them the newest.
+ */
 DOCTOR_MUST_CHECK static bool find_unbuilt(const DoctorHost *host, const DoctorMove *move,
 					   DoctorStrings *unbuilt)
 {
 	DoctorStrings spare = { 0 };
 
-	doctor_foreach (kernel, host->kernels.installed) {
+	for (size_t i = host->kernels.installed.count; i > 0; i--) {
+		const DoctorKernel *kernel = &host->kernels.installed.items[i - 1];
 		const char *release = kernel->release,
 			   *previous = previous_build(release, move->to);
 

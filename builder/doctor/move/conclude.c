@@ -126,7 +126,7 @@ static bool is_untouched(const DoctorCondition *condition, DoctorDriverPackages 
 		if (!file || !doctor_equal(file->full_version, package->full_version))
 			return false;
 	}
-	doctor_foreach (path, condition->changed)
+	doctor_foreach (path, condition->changed.unexpected)
 		if (!doctor_has(changed_before, *path))
 			return false;
 	return true;

@@ -62,7 +62,7 @@ static const char *package_fault(DoctorDriverPackages installed, DoctorDriver dr
 	return NULL;
 }
 
-/* Settings are the administrator's to change, and hosts may be set to leave out documents. */
+/* Settings are the administrator's to change, and a host works without its documents. */
 static const char *file_fault(DoctorStrings changed)
 {
 	static const char spared[] = "/etc/ /usr/share/doc/ /usr/share/man/ /usr/share/licenses/";
@@ -125,7 +125,7 @@ bool doctor_inspect(const DoctorHost *host, DoctorDriver driver, DoctorStrings p
 	if (!doctor_database_changed(host, condition->installed, &condition->changed))
 		return false;
 	condition->damage = DOCTOR_FILES_DAMAGED;
-	if ((condition->fault = file_fault(condition->changed)))
+	if ((condition->fault = file_fault(condition->changed.unexpected)))
 		return true;
 	condition->fault = set_up_fault(host, condition->installed, driver, kernels);
 	condition->damage = condition->fault ? DOCTOR_NOT_SET_UP : DOCTOR_WHOLE;

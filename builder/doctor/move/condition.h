@@ -18,7 +18,7 @@ typedef struct {
 	const char *fault;
 	/* The installed driver packages, and their paths that have changed, harmlessly or not. */
 	DoctorDriverPackages installed;
-	DoctorStrings changed;
+	DoctorChangedPaths changed;
 } DoctorCondition;
 
 /*

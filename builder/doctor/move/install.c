@@ -54,6 +54,11 @@ void doctor_install_set_up(const DoctorHost *host, const DoctorMove *move, Docto
 	if (lacks_modules)
 		doctor_ignore_failure(
 			doctor_run_quietly(DOCTOR_ARGV("/usr/lib/gpu-stack/build-modules")));
+	/* DKMS leaves this out for a kernel that has no index yet. */
+	doctor_foreach (kernel, host->kernels.installed)
+		if (lacks_modules && !doctor_modules_work(kernel->release, driver))
+			doctor_ignore_failure(
+				doctor_run_quietly(DOCTOR_ARGV("depmod", "-a", kernel->release)));
 	if (doctor_exists("", "/usr/lib/gpu-stack/select-graphics"))
 		doctor_ignore_failure(
 			doctor_run_quietly(DOCTOR_ARGV("/usr/lib/gpu-stack/select-graphics")));

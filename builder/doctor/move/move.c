@@ -11,8 +11,9 @@
 #include "builder/doctor/pkgmgr/replace.h"
 #include "builder/doctor/report/report.h"
 
-/* Lists the packages of the kept copy, if that is the new driver and has all the parts. */
-static DoctorDriverPackages local_files(const DoctorHost *host, const DoctorMove *move)
+/* Lists the packages of the kept copy, if that is the new driver and will do. */
+static DoctorDriverPackages local_files(const DoctorHost *host, const DoctorMove *move,
+					DoctorDriverPackages installed)
 {
 	DoctorDriverPackages kept = { 0 }, files = { 0 };
 
@@ -23,9 +24,23 @@ static DoctorDriverPackages local_files(const DoctorHost *host, const DoctorMove
 		const DoctorDriverPackage *file =
 			doctor_packages_find(kept, *name, move->to.version);
 
-		if (!file)
+		if (!file) {
+			printf("The kept copy of driver %s has no %s. Unless you remove that part, "
+			       "the repository is needed.\n",
+			       move->to.version, *name);
 			return (DoctorDriverPackages){ 0 };
+		}
 		doctor_push(&files, *file);
+	}
+
+	/* Only a package manager can work out what is to become of these. */
+	DoctorStrings dependants = doctor_database_dependants(host, installed, move->packages);
+
+	if (dependants.count) {
+		printf("The installed driver is needed by %s. Unless you remove that, the "
+		       "repository is needed.\n",
+		       doctor_join(dependants, ", "));
+		return (DoctorDriverPackages){ 0 };
 	}
 	return files;
 }
@@ -144,7 +159,7 @@ int doctor_move(const DoctorHost *host, DoctorMoveRequest request)
 	if (repairs && !old.fault)
 		return DOCTOR_EXIT_OK;
 
-	DoctorDriverPackages files = local_files(host, &move);
+	DoctorDriverPackages files = local_files(host, &move, old.installed);
 	bool from_local_copy = files.count > 0;
 
 	if (!doctor_move_check(host, &move, &old, files))

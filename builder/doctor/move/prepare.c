@@ -1,5 +1,7 @@
 #include "builder/doctor/move/prepare.h"
 
+#include <stdlib.h>
+
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
@@ -104,10 +106,25 @@ static bool needs_packages(const DoctorMove *move, const DoctorCondition *old)
 	return !doctor_same_driver(move->from, move->to) || old->damage > DOCTOR_NOT_SET_UP;
 }
 
+/* A package manager would refuse too, but only after the dry run had promised otherwise. */
+DOCTOR_MUST_CHECK static bool none_is_held(DoctorDriverPackages installed)
+{
+	DoctorStrings held = { 0 };
+
+	doctor_foreach (package, installed)
+		if (package->held)
+			doctor_push(&held, package->name);
+	return !held.count ||
+	       !doctor_fail("dpkg has a hold on the driver; first run 'sudo apt-mark unhold %s'",
+			    doctor_join(held, " "));
+}
+
 bool doctor_move_check(const DoctorHost *host, const DoctorMove *move, const DoctorCondition *old,
 		       DoctorDriverPackages files)
 {
 	if (!files.count && needs_packages(move, old) && !parts_are_published(host, move))
+		return false;
+	if (!move->in_hook && needs_packages(move, old) && !none_is_held(old->installed))
 		return false;
 
 	DoctorReport report =
@@ -147,7 +164,7 @@ bool doctor_move_prepare(const DoctorHost *host, DoctorMove *move, const DoctorC
 
 	if (!move->without_way_back) {
 		printf("Saving driver %s as the way back.\n", doctor_driver_title(move->from));
-		if (!doctor_way_back_save(move->from, host, old->installed, old->changed) ||
+		if (!doctor_way_back_save(move->from, host, old->installed, old->changed.all) ||
 		    !doctor_strays_note(host, files, old->installed))
 			return false;
 	}
@@ -155,4 +172,29 @@ bool doctor_move_prepare(const DoctorHost *host, DoctorMove *move, const DoctorC
 		return false;
 	move->images = doctor_initramfs_stamps(host);
 	return move->without_way_back || doctor_reserve_room(doctor_packages_bytes(old->installed));
+}
+
+bool doctor_can_fetch_first_driver(const DoctorHost *host)
+{
+	char folder[] = "/var/tmp/gpu-stack-XXXXXX";
+	DoctorPreference preference;
+	DoctorDriverPackages files;
+
+	if (!doctor_preference_read(host, &preference) || !mkdtemp(folder))
+		return false;
+
+	DoctorDriver driver = doctor_standing_choice(host, preference).driver;
+	DoctorReplacement replacement = { .from = driver,
+					  .to = driver,
+					  .wanted = doctor_same_parts(driver, (DoctorStrings){ 0 }),
+					  .folder = folder,
+					  .everything = true };
+
+	/* The guard would refuse the download over a runfile's driver that is still there. */
+	setenv(DOCTOR_MOVING_VARIABLE, "1", true);
+
+	bool fetched = doctor_manager_fetch(host, &replacement, &files);
+
+	doctor_delete(folder);
+	return fetched;
 }

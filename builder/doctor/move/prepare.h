@@ -23,3 +23,6 @@ DOCTOR_MUST_CHECK bool doctor_move_fetch(const DoctorHost *host, const DoctorMov
 /* Saves the way back, builds the modules and sets room aside, so that the switch can begin. */
 DOCTOR_MUST_CHECK bool doctor_move_prepare(const DoctorHost *host, DoctorMove *move,
 					   const DoctorCondition *old, DoctorDriverPackages files);
+
+/* Downloads the driver that a first install would bring, and deletes it again. */
+DOCTOR_MUST_CHECK bool doctor_can_fetch_first_driver(const DoctorHost *host);

@@ -9,14 +9,15 @@
 bool doctor_renewal_begin(const DoctorHost *host)
 {
 	DoctorDriverPackages installed;
-	DoctorStrings changed;
+	DoctorChangedPaths changed;
 	DoctorMove move = { 0 };
 
 	if (doctor_database_list_catalog(host, &installed) &&
 	    doctor_database_changed(host, installed, &changed) &&
 	    doctor_strays_note(host, (DoctorDriverPackages){ 0 }, installed) &&
 	    doctor_make_folders("", SAVED_CATALOG) == 0 &&
-	    (!installed.count || doctor_repack(host, installed.items, changed, SAVED_CATALOG)) &&
+	    (!installed.count ||
+	     doctor_repack(host, installed.items, changed.all, SAVED_CATALOG)) &&
 	    doctor_reserve_room(0) && doctor_journal_write(&move, DOCTOR_RENEWING))
 		return true;
 	doctor_journal_close();
@@ -25,7 +26,8 @@ bool doctor_renewal_begin(const DoctorHost *host)
 
 DOCTOR_MUST_CHECK static bool mend_catalog(const DoctorHost *host)
 {
-	DoctorStrings saved = doctor_glob("", SAVED_CATALOG "/*"), changed;
+	DoctorStrings saved = doctor_glob("", SAVED_CATALOG "/*");
+	DoctorChangedPaths changed;
 	DoctorDriverPackages installed, files = { 0 };
 
 	if (!doctor_database_list_catalog(host, &installed) ||
@@ -34,7 +36,7 @@ DOCTOR_MUST_CHECK static bool mend_catalog(const DoctorHost *host)
 
 	bool is_whole = installed.count == 1 && !installed.items[0].broken;
 
-	doctor_foreach (path, changed)
+	doctor_foreach (path, changed.unexpected)
 		is_whole &= !doctor_after(*path, "/usr/share/gpu-stack/");
 	if (is_whole || !saved.count)
 		return true;

@@ -1,6 +1,7 @@
 #include "builder/doctor/pkgmgr/database.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +78,7 @@ static void add_package(const DoctorHost *host, const char *line, const char *fi
 		.broken = doctor_contains(status, "reinstreq") ||
 			  doctor_contains(status, "half-installed") ||
 			  doctor_after(status, "deinstall") || doctor_after(status, "purge"),
+		.held = doctor_after(status, "hold "),
 		.file = file,
 	};
 
@@ -213,15 +215,35 @@ static DoctorStrings database_names(const DoctorHost *host, DoctorDriverPackages
 	return names;
 }
 
+/* The last pattern that matches decides. */
+static bool is_excluded_by_dpkg(const char *path)
+{
+	DoctorStrings files = doctor_glob("", "/etc/dpkg/dpkg.cfg.d/*");
+	bool excluded = false;
+
+	doctor_push(&files, "/etc/dpkg/dpkg.cfg");
+	doctor_foreach (file, files) {
+		doctor_foreach (line, doctor_lines(doctor_read("", *file))) {
+			DoctorStrings words = doctor_split(*line, "= \t\"'");
+
+			if (words.count == 2 && doctor_after(words.items[0], "path-") &&
+			    fnmatch(words.items[1], path, 0) == 0)
+				excluded = doctor_equal(words.items[0], "path-exclude");
+		}
+	}
+	return excluded;
+}
+
 bool doctor_database_changed(const DoctorHost *host, DoctorDriverPackages packages,
-			     DoctorStrings *paths)
+			     DoctorChangedPaths *changed)
 {
 	const char *verify = doctor_uses_dpkg(host) ? "dpkg --verify" : "rpm -V --nodeps";
 	DoctorPackagedPaths all = { 0 };
+	DoctorStrings reported = { 0 };
 	const char *report;
 	struct stat status;
 
-	*paths = (DoctorStrings){ 0 };
+	*changed = (DoctorChangedPaths){ 0 };
 	if (!packages.count)
 		return true;
 
@@ -232,27 +254,72 @@ bool doctor_database_changed(const DoctorHost *host, DoctorDriverPackages packag
 		return !doctor_fail("'%s' failed", verify);
 	/* The flags for size, digest and link target. A changed mode or time harms nothing. */
 	doctor_foreach (line, doctor_lines(report))
-		if (strstr(*line, " /") && strpbrk(doctor_copy(*line, strcspn(*line, " ")), "S5L"))
-			doctor_push_once(paths, strstr(*line, " /") + 1);
-	/* dpkg verifies no links. */
+		if (strstr(*line, " /") &&
+		    (doctor_after(*line, "missing") ||
+		     strpbrk(doctor_copy(*line, strcspn(*line, " ")), "S5L")))
+			doctor_push_once(&reported, strstr(*line, " /") + 1);
 	doctor_foreach (package, packages)
 		if (!doctor_database_paths(host, package, &all))
 			return false;
-	doctor_foreach (path, all)
-		if (!path->is_folder && lstat(path->place, &status) != 0)
-			doctor_push_once(paths, path->path);
+	/* dpkg verifies no links, and rpm passes over what it was told not to install. */
+	doctor_foreach (path, all) {
+		bool missing = lstat(path->place, &status) != 0;
+
+		if (path->is_folder || (!missing && !doctor_has(reported, path->path)))
+			continue;
+		doctor_push_once(&changed->all, path->path);
+		if (doctor_uses_dpkg(host) ? !missing || !is_excluded_by_dpkg(path->path)
+					   : doctor_has(reported, path->path))
+			doctor_push_once(&changed->unexpected, path->path);
+	}
 	return true;
+}
+
+DoctorStrings doctor_database_dependants(const DoctorHost *host, DoctorDriverPackages installed,
+					 DoctorStrings wanted)
+{
+	DoctorStrings names = doctor_packages_names(installed), found = { 0 };
+	DoctorStrings rpm = doctor_words("rpm -q --qf");
+	const char *listing;
+
+	doctor_push(&rpm, "%{NAME}[,%{REQUIRENAME} %{REQUIREVERSION}]\n");
+	doctor_push(&rpm, "--whatrequires");
+	doctor_foreach (name, names)
+		doctor_push(&rpm, *name);
+	/* rpm fails for each name that nothing needs. */
+	doctor_ignore_failure(
+		doctor_run(doctor_uses_dpkg(host)
+				   ? DOCTOR_ARGV("dpkg-query", "-W", "-f",
+						 "${Package} ${Status},${Depends},${Pre-Depends}\n")
+				   : rpm.items,
+			   &listing));
+	doctor_foreach (line, doctor_lines(listing)) {
+		if (doctor_after(*line, DOCTOR_DRIVER_PREFIX) ||
+		    doctor_contains(*line, " config-files,"))
+			continue;
+		/* One of several alternatives may be met in another way. */
+		doctor_foreach (need, doctor_split(strchr(*line, ','), ",")) {
+			DoctorStrings words = doctor_words(*need);
+
+			if (words.count && !strchr(*need, '|') &&
+			    doctor_has(names, words.items[0]) &&
+			    (words.count > 1 || !doctor_has(wanted, words.items[0])))
+				doctor_push_once(&found, doctor_split(*line, " ,").items[0]);
+		}
+	}
+	return found;
 }
 
 bool doctor_database_extract(const DoctorHost *host, const char *file, const char *folder)
 {
-	static const char unpack_rpm[] =
-		"set -o pipefail; cd \"$2\" && rpm2cpio \"$1\" | cpio -idm --quiet";
+	/* rpm2cpio would need cpio, which an image may lack. */
+	const char *const *rpm =
+		DOCTOR_ARGV("rpm", "--root", folder, "-i", "--nodeps", "--noscripts",
+			    "--nocontexts", RPM_UNCHECKED, "--nofiledigest", file);
 
 	if (doctor_make_folders("", folder) == 0 &&
 	    doctor_run_quietly(doctor_uses_dpkg(host) ? DOCTOR_ARGV("dpkg-deb", "-x", file, folder)
-						      : DOCTOR_ARGV("bash", "-c", unpack_rpm,
-								    "bash", file, folder)))
+						      : rpm))
 		return true;
 	return !doctor_fail("cannot unpack %s in %s", file, folder);
 }

@@ -14,6 +14,8 @@ typedef struct {
 	long long bytes;
 	/* dpkg has yet to configure it, or was cut off while it unpacked or removed it. */
 	bool unfinished, broken;
+	/* The administrator has told dpkg to keep it as it is. */
+	bool held;
 	/* The package file, or NULL for an installed package. */
 	const char *file;
 } DoctorDriverPackage;
@@ -50,9 +52,21 @@ typedef DOCTOR_ARRAY(DoctorPackagedPath) DoctorPackagedPaths;
 DOCTOR_MUST_CHECK bool doctor_database_paths(const DoctorHost *host,
 					     const DoctorDriverPackage *package,
 					     DoctorPackagedPaths *paths);
-/* Lists the paths of installed packages that are missing, or differ from what was installed. */
+
+typedef struct {
+	/* The paths that are missing, or differ from what was installed. */
+	DoctorStrings all;
+	/* Those of them that the host is not set to leave out, as it may be for documents. */
+	DoctorStrings unexpected;
+} DoctorChangedPaths;
+
 DOCTOR_MUST_CHECK bool doctor_database_changed(const DoctorHost *host,
-					       DoctorDriverPackages packages, DoctorStrings *paths);
+					       DoctorDriverPackages packages,
+					       DoctorChangedPaths *changed);
+/* Returns the packages of others that need one of `installed`, and would not take `wanted` instead.
+ */
+DoctorStrings doctor_database_dependants(const DoctorHost *host, DoctorDriverPackages installed,
+					 DoctorStrings wanted);
 /* Unpacks a package file below `folder`, and runs none of its scripts. */
 DOCTOR_MUST_CHECK bool doctor_database_extract(const DoctorHost *host, const char *file,
 					       const char *folder);

@@ -154,8 +154,8 @@ static void report_moves(DoctorReport *report)
 				"and is held back.",
 				update->version, update->module),
 			doctor_format("To try again, and see why if it fails:\n"
-				      "sudo gpu-doctor driver %s --follow",
-				      update->version));
+				      "sudo gpu-doctor driver %s --module %s --follow",
+				      update->version, update->module));
 }
 
 DoctorReport doctor_check_health(const DoctorHost *host)

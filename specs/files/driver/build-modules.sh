@@ -102,11 +102,7 @@ announce_reboot() {
 }
 
 register || exit 1
-# A later kernel must not get an outgoing driver. sed leaves the file's other hard links alone.
-for older in "$outgoing"/*/dkms.conf; do
-	# shellcheck disable=SC2016
-	[ ! -e "$older" ] || grep -qx AUTOINSTALL= "$older" || sed -i '$a AUTOINSTALL=' "$older"
-done
+stop_autoinstall
 
 # Removed kernels leave folders behind, and "uname -r" may be another machine's.
 kernels=$(for folder in /lib/modules/*; do

@@ -3,12 +3,22 @@
 # modules without their sources, so those wait in this folder.
 outgoing=/usr/src/gpu-stack-outgoing
 
+# A new kernel must not get an outgoing driver. sed leaves the file's other hard links alone.
+stop_autoinstall() {
+	for kept in "$outgoing"/*/dkms.conf; do
+		# shellcheck disable=SC2016
+		[ ! -e "$kept" ] || grep -qx AUTOINSTALL= "$kept" || sed -i '$a AUTOINSTALL=' "$kept"
+	done
+}
+
 # keep_sources VERSION
 keep_sources() {
 	[ "$(readlink "/var/lib/dkms/nvidia/$1/source")" = "/usr/src/nvidia-$1" ] || return 0
 	rm -rf "${outgoing:?}/$1"
 	mkdir -p "$outgoing" && cp -al "/usr/src/nvidia-$1" "$outgoing/$1" &&
-		ln -sfn "$outgoing/$1" "/var/lib/dkms/nvidia/$1/source"
+		ln -sfn "$outgoing/$1" "/var/lib/dkms/nvidia/$1/source" || return
+	# Outside a move, nothing would undo this if the install were aborted.
+	[ ! -e /var/lib/gpu-stack/move/journal ] || stop_autoinstall
 }
 
 drop_unused_sources() {

@@ -102,6 +102,18 @@ test_moves_are_spelt_for_yum() {
 		"swap -- remove $name-open-dkms -- install $name-535.261.03 $name-dkms-535.261.03"
 	told=$(yum_is_told 535.104.05 --module proprietary)
 	expect_contains "${told%-- install*}" " $name "
+
+	# Of a transaction that was cut off, only the steps of other packages stay to be completed.
+	# shellcheck disable=SC2016
+	in_root sh -ec 'mkdir -p /var/lib/yum
+		cd /var/lib/yum
+		echo "install 0:$1-535.104.05-1.x86_64" | tee transaction-all.1 transaction-all.2 >transaction-done.2
+		echo "install 0:bash-4.2-2.x86_64" | tee -a transaction-all.2 >>transaction-done.2
+		echo "erase 0:bash-4.2-1.x86_64" >>transaction-all.2' sh "$name"
+	yum_is_told 535.104.05 --module open
+	expect_equal "$(in_root sh -c 'cd /var/lib/yum && grep "" transaction-*')" "$(printf '%s\n' \
+		'transaction-all.2:'{'install 0:bash-4.2-2','erase 0:bash-4.2-1'}.x86_64 \
+		'transaction-done.2:install 0:bash-4.2-2.x86_64')"
 }
 
 lab_gpg() {

@@ -316,12 +316,30 @@ DoctorStrings doctor_manager_find_downloads(const DoctorHost *host, DoctorString
 	return paths;
 }
 
+static const char *steps_of_others(const char *path)
+{
+	DoctorStrings kept = { 0 };
+
+	doctor_foreach (step, doctor_split(doctor_read("", path), "\n"))
+		if (!doctor_contains(*step, ":" DOCTOR_DRIVER_PREFIX))
+			doctor_push(&kept, doctor_format("%s\n", *step));
+	return doctor_join(kept, "");
+}
+
+/* After going back, yum-complete-transaction would erase the packages that were put back. */
 void doctor_manager_forget_transaction(void)
 {
-	doctor_foreach (path, doctor_glob("", "/var/lib/yum/transaction-all.*")) {
-		if (!doctor_contains(doctor_read("", *path), ":" DOCTOR_DRIVER_PREFIX))
+	doctor_foreach (all, doctor_glob("", "/var/lib/yum/transaction-all.*")) {
+		const char *done =
+			doctor_format("/var/lib/yum/transaction-done%s", strchr(*all, '.'));
+		const char *others = steps_of_others(*all);
+
+		if (!doctor_contains(doctor_read("", *all), ":" DOCTOR_DRIVER_PREFIX))
 			continue;
-		unlink(doctor_format("/var/lib/yum/transaction-done%s", strchr(*path, '.')));
-		unlink(*path);
+		if (*others && doctor_write("", done, steps_of_others(done), 0644) == 0 &&
+		    doctor_write("", *all, others, 0644) == 0)
+			continue;
+		unlink(done);
+		unlink(*all);
 	}
 }

@@ -133,6 +133,18 @@ test_a_kernel_that_comes_with_an_update_is_not_given_the_old_driver() {
 	client_is_clean
 }
 
+# Only the version is pretended. apt 1.0 goes by the first pin of a package alone.
+test_a_failed_update_does_not_freeze_apt_1_0() {
+	host_on_first apt proprietary
+	in_root touch /usr/lib/x86_64-linux-gnu/libapt-pkg.so.4.12 "/tmp/fail-$ROOT_KERNEL"
+	in_root gpu-doctor driver --follow
+	expect_refusal client_upgrade
+	client_upgrade
+	expect_driver "$FIRST"
+	output=$(in_root grep -m 1 -A 2 "^Package: $DRIVER " /etc/apt/preferences.d/gpu-stack)
+	expect_contains "$output" "Pin-Priority: 500"
+}
+
 migrate_keeps_a_driver_while_the_repository_is_out_of_reach() {
 	cp -a "$SHARED/repo" repo
 	client_create "$1" repo "$TESLA_T4"

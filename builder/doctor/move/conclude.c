@@ -175,10 +175,11 @@ DOCTOR_MUST_CHECK static bool go_back(DoctorMove *move)
 	printf("Going back to driver %s.\n", doctor_driver_title(move->from));
 	doctor_delete(DOCTOR_NEW_PACKAGES);
 	doctor_builds_discard();
+	if (!doctor_way_back_packages(host, DOCTOR_WAY_BACK, &saved))
+		return false;
 	/* Without this note, the next run merely tries the new driver once more. */
 	doctor_ignore_failure(doctor_journal_write(move, DOCTOR_UNDOING));
-	if (!doctor_way_back_packages(host, DOCTOR_WAY_BACK, &saved) ||
-	    !put_back(host, move, saved, tried_before))
+	if (!put_back(host, move, saved, tried_before))
 		return false;
 	host = doctor_host_gather("");
 	if (!doctor_inspect(host, move->from, (DoctorStrings){ 0 }, move->old_kernels, &condition))
@@ -212,8 +213,7 @@ DoctorOutcome doctor_move_abandon(const DoctorMove *move)
 DoctorOutcome doctor_move_conclude(DoctorMove *move, bool went_well)
 {
 	doctor_release_room();
-	if (!move->in_hook)
-		doctor_manager_forget_transaction();
+	doctor_manager_forget_transaction();
 	if (move->step == DOCTOR_SWITCHING && confirm(move, went_well)) {
 		if (!move->from_damaged)
 			doctor_way_back_keep();

@@ -109,6 +109,10 @@ static const char *apt_pins(const DoctorHost *host, const DoctorHolds *holds)
 		const char *branch = doctor_format("%s %s-*", main, main);
 
 		pin(&pins, barred, other_flavour(holds->driver), "*", -1);
+		/* To apt 1.0, the next pin alone would bar every later release too. */
+		if (holds->follow && holds->failed.count && doctor_manager_is_apt_1_0(host))
+			pin(&pins, "All but the updates that could not be installed.", branch,
+			    any_version_but(holds->failed), 500);
 		doctor_foreach (version, holds->failed)
 			pin(&pins, "This update could not be installed.", branch,
 			    any_release_of(*version), -1);

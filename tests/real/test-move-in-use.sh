@@ -22,7 +22,7 @@ host_on_first() {
 # DKMS then builds that version, but cannot install it, so the switch fails.
 break_the_switch_to() {
 	in_root tee "/etc/dkms/nvidia-$1.conf" <<<'DEST_MODULE_LOCATION[0]=/updates; POST_INSTALL=../../../../../../tmp/undo'
-	in_root sh -c 'printf "#!/bin/sh\nfind /lib/modules/ -name nvidia.ko -delete\n" >/tmp/undo; chmod +x /tmp/undo'
+	in_root sh -ec 'printf "#!/bin/sh\nfind /lib/modules/ -name nvidia.ko -delete\n" >/tmp/undo; chmod +x /tmp/undo'
 }
 
 # add_package NAME DEPENDENCY
@@ -32,11 +32,11 @@ add_package() {
 			mkdir -p "$1/DEBIAN"
 			printf "%s\n" "Package: $1" "Version: 1" "Architecture: all" "Maintainer: none" \
 				"Depends: $2" "Description: none" >"$1/DEBIAN/control"
-			dpkg-deb -b "$1" && dpkg -i "$1.deb"
+			dpkg-deb -b "$1"; dpkg -i "$1.deb"
 		else
 			printf "%s\n" "Name: $1" "Version: 1" "Release: 1" "Summary: none" "License: none" \
 				"Requires: $2" %description %files >spec
-			rpmbuild --quiet -bb --define "_topdir /tmp/top" spec && rpm -i top/RPMS/*/*.rpm
+			rpmbuild --quiet -bb --define "_topdir /tmp/top" spec; rpm -i top/RPMS/*/*.rpm
 		fi' sh "$@"
 }
 
@@ -102,7 +102,7 @@ test_a_repair_keeps_the_flavour_and_suits_any_umask() {
 test_a_kernel_without_headers_keeps_its_module_unless_that_is_given_up() {
 	local older=6.1.0-1-amd64
 	client_create apt "$SHARED/repo" "$TESLA_T4"
-	in_root sh -ec 'mkdir -p "/lib/modules/$1/kernel" && touch "/boot/vmlinuz-$1"
+	in_root sh -ec 'mkdir -p "/lib/modules/$1/kernel"; touch "/boot/vmlinuz-$1"
 		ln -s "/lib/modules/$2/build" "/lib/modules/$1/build"' sh "$older" "$ROOT_KERNEL"
 	in_root gpu-doctor driver "$FIRST"
 	client_install "$DRIVER"
@@ -148,7 +148,7 @@ test_a_failed_update_does_not_freeze_apt_1_0() {
 migrate_keeps_a_driver_while_the_repository_is_out_of_reach() {
 	cp -a "$SHARED/repo" repo
 	client_create "$1" repo "$TESLA_T4"
-	in_root sh -ec 'mkdir /var/lib/nvidia && echo "1.0-53510405 ($1)" >/var/lib/nvidia/log
+	in_root sh -ec 'mkdir /var/lib/nvidia; echo "1.0-53510405 ($1)" >/var/lib/nvidia/log
 		touch /usr/bin/nvidia-uninstall' sh "$FIRST"
 	mv repo/public elsewhere
 	expect_status 1 in_root gpu-doctor migrate --apply --no-uninstallers

@@ -89,8 +89,11 @@ DOCTOR_MUST_CHECK static bool find_unbuilt(const DoctorHost *host, const DoctorM
 		if (previous &&
 		    !copy_build(previous, doctor_format("%s/%s", builds_of(move->to), release)))
 			return false;
+
+		DoctorStrings *list = doctor_has(move->kernels, release) ? unbuilt : &spare;
+
 		if (!previous && kernel->has_headers)
-			doctor_push(doctor_has(move->kernels, release) ? unbuilt : &spare, release);
+			doctor_push(list, release);
 	}
 	doctor_foreach (release, spare)
 		doctor_push(unbuilt, *release);

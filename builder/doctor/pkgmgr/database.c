@@ -129,8 +129,8 @@ bool doctor_database_describe(const DoctorHost *host, DoctorStrings files,
 
 		if (!doctor_after(doctor_base_name(*file), DOCTOR_DRIVER_PREFIX))
 			continue;
-		if (!query(doctor_uses_dpkg(host) ? DOCTOR_ARGV("dpkg-deb", "-W",
-								"--showformat=" DEB_FIELDS, *file)
+		if (!query(doctor_uses_dpkg(host) ? DOCTOR_ARGV("dpkg-deb", "-W", "--showformat",
+								DEB_FIELDS, *file)
 						  : DOCTOR_ARGV("rpm", "-qp", RPM_UNCHECKED, "--qf",
 								RPM_FIELDS, *file),
 			   *file, &line))

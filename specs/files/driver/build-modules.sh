@@ -2,6 +2,7 @@
 # Gives each installed kernel this driver's modules, and the first time that works, prepares the next
 # boot. A kernel keeps the modules that it has until its new ones are built. Safe to run again.
 # Fails if the build does for the running or the newest kernel; other trouble is only reported.
+# shellcheck disable=SC2154
 set -u
 version='{{version}}' flavour='{{flavour}}'
 state=/var/lib/dkms/nvidia/$version

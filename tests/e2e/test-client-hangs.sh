@@ -66,13 +66,7 @@ hang() {
 
 # impatiently STATUS ARGUMENT...: client_run with a limit of one second, and its words in $output.
 impatiently() {
-	local command
-	case $MANAGER in
-	apt) command=(apt-get -y -o Dpkg::Use-Pty=0) ;;
-	dnf) command=(dnf -y) ;;
-	zypper) command=(zypper --non-interactive) ;;
-	esac
-	expect_status "$1" in_root env GPU_STACK_TIMEOUT=1 "${command[@]}" "${@:2}"
+	TIMEOUT=1 expect_status "$1" client_run "${@:2}"
 	in_root test ! -e /tmp/woke
 }
 

@@ -6,7 +6,7 @@
 #   client_create MANAGER REPO [DEVICE...]     the same, after setup.sh; its words are in $output
 #   client_install|remove PACKAGE..., client_upgrade, client_packages, client_is_clean
 #
-# $SUITE chooses the Debian release, and $IGNORE is handed on as GPU_STACK_IGNORE.
+# $SUITE chooses the Debian release, and $IGNORE and $TIMEOUT are handed on with GPU_STACK_ in front.
 
 # shellcheck source=tests/lib/hosts.sh
 [[ $(type -t host_gpu) ]] || source "$TOP/tests/lib/hosts.sh"
@@ -54,7 +54,7 @@ client_run() {
 	dnf) command=(dnf -y) ;;
 	zypper) command=(zypper --non-interactive) ;;
 	esac
-	in_root env "GPU_STACK_IGNORE=${IGNORE:-}" "${command[@]}" "$@"
+	in_root env "GPU_STACK_IGNORE=${IGNORE:-}" "GPU_STACK_TIMEOUT=${TIMEOUT:-}" "${command[@]}" "$@"
 }
 
 client_install() {

@@ -46,6 +46,8 @@ with_build_timeout() (
 
 # For a step of gpu-doctor that has several of those, each under its own limit.
 with_move_timeout() (
+	# One that cannot even say its version is not worth hours of waiting.
+	with_timeout "$1" --version </dev/null >/dev/null || exit 124
 	build_time_limit=$((10 * build_time_limit))
 	with_build_timeout "$@"
 )

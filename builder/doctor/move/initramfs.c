@@ -63,7 +63,13 @@ bool doctor_initramfs_revert(const DoctorHost *host, const DoctorMove *move)
 			continue;
 		/* A rebuild that was cut off leaves this behind. */
 		doctor_delete(doctor_format("%s.new", kernel->initramfs));
-		if (!doctor_has(move->images, stamp_of(kernel)))
+
+		/* After an upgrade the old driver also builds for a kernel that had no module. */
+		bool gained_module = move->in_hook &&
+				     !doctor_has(move->old_kernels, kernel->release) &&
+				     is_older_than(kernel->initramfs, kernel->module_path);
+
+		if (gained_module || !doctor_has(move->images, stamp_of(kernel)))
 			rebuilt &= rebuild(kernel);
 	}
 	return rebuilt;

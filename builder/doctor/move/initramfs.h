@@ -7,5 +7,5 @@
 DoctorStrings doctor_initramfs_stamps(const DoctorHost *host);
 /* Rebuilds each initramfs that the switch has not rebuilt since it installed the modules. */
 DOCTOR_MUST_CHECK bool doctor_initramfs_catch_up(const DoctorHost *host, const DoctorMove *move);
-/* Rebuilds each initramfs that the switch did rebuild, now that the old modules are back. */
+/* Rebuilds each initramfs that does not match the old modules, now that those are back. */
 DOCTOR_MUST_CHECK bool doctor_initramfs_revert(const DoctorHost *host, const DoctorMove *move);

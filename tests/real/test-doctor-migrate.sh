@@ -53,7 +53,7 @@ runfile_state() {
 
 test_what_the_uninstallers_delete_comes_back() {
 	make_root_with_runfiles
-	expect_status 0 in_root gpu-doctor migrate --apply
+	expect_status 0 in_root gpu-doctor migrate --apply --without-replacement
 	expect_contains "$output" "Uninstall CUDA 6.5.14"
 	in_root sh -ec 'test ! -e /usr/share/applications/nsight.desktop; ldconfig -p >/tmp/cache'
 	expect_status 1 in_root grep libcudart /tmp/cache
@@ -67,14 +67,14 @@ test_what_the_uninstallers_delete_comes_back() {
 test_an_uninstaller_that_fails_or_is_killed_half_way() {
 	make_root_with_runfiles
 	in_root tee /tmp/fault <<<'exit 1'
-	expect_status 1 in_root gpu-doctor migrate --apply
+	expect_status 1 in_root gpu-doctor migrate --apply --without-replacement
 	expect_contains "$output" "every file is as it was"
 	runfile_state | diff whole -
 
 	in_root tee /tmp/fault <<<'kill -KILL $PPID'
-	expect_status 137 in_root sh -c 'gpu-doctor migrate --apply || exit'
+	expect_status 137 in_root sh -c 'gpu-doctor migrate --apply --without-replacement || exit'
 	in_root rm /tmp/fault
-	expect_status 0 in_root gpu-doctor migrate --apply
+	expect_status 0 in_root gpu-doctor migrate --apply --without-replacement
 	expect_contains "$output" "An earlier run was interrupted"
 	in_root gpu-doctor migrate --undo
 	runfile_state | diff whole -
@@ -90,7 +90,7 @@ test_no_uninstaller_reaches_a_share_or_a_package() {
 	expect_status 0 in_root gpu-doctor migrate
 	expect_contains "$output" "/usr/bin/make, which a package owns"
 	in_root sh -ec 'mv /usr/local/cuda-6.5/lib64 /srv; ln -s /srv/lib64 /usr/local/cuda-6.5'
-	expect_status 0 in_root gpu-doctor migrate --apply
+	expect_status 0 in_root gpu-doctor migrate --apply --without-replacement
 	expect_contains "$output" "/usr/local/cuda-6.5/lib64 leads out of the toolkit"
 	in_root test -e /srv/lib64/libcudart.so.6.5.14 -a -e /usr/share/applications/nsight.desktop
 }
@@ -98,7 +98,7 @@ test_no_uninstaller_reaches_a_share_or_a_package() {
 test_it_waits_for_the_lock() {
 	make_root_with_runfiles
 	in_root sh -ec 'exec 9>/run/gpu-stack.lock; flock 9
-		gpu-doctor migrate --apply >/tmp/said 9>&- &
+		gpu-doctor migrate --apply --without-replacement >/tmp/said 9>&- &
 		timeout 60 sh -c "until grep -qs Waiting /tmp/said; do sleep 0.1; done"
 		test -e /usr/local/cuda-6.5
 		exec 9>&-

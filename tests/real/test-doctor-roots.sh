@@ -53,11 +53,11 @@ test_migrate_runs_the_uninstallers() {
 	cp "$TOP/build/gpu-doctor" files/usr/bin
 	tar -C files -c . | in_root tar -x --keep-directory-symlink
 
-	expect_status 1 in_root gpu-doctor migrate --apply
+	expect_status 1 in_root gpu-doctor migrate --apply --without-replacement
 	expect_contains "$output" "nothing else was touched"
 	in_root test -e /usr/local/cuda/bin/nvcc
 	in_root rm /busy
-	in_root gpu-doctor migrate --apply
+	in_root gpu-doctor migrate --apply --without-replacement
 	expect_equal "$(in_root cat /ran)" \
 		$'/usr/bin/nvidia-uninstall --silent\n/usr/local/cuda-6.5/bin/uninstall_cuda_6.5.pl'
 	in_root sh -ec 'test ! -e /usr/local/cuda-6.5

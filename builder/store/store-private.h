@@ -1,8 +1,33 @@
-/* These functions let import.c add a pack to the store. Nothing outside this folder uses them. */
+/* The store's fields and steps that its files share. Nothing outside this folder uses them. */
 #pragma once
 
 #include "builder/store/pack-writer.h"
 #include "builder/store/store.h"
+
+struct GsStore {
+	char *folder;
+	char *packs_folder;
+	char *listings_folder;
+	/* The lock guards the lazy loading and the piece cache. */
+	GMutex lock;
+	/* The packs (GsPack) are oldest first. This is NULL until a content is asked for. */
+	GPtrArray *packs;
+	/* This many packs are permanent. The later ones are pending. */
+	unsigned kept_packs;
+	uint64_t last_pack_number;
+	/* Each codec has a table from SHA-256 to GsBlob. */
+	GHashTable *blobs[GS_CODEC_COUNT];
+
+	/* The last piece is cached, because parsers make many small reads near each other. */
+	const GsBlob *cached_blob;
+	size_t cached_index;
+	GBytes *cached_piece;
+};
+
+/* Reads the index of every pack, unless that is done. */
+GS_MUST_CHECK bool gs_store_load_packs(GsStore *store, GError **error);
+void gs_store_unload_packs(GsStore *store);
+char *gs_store_listing_path(const GsStore *store, const char *id);
 
 /* Starts the next pack. */
 GS_MUST_CHECK GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options,

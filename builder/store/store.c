@@ -6,26 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct GsStore {
-	char *folder;
-	char *packs_folder;
-	char *listings_folder;
-	/* The lock guards the lazy loading and the piece cache. */
-	GMutex lock;
-	/* The packs (GsPack) are oldest first. This is NULL until a content is asked for. */
-	GPtrArray *packs;
-	/* This many packs are permanent. The later ones are pending. */
-	unsigned kept_packs;
-	uint64_t last_pack_number;
-	/* Each codec has a table from SHA-256 to GsBlob. */
-	GHashTable *blobs[GS_CODEC_COUNT];
-
-	/* The last piece is cached, because parsers make many small reads near each other. */
-	const GsBlob *cached_blob;
-	size_t cached_index;
-	GBytes *cached_piece;
-};
-
 GsStore *gs_store_open(const char *folder)
 {
 	GsStore *store = g_new0(GsStore, 1);
@@ -39,7 +19,7 @@ GsStore *gs_store_open(const char *folder)
 	return store;
 }
 
-static void unload_packs(GsStore *store)
+void gs_store_unload_packs(GsStore *store)
 {
 	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
 		g_hash_table_remove_all(store->blobs[codec]);
@@ -56,7 +36,7 @@ void gs_store_free(GsStore *store)
 	/* A first import that failed leaves nothing behind. rmdir() removes only empty folders. */
 	if (store->packs && rmdir(store->packs_folder) == 0)
 		rmdir(store->folder);
-	unload_packs(store);
+	gs_store_unload_packs(store);
 	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
 		g_hash_table_unref(store->blobs[codec]);
 	g_bytes_unref(store->cached_piece);
@@ -74,7 +54,7 @@ static void add_pack(GsStore *store, GsPack *pack)
 		g_hash_table_replace(store->blobs[pack->codec], blob->sha256, blob);
 }
 
-GS_MUST_CHECK static bool load_packs(GsStore *store, GError **error)
+bool gs_store_load_packs(GsStore *store, GError **error)
 {
 	if (store->packs)
 		return true;
@@ -92,7 +72,7 @@ GS_MUST_CHECK static bool load_packs(GsStore *store, GError **error)
 		GsPack *pack = gs_pack_load(path, error);
 
 		if (!pack) {
-			unload_packs(store);
+			gs_store_unload_packs(store);
 			return false;
 		}
 		add_pack(store, pack);
@@ -121,7 +101,7 @@ GS_MUST_CHECK static bool remove_unfinished(const char *folder, GError **error)
 
 GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options, GError **error)
 {
-	if (!load_packs(store, error) || !remove_unfinished(store->packs_folder, error))
+	if (!gs_store_load_packs(store, error) || !remove_unfinished(store->packs_folder, error))
 		return NULL;
 
 	g_autofree char *path = g_strdup_printf("%s/%06" PRIu64 ".pack", store->packs_folder,
@@ -154,14 +134,14 @@ void gs_store_discard(GsStore *store)
 	unlink(pack->path);
 }
 
-static char *listing_path(const GsStore *store, const char *id)
+char *gs_store_listing_path(const GsStore *store, const char *id)
 {
 	return g_strdup_printf("%s/%s.jsonl", store->listings_folder, id);
 }
 
 bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error)
 {
-	g_autofree char *path = listing_path(store, listing->id);
+	g_autofree char *path = gs_store_listing_path(store, listing->id);
 
 	store->kept_packs = store->packs ? store->packs->len : 0;
 	return gs_listing_save(listing, path, error);
@@ -169,14 +149,14 @@ bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error)
 
 bool gs_store_has_listing(const GsStore *store, const char *id)
 {
-	g_autofree char *path = listing_path(store, id);
+	g_autofree char *path = gs_store_listing_path(store, id);
 
 	return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 char *gs_store_listing_stamp(const GsStore *store, const char *id)
 {
-	g_autofree char *path = listing_path(store, id);
+	g_autofree char *path = gs_store_listing_path(store, id);
 	struct stat status = { 0 };
 
 	stat(path, &status);
@@ -186,7 +166,7 @@ char *gs_store_listing_stamp(const GsStore *store, const char *id)
 
 GsListing *gs_store_load_listing(const GsStore *store, const char *id, GError **error)
 {
-	g_autofree char *path = listing_path(store, id);
+	g_autofree char *path = gs_store_listing_path(store, id);
 
 	return gs_listing_load(path, error);
 }
@@ -197,7 +177,7 @@ GS_MUST_CHECK static const GsBlob *find_blob(GsStore *store, const char *sha256,
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&store->lock);
 
-	if (!load_packs(store, error))
+	if (!gs_store_load_packs(store, error))
 		return NULL;
 
 	const GsBlob *blob = g_hash_table_lookup(store->blobs[codec], sha256);
@@ -305,61 +285,4 @@ bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImpor
 		return false;
 	store->kept_packs = store->packs->len;
 	return true;
-}
-
-/* Adds to `used` the paths of the listing and of each pack that holds one of its contents. */
-GS_MUST_CHECK static bool mark_used(GsStore *store, const char *id, GHashTable *used,
-				    GError **error)
-{
-	g_autoptr(GsListing) listing = gs_store_load_listing(store, id, error);
-
-	if (!listing)
-		return false;
-	g_hash_table_add(used, listing_path(store, id));
-	gs_array_foreach (const GsContainer, container, listing->containers)
-		gs_array_foreach (const GsMember, member, container->members)
-			for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++) {
-				const GsBlob *blob =
-					g_hash_table_lookup(store->blobs[codec], member->sha256);
-
-				if (blob)
-					g_hash_table_add(used, g_strdup(blob->pack_path));
-			}
-	return true;
-}
-
-GS_MUST_CHECK static bool remove_unused(const char *folder, GHashTable *used, bool dry_run,
-					uint64_t *freed, GError **error)
-{
-	g_autoptr(GPtrArray) names = gs_folder_list(folder, error);
-
-	if (!names)
-		return false;
-	gs_array_foreach (const char, name, names) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-		struct stat status;
-
-		if (g_hash_table_contains(used, path) || stat(path, &status) < 0)
-			continue;
-		*freed += status.st_size;
-		if (!dry_run && !gs_path_remove(path, error))
-			return false;
-	}
-	return true;
-}
-
-bool gs_store_prune(GsStore *store, const GPtrArray *kept_ids, bool dry_run, uint64_t *freed,
-		    GError **error)
-{
-	g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-	if (!load_packs(store, error))
-		return false;
-	gs_array_foreach (const char, id, kept_ids)
-		if (!mark_used(store, id, used, error))
-			return false;
-	unload_packs(store);
-	/* Listings go first, so that none outlives its contents. */
-	return remove_unused(store->listings_folder, used, dry_run, freed, error) &&
-	       remove_unused(store->packs_folder, used, dry_run, freed, error);
 }

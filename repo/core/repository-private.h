@@ -2,13 +2,13 @@
 #pragma once
 
 #include "builder/sign/signer.h"
+#include "repo/core/lock.h"
 #include "repo/core/repository.h"
 
 struct GsRepository {
 	GsRepositoryOptions options;
 	char *folder;
-	int lock;
-	bool created_folder;
+	GsLock *lock;
 	GsStore *store;
 	GsSpecs *specs;
 	GsRecipes *recipes;

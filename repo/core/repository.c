@@ -1,16 +1,9 @@
 #include "repo/core/repository.h"
 
-#include "builder/base/file.h"
+#include "repo/core/layout.h"
 #include "repo/core/public-tree.h"
 #include "repo/core/repository-private.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define LOCK "lock"
 /* The manifest without its signature, kept where a web server's user cannot change it. */
 #define RECORDED_MANIFEST "records/manifest"
 
@@ -21,72 +14,11 @@ static bool has_path(const GsRepository *repository, const char *name)
 	return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static bool fail_missing(const GsRepository *repository, GError **error)
+static GsAccess access_for(GsOpenMode mode)
 {
-	if (has_path(repository, "../" RECORDED_MANIFEST))
-		return gs_fail(error, GS_ERROR_FAILED,
-			       "%s is inside a repository; name the folder above it",
-			       repository->folder);
-	return gs_fail(error, GS_ERROR_FAILED,
-		       "%s is not a repository; `gpu-stack build` or `mirror` makes one",
-		       repository->folder);
-}
-
-/* A command that fails to create a repository removes the lock file, which another may await. */
-static bool is_same_file(int fd, const char *path)
-{
-	struct stat held, named;
-
-	return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
-}
-
-GS_MUST_CHECK static bool take_lock(GsRepository *repository, bool exclusive, bool may_create,
-				    GError **error)
-{
-	g_autofree char *path = g_build_filename(repository->folder, LOCK, NULL);
-	int operation = exclusive ? LOCK_EX : LOCK_SH;
-
-	do {
-		if (repository->lock >= 0)
-			close(repository->lock);
-		repository->lock = -1;
-		if (may_create && !has_path(repository, "")) {
-			if (!gs_folder_create(repository->folder, error))
-				return false;
-			repository->created_folder = true;
-		}
-		repository->lock =
-			open(path, (exclusive ? O_RDWR : O_RDONLY) | O_CREAT | O_CLOEXEC, 0644);
-		if (repository->lock < 0)
-			return gs_fail_errno(error, "cannot open %s", path);
-		if (flock(repository->lock, operation | LOCK_NB) == 0)
-			continue;
-		if (errno == EWOULDBLOCK)
-			gs_progress_notice(repository->options.progress,
-					   "waiting for another gpu-stack that is using %s",
-					   repository->folder);
-		if (flock(repository->lock, operation) < 0)
-			return gs_fail_errno(error, "cannot lock %s", path);
-	} while (!is_same_file(repository->lock, path));
-	return true;
-}
-
-GS_MUST_CHECK static bool lock_and_recover(GsRepository *repository, GsOpenMode mode,
-					   GError **error)
-{
-	bool may_create = mode == GS_OPEN_CREATE || mode == GS_OPEN_REPLICA;
-
-	if (!may_create && !has_path(repository, "records") &&
-	    !gs_transaction_is_unfinished(repository->folder))
-		return fail_missing(repository, error);
-	if (mode == GS_OPEN_READ) {
-		if (!take_lock(repository, false, false, error))
-			return false;
-		if (!gs_transaction_is_unfinished(repository->folder))
-			return true;
-	}
-	return take_lock(repository, true, may_create, error) &&
-	       gs_transaction_recover(repository->folder, error);
+	if (mode == GS_OPEN_CREATE || mode == GS_OPEN_REPLICA)
+		return GS_ACCESS_CREATE;
+	return mode == GS_OPEN_READ ? GS_ACCESS_READ : GS_ACCESS_WRITE;
 }
 
 /* Checks that the folder is what `mode` asks for: an origin, a replica or a new one. */
@@ -96,13 +28,8 @@ GS_MUST_CHECK static bool check_role(GsRepository *repository, GsOpenMode mode, 
 
 	if (!records->exists) {
 		records->is_replica = mode == GS_OPEN_REPLICA;
-		if (mode == GS_OPEN_READ || mode == GS_OPEN_WRITE)
-			return fail_missing(repository, error);
-		return !has_path(repository, "public/" GS_MANIFEST_NAME) ||
-		       gs_fail(error, GS_ERROR_FAILED,
-			       "%s has a public/ but no records/; restore them, or use a new "
-			       "folder",
-			       repository->folder);
+		return access_for(mode) == GS_ACCESS_CREATE ||
+		       gs_layout_fail_missing(repository->folder, error);
 	}
 	if (mode == GS_OPEN_READ || records->is_replica == (mode == GS_OPEN_REPLICA))
 		return true;
@@ -167,9 +94,10 @@ GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode 
 	g_autoptr(GsRepository) repository = g_new(GsRepository, 1);
 
 	*repository = (GsRepository){ .options = *options,
-				      .folder = g_canonicalize_filename(options->folder, NULL),
-				      .lock = -1 };
-	if (!lock_and_recover(repository, mode, error))
+				      .folder = g_canonicalize_filename(options->folder, NULL) };
+	repository->lock =
+		gs_lock_take(repository->folder, access_for(mode), options->progress, error);
+	if (!repository->lock)
 		return NULL;
 	repository->records = gs_records_load(repository->folder, error);
 	if (!repository->records || !check_role(repository, mode, error) ||
@@ -178,17 +106,6 @@ GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode 
 	remember_options(repository);
 	repository->transaction = gs_transaction_new(repository->folder);
 	return g_steal_pointer(&repository);
-}
-
-static void remove_if_unused(const GsRepository *repository)
-{
-	g_autofree char *lock = g_build_filename(repository->folder, LOCK, NULL);
-
-	if (has_path(repository, "records") || gs_transaction_is_unfinished(repository->folder))
-		return;
-	unlink(lock);
-	if (repository->created_folder)
-		rmdir(repository->folder);
 }
 
 void gs_repository_free(GsRepository *repository)
@@ -203,10 +120,7 @@ void gs_repository_free(GsRepository *repository)
 	gs_recipes_free(repository->recipes);
 	gs_specs_free(repository->specs);
 	gs_store_free(repository->store);
-	if (repository->lock >= 0) {
-		remove_if_unused(repository);
-		close(repository->lock);
-	}
+	gs_lock_free(repository->lock);
 	g_free(repository->folder);
 	g_free(repository);
 }

@@ -1,0 +1,103 @@
+#include "repo/core/lock.h"
+
+#include "builder/base/file.h"
+#include "repo/core/layout.h"
+#include "repo/core/transaction.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct GsLock {
+	char *folder;
+	char *path;
+	GsProgress *progress;
+	int fd;
+	bool created_folder;
+};
+
+/* A command that fails to create a repository removes the lock file, which another may await. */
+static bool is_same_file(int fd, const char *path)
+{
+	struct stat held, named;
+
+	return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+GS_MUST_CHECK static bool wait_for(GsLock *lock, GsAccess access, GError **error)
+{
+	bool exclusive = access != GS_ACCESS_READ;
+	int operation = exclusive ? LOCK_EX : LOCK_SH;
+
+	do {
+		if (lock->fd >= 0)
+			close(lock->fd);
+		lock->fd = -1;
+		if (access == GS_ACCESS_CREATE && !g_file_test(lock->folder, G_FILE_TEST_EXISTS)) {
+			if (!gs_folder_create(lock->folder, error))
+				return false;
+			lock->created_folder = true;
+		}
+		lock->fd = open(lock->path, (exclusive ? O_RDWR : O_RDONLY) | O_CREAT | O_CLOEXEC,
+				0644);
+		if (lock->fd < 0)
+			return gs_fail_errno(error, "cannot open %s", lock->path);
+		if (flock(lock->fd, operation | LOCK_NB) == 0)
+			continue;
+		if (errno == EWOULDBLOCK)
+			gs_progress_notice(lock->progress,
+					   "waiting for another gpu-stack that is using %s",
+					   lock->folder);
+		if (flock(lock->fd, operation) < 0)
+			return gs_fail_errno(error, "cannot lock %s", lock->path);
+	} while (!is_same_file(lock->fd, lock->path));
+	return true;
+}
+
+GS_MUST_CHECK static bool lock_and_recover(GsLock *lock, GsAccess access, GError **error)
+{
+	if (!gs_layout_is_repository(lock->folder)) {
+		if (access != GS_ACCESS_CREATE)
+			return gs_layout_fail_missing(lock->folder, error);
+		if (!gs_layout_check_unused(lock->folder, error))
+			return false;
+	}
+	if (access == GS_ACCESS_READ) {
+		if (!wait_for(lock, access, error))
+			return false;
+		if (!gs_transaction_is_unfinished(lock->folder))
+			return true;
+		access = GS_ACCESS_WRITE;
+	}
+	return wait_for(lock, access, error) && gs_transaction_recover(lock->folder, error);
+}
+
+GsLock *gs_lock_take(const char *folder, GsAccess access, GsProgress *progress, GError **error)
+{
+	g_autoptr(GsLock) lock = g_new(GsLock, 1);
+
+	*lock = (GsLock){ .folder = g_strdup(folder),
+			  .path = g_build_filename(folder, "lock", NULL),
+			  .progress = progress,
+			  .fd = -1 };
+	return lock_and_recover(lock, access, error) ? g_steal_pointer(&lock) : NULL;
+}
+
+void gs_lock_free(GsLock *lock)
+{
+	if (!lock)
+		return;
+	if (lock->fd >= 0) {
+		if (!gs_layout_is_repository(lock->folder)) {
+			unlink(lock->path);
+			if (lock->created_folder)
+				rmdir(lock->folder);
+		}
+		close(lock->fd);
+	}
+	g_free(lock->path);
+	g_free(lock->folder);
+	g_free(lock);
+}

@@ -1,0 +1,22 @@
+/* A command holds the lock of a repository's folder for as long as it has the repository open. */
+#pragma once
+
+#include "builder/base/error.h"
+#include "builder/base/progress.h"
+
+typedef enum {
+	/* Shares the lock with other readers. */
+	GS_ACCESS_READ,
+	GS_ACCESS_WRITE,
+	/* Like GS_ACCESS_WRITE, but the folder need not be a repository yet, or even exist. */
+	GS_ACCESS_CREATE,
+} GsAccess;
+
+typedef struct GsLock GsLock;
+
+/* Waits for other commands, and finishes the transaction that a killed one had committed. */
+GS_MUST_CHECK GsLock *gs_lock_take(const char *folder, GsAccess access, GsProgress *progress,
+				   GError **error);
+/* Releases the lock. If the folder has not become a repository, it leaves no trace. */
+void gs_lock_free(GsLock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsLock, gs_lock_free)

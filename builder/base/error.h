@@ -22,6 +22,8 @@ typedef enum {
 	GS_ERROR_UNRECOGNISED,
 	/* The download is for another system or architecture. In a folder it is skipped too. */
 	GS_ERROR_FOREIGN,
+	/* A file of the repository is missing, or is not what was written. */
+	GS_ERROR_DAMAGED,
 	/* A recipe, template or table has a mistake. */
 	GS_ERROR_SPEC,
 	/* The command line is wrong, and the program exits with status 2. */

@@ -1,47 +1,12 @@
 #include "repo/core/records.h"
 
 #include "builder/base/array.h"
-#include "builder/base/json.h"
-#include "builder/base/text.h"
+#include "builder/base/checked-file.h"
 #include "repo/core/manifest.h"
+#include "repo/core/record-files.h"
+#include "repo/core/snapshot.h"
 
-#define RECORDS_FILE "records/repository.json"
-
-/* Like every unpack function here, it fails if the JSON does not have the expected shape. */
-GS_MUST_CHECK static bool unpack_strings(json_t *array, GPtrArray *strings)
-{
-	gs_json_to_strings(array, strings);
-	return json_is_array(array) && strings->len == json_array_size(array);
-}
-
-GS_MUST_CHECK static json_t *load_json(const char *path, GError **error)
-{
-	g_autofree char *text = NULL;
-	json_error_t failure;
-	size_t len;
-
-	if (!g_file_get_contents(path, &text, &len, error))
-		return NULL;
-
-	json_t *root = json_loadb(text, len, 0, &failure);
-
-	if (!root)
-		gs_fail(error, GS_ERROR_FAILED, "%s is damaged: %s", path, failure.text);
-	return root;
-}
-
-/* Takes ownership of `root`, which is NULL if packing it met a string that is not UTF-8. */
-GS_MUST_CHECK static bool save_json(json_t *root, GsTransaction *transaction, const char *path,
-				    GError **error)
-{
-	g_autofree char *text = json_dumps(root, JSON_COMPACT);
-
-	json_decref(root);
-	if (!text)
-		return gs_fail(error, GS_ERROR_FAILED, "%s cannot hold a name that is not UTF-8",
-			       path);
-	return gs_transaction_write(transaction, path, text, strlen(text), 0644, error);
-}
+#define RECORDS_FILE "repository.json"
 
 static void built_package_free(GsBuiltPackage *package)
 {
@@ -115,6 +80,7 @@ static json_t *pack_build(const GsBuild *build)
 			 gs_json_from_strings(build->downloads));
 }
 
+/* Like every unpack function here, it fails if the JSON does not have the expected shape. */
 GS_MUST_CHECK static bool unpack_package(GsBuild *build, json_t *item)
 {
 	const char *name, *digests[GS_FORMAT_COUNT];
@@ -155,8 +121,8 @@ GS_MUST_CHECK static bool unpack_build(GsRecords *records, json_t *object)
 	json_array_foreach (packages, i, item)
 		if (!unpack_package(build, item))
 			return false;
-	return unpack_strings(catalog, build->catalog) &&
-	       unpack_strings(downloads, build->downloads);
+	return gs_record_unpack_strings(catalog, build->catalog) &&
+	       gs_record_unpack_strings(downloads, build->downloads);
 }
 
 GS_MUST_CHECK static bool unpack_key(GsRecords *records, json_t *object)
@@ -199,7 +165,7 @@ GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 	json_array_foreach (builds, i, item)
 		if (!unpack_build(records, item))
 			return false;
-	if (!unpack_strings(signers, records->signers))
+	if (!gs_record_unpack_strings(signers, records->signers))
 		return false;
 	gs_array_foreach (const char, signer, records->signers)
 		if (!gs_records_key(records, signer))
@@ -209,19 +175,18 @@ GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 
 GS_MUST_CHECK static bool load_records_file(GsRecords *records, const char *path, GError **error)
 {
-	g_autoptr(json_t) root = load_json(path, error);
+	g_autoptr(json_t) root = gs_record_read_json(path, error);
 
 	if (!root)
 		return false;
 	if (!gs_format_check(json_integer_value(json_object_get(root, "format")), error))
 		return gs_fail_in(error, "%s", path);
-	return unpack_records(records, root) ||
-	       gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
+	return unpack_records(records, root) || gs_checked_fail_damaged(error, path);
 }
 
 GsRecords *gs_records_load(const char *folder, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder, RECORDS_FILE, NULL);
+	g_autofree char *path = g_build_filename(folder, GS_RECORDS_FOLDER, RECORDS_FILE, NULL);
 	g_autoptr(GsRecords) records = g_new(GsRecords, 1);
 
 	*records = (GsRecords){
@@ -254,14 +219,15 @@ bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GErro
 	gs_array_foreach (const GsBuild, build, records->builds)
 		if (json_array_append_new(builds, pack_build(build)) < 0)
 			g_clear_pointer(&builds, json_decref);
-	return save_json(json_pack("{si sb ss ss ss si sI so so so}", "format",
-				   GS_REPOSITORY_FORMAT, "replica", records->is_replica, "specs",
-				   records->specs_folder, "url", records->url, "compression",
-				   gs_codec_name(records->codec), "last-snapshot",
-				   records->last_snapshot, "last-time",
-				   (json_int_t)records->last_time, "keys", keys, "signers",
-				   gs_json_from_strings(records->signers), "builds", builds),
-			 transaction, RECORDS_FILE, error);
+	return gs_record_write_json(
+		transaction, RECORDS_FILE,
+		json_pack("{si sb ss ss ss si sI so so so}", "format", GS_REPOSITORY_FORMAT,
+			  "replica", records->is_replica, "specs", records->specs_folder, "url",
+			  records->url, "compression", gs_codec_name(records->codec),
+			  "last-snapshot", records->last_snapshot, "last-time",
+			  (json_int_t)records->last_time, "keys", keys, "signers",
+			  gs_json_from_strings(records->signers), "builds", builds),
+		error);
 }
 
 void gs_records_free(GsRecords *records)
@@ -285,151 +251,4 @@ GsKey *gs_records_key(const GsRecords *records, const char *fingerprint)
 		if (g_strcmp0(key->fingerprint, fingerprint) == 0)
 			return key;
 	return NULL;
-}
-
-GsSnapshot *gs_snapshot_new(const GsSnapshot *base, GsChannel channel, const char *action)
-{
-	GsSnapshot *snapshot = g_new(GsSnapshot, 1);
-
-	*snapshot = (GsSnapshot){
-		.channel = channel,
-		.action = g_strdup(action),
-		.downloads = gs_array_new(g_free),
-		.withdrawn = gs_array_new(g_free),
-		.builds = g_ptr_array_new(),
-	};
-	gs_array_foreach (const char, id, base ? base->downloads : NULL)
-		g_ptr_array_add(snapshot->downloads, g_strdup(id));
-	gs_array_foreach (const char, group, base ? base->withdrawn : NULL)
-		g_ptr_array_add(snapshot->withdrawn, g_strdup(group));
-	return snapshot;
-}
-
-void gs_snapshot_free(GsSnapshot *snapshot)
-{
-	if (!snapshot)
-		return;
-	g_ptr_array_unref(snapshot->downloads);
-	g_ptr_array_unref(snapshot->withdrawn);
-	g_ptr_array_unref(snapshot->builds);
-	g_free(snapshot->inputs);
-	g_free(snapshot->action);
-	g_free(snapshot);
-}
-
-static char *snapshot_path(unsigned number)
-{
-	return g_strdup_printf("records/snapshots/%u.json", number);
-}
-
-GS_MUST_CHECK static GsSnapshot *unpack_snapshot(const GsRecords *records, json_t *root)
-{
-	const char *channel, *action, *inputs;
-	json_t *downloads, *withdrawn, *builds;
-	json_int_t time;
-	int parent;
-
-	if (json_unpack(root, "{si ss sI ss ss so so so}", "parent", &parent, "channel", &channel,
-			"time", &time, "action", &action, "inputs", &inputs, "downloads",
-			&downloads, "withdrawn", &withdrawn, "builds", &builds) < 0)
-		return NULL;
-
-	g_autoptr(GsSnapshot) snapshot = gs_snapshot_new(NULL, GS_STABLE, action);
-	g_autoptr(GPtrArray) labels = gs_array_new(g_free);
-
-	snapshot->parent = parent;
-	snapshot->time = time;
-	snapshot->inputs = g_strdup(inputs);
-	if (!gs_channel_parse(channel, &snapshot->channel) ||
-	    !unpack_strings(downloads, snapshot->downloads) ||
-	    !unpack_strings(withdrawn, snapshot->withdrawn) || !unpack_strings(builds, labels))
-		return NULL;
-	gs_array_foreach (const char, label, labels) {
-		GsBuild *build = g_hash_table_lookup(records->builds_by_label, label);
-
-		if (!build)
-			return NULL;
-		g_ptr_array_add(snapshot->builds, build);
-	}
-	return g_steal_pointer(&snapshot);
-}
-
-GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **error)
-{
-	GsSnapshot *snapshot = g_hash_table_lookup(records->snapshots, GUINT_TO_POINTER(number));
-
-	if (snapshot)
-		return snapshot;
-
-	g_autofree char *name = snapshot_path(number);
-	g_autofree char *path = g_build_filename(records->folder, name, NULL);
-	g_autoptr(json_t) root = load_json(path, error);
-
-	if (!root)
-		return NULL;
-	snapshot = unpack_snapshot(records, root);
-	if (!snapshot) {
-		gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
-		return NULL;
-	}
-	snapshot->number = number;
-	gs_records_take_snapshot(records, snapshot);
-	return snapshot;
-}
-
-void gs_records_take_snapshot(GsRecords *records, GsSnapshot *snapshot)
-{
-	g_hash_table_insert(records->snapshots, GUINT_TO_POINTER(snapshot->number), snapshot);
-}
-
-bool gs_snapshot_save(const GsSnapshot *snapshot, GsTransaction *transaction, GError **error)
-{
-	g_autofree char *path = snapshot_path(snapshot->number);
-	json_t *builds = json_array();
-
-	gs_array_foreach (const GsBuild, build, snapshot->builds)
-		json_array_append_new(builds, json_string(build->label));
-	return save_json(json_pack("{si ss sI ss ss so so so}", "parent", snapshot->parent,
-				   "channel", gs_channel_names[snapshot->channel], "time",
-				   (json_int_t)snapshot->time, "action", snapshot->action, "inputs",
-				   snapshot->inputs, "downloads",
-				   gs_json_from_strings(snapshot->downloads), "withdrawn",
-				   gs_json_from_strings(snapshot->withdrawn), "builds", builds),
-			 transaction, path, error);
-}
-
-void gs_snapshot_remove(unsigned number, GsTransaction *transaction)
-{
-	g_autofree char *path = snapshot_path(number);
-
-	gs_transaction_remove(transaction, path);
-}
-
-GPtrArray *gs_snapshot_builds_not_in(const GsSnapshot *snapshot, const GsSnapshot *other)
-{
-	g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
-	GPtrArray *builds = g_ptr_array_new();
-
-	gs_array_foreach (GsBuild, build, other ? other->builds : NULL)
-		g_hash_table_add(others, build);
-	gs_array_foreach (GsBuild, build, snapshot ? snapshot->builds : NULL)
-		if (!g_hash_table_contains(others, build))
-			g_ptr_array_add(builds, build);
-	return builds;
-}
-
-GPtrArray *gs_snapshot_offers(const GsSnapshot *snapshot, const char *word)
-{
-	GPtrArray *offers = gs_array_new(g_free);
-
-	gs_array_foreach (const GsBuild, build, snapshot->builds) {
-		gs_array_foreach (const char, line, build->catalog) {
-			g_auto(GStrv) words = g_strsplit(line, " ", 3);
-
-			if (g_strcmp0(words[0], word) == 0 && words[1])
-				gs_strings_add(offers, words[1]);
-		}
-	}
-	gs_array_sort(offers, (GCompareFunc)gs_version_compare);
-	return offers;
 }

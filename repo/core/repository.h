@@ -7,7 +7,7 @@
 #include "builder/recipe/recipes.h"
 #include "builder/store/store.h"
 #include "repo/core/manifest.h"
-#include "repo/core/records.h"
+#include "repo/core/snapshot.h"
 
 typedef struct {
 	const char *folder;

@@ -14,12 +14,15 @@ GsSnapshot *gs_snapshot_new(const GsSnapshot *base, GsChannel channel, const cha
 		.action = g_strdup(action),
 		.downloads = gs_array_new(g_free),
 		.withdrawn = gs_array_new(g_free),
+		.insisted = gs_array_new(g_free),
 		.builds = g_ptr_array_new(),
 	};
 	gs_array_foreach (const char, id, base ? base->downloads : NULL)
 		g_ptr_array_add(snapshot->downloads, g_strdup(id));
 	gs_array_foreach (const char, group, base ? base->withdrawn : NULL)
 		g_ptr_array_add(snapshot->withdrawn, g_strdup(group));
+	gs_array_foreach (const char, group, base ? base->insisted : NULL)
+		g_ptr_array_add(snapshot->insisted, g_strdup(group));
 	return snapshot;
 }
 
@@ -29,6 +32,7 @@ void gs_snapshot_free(GsSnapshot *snapshot)
 		return;
 	g_ptr_array_unref(snapshot->downloads);
 	g_ptr_array_unref(snapshot->withdrawn);
+	g_ptr_array_unref(snapshot->insisted);
 	g_ptr_array_unref(snapshot->builds);
 	g_free(snapshot->inputs);
 	g_free(snapshot->action);
@@ -58,6 +62,7 @@ GS_MUST_CHECK static GsSnapshot *unpack_snapshot(const GsRecords *records, json_
 	snapshot->parent = parent;
 	snapshot->time = time;
 	snapshot->inputs = g_strdup(inputs);
+	gs_json_to_strings(json_object_get(root, "insisted"), snapshot->insisted);
 	if (!gs_channel_parse(channel, &snapshot->channel) ||
 	    !gs_record_unpack_strings(downloads, snapshot->downloads) ||
 	    !gs_record_unpack_strings(withdrawn, snapshot->withdrawn) ||
@@ -110,11 +115,12 @@ bool gs_snapshot_save(const GsSnapshot *snapshot, GsTransaction *transaction, GE
 		json_array_append_new(builds, json_string(build->label));
 	return gs_record_write_json(
 		transaction, path,
-		json_pack("{si ss sI ss ss so so so}", "parent", snapshot->parent, "channel",
+		json_pack("{si ss sI ss ss so so so so}", "parent", snapshot->parent, "channel",
 			  gs_channel_names[snapshot->channel], "time", (json_int_t)snapshot->time,
 			  "action", snapshot->action, "inputs", snapshot->inputs, "downloads",
 			  gs_json_from_strings(snapshot->downloads), "withdrawn",
-			  gs_json_from_strings(snapshot->withdrawn), "builds", builds),
+			  gs_json_from_strings(snapshot->withdrawn), "insisted",
+			  gs_json_from_strings(snapshot->insisted), "builds", builds),
 		error);
 }
 

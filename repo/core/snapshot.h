@@ -19,11 +19,13 @@ typedef struct {
 	GPtrArray *downloads;
 	/* The groups that `gpu-stack remove` took out, each as "NAME=VERSION". */
 	GPtrArray *withdrawn;
+	/* The groups that may lack parts, in the same form. They pass between the channels too. */
+	GPtrArray *insisted;
 	/* Its builds (GsBuild), which the records own. */
 	GPtrArray *builds;
 } GsSnapshot;
 
-/* Starts a snapshot with no builds, and the downloads and withdrawals of `base` if not NULL. */
+/* Starts a snapshot with no builds, and the other lists of `base` if that is not NULL. */
 GsSnapshot *gs_snapshot_new(const GsSnapshot *base, GsChannel channel, const char *action);
 void gs_snapshot_free(GsSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSnapshot, gs_snapshot_free)

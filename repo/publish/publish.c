@@ -14,7 +14,8 @@
 static char *digest_inputs(GsRepository *repository, const GsSpecs *specs, const GsSnapshot *next)
 {
 	const GsRecords *records = gs_repository_records(repository);
-	const GPtrArray *lists[] = { next->downloads, next->withdrawn, records->signers };
+	const GPtrArray *lists[] = { next->downloads, next->withdrawn, next->insisted,
+				     records->signers };
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 	char hex[GS_SHA256_SIZE];
 

@@ -22,6 +22,25 @@ void gs_strings_add(GPtrArray *strings, const char *text)
 		g_ptr_array_add(strings, g_strdup(text));
 }
 
+void gs_strings_add_all(GPtrArray *strings, const GPtrArray *others)
+{
+	gs_array_foreach (const char, text, others)
+		gs_strings_add(strings, text);
+}
+
+bool gs_strings_contain_all(const GPtrArray *strings, const GPtrArray *wanted)
+{
+	gs_array_foreach (const char, text, wanted)
+		if (!gs_strings_contain(strings, text))
+			return false;
+	return true;
+}
+
+bool gs_strings_equal_as_sets(const GPtrArray *a, const GPtrArray *b)
+{
+	return gs_strings_contain_all(a, b) && gs_strings_contain_all(b, a);
+}
+
 bool gs_strings_remove(GPtrArray *strings, const char *text)
 {
 	unsigned position;

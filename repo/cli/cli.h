@@ -17,6 +17,8 @@ enum {
 	GS_TAKES_URL = 1 << 5,
 	GS_TAKES_JSON = 1 << 6,
 	GS_TAKES_DRY_RUN = 1 << 7,
+	GS_TAKES_MESSAGE = 1 << 8,
+	GS_TAKES_PREFER = 1 << 9,
 };
 
 #define GS_ANY_NUMBER G_MAXUINT

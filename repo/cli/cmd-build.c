@@ -128,7 +128,7 @@ const GsCommand gs_command_build = {
 		   "stays.",
 	.example = "gpu-stack build --repo /srv/gpu ~/Downloads",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_COMPRESSION |
-		 GS_TAKES_CHANNEL | GS_TAKES_URL,
+		 GS_TAKES_CHANNEL | GS_TAKES_URL | GS_TAKES_PREFER | GS_TAKES_MESSAGE,
 	.min_arguments = 1,
 	.max_arguments = GS_ANY_NUMBER,
 	.run = run,

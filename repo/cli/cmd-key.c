@@ -116,7 +116,8 @@ const GsCommand gs_command_key = {
 		   "signs,\n"
 		   "until `retire`. Importing the present key again updates its expiry.",
 	.example = "gpu-stack key --repo /srv/gpu import lab-key.asc",
-	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_JSON | GS_TAKES_DRY_RUN,
+	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_JSON | GS_TAKES_DRY_RUN |
+		 GS_TAKES_MESSAGE,
 	.max_arguments = 2,
 	.run = run,
 };

@@ -33,7 +33,7 @@ const GsCommand gs_command_remove = {
 		"A download that still waits for another goes by its file's name.",
 	.example = "gpu-stack remove --repo /srv/gpu gpu-stack-driver-367=367.27",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_CHANNEL |
-		 GS_TAKES_DRY_RUN,
+		 GS_TAKES_DRY_RUN | GS_TAKES_MESSAGE,
 	.min_arguments = 1,
 	.max_arguments = GS_ANY_NUMBER,
 	.run = run,

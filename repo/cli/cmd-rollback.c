@@ -22,7 +22,8 @@ const GsCommand gs_command_rollback = {
 	.details =
 		"Without a snapshot it goes one step back. Clients keep what they have installed.",
 	.example = "gpu-stack rollback --repo /srv/gpu before-upgrade",
-	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_CHANNEL | GS_TAKES_DRY_RUN,
+	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_CHANNEL | GS_TAKES_DRY_RUN |
+		 GS_TAKES_MESSAGE,
 	.max_arguments = 1,
 	.run = run,
 };

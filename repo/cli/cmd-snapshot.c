@@ -30,16 +30,22 @@ GS_MUST_CHECK static bool list_one(GsRepository *repository, unsigned number, js
 	g_autofree char *joined = gs_strings_join(names, " ");
 	const char *channel = snapshot ? gs_channel_names[snapshot->channel] : current_in;
 	const char *action = snapshot ? snapshot->action : NULL;
+	const char *author = snapshot ? snapshot->author : NULL;
+	const char *message = snapshot ? snapshot->message : NULL;
 	g_autofree char *line =
 		g_strdup_printf("%4u  %-20s  %-7s  %-7s  %-16s  %s", number, time ? time : "-",
 				channel ? channel : "-", current_in ? "current" : "",
 				action ? action : "-", joined);
 
 	if (list)
-		json_array_append_new(list, json_pack("{si ss? ss? sb ss? so}", "number", number,
-						      "time", time, "channel", channel, "current",
-						      current_in != NULL, "action", action, "names",
-						      gs_json_from_strings(names)));
+		json_array_append_new(list, json_pack("{si ss? ss? sb ss? so ss? ss?}", "number",
+						      number, "time", time, "channel", channel,
+						      "current", current_in != NULL, "action",
+						      action, "names", gs_json_from_strings(names),
+						      "author", author, "message", message));
+	else if (author)
+		gs_print("%s%sby %s%s%s", line, *joined ? "  " : "", author, message ? ": " : "",
+			 message ? message : "");
 	else
 		gs_print("%s", g_strchomp(line));
 	return true;

@@ -7,11 +7,16 @@
 #include "repo/cli/cli.h"
 #include "repo/cli/suggestion.h"
 
+#include <pwd.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
 	MAX_JOBS = 1024,
+	/* These two are in characters. */
+	MAX_AUTHOR_LENGTH = 64,
+	MAX_MESSAGE_LENGTH = 500,
 	MAX_CONFIGURATION_SIZE = 64 << 10,
 };
 
@@ -25,6 +30,8 @@ typedef enum {
 	COMPRESSION,
 	URL,
 	CHANNEL,
+	PREFER,
+	MESSAGE,
 	SETTING_COUNT
 } Setting;
 
@@ -46,6 +53,10 @@ static const struct {
 		  "Where clients reach public/; remembered, for setup.sh and the page" },
 	[CHANNEL] = { GS_TAKES_CHANNEL, "channel", "stable|testing", NULL,
 		      "The channel (default: stable)" },
+	[PREFER] = { GS_TAKES_PREFER, "prefer", "stable|testing", NULL,
+		     "Where the channels conflict, do as this one did" },
+	[MESSAGE] = { GS_TAKES_MESSAGE, "message", "TEXT", NULL,
+		      "Why you publish; `gpu-stack snapshot` shows it" },
 };
 
 /* Returns NULL if there is no configuration file to read. */
@@ -138,6 +149,48 @@ GS_MUST_CHECK static bool parse_number(const char *what, const char *text, uint6
 		       what, min, max, text);
 }
 
+GS_MUST_CHECK static bool parse_channel(const char *what, const char *text, GsChannel *channel,
+					GError **error)
+{
+	return !text || gs_channel_parse(text, channel) ||
+	       gs_fail(error, GS_ERROR_USAGE, "%s must be stable or testing, not \"%s\"", what,
+		       text);
+}
+
+/* Under sudo it is the person who ran sudo. A user of a container may have only a number. */
+static char *find_author(void)
+{
+	const char *name = g_getenv("SUDO_USER");
+
+	if (!name || !*name) {
+		const struct passwd *user = getpwuid(getuid());
+
+		if (!user)
+			return g_strdup_printf("uid %u", getuid());
+		name = user->pw_name;
+	}
+	g_autofree char *valid = g_utf8_make_valid(name, -1);
+
+	return g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), MAX_AUTHOR_LENGTH));
+}
+
+GS_MUST_CHECK static bool apply_message(GsCliContext *cli, const char *message, GError **error)
+{
+	if (!(cli->command->takes & GS_TAKES_MESSAGE))
+		return true;
+	if (message && (!g_utf8_validate(message, -1, NULL) ||
+			g_utf8_strlen(message, -1) > MAX_MESSAGE_LENGTH))
+		return gs_fail(error, GS_ERROR_USAGE,
+			       "--message must be UTF-8 text of up to %d characters",
+			       MAX_MESSAGE_LENGTH);
+
+	g_autofree char *author = find_author();
+
+	cli->options.author = g_string_chunk_insert(cli->strings, author);
+	cli->options.message = message && *message ? message : NULL;
+	return true;
+}
+
 GS_MUST_CHECK static bool apply_settings(GsCliContext *cli, const char *const *values,
 					 GError **error)
 {
@@ -159,9 +212,10 @@ GS_MUST_CHECK static bool apply_settings(GsCliContext *cli, const char *const *v
 			       "--compression must be gzip or xz, which every client reads, not "
 			       "\"%s\"",
 			       values[COMPRESSION]);
-	if (values[CHANNEL] && !gs_channel_parse(values[CHANNEL], &cli->channel))
-		return gs_fail(error, GS_ERROR_USAGE,
-			       "--channel must be stable or testing, not \"%s\"", values[CHANNEL]);
+	if (!parse_channel("--channel", values[CHANNEL], &cli->channel, error) ||
+	    !parse_channel("--prefer", values[PREFER], &options->preferred, error) ||
+	    !apply_message(cli, values[MESSAGE], error))
+		return false;
 	/* The URL goes unquoted into setup.sh, apt's source line and the web page. */
 	if (values[URL] &&
 	    !g_regex_match_simple("^((https?|file)://[A-Za-z0-9._~:/%@+\\[\\]-]+)?\\z", values[URL],
@@ -170,6 +224,7 @@ GS_MUST_CHECK static bool apply_settings(GsCliContext *cli, const char *const *v
 			       "--url must look like http://host:8080/path, not \"%s\"",
 			       values[URL]);
 	cli->channel_given = values[CHANNEL];
+	options->has_preferred = values[PREFER];
 	options->folder = values[REPO];
 	options->specs_folder = values[SPECS];
 	options->url = values[URL];
@@ -248,6 +303,41 @@ static void add_entry(GArray *entries, const char *name, const char *value, void
 	g_array_append_val(entries, entry);
 }
 
+/* A word that cannot be printed as it is gets the form $'...', so that it can still be pasted. */
+static char *shell_word(const char *word)
+{
+	g_autofree char *printable = gs_text_printable(word);
+
+	if (g_regex_match_simple("^[\\w@%+=:,./-]+\\z", printable, 0, 0))
+		return g_strdup(word);
+	if (g_str_equal(printable, word))
+		return g_shell_quote(word);
+
+	g_autofree char *escaped = g_strescape(word, NULL);
+	g_autoptr(GString) inner = g_string_new(escaped);
+
+	g_string_replace(inner, "'", "\\'", 0);
+	return g_strdup_printf("$'%s'", inner->str);
+}
+
+/* It is called while the arguments are still the whole command line. */
+static void remember_command(GsCliContext *cli)
+{
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
+		g_autoptr(GString) line = g_string_new(NULL);
+
+		g_string_printf(line, "gpu-stack %s --prefer %s", cli->command->name,
+				gs_channel_names[channel]);
+		for (char **word = cli->arguments + 1; *word; word++) {
+			g_autofree char *quoted = shell_word(*word);
+
+			g_string_append_printf(line, " %s", quoted);
+		}
+		cli->options.command_preferring[channel] =
+			g_string_chunk_insert(cli->strings, line->str);
+	}
+}
+
 bool gs_cli_parse(GsCliContext *cli, const GOptionEntry *own, GError **error)
 {
 	g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
@@ -267,6 +357,8 @@ bool gs_cli_parse(GsCliContext *cli, const GOptionEntry *own, GError **error)
 		add_entry(entries, "json", NULL, &json, "Print JSON");
 	if (takes & GS_TAKES_DRY_RUN)
 		add_entry(entries, "dry-run", NULL, &dry_run, "Say what would change, and stop");
+	if (takes & GS_TAKES_PREFER)
+		remember_command(cli);
 
 	bool parsed =
 		parse_words(cli, entries, error) && read_configuration(cli, configured, error);

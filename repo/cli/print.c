@@ -39,6 +39,14 @@ void gs_print_json(json_t *value)
 	json_decref(value);
 }
 
+static void print_sentence(const char *start, const char *channel, const GPtrArray *items)
+{
+	g_autofree char *list = gs_strings_join(items, ", ");
+
+	if (items->len > 0)
+		gs_print("%s %s: %s.", start, channel, list);
+}
+
 void gs_print_publish_result(const GsPublishResult *result, bool dry_run)
 {
 	const char *channel = gs_channel_names[result->channel];
@@ -47,6 +55,9 @@ void gs_print_publish_result(const GsPublishResult *result, bool dry_run)
 		gs_print("  - %s", label);
 	gs_array_foreach (const char, label, result->added)
 		gs_print("  + %s", label);
+	print_sentence("This takes away from", channel, result->taken_away);
+	print_sentence("This replaces what was published in", channel, result->replaced);
+	print_sentence("This brings back what was removed from", channel, result->brought_back);
 	if (!result->changed)
 		gs_print("Nothing changed: %s stays at snapshot %u.", channel, result->snapshot);
 	else if (dry_run)

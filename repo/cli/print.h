@@ -13,5 +13,5 @@ char *gs_time_text(int64_t time);
 void gs_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints the value and releases it. */
 void gs_print_json(json_t *value);
-/* Prints what a publish added and removed, and the snapshot that it made. */
+/* Prints what a publish changed, and the snapshot that it made. */
 void gs_print_publish_result(const GsPublishResult *result, bool dry_run);

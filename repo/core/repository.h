@@ -19,6 +19,14 @@ typedef struct {
 	unsigned jobs;
 	/* SOURCE_DATE_EPOCH if it is set, or else the time when the command started. */
 	int64_t time;
+	/* What a new snapshot records: who runs the command, and the --message or NULL. */
+	const char *author;
+	const char *message;
+	/* With --prefer, the channel that wins where a merge conflicts. */
+	bool has_preferred;
+	GsChannel preferred;
+	/* This command line with --prefer for each channel, which a conflict offers as choices. */
+	const char *command_preferring[GS_CHANNEL_COUNT];
 	/* In a dry run nothing is committed. */
 	bool dry_run;
 	/* Receives notices and progress. It may be NULL. */

@@ -2,24 +2,8 @@
 
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
+#include "repo/publish/merge.h"
 #include "repo/publish/publish.h"
-
-/* Returns the withdrawn groups of `next` ("NAME=VERSION") that came from one of the downloads. */
-static GPtrArray *withdrawn_from(const GsRecords *records, const GsSnapshot *next,
-				 const GPtrArray *ids)
-{
-	GPtrArray *groups = gs_array_new(g_free);
-
-	gs_array_foreach (const GsBuild, build, next->withdrawn->len ? records->builds : NULL) {
-		g_autofree char *group = gs_build_group(build);
-
-		gs_array_foreach (const char, id, build->downloads)
-			if (gs_strings_contain(next->withdrawn, group) &&
-			    gs_strings_contain(ids, id))
-				gs_strings_add(groups, group);
-	}
-	return groups;
-}
 
 /* A download that comes back brings back the groups that were removed with it. */
 static void append_downloads(const GsRecords *records, GsSnapshot *next, const GPtrArray *ids)
@@ -35,29 +19,18 @@ static void append_downloads(const GsRecords *records, GsSnapshot *next, const G
 			g_ptr_array_add(added, id);
 		}
 	}
-	g_autoptr(GPtrArray) returning = withdrawn_from(records, next, added);
+	g_autoptr(GPtrArray) returning = gs_snapshot_withdrawn_from(next, records, added);
 
 	gs_array_foreach (const char, group, returning)
 		gs_strings_remove(next->withdrawn, group);
-}
-
-bool gs_add_stable_downloads(GsRepository *repository, GsSnapshot *next, const GsSnapshot *testing,
-			     GError **error)
-{
-	GsSnapshot *stable;
-
-	if (!gs_repository_current_snapshot(repository, GS_STABLE, &stable, error))
-		return false;
-	if (stable && testing && stable->number > testing->number)
-		append_downloads(gs_repository_records(repository), next, stable->downloads);
-	return true;
 }
 
 /* A download that never left, because it supplies something else too, restores nothing. */
 static void warn_of_withdrawn(const GsRepository *repository, const GsSnapshot *next,
 			      const GPtrArray *ids)
 {
-	g_autoptr(GPtrArray) groups = withdrawn_from(gs_repository_records(repository), next, ids);
+	g_autoptr(GPtrArray) groups =
+		gs_snapshot_withdrawn_from(next, gs_repository_records(repository), ids);
 
 	gs_array_foreach (const char, group, groups)
 		gs_progress_notice(gs_repository_progress(repository),
@@ -77,15 +50,19 @@ GsPublishResult *gs_add_downloads(GsRepository *repository, const GPtrArray *ids
 		return NULL;
 
 	/* A channel that was never published starts as a copy of stable. */
-	g_autoptr(GsSnapshot) next = gs_snapshot_new(current ? current : stable, channel, "build");
+	g_autoptr(GsSnapshot) next = channel == GS_TESTING && current
+					     ? gs_merge(repository, channel, "build", NULL, error)
+					     : gs_snapshot_new(stable, channel, "build");
 
-	next->parent = gs_repository_next_manifest(repository)->channels[channel];
-	if (channel == GS_TESTING && !gs_add_stable_downloads(repository, next, current, error))
+	if (!next)
 		return NULL;
+	next->parent = gs_repository_next_manifest(repository)->channels[channel];
+	if (channel == GS_TESTING)
+		next->base = gs_snapshot_new_base(stable, stable ? stable->number : 0);
 	append_downloads(gs_repository_records(repository), next, ids);
 	warn_of_withdrawn(repository, next, ids);
 	if (current && gs_publish_is_up_to_date(repository, specs, current, next))
-		return gs_publish_result_new(repository, current, current);
+		return gs_publish_result_new(repository, current, current, current);
 	gs_repository_records(repository)->codec = gs_repository_options(repository)->codec;
 	return gs_publish(repository, g_steal_pointer(&next), NULL, error);
 }

@@ -3,7 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "repo/core/keys.h"
-#include "repo/publish/add-downloads.h"
+#include "repo/publish/merge.h"
 #include "repo/publish/own-packages.h"
 #include "repo/publish/publish.h"
 
@@ -44,19 +44,13 @@ static bool has_name_and_version(const GsBuild *build, const char *wanted)
 			    g_str_equal(version, with_release));
 }
 
-static bool is_stack(const GsBuild *build)
-{
-	return g_str_equal(build->product, "stack");
-}
-
 /* A stack is planned for each toolkit, so a stack's name selects its toolkit's build instead. */
 static bool matches(const GPtrArray *builds, const GsBuild *build, const char *wanted)
 {
-	if (is_stack(build))
+	if (gs_build_is_stack(build))
 		return false;
-	gs_array_foreach (const GsBuild, stack,
-			  g_str_equal(build->product, "toolkit") ? builds : NULL)
-		if (is_stack(stack) && g_str_equal(stack->version, build->version) &&
+	gs_array_foreach (const GsBuild, stack, gs_build_is_toolkit(build) ? builds : NULL)
+		if (gs_build_is_stack(stack) && g_str_equal(stack->version, build->version) &&
 		    has_name_and_version(stack, wanted))
 			return true;
 	return has_name_and_version(build, wanted);
@@ -66,7 +60,7 @@ static bool matches(const GPtrArray *builds, const GsBuild *build, const char *w
 static bool is_needed(const GsSnapshot *current, const GPtrArray *removed, const char *download)
 {
 	gs_array_foreach (GsBuild, build, current->builds)
-		if (!is_stack(build) && gs_strings_contain(build->downloads, download) &&
+		if (!gs_build_is_derived(build) && gs_strings_contain(build->downloads, download) &&
 		    !g_ptr_array_find((GPtrArray *)removed, build, NULL))
 			return true;
 	return false;
@@ -140,8 +134,8 @@ GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, 
 	return publish(repository, g_steal_pointer(&next), NULL, error);
 }
 
-GS_MUST_CHECK static bool restore(GsRepository *repository, GsSnapshot *next, const char *name,
-				  GError **error)
+GS_MUST_CHECK static bool restore(GsRepository *repository, const GsSnapshot *current,
+				  GsSnapshot *next, const char *name, GError **error)
 {
 	const GPtrArray *builds = gs_repository_records(repository)->builds;
 	bool found = false;
@@ -153,6 +147,12 @@ GS_MUST_CHECK static bool restore(GsRepository *repository, GsSnapshot *next, co
 		if (!matches(builds, build, name) || !gs_strings_remove(next->withdrawn, group))
 			continue;
 		found = true;
+
+		/* The group's latest build may be the other channel's, from another download. */
+		const GsDroppedBuild *dropped = g_hash_table_lookup(current->dropped, group);
+
+		if (dropped)
+			build = dropped->build;
 		gs_array_foreach (const char, download, build->downloads) {
 			if (!gs_store_has_listing(gs_repository_store(repository), download))
 				return gs_fail(error, GS_ERROR_FAILED,
@@ -177,7 +177,7 @@ GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel,
 
 	next->parent = current->number;
 	for (; *names; names++)
-		if (!restore(repository, next, *names, error))
+		if (!restore(repository, current, next, *names, error))
 			return NULL;
 	return publish(repository, g_steal_pointer(&next), NULL, error);
 }
@@ -219,24 +219,32 @@ GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel
 
 GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 {
-	const GsSnapshot *testing = require_current(repository, GS_TESTING, error);
+	GsSnapshot *testing = require_current(repository, GS_TESTING, error);
+	const GsSnapshot *original;
 
-	if (!testing)
+	if (!testing || !gs_keys_check_expiry(repository, error))
 		return NULL;
 
 	g_autofree char *action = g_strdup_printf("promote %u", testing->number);
-	g_autoptr(GsSnapshot) next = gs_snapshot_new(testing, GS_STABLE, action);
+	GsSnapshot *next = gs_merge(repository, GS_STABLE, action, &original, error);
 
-	next->parent = gs_repository_manifest(repository)->channels[GS_STABLE];
-	if (!gs_add_stable_downloads(repository, next, testing, error))
+	if (!next)
 		return NULL;
-
-	bool is_as_tested = next->downloads->len == testing->downloads->len;
-
-	if (!is_as_tested)
+	next->parent = gs_repository_manifest(repository)->channels[GS_STABLE];
+	if (original != testing)
 		gs_progress_notice(gs_repository_progress(repository),
-				   "stable keeps what it gained after testing was last published");
-	return publish(repository, g_steal_pointer(&next), is_as_tested ? testing : NULL, error);
+				   "stable keeps its own changes, which testing has not taken in");
+
+	g_autoptr(GsPublishResult) result = gs_publish_prepare(repository, next, original, error);
+
+	if (!result)
+		return NULL;
+	/* Whatever differs between the channels from now on is a change of stable's. */
+	gs_snapshot_free(testing->base);
+	testing->base = gs_snapshot_new_base(testing, result->snapshot);
+	if (!gs_publish_save(repository, testing, error) || !gs_publish_commit(repository, error))
+		return NULL;
+	return g_steal_pointer(&result);
 }
 
 bool gs_history_name(GsRepository *repository, const char *name, unsigned snapshot, GError **error)

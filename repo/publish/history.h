@@ -16,7 +16,7 @@ GS_MUST_CHECK GsPublishResult *gs_history_restore(GsRepository *repository, GsCh
 /* Publishes the packages of the snapshot `target` as a new one. NULL means one step back. */
 GS_MUST_CHECK GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel,
 						   const char *target, GError **error);
-/* Gives stable the packages of testing, and keeps the downloads that stable has gained since. */
+/* Merges testing into stable. If that equals testing, stable gets the very same files. */
 GS_MUST_CHECK GsPublishResult *gs_history_promote(GsRepository *repository, GError **error);
 
 /* Gives the name to a snapshot, or deletes the name if `snapshot` is 0. A name never moves. */

@@ -10,14 +10,10 @@
 GS_MUST_CHECK static GPtrArray *republish(GsRepository *repository, bool rebuilds, GError **error)
 {
 	g_autoptr(GPtrArray) results = gs_array_new(gs_publish_result_free);
-	const unsigned *numbers = gs_repository_manifest(repository)->channels;
-	/* The order of the two numbers decides whether testing gets stable's downloads: keep it. */
-	GsChannel first = numbers[GS_STABLE] < numbers[GS_TESTING] ? GS_STABLE : GS_TESTING;
 
 	if (!gs_keys_check_expiry(repository, error))
 		return NULL;
-	for (size_t i = 0; i < GS_CHANNEL_COUNT; i++) {
-		GsChannel channel = (first + i) % GS_CHANNEL_COUNT;
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
 		GsSnapshot *current;
 
 		if (!gs_repository_current_snapshot(repository, channel, &current, error))

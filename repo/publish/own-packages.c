@@ -15,6 +15,22 @@ bool gs_build_is_own(const GsBuild *build)
 	return g_strv_contains(own_products, build->product);
 }
 
+bool gs_build_is_stack(const GsBuild *build)
+{
+	return g_str_equal(build->product, "stack");
+}
+
+bool gs_build_is_toolkit(const GsBuild *build)
+{
+	return g_str_equal(build->product, "toolkit");
+}
+
+bool gs_build_is_derived(const GsBuild *build)
+{
+	return gs_build_is_own(build) || gs_build_is_stack(build) ||
+	       g_str_equal(build->product, "framework-deps");
+}
+
 /* An older gpu-stack must not lower the version, or clients would stop upgrading these packages. */
 static const char *own_packages_version(const GsRecords *records)
 {

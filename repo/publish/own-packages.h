@@ -7,6 +7,10 @@
 #include "repo/core/repository.h"
 
 bool gs_build_is_own(const GsBuild *build);
+bool gs_build_is_stack(const GsBuild *build);
+bool gs_build_is_toolkit(const GsBuild *build);
+/* Tells whether it follows from the other builds, as the stacks and the own packages do. */
+bool gs_build_is_derived(const GsBuild *build);
 
 /* Appends the GsGroup of gpu-doctor and of gpu-stack-release to `groups`. */
 GS_MUST_CHECK bool gs_own_packages_plan(GsRepository *repository, GPtrArray *groups,

@@ -3,6 +3,7 @@
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
 #include "repo/index/fragments.h"
+#include "repo/publish/merge-base.h"
 #include "repo/publish/pool.h"
 #include "repo/publish/publish.h"
 
@@ -89,7 +90,8 @@ bool gs_prune(GsRepository *repository, unsigned keep, GsPruneResult *result, GE
 		if (!build->pruned && !g_hash_table_contains(used, build))
 			drop_build(repository, build, result);
 	if (result->dropped_snapshots + result->dropped_builds > 0 &&
-	    !(gs_keys_check_expiry(repository, error) && gs_publish_commit(repository, error)))
+	    !(gs_keys_check_expiry(repository, error) && gs_merge_base_record(repository, error) &&
+	      gs_publish_commit(repository, error)))
 		return false;
 	g_hash_table_iter_init(&each, downloads);
 	while (g_hash_table_iter_next(&each, &id, NULL))

@@ -2,31 +2,78 @@
 
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
+#include "repo/publish/own-packages.h"
 
-static GPtrArray *labels_not_in(const GsSnapshot *snapshot, const GsSnapshot *other)
+static char *name_and_version(const GsBuild *build)
 {
-	g_autoptr(GPtrArray) builds = gs_snapshot_builds_not_in(snapshot, other);
-	GPtrArray *labels = gs_array_new(g_free);
+	return g_strconcat(build->name, " ", build->version, NULL);
+}
 
-	gs_array_foreach (const GsBuild, build, builds)
-		g_ptr_array_add(labels, g_strdup(build->label));
-	return labels;
+static void list_arrivals(GsPublishResult *result, const GsSnapshot *previous,
+			  const GsSnapshot *next)
+{
+	g_autoptr(GPtrArray) builds = gs_snapshot_builds_not_in(next, previous);
+	g_autoptr(GHashTable) before = gs_snapshot_groups(previous);
+
+	gs_array_foreach (const GsBuild, build, builds) {
+		g_autofree char *group = gs_build_group(build);
+		const GsBuild *old = g_hash_table_lookup(before, group);
+
+		g_ptr_array_add(result->added, g_strdup(build->label));
+		if (!previous || gs_build_is_own(build))
+			continue;
+		if (!old && (g_hash_table_contains(previous->dropped, group) ||
+			     gs_strings_contain(previous->withdrawn, group)))
+			g_ptr_array_add(result->brought_back, name_and_version(build));
+		/* A stack changes with every add-on, and a new key changes no content. */
+		if (old && !gs_build_is_derived(build) &&
+		    !g_str_equal(old->content_hash, build->content_hash))
+			g_ptr_array_add(result->replaced,
+					g_strdup_printf("%s %s (release %u by %u)", build->name,
+							build->version, old->release,
+							build->release));
+	}
+}
+
+static void list_departures(GsPublishResult *result, const GsSnapshot *previous,
+			    const GsSnapshot *next)
+{
+	g_autoptr(GHashTable) after = gs_snapshot_groups(next);
+
+	gs_array_foreach (const GsBuild, build, previous ? previous->builds : NULL) {
+		g_autofree char *group = gs_build_group(build);
+
+		if (g_hash_table_contains(after, group))
+			continue;
+		g_ptr_array_add(result->removed, g_strdup(build->label));
+		if (!gs_build_is_own(build))
+			g_ptr_array_add(result->taken_away, name_and_version(build));
+	}
 }
 
 GsPublishResult *gs_publish_result_new(const GsRepository *repository, const GsSnapshot *current,
-				       const GsSnapshot *next)
+				       const GsSnapshot *previous, const GsSnapshot *next)
 {
 	GsPublishResult *result = g_new(GsPublishResult, 1);
 
 	*result = (GsPublishResult){
 		.channel = next->channel,
-		.added = labels_not_in(next, current),
-		.removed = labels_not_in(current, next),
+		.added = gs_array_new(g_free),
+		.removed = gs_array_new(g_free),
+		.taken_away = gs_array_new(g_free),
+		.brought_back = gs_array_new(g_free),
+		.replaced = gs_array_new(g_free),
 		.stacks = gs_snapshot_offers(next, "stack"),
 		.drivers = gs_snapshot_offers(next, "driver"),
 		.fingerprint = g_strdup(gs_keys_signing(repository)),
 	};
+	list_arrivals(result, previous, next);
+	list_departures(result, previous, next);
 	result->changed = !current || result->added->len > 0 || result->removed->len > 0;
+	if (!result->changed && gs_repository_options(repository)->message)
+		gs_progress_notice(gs_repository_progress(repository),
+				   "%s gets no new snapshot, so the message is not recorded",
+				   gs_channel_names[next->channel]);
 	result->snapshot = result->changed ? gs_repository_records(repository)->last_snapshot + 1
 					   : current->number;
 	return result;
@@ -38,6 +85,9 @@ void gs_publish_result_free(GsPublishResult *result)
 		return;
 	g_ptr_array_unref(result->added);
 	g_ptr_array_unref(result->removed);
+	g_ptr_array_unref(result->taken_away);
+	g_ptr_array_unref(result->brought_back);
+	g_ptr_array_unref(result->replaced);
 	g_ptr_array_unref(result->stacks);
 	g_ptr_array_unref(result->drivers);
 	g_free(result->fingerprint);

@@ -6,6 +6,7 @@
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
 #include "repo/index/index.h"
+#include "repo/publish/merge-base.h"
 #include "repo/publish/own-packages.h"
 #include "repo/publish/pool.h"
 #include "repo/publish/top-files.h"
@@ -165,39 +166,69 @@ GS_MUST_CHECK static bool make_first_key(GsRepository *repository, GError **erro
 	return true;
 }
 
+/* Unless it has just taken stable in, testing keeps the base of the snapshot that it comes from. */
+GS_MUST_CHECK static bool inherit_base(GsRepository *repository, GsSnapshot *next,
+				       const GsSnapshot *from, GError **error)
+{
+	if (next->channel != GS_TESTING || next->base)
+		return true;
+	next->base = gs_merge_base(repository, from, error);
+	return next->base != NULL;
+}
+
+/* The builds are the same, so the current snapshot only records the new inputs and base. */
+static void keep_identity(GsSnapshot *next, const GsSnapshot *current)
+{
+	next->time = current->time;
+	next->parent = current->parent;
+	g_free(next->action);
+	next->action = g_strdup(current->action);
+	next->author = g_strdup(current->author);
+	next->message = g_strdup(current->message);
+}
+
+bool gs_publish_save(GsRepository *repository, const GsSnapshot *snapshot, GError **error)
+{
+	return gs_repository_options(repository)->dry_run ||
+	       gs_snapshot_save(snapshot, gs_repository_transaction(repository), error);
+}
+
 GsPublishResult *gs_publish_prepare(GsRepository *repository, GsSnapshot *taken,
 				    const GsSnapshot *original, GError **error)
 {
 	g_autoptr(GsSnapshot) next = taken;
 	GsRecords *records = gs_repository_records(repository);
 	const GsSpecs *specs = gs_repository_specs(repository, error);
-	GsSnapshot *current;
+	GsSnapshot *current, *previous;
 
 	if (!specs || !gs_repository_recipes(repository, error) ||
 	    !gs_repository_current_snapshot(repository, next->channel, &current, error) ||
+	    /* Testing starts as a copy of stable, so its first snapshot is compared with that. */
+	    !gs_repository_current_snapshot(repository, current ? next->channel : GS_STABLE,
+					    &previous, error) ||
+	    !inherit_base(repository, next, original ? original : current, error) ||
 	    !make_first_key(repository, error) ||
 	    !fill_snapshot(repository, specs, next, current, original, error))
 		return NULL;
 
-	g_autoptr(GsPublishResult) result = gs_publish_result_new(repository, current, next);
+	g_autoptr(GsPublishResult) result =
+		gs_publish_result_new(repository, current, previous, next);
 
 	next->number = result->snapshot;
+	gs_snapshot_note_dropped(next, previous);
 	if (result->changed) {
 		next->time = gs_keys_time(repository);
+		next->author = g_strdup(gs_repository_options(repository)->author);
+		next->message = g_strdup(gs_repository_options(repository)->message);
 		if (!gs_repository_options(repository)->dry_run &&
 		    !check_and_index(repository, specs, current, next, error))
 			return NULL;
 		records->last_snapshot = next->number;
 		gs_repository_next_manifest(repository)->channels[next->channel] = next->number;
 	} else {
-		/* The builds are the same, so the current snapshot only records the new inputs. */
-		next->time = current->time;
-		next->parent = current->parent;
-		g_free(next->action);
-		next->action = g_strdup(current->action);
+		keep_identity(next, current);
 	}
-	if (!gs_repository_options(repository)->dry_run &&
-	    !gs_snapshot_save(next, gs_repository_transaction(repository), error))
+	if (!gs_publish_save(repository, next, error))
 		return NULL;
 	gs_records_take_snapshot(records, g_steal_pointer(&next));
 	return g_steal_pointer(&result);
@@ -258,12 +289,27 @@ GsPublishResult *gs_publish(GsRepository *repository, GsSnapshot *next, const Gs
 	return g_steal_pointer(&result);
 }
 
+static bool have_same_base(const GsSnapshot *current, const GsSnapshot *next)
+{
+	const GsSnapshot *a = current->base, *b = next->base;
+
+	if (!a || !b)
+		return a == b;
+
+	g_autoptr(GPtrArray) other_builds = gs_snapshot_builds_not_in(b, a);
+
+	return a->number == b->number && other_builds->len == 0 &&
+	       gs_strings_equal_as_sets(a->downloads, b->downloads) &&
+	       gs_strings_equal_as_sets(a->withdrawn, b->withdrawn) &&
+	       gs_strings_equal_as_sets(a->insisted, b->insisted);
+}
+
 bool gs_publish_is_up_to_date(GsRepository *repository, const GsSpecs *specs,
 			      const GsSnapshot *current, const GsSnapshot *next)
 {
 	g_autofree char *inputs = digest_inputs(repository, specs, next);
 
-	if (!g_str_equal(inputs, current->inputs))
+	if (!g_str_equal(inputs, current->inputs) || !have_same_base(current, next))
 		return false;
 	gs_array_foreach (const GsBuild, build, current->builds)
 		if (!gs_pool_holds(repository, build))

@@ -2,8 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/file.h"
-#include "repo/check/installable.h"
-#include "repo/core/names.h"
+#include "repo/check/gate.h"
 #include "repo/core/public-reader.h"
 
 #include <rpm/header.h>
@@ -14,7 +13,6 @@
 
 typedef struct {
 	GsRepository *repository;
-	const GsSpecs *specs;
 	/* Every GsPublicFile of the manifest. */
 	GPtrArray *files;
 	GsKeyring *keyring;
@@ -212,33 +210,6 @@ static void check_linked_copy(Verifier *self, const char *folder, unsigned snaps
 	}
 }
 
-GS_MUST_CHECK static bool check_installable(Verifier *self, unsigned snapshot, GError **error)
-{
-	GsRepository *repository = self->repository;
-	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
-
-	if (!packages)
-		return false;
-
-	g_autofree char *apt = gs_public_index(repository, snapshot, GS_DEB, error);
-
-	if (!apt)
-		return false;
-
-	g_autofree char *yum = gs_public_index(repository, snapshot, GS_RPM, error);
-
-	if (!yum)
-		return false;
-
-	g_autoptr(GPtrArray) targets = gs_array_new(g_free);
-
-	gs_array_foreach (const GsListedPackage, package, packages)
-		if (gs_name_is_entry_point(package->name))
-			gs_strings_add(targets, package->name);
-	return gs_installable_check(self->specs, (const char *[]){ apt, yum }, targets,
-				    gs_repository_progress(repository), error);
-}
-
 static void check_channel(Verifier *self, GsChannel channel, unsigned snapshot)
 {
 	static const char *const signed_texts[][2] = {
@@ -247,14 +218,12 @@ static void check_channel(Verifier *self, GsChannel channel, unsigned snapshot)
 		{ "rpm/repodata/repomd.xml", "rpm/repodata/repomd.xml.asc" },
 	};
 	const char *folder = gs_channel_folders[channel];
-	g_autoptr(GError) error = NULL;
 
 	check_linked_copy(self, folder, snapshot);
 	for (size_t i = 0; i < G_N_ELEMENTS(signed_texts); i++)
 		g_bytes_unref(
 			check_signature(self, folder, signed_texts[i][0], signed_texts[i][1]));
-	if (!check_installable(self, snapshot, &error))
-		add_error(self, gs_channel_names[channel], &error);
+	gs_gate_verify(self->repository, snapshot, gs_channel_names[channel], self->problems);
 }
 
 /* Adds the published keys to the keyring, and returns them as armored text. */
@@ -299,11 +268,6 @@ GPtrArray *gs_verify(GsRepository *repository, GError **error)
 	if (!gs_repository_require_published(repository, error))
 		return NULL;
 
-	const GsSpecs *specs = gs_repository_specs(repository, error);
-
-	if (!specs)
-		return NULL;
-
 	g_autoptr(GsKeyring) keyring = gs_keyring_new(error);
 	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(repository));
 
@@ -311,7 +275,6 @@ GPtrArray *gs_verify(GsRepository *repository, GError **error)
 		return NULL;
 
 	Verifier self = { .repository = repository,
-			  .specs = specs,
 			  .files = files,
 			  .keyring = keyring,
 			  .problems = gs_array_new(g_free) };

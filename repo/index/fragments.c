@@ -1,6 +1,10 @@
 #include "repo/index/fragments.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
+#include "builder/package/rpm-header.h"
+#include "repo/core/names.h"
+#include "repo/index/file-list.h"
 
 #include <createrepo_c/createrepo_c.h>
 
@@ -12,6 +16,7 @@ GsIndexFragments *gs_fragments_new(void)
 
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
 		fragments->texts[kind] = g_string_new(NULL);
+	fragments->file_lists = g_string_new(NULL);
 	return fragments;
 }
 
@@ -21,15 +26,26 @@ void gs_fragments_free(GsIndexFragments *fragments)
 		return;
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
 		g_string_free(fragments->texts[kind], TRUE);
+	g_string_free(fragments->file_lists, TRUE);
 	g_free(fragments);
 }
 
-void gs_fragments_add_deb(GsIndexFragments *fragments, const char *control, const char *location,
-			  const GsBuiltFile *file)
+static void add_stanza(GsIndexFragments *fragments, const char *control, const char *location,
+		       const GsBuiltFile *file)
 {
 	g_string_append_printf(fragments->texts[GS_APT_PACKAGES],
 			       "%sFilename: %s\nSize: %" G_GUINT64_FORMAT "\nSHA256: %s\n\n",
 			       control, location, file->size, file->sha256);
+}
+
+void gs_fragments_add_deb(GsIndexFragments *fragments, const GsPackage *package,
+			  const GsWriteOptions *options, const char *location,
+			  const GsBuiltFile *file)
+{
+	g_autofree char *control = gs_deb_control(package, options);
+
+	add_stanza(fragments, control, location, file);
+	gs_file_list_add_planned(fragments->file_lists, location, package);
 }
 
 GS_MUST_CHECK static bool add_xml(GsIndexFragments *fragments, cr_Package *package, GError **error)
@@ -47,17 +63,34 @@ GS_MUST_CHECK static bool add_xml(GsIndexFragments *fragments, cr_Package *packa
 	return true;
 }
 
-bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path, const char *location,
-			  const GsBuiltFile *file, int64_t time, GError **error)
+GS_MUST_CHECK static bool add_header(GsIndexFragments *fragments, Header header,
+				     struct cr_HeaderRangeStruct range, const char *location,
+				     const GsBuiltFile *file, GError **error)
 {
-	g_autoptr(GError) failure = NULL;
-
-	cr_package_parser_init();
 	cr_xml_dump_init();
 
-	g_autoptr(cr_Package) package = cr_package_from_rpm_base(path, 0, CR_HDRR_NONE, error);
+	g_autoptr(cr_Package) package = cr_package_from_header(header, 0, CR_HDRR_NONE, error);
 
 	if (!package)
+		return false;
+	package->pkgId = g_string_chunk_insert(package->chunk, file->sha256);
+	package->checksum_type = g_string_chunk_insert(package->chunk, "sha256");
+	package->location_href = g_string_chunk_insert(package->chunk, location);
+	package->size_package = file->size;
+	package->time_file = package->time_build;
+	package->rpm_header_start = range.start;
+	package->rpm_header_end = range.end;
+	gs_file_list_add_rpm(fragments->file_lists, location, header);
+	return add_xml(fragments, package, error) || gs_fail_in(error, "cannot index %s", location);
+}
+
+bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path, const char *location,
+			  const GsBuiltFile *file, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_auto(Header) header = gs_rpm_read_header(path, error);
+
+	if (!header)
 		return false;
 
 	struct cr_HeaderRangeStruct range = cr_get_header_byte_range(path, &failure);
@@ -65,19 +98,30 @@ bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path, const c
 	if (failure)
 		return gs_fail(error, GS_ERROR_FAILED, "cannot index %s: %s", location,
 			       failure->message);
-
-	package->pkgId = g_string_chunk_insert(package->chunk, file->sha256);
-	package->checksum_type = g_string_chunk_insert(package->chunk, "sha256");
-	package->location_href = g_string_chunk_insert(package->chunk, location);
-	package->size_package = file->size;
-	package->time_file = time;
-	package->rpm_header_start = range.start;
-	package->rpm_header_end = range.end;
-
-	return add_xml(fragments, package, error) || gs_fail_in(error, "cannot index %s", location);
+	return add_header(fragments, header, range, location, file, error);
 }
 
-/* The file holds one text for each GsIndexKind, in that order, and each ends with a NUL. */
+bool gs_fragments_add_unwritten_rpm(GsIndexFragments *fragments, const GsPackage *package,
+				    const GsWriteOptions *options, const char *location,
+				    GError **error)
+{
+	g_autoptr(GBytes) bytes = gs_rpm_main_header(package, options, "", error);
+
+	if (!bytes)
+		return false;
+
+	size_t len, magic = sizeof rpm_header_magic;
+	const char *data = g_bytes_get_data(bytes, &len);
+	g_auto(Header) header = headerImport((char *)data + magic, len - magic, HEADERIMPORT_COPY);
+
+	return add_header(fragments, header, (struct cr_HeaderRangeStruct){ 0 }, location,
+			  &(GsBuiltFile){ 0 }, error);
+}
+
+/*
+ * The file holds one text for each GsIndexKind, in that order, and each ends with a NUL. The file
+ * lists follow.
+ */
 static char *fragments_path(const GsBuild *build)
 {
 	return g_strdup_printf("records/entries/%s_%s-%u", build->name, build->version,
@@ -93,7 +137,12 @@ bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
 		g_string_append_len(content, fragments->texts[kind]->str,
 				    fragments->texts[kind]->len + 1);
-	return gs_transaction_write(transaction, path, content->str, content->len, 0644, error);
+	g_string_append(content, fragments->file_lists->str);
+
+	g_autoptr(GBytes) file = gs_checked_wrap(content->str, content->len);
+
+	return gs_transaction_write(transaction, path, g_bytes_get_data(file, NULL),
+				    g_bytes_get_size(file), 0644, error);
 }
 
 void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction)
@@ -103,22 +152,77 @@ void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction)
 	gs_transaction_remove(transaction, path);
 }
 
-GS_MUST_CHECK static bool add_saved(GsIndexFragments *fragments, const char *path, GError **error)
+GS_MUST_CHECK static bool add_from_pool(GsIndexFragments *fragments, GsFormat format,
+					const char *location, const GsBuiltFile *file,
+					const GsTransaction *transaction, GError **error)
 {
-	g_autofree char *content = NULL;
-	size_t len, at = 0;
+	g_autofree char *name = g_build_filename("public", gs_format_names[format], location, NULL);
+	g_autofree char *path = gs_transaction_locate(transaction, name);
 
-	if (!g_file_get_contents(path, &content, &len, error))
+	if (format == GS_RPM)
+		return gs_fragments_add_rpm(fragments, path, location, file, error);
+
+	g_autoptr(GHashTable) control_files = gs_deb_read_control_files(path, error);
+
+	if (!control_files)
+		return false;
+	add_stanza(fragments, g_hash_table_lookup(control_files, "control"), location, file);
+	gs_file_list_add_deb(fragments->file_lists, location, control_files);
+	return true;
+}
+
+bool gs_fragments_rebuild(const GsBuild *build, GsTransaction *transaction, GError **error)
+{
+	g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
+	g_autofree char *version = g_strdup_printf("%s-%u", build->version, build->release);
+
+	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
+		for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+			g_autofree char *location =
+				gs_name_pool_path(format, package->name, version);
+
+			if (!add_from_pool(fragments, format, location, &package->files[format],
+					   transaction, error))
+				return false;
+		}
+	}
+	return gs_fragments_save(fragments, build, transaction, error);
+}
+
+static char *locate(const GsBuild *build, const GsTransaction *transaction)
+{
+	g_autofree char *name = fragments_path(build);
+
+	return gs_transaction_locate(transaction, name);
+}
+
+GS_MUST_CHECK static bool add_saved(GsIndexFragments *fragments, const GsBuild *build,
+				    const GsTransaction *transaction, GError **error)
+{
+	g_autofree char *path = locate(build, transaction);
+	size_t len, at = 0;
+	g_autofree char *content = gs_checked_read(path, &len, error);
+
+	if (!content)
 		return false;
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++) {
 		const char *end = memchr(content + at, '\0', len - at);
 
 		if (!end || end == content + at)
-			return gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
-		g_string_append(fragments->texts[kind], content + at);
+			return gs_checked_fail_damaged(error, path);
+		g_string_append_len(fragments->texts[kind], content + at, end - content - at);
 		at = end + 1 - content;
 	}
+	g_string_append_len(fragments->file_lists, content + at, len - at);
+	fragments->packages += build->packages->len;
 	return true;
+}
+
+bool gs_fragments_check(const GsBuild *build, const GsTransaction *transaction, GError **error)
+{
+	g_autofree GsInstalledSize *sizes = gs_fragments_sizes(build, transaction, error);
+
+	return sizes != NULL;
 }
 
 GsIndexFragments *gs_fragments_load(const GPtrArray *builds, const GsTransaction *transaction,
@@ -126,14 +230,9 @@ GsIndexFragments *gs_fragments_load(const GPtrArray *builds, const GsTransaction
 {
 	g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
 
-	gs_array_foreach (const GsBuild, build, builds) {
-		g_autofree char *name = fragments_path(build);
-		g_autofree char *path = gs_transaction_locate(transaction, name);
-
-		if (!add_saved(fragments, path, error))
+	gs_array_foreach (const GsBuild, build, builds)
+		if (!add_saved(fragments, build, transaction, error))
 			return NULL;
-		fragments->packages += build->packages->len;
-	}
 	return g_steal_pointer(&fragments);
 }
 
@@ -159,10 +258,8 @@ GsInstalledSize *gs_fragments_sizes(const GsBuild *build, const GsTransaction *t
 {
 	g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
 	g_autofree GsInstalledSize *sizes = g_new0(GsInstalledSize, build->packages->len);
-	g_autofree char *name = fragments_path(build);
-	g_autofree char *path = gs_transaction_locate(transaction, name);
 
-	if (!add_saved(fragments, path, error))
+	if (!add_saved(fragments, build, transaction, error))
 		return NULL;
 
 	const char *stanzas = fragments->texts[GS_APT_PACKAGES]->str;
@@ -170,7 +267,9 @@ GsInstalledSize *gs_fragments_sizes(const GsBuild *build, const GsTransaction *t
 
 	for (size_t i = 0; i < build->packages->len; i++) {
 		if (!read_size(&stanzas, &file_lists, &sizes[i])) {
-			gs_fail(error, GS_ERROR_FAILED, "%s is damaged", path);
+			g_autofree char *path = locate(build, transaction);
+
+			gs_checked_fail_damaged(error, path);
 			return NULL;
 		}
 	}

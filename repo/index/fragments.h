@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "builder/package/writer.h"
 #include "repo/core/records.h"
 
 typedef enum {
@@ -17,6 +18,8 @@ typedef enum {
 /* The fragments of some packages, joined into one text for each kind of index. */
 typedef struct {
 	GString *texts[GS_INDEX_COUNT];
+	/* The packages' lists, as in file-list.h. Fragments of format 1 have none. */
+	GString *file_lists;
 	/* How many packages gs_fragments_load() joined. */
 	unsigned packages;
 } GsIndexFragments;
@@ -26,17 +29,32 @@ void gs_fragments_free(GsIndexFragments *fragments);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsIndexFragments, gs_fragments_free)
 
 /* Appends a deb's stanza. `location` is the file's path below deb/. */
-void gs_fragments_add_deb(GsIndexFragments *fragments, const char *control, const char *location,
+void gs_fragments_add_deb(GsIndexFragments *fragments, const GsPackage *package,
+			  const GsWriteOptions *options, const char *location,
 			  const GsBuiltFile *file);
 /* Appends an rpm's XML, from the headers of the file at `path`. `location` is below rpm/. */
 GS_MUST_CHECK bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path,
-					const char *location, const GsBuiltFile *file, int64_t time,
+					const char *location, const GsBuiltFile *file,
 					GError **error);
+/* The same for a dry run, which writes no file. The XML has no digest and no size. */
+GS_MUST_CHECK bool gs_fragments_add_unwritten_rpm(GsIndexFragments *fragments,
+						  const GsPackage *package,
+						  const GsWriteOptions *options,
+						  const char *location, GError **error);
 
 /* These save and delete the file that holds one build's fragments. */
 GS_MUST_CHECK bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
 				     GsTransaction *transaction, GError **error);
 void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction);
+/*
+ * Makes a build's fragments again from the headers of its packages, whether those are in the pool
+ * or only staged, and saves them. The indexes get the same bytes as before.
+ */
+GS_MUST_CHECK bool gs_fragments_rebuild(const GsBuild *build, GsTransaction *transaction,
+					GError **error);
+/* Fails, naming the file, if the build's saved fragments are missing or damaged. */
+GS_MUST_CHECK bool gs_fragments_check(const GsBuild *build, const GsTransaction *transaction,
+				      GError **error);
 /* Joins the fragments of each GsBuild, whether they are committed or only staged. */
 GS_MUST_CHECK GsIndexFragments *gs_fragments_load(const GPtrArray *builds,
 						  const GsTransaction *transaction, GError **error);

@@ -292,14 +292,14 @@ GS_MUST_CHECK static bool add_fragment(GsIndexFragments *fragments, const Job *j
 {
 	const char *location = strchr(job->path, '/') + 1;
 
-	if (job->format == GS_RPM)
-		return gs_fragments_add_rpm(fragments, job->staged, location, job->file,
-					    job->options.time, error);
-
-	g_autofree char *control = gs_deb_control(job->package, &job->options);
-
-	gs_fragments_add_deb(fragments, control, location, job->file);
-	return true;
+	if (job->format == GS_DEB) {
+		gs_fragments_add_deb(fragments, job->package, &job->options, location, job->file);
+		return true;
+	}
+	if (!job->staged)
+		return gs_fragments_add_unwritten_rpm(fragments, job->package, &job->options,
+						      location, error);
+	return gs_fragments_add_rpm(fragments, job->staged, location, job->file, error);
 }
 
 /* Lists the files in the manifest and saves their fragments. A build's jobs are adjacent. */
@@ -386,11 +386,13 @@ bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const Gs
 					  highest_release(numbering.in_records, summary) + 1, jobs);
 		g_ptr_array_add(next->builds, build);
 	}
-	if (jobs->len == 0 || gs_repository_options(repository)->dry_run)
+	if (jobs->len == 0)
 		return true;
 
 	unsigned snapshot = gs_repository_records(repository)->last_snapshot + 1;
 
+	if (gs_repository_options(repository)->dry_run)
+		return record_jobs(repository, jobs, snapshot, error);
 	return transcode(repository, jobs, error) && run_jobs(repository, jobs, error) &&
 	       record_jobs(repository, jobs, snapshot, error);
 }

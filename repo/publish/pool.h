@@ -15,7 +15,8 @@ GS_MUST_CHECK GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot
 
 /*
  * Adds to `next` one build for each GsGroup, and stages the files of the new builds. `current` is
- * the channel's current snapshot, or NULL. A dry run numbers the new builds and writes nothing.
+ * the channel's current snapshot, or NULL. A dry run numbers the new builds, and stages only
+ * their index fragments, for the gate.
  */
 GS_MUST_CHECK bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups,
 				   const GsSnapshot *current, GsSnapshot *next, GError **error);

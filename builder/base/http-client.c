@@ -5,9 +5,8 @@
 #include <unistd.h>
 
 enum {
-	/* A transfer fails after this many attempts in a row that get no further than before. */
-	MAX_ATTEMPTS_WITHOUT_PROGRESS = 5,
-	FIRST_PAUSE_MS = 200,
+	FIRST_PAUSE_MS = 250,
+	LONGEST_PAUSE_MS = 60000,
 	CONNECT_SECONDS = 30,
 	STALL_SECONDS = 60,
 };
@@ -16,17 +15,22 @@ struct GsFetcher {
 	CURL *curl;
 	char *base;
 	GsProgress *progress;
+	unsigned patience;
 	char message[CURL_ERROR_SIZE];
 };
 
 typedef struct {
 	GsProgress *progress;
+	const char *name;
 	const char *path;
 	int fd;
 	uint64_t size;
 	/* This is the greatest size so far. Starting again from zero does not lower it. */
 	uint64_t reached;
 	uint64_t limit;
+	/* The last pause, and the monotonic time of the first failure since the file last grew. */
+	int64_t pause_ms;
+	int64_t stuck_since_ms;
 	GError *error;
 } Transfer;
 
@@ -59,13 +63,13 @@ static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *c
 	return len;
 }
 
-GsFetcher *gs_fetcher_new(const char *base, GsProgress *progress)
+GsFetcher *gs_fetcher_new(const char *base, unsigned patience, GsProgress *progress)
 {
 	GsFetcher *fetcher = g_new(GsFetcher, 1);
 	CURL *curl = curl_easy_init();
 	const char *authorities = g_getenv("CURL_CA_BUNDLE");
 
-	*fetcher = (GsFetcher){ curl, g_strdup(base), progress, "" };
+	*fetcher = (GsFetcher){ curl, g_strdup(base), progress, patience, "" };
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
 	curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
@@ -107,15 +111,51 @@ static bool is_transient(CURLcode code, long status)
 	case CURLE_SEND_ERROR:
 	case CURLE_SSL_CONNECT_ERROR:
 		return true;
+	case CURLE_HTTP_RETURNED_ERROR:
+		/* 501 and 505 say that the server will never understand the request. */
+		return (status >= 500 && status != 501 && status != 505) || status == 408 ||
+		       status == 429;
 	default:
-		return status >= 500 || status == 408 || status == 429;
+		return false;
 	}
+}
+
+/* Fails if the next attempt would come after the fetcher's patience has run out. */
+GS_MUST_CHECK static bool pause_for_retry(const GsFetcher *fetcher, Transfer *transfer,
+					  const char *cause)
+{
+	int64_t now_ms = g_get_monotonic_time() / 1000;
+	curl_off_t asked = 0;
+
+	if (transfer->pause_ms == 0)
+		transfer->stuck_since_ms = now_ms;
+	transfer->pause_ms = CLAMP(2 * transfer->pause_ms, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+	/* libcurl turns both forms of Retry-After, a number and a date, into seconds. */
+	curl_easy_getinfo(fetcher->curl, CURLINFO_RETRY_AFTER, &asked);
+
+	int64_t left_ms = transfer->stuck_since_ms + fetcher->patience * INT64_C(1000) - now_ms;
+
+	if (left_ms <= 0)
+		return gs_fail(&transfer->error, GS_ERROR_FAILED, "%s (gave up after %u s)", cause,
+			       fetcher->patience);
+	if (asked > left_ms / 1000)
+		return gs_fail(&transfer->error, GS_ERROR_FAILED,
+			       "%s (the server asks to wait %" G_GINT64_FORMAT
+			       " s more, which passes the limit of %u s)",
+			       cause, (int64_t)asked, fetcher->patience);
+
+	int64_t pause_ms = MAX(MIN(transfer->pause_ms, left_ms), MAX(asked, 0) * 1000);
+
+	gs_progress_notice(fetcher->progress, "%s: %s; trying again in %.6g s%s", transfer->name,
+			   cause, pause_ms / 1000.0, asked > 0 ? ", as the server asks" : "");
+	g_usleep(pause_ms * 1000);
+	return true;
 }
 
 /* Retries until the file is complete. A failure is left in transfer->error. */
 GS_MUST_CHECK static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 {
-	for (unsigned failures = 0;;) {
+	for (;;) {
 		uint64_t reached = transfer->reached, start = transfer->size;
 		long status = 0;
 
@@ -135,13 +175,15 @@ GS_MUST_CHECK static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 						     transfer->path);
 			continue;
 		}
-		failures = transfer->reached > reached ? 0 : failures + 1;
-		if (!is_transient(code, status) || failures == MAX_ATTEMPTS_WITHOUT_PROGRESS)
-			return gs_fail(&transfer->error, GS_ERROR_FAILED, "%s",
-				       *fetcher->message ? fetcher->message
-							 : curl_easy_strerror(code));
-		if (failures > 0)
-			g_usleep((FIRST_PAUSE_MS * 1000UL) << (failures - 1));
+
+		const char *cause = *fetcher->message ? fetcher->message : curl_easy_strerror(code);
+
+		if (!is_transient(code, status))
+			return gs_fail(&transfer->error, GS_ERROR_FAILED, "%s", cause);
+		if (transfer->reached > reached)
+			transfer->pause_ms = 0;
+		else if (!pause_for_retry(fetcher, transfer, cause))
+			return false;
 	}
 }
 
@@ -152,9 +194,11 @@ bool gs_fetcher_get(GsFetcher *fetcher, const char *name, const char *path, uint
 	g_autofree char *escaped = g_uri_escape_string(name, "/", FALSE);
 	g_autofree char *url = g_strconcat(
 		fetcher->base, g_str_has_suffix(fetcher->base, "/") ? "" : "/", escaped, NULL);
-	Transfer transfer = { .progress = fetcher->progress, .path = path, .limit = limit };
+	Transfer transfer = {
+		.progress = fetcher->progress, .name = name, .path = path, .limit = limit
+	};
 
-	transfer.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+	transfer.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0664);
 	if (transfer.fd < 0)
 		return gs_fail_errno(error, "cannot create %s", path);
 	transfer.size = transfer.reached = lseek(transfer.fd, 0, SEEK_END);

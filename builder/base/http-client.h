@@ -6,8 +6,12 @@
 /* A fetcher keeps its connection open, and serves one thread at a time. */
 typedef struct GsFetcher GsFetcher;
 
-/* `base` is an http, https or file URL. Create the first fetcher before starting threads. */
-GsFetcher *gs_fetcher_new(const char *base, GsProgress *progress);
+/*
+ * `base` is an http, https or file URL. After a failure that may pass, a transfer is retried with
+ * growing pauses until it has got no further for `patience` seconds. Create the first fetcher
+ * before starting threads.
+ */
+GsFetcher *gs_fetcher_new(const char *base, unsigned patience, GsProgress *progress);
 void gs_fetcher_free(GsFetcher *fetcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsFetcher, gs_fetcher_free)
 

@@ -5,15 +5,22 @@
 GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
 	g_autofree char *key = NULL;
+	int patience = GS_DEFAULT_PATIENCE;
 	const GOptionEntry own[] = {
 		{ "key", 0, 0, G_OPTION_ARG_FILENAME, &key,
 		  "The origin's public key, got by a way that you trust", "FILE" },
+		{ "retry-for", 0, 0, G_OPTION_ARG_INT, &patience,
+		  "How long to retry a transfer that gets no further (default: " G_STRINGIFY(
+			  GS_DEFAULT_PATIENCE) ")",
+		  "SECONDS" },
 		G_OPTION_ENTRY_NULL,
 	};
 	GsMirrorResult result;
 
 	if (!gs_cli_parse(cli, own, error))
 		return false;
+	if (patience < 0)
+		return gs_fail(error, GS_ERROR_USAGE, "--retry-for cannot be negative");
 	if (!key)
 		return gs_fail(
 			error, GS_ERROR_USAGE,
@@ -21,7 +28,7 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_REPLICA, error);
 
-	if (!repository || !gs_mirror(repository, cli->arguments[0], key, &result, error))
+	if (!repository || !gs_mirror(repository, cli->arguments[0], key, patience, &result, error))
 		return false;
 
 	g_autofree char *size = gs_size_text(result.bytes);

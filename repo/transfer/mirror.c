@@ -240,7 +240,7 @@ GS_MUST_CHECK static bool install(Mirror *self, const GPtrArray *missing, GError
 }
 
 bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
-	       GsMirrorResult *result, GError **error)
+	       unsigned patience, GsMirrorResult *result, GError **error)
 {
 	g_auto(Mirror) self = { .repository = repository,
 				.incoming = g_build_filename(gs_repository_folder(repository),
@@ -256,7 +256,7 @@ bool gs_mirror(GsRepository *repository, const char *location, const char *key_p
 	if (g_file_test(location, G_FILE_TEST_IS_REGULAR))
 		self.upstream = gs_upstream_new_bundle(location, self.incoming, options);
 	else
-		self.upstream = gs_upstream_new_url(location, self.incoming, options);
+		self.upstream = gs_upstream_new_url(location, patience, self.incoming, options);
 
 	g_autoptr(GPtrArray) missing = fetch(&self, result, error);
 

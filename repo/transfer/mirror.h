@@ -3,6 +3,8 @@
 
 #include "repo/core/repository.h"
 
+#define GS_DEFAULT_PATIENCE 600
+
 typedef struct {
 	bool changed;
 	/* What was fetched. Files with the same content count once. */
@@ -10,6 +12,7 @@ typedef struct {
 	uint64_t bytes;
 } GsMirrorResult;
 
-/* `location` is a URL, a folder or a bundle; `key_path` holds the pinned public key. */
+/* `location` is a URL, a folder or a bundle; `key_path` holds the pinned public key. `patience` is
+ * that of gs_fetcher_new(). */
 GS_MUST_CHECK bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
-			     GsMirrorResult *result, GError **error);
+			     unsigned patience, GsMirrorResult *result, GError **error);

@@ -12,6 +12,7 @@ enum {
 typedef struct {
 	GsUpstream upstream;
 	char *url;
+	unsigned patience;
 	const char *incoming;
 	const GsRepositoryOptions *options;
 	/* The fetching threads share these three. */
@@ -23,7 +24,8 @@ typedef struct {
 GS_MUST_CHECK static GBytes *get_manifest(GsUpstream *upstream, GError **error)
 {
 	UrlUpstream *self = (UrlUpstream *)upstream;
-	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, NULL);
+	g_autoptr(GsFetcher) fetcher =
+		gs_fetcher_new(self->url, self->patience, self->options->progress);
 	g_autofree char *path = NULL;
 	int fd = g_file_open_tmp("gpu-stack-XXXXXX", &path, error);
 	char *data;
@@ -65,7 +67,8 @@ GS_MUST_CHECK static bool receive_one(const UrlUpstream *self, GsFetcher *fetche
 static void *fetch_files(void *data)
 {
 	UrlUpstream *self = data;
-	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, self->options->progress);
+	g_autoptr(GsFetcher) fetcher =
+		gs_fetcher_new(self->url, self->patience, self->options->progress);
 
 	while (!g_atomic_pointer_get(&self->first_error)) {
 		unsigned index = g_atomic_int_add(&self->next_file, 1);
@@ -106,7 +109,7 @@ static void url_upstream_free(GsUpstream *upstream)
 	g_free(upstream);
 }
 
-GsUpstream *gs_upstream_new_url(const char *location, const char *incoming,
+GsUpstream *gs_upstream_new_url(const char *location, unsigned patience, const char *incoming,
 				const GsRepositoryOptions *options)
 {
 	g_autofree char *folder = g_canonicalize_filename(location, NULL);
@@ -116,6 +119,7 @@ GsUpstream *gs_upstream_new_url(const char *location, const char *incoming,
 		.upstream = { get_manifest, receive, url_upstream_free, false },
 		.url = strstr(location, "://") ? g_strdup(location)
 					       : g_filename_to_uri(folder, NULL, NULL),
+		.patience = patience,
 		.incoming = incoming,
 		.options = options,
 	};

@@ -18,7 +18,7 @@ struct GsUpstream {
 };
 
 /* The arguments must outlive the upstream. `location` is a URL or a folder. */
-GsUpstream *gs_upstream_new_url(const char *location, const char *incoming,
+GsUpstream *gs_upstream_new_url(const char *location, unsigned patience, const char *incoming,
 				const GsRepositoryOptions *options);
 GsUpstream *gs_upstream_new_bundle(const char *path, const char *incoming,
 				   const GsRepositoryOptions *options);

@@ -80,6 +80,39 @@ test_an_interrupted_run_publishes_nothing_and_is_resumed() {
 	expect_replica_of "$SHARED/first"
 }
 
+test_a_busy_server_is_retried_with_growing_pauses() {
+	bad_server "$SHARED/first/public" busy=2
+	expect_status 0 mirror "$URL"
+	expect_contains "$output" "manifest: The requested URL returned error: 503; trying again in 0.25 s"
+	expect_contains "$output" "setup.sh: The requested URL returned error: 503; trying again in 0.5 s"
+	expect_replica_of "$SHARED/first"
+	bad_server "$SHARED/first/public" busy=99
+	expect_mirror_refuses "gave up after 1 s" --retry-for 1 "$URL"
+}
+
+test_retry_after_is_honoured_up_to_the_limit() {
+	local form
+	for form in wait=1 wait-date=2; do
+		bad_server "$SHARED/first/public" busy=1 status=429 "$form"
+		expect_status 0 mirror --dry-run "$URL"
+		expect_contains "$output" "429; trying again in"
+		bad_server "$SHARED/first/public" busy=1 "${form}000"
+		expect_status 1 mirror "$URL"
+		expect_contains "$output" "passes the limit of 600 s"
+		expect_equal "$(grep -c manifest server.log)" 1
+	done
+}
+
+test_what_cannot_improve_is_not_retried() {
+	local status
+	for status in 401 403 404 501; do
+		bad_server "$SHARED/first/public" busy=99 "status=$status"
+		expect_status 1 mirror "$URL"
+		expect_contains "$output" "error: $status"
+		expect_equal "$(grep -c manifest server.log)" 1
+	done
+}
+
 test_a_publish_in_the_middle_of_a_run() {
 	cp -a "$SHARED/origin" origin
 	bad_server origin/public "publish=gpu-stack promote --repo origin"

@@ -5,22 +5,40 @@ drop         closes the connection after 3,000 bytes of a file, the first three 
 no-range     ignores Range
 stop         answers 404 once it has sent the start of one large package
 endless      sends megabytes more than setup.sh holds
+busy=N       answers 503 to the first N requests for the manifest, and to those for setup.sh
+status=N     answers N in place of 503
+wait=N       adds Retry-After in seconds, and answers 403 to a client that comes back too soon
+wait-date=N  does that with a date
 publish=CMD  runs CMD before it answers the first request for index.html
 before=PATH  does that for PATH instead
 """
 import collections
+import email.utils
 import http.server
 import os
 import subprocess
 import sys
+import time
 
 folder = sys.argv[1]
 faults = dict(word.partition("=")[::2] for word in sys.argv[2:])
 requests = collections.Counter()
+busy_until = collections.Counter()
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+
+    def refuse(self):
+        self.send_response(int(faults.get("status", 503)))
+        if "wait" in faults:
+            busy_until[self.path] = time.time() + int(faults["wait"])
+            self.send_header("Retry-After", faults["wait"])
+        if "wait-date" in faults:
+            busy_until[self.path] = int(time.time()) + int(faults["wait-date"])
+            self.send_header("Retry-After", email.utils.formatdate(busy_until[self.path], usegmt=True))
+        self.send_header("Content-Length", 0)
+        self.end_headers()
 
     def do_GET(self):
         # One write, since print() lets the threads' lines run into each other.
@@ -28,6 +46,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         requests[self.path] += 1
         if self.path == faults.get("before", "/index.html") and "publish" in faults:
             subprocess.run(faults.pop("publish").split(), check=True)
+        if self.path in ("/manifest", "/setup.sh") and requests[self.path] <= int(faults.get("busy", 0)):
+            return self.refuse()
+        if time.time() < busy_until[self.path]:
+            return self.send_error(403)
         if "stopped" in faults or not os.path.isfile(folder + self.path):
             return self.send_error(404)
         with open(folder + self.path, "rb") as file:

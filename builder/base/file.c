@@ -22,6 +22,11 @@ struct GsNewFile {
 	bool committed;
 };
 
+mode_t gs_mode_for_group(mode_t mode)
+{
+	return mode & S_IROTH ? mode | S_IWGRP : mode;
+}
+
 GsNewFile *gs_new_file_open(const char *path, mode_t mode, GError **error)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
@@ -30,22 +35,18 @@ GsNewFile *gs_new_file_open(const char *path, mode_t mode, GError **error)
 	if (!gs_folder_create(folder, error))
 		return NULL;
 
-	int fd = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, mode);
+	int fd = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, gs_mode_for_group(mode));
 
 	if (fd < 0) {
 		gs_fail_errno(error, "cannot create %s", path);
 		return NULL;
 	}
-	g_autoptr(GsNewFile) file = g_new(GsNewFile, 1);
+	GsNewFile *file = g_new(GsNewFile, 1);
 
 	*file = (GsNewFile){ .path = g_strdup(path),
 			     .temporary_path = g_steal_pointer(&temporary),
 			     .fd = fd };
-	if (fchmod(fd, mode) < 0) {
-		gs_fail_errno(error, "cannot create %s", path);
-		return NULL;
-	}
-	return g_steal_pointer(&file);
+	return file;
 }
 
 bool gs_new_file_write_at(GsNewFile *file, uint64_t offset, const void *data, size_t len,
@@ -154,7 +155,7 @@ bool gs_folder_create(const char *path, GError **error)
 
 	if (!gs_folder_create(parent, error))
 		return false;
-	if (mkdir(path, 0755) == 0 && chmod(path, 0755) == 0)
+	if (mkdir(path, 0775) == 0)
 		return gs_folder_sync(parent, error);
 	/* Another thread may have created it first. */
 	if (errno == EEXIST && g_file_test(path, G_FILE_TEST_IS_DIR))

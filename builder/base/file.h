@@ -7,12 +7,18 @@
 #define GS_TEMPORARY_PREFIX ".partial-"
 
 /*
+ * Lets the group write a file that all may read. Everything here is created that way, and the umask
+ * decides: the program sets it to 022, or to 002 in a repository that a group shares.
+ */
+mode_t gs_mode_for_group(mode_t mode);
+
+/*
  * A new file is written under a temporary name in its final folder. Freeing it before the commit
  * deletes it.
  */
 typedef struct GsNewFile GsNewFile;
 
-/* Creates missing parent folders. The mode ignores the umask: a web server must read public/. */
+/* Creates missing parent folders. */
 GS_MUST_CHECK GsNewFile *gs_new_file_open(const char *path, mode_t mode, GError **error);
 GS_MUST_CHECK bool gs_new_file_write_at(GsNewFile *file, uint64_t offset, const void *data,
 					size_t len, GError **error);
@@ -26,7 +32,7 @@ GS_MUST_CHECK GsSink *gs_sink_new_atomic_file(const char *path, GError **error);
 /* Creates or replaces a file atomically, with mode 0644. */
 GS_MUST_CHECK bool gs_file_write(const char *path, const void *data, size_t len, GError **error);
 
-/* Creates the folder and its parents. New ones get mode 0755 whatever the umask. */
+/* Creates the folder and its parents. */
 GS_MUST_CHECK bool gs_folder_create(const char *path, GError **error);
 /* Makes the folder's entries durable. */
 GS_MUST_CHECK bool gs_folder_sync(const char *path, GError **error);

@@ -79,7 +79,7 @@ int main(int argc, char **argv)
 	/* libarchive converts names by the locale; messages and numbers must not follow it. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	/* A web server must be able to read what is published. Keys get their own mode. */
-	umask(umask(0) & 022);
+	umask(022);
 	signal(SIGXFSZ, SIG_IGN);
 	/* librpm complains if rpm's configuration is not installed, though nothing here uses it. */
 	rpmlogSetMask(RPMLOG_UPTO(RPMLOG_CRIT));

@@ -1,6 +1,7 @@
 #include "repo/core/keys.h"
 
 #include "builder/base/array.h"
+#include "repo/core/owner.h"
 #include "repo/core/repository-private.h"
 
 #include <sys/stat.h>
@@ -169,9 +170,14 @@ GS_MUST_CHECK static bool stage_secret(GsRepository *repository, const GsKey *ke
 				       GError **error)
 {
 	g_autofree char *name = secret_path(key->fingerprint);
+	bool is_shared = gs_owner_shares(repository->folder);
 
+	if (is_shared)
+		gs_progress_notice(repository->options.progress,
+				   "%s is shared, so everyone in its group can read the secret key",
+				   repository->folder);
 	return gs_transaction_write(repository->transaction, name, g_bytes_get_data(secret, NULL),
-				    g_bytes_get_size(secret), 0600, error);
+				    g_bytes_get_size(secret), is_shared ? 0640 : 0600, error);
 }
 
 const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **error)

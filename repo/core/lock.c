@@ -2,6 +2,7 @@
 
 #include "builder/base/file.h"
 #include "repo/core/layout.h"
+#include "repo/core/owner.h"
 #include "repo/core/transaction.h"
 
 #include <errno.h>
@@ -40,10 +41,12 @@ GS_MUST_CHECK static bool wait_for(GsLock *lock, GsAccess access, GError **error
 				return false;
 			lock->created_folder = true;
 		}
-		lock->fd = open(lock->path, (exclusive ? O_RDWR : O_RDONLY) | O_CREAT | O_CLOEXEC,
-				0644);
+		lock->fd = open(lock->path, (exclusive ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC,
+				0664);
+		/* A reader creates nothing, and without a lock file no writer is at work. */
 		if (lock->fd < 0)
-			return gs_fail_errno(error, "cannot open %s", lock->path);
+			return (!exclusive && errno == ENOENT) ||
+			       gs_fail_errno(error, "cannot open %s", lock->path);
 		if (flock(lock->fd, operation | LOCK_NB) == 0)
 			continue;
 		if (errno == EWOULDBLOCK)
@@ -56,22 +59,41 @@ GS_MUST_CHECK static bool wait_for(GsLock *lock, GsAccess access, GError **error
 	return true;
 }
 
-GS_MUST_CHECK static bool lock_and_recover(GsLock *lock, GsAccess access, GError **error)
+GS_MUST_CHECK static bool check_folder(const char *folder, GsAccess access, GError **error)
 {
-	if (!gs_layout_is_repository(lock->folder)) {
-		if (access != GS_ACCESS_CREATE)
-			return gs_layout_fail_missing(lock->folder, error);
-		if (!gs_layout_check_unused(lock->folder, error))
-			return false;
-	}
-	if (access == GS_ACCESS_READ) {
-		if (!wait_for(lock, access, error))
-			return false;
-		if (!gs_transaction_is_unfinished(lock->folder))
-			return true;
-		access = GS_ACCESS_WRITE;
-	}
-	return wait_for(lock, access, error) && gs_transaction_recover(lock->folder, error);
+	if (gs_layout_is_repository(folder))
+		return true;
+	if (access != GS_ACCESS_CREATE)
+		return gs_layout_fail_missing(folder, error);
+	if (gs_layout_check_unused(folder, error))
+		return true;
+	/* Another command may have made its first commit meanwhile. */
+	if (!gs_layout_is_repository(folder))
+		return false;
+	g_clear_error(error);
+	return true;
+}
+
+GS_MUST_CHECK static bool lock_to_write(GsLock *lock, GsAccess access, GError **error)
+{
+	return gs_owner_adopt(lock->folder, error) &&
+	       gs_owner_check_writable(lock->folder, error) && wait_for(lock, access, error) &&
+	       gs_transaction_recover(lock->folder, error);
+}
+
+GS_MUST_CHECK static bool lock_to_read(GsLock *lock, GError **error)
+{
+	if (!wait_for(lock, GS_ACCESS_READ, error))
+		return false;
+	if (!gs_transaction_is_unfinished(lock->folder))
+		return true;
+	if (gs_owner_is_suited(lock->folder) && gs_owner_check_writable(lock->folder, NULL))
+		return lock_to_write(lock, GS_ACCESS_WRITE, error);
+	gs_progress_notice(lock->progress,
+			   "the last change to %s was interrupted; clients may not see it "
+			   "until a user who may write there runs gpu-stack",
+			   lock->folder);
+	return true;
 }
 
 GsLock *gs_lock_take(const char *folder, GsAccess access, GsProgress *progress, GError **error)
@@ -82,7 +104,11 @@ GsLock *gs_lock_take(const char *folder, GsAccess access, GsProgress *progress, 
 			  .path = g_build_filename(folder, "lock", NULL),
 			  .progress = progress,
 			  .fd = -1 };
-	return lock_and_recover(lock, access, error) ? g_steal_pointer(&lock) : NULL;
+	if (!check_folder(folder, access, error) ||
+	    !(access == GS_ACCESS_READ ? lock_to_read(lock, error)
+				       : lock_to_write(lock, access, error)))
+		return NULL;
+	return g_steal_pointer(&lock);
 }
 
 void gs_lock_free(GsLock *lock)

@@ -14,7 +14,10 @@ typedef enum {
 
 typedef struct GsLock GsLock;
 
-/* Waits for other commands, and finishes the transaction that a killed one had committed. */
+/*
+ * Refuses a folder that is not ours, or that a writer may not change. Then waits for other
+ * commands, and finishes the transaction that a killed one had committed, if this user may.
+ */
 GS_MUST_CHECK GsLock *gs_lock_take(const char *folder, GsAccess access, GsProgress *progress,
 				   GError **error);
 /* Releases the lock. If the folder has not become a repository, it leaves no trace. */

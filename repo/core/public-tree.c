@@ -12,6 +12,10 @@ enum {
 	SNAPSHOTS_OF_GRACE = 32
 };
 
+enum {
+	DAY = 24 * 60 * 60
+};
+
 /*
  * Where a package format keeps its files. In a channel, `indexes` is a link to a hidden folder, so
  * that all the indexes change in one rename.
@@ -55,11 +59,9 @@ GS_MUST_CHECK static bool install_staged(const Switch *self, GsPublicKind kind, 
 
 		if (file->kind != kind || !gs_transaction_is_staged(self->transaction, destination))
 			continue;
-
-		g_autofree char *staged = gs_transaction_locate(self->transaction, destination);
-
-		if (g_str_has_suffix(destination, ".sh") && chmod(staged, 0755) < 0)
-			return gs_fail_errno(error, "cannot change the mode of %s", staged);
+		if (g_str_has_suffix(destination, ".sh") &&
+		    !gs_transaction_restage(self->transaction, destination, 0755, error))
+			return false;
 		gs_transaction_install(self->transaction, destination);
 	}
 	return true;
@@ -117,7 +119,8 @@ GS_MUST_CHECK static bool make_newer(const char *path, const char *predecessor, 
 	struct stat status;
 	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = time(NULL) } };
 
-	if (stat(predecessor, &status) == 0)
+	/* A time that a wrong clock gave is not carried on. */
+	if (stat(predecessor, &status) == 0 && status.st_mtime < times[1].tv_sec + DAY)
 		times[1].tv_sec = MAX(times[1].tv_sec, status.st_mtime + 1);
 	return utimensat(AT_FDCWD, path, times, 0) == 0 ||
 	       gs_fail_errno(error, "cannot set the time of %s", path);
@@ -158,7 +161,9 @@ GS_MUST_CHECK static bool stage_channel_indexes(const Switch *self, GsChannel ch
 		if (file->snapshot != number)
 			gs_ignore_failure(stage_copy(self, file, destination, NULL));
 		else if (!stage_copy(self, file, destination, error) ||
-			 (!is_hashed && !make_newer(staged, predecessor, error)))
+			 (!is_hashed &&
+			  !(gs_transaction_restage(self->transaction, destination, 0644, error) &&
+			    make_newer(staged, predecessor, error))))
 			return false;
 	}
 	return true;

@@ -40,6 +40,13 @@ void gs_record_remove(GsTransaction *transaction, const char *name)
 	}
 }
 
+char *gs_record_path(const char *folder, const char *name)
+{
+	g_autofree char *path = g_build_filename(GS_RECORDS_FOLDER, name, NULL);
+
+	return gs_transaction_committed_path(folder, path);
+}
+
 json_t *gs_record_read_json(const char *path, GError **error)
 {
 	size_t len;

@@ -18,6 +18,8 @@ GS_MUST_CHECK bool gs_record_write_json(GsTransaction *transaction, const char *
 					GError **error);
 void gs_record_remove(GsTransaction *transaction, const char *name);
 
+/* Returns the absolute path at which to read a record. */
+char *gs_record_path(const char *folder, const char *name);
 GS_MUST_CHECK json_t *gs_record_read_json(const char *path, GError **error);
 /* Appends to `strings`. Fails if `array` is not an array of strings. */
 GS_MUST_CHECK bool gs_record_unpack_strings(json_t *array, GPtrArray *strings);

@@ -186,7 +186,7 @@ GS_MUST_CHECK static bool load_records_file(GsRecords *records, const char *path
 
 GsRecords *gs_records_load(const char *folder, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder, GS_RECORDS_FOLDER, RECORDS_FILE, NULL);
+	g_autofree char *path = gs_record_path(folder, RECORDS_FILE);
 	g_autoptr(GsRecords) records = g_new(GsRecords, 1);
 
 	*records = (GsRecords){

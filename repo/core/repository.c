@@ -55,7 +55,8 @@ GS_MUST_CHECK static GsManifest *read_manifest(const char *path, GError **error)
 
 GS_MUST_CHECK static bool load_manifest(GsRepository *repository, GError **error)
 {
-	g_autofree char *path = g_build_filename(repository->folder, RECORDED_MANIFEST, NULL);
+	g_autofree char *path =
+		gs_transaction_committed_path(repository->folder, RECORDED_MANIFEST);
 	bool is_new =
 		repository->records->last_snapshot == 0 && !has_path(repository, RECORDED_MANIFEST);
 
@@ -192,7 +193,9 @@ bool gs_repository_require_published(const GsRepository *repository, GError **er
 
 char *gs_repository_public_path(const GsRepository *repository, const char *path)
 {
-	return g_build_filename(repository->folder, "public", path, NULL);
+	g_autofree char *name = g_build_filename("public", path, NULL);
+
+	return gs_transaction_committed_path(repository->folder, name);
 }
 
 GsStore *gs_repository_store(GsRepository *repository)

@@ -147,7 +147,7 @@ GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **er
 		return snapshot;
 
 	g_autofree char *name = gs_snapshot_record(number);
-	g_autofree char *path = g_build_filename(records->folder, GS_RECORDS_FOLDER, name, NULL);
+	g_autofree char *path = gs_record_path(records->folder, name);
 	g_autoptr(json_t) root = gs_record_read_json(path, error);
 
 	if (!root)

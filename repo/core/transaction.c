@@ -75,6 +75,15 @@ bool gs_transaction_is_unfinished(const char *folder)
 	return g_file_test(journal, G_FILE_TEST_EXISTS);
 }
 
+char *gs_transaction_committed_path(const char *folder, const char *path)
+{
+	g_autofree char *staged = g_build_filename(folder, TREE, path, NULL);
+
+	if (gs_transaction_is_unfinished(folder) && g_file_test(staged, G_FILE_TEST_IS_REGULAR))
+		return g_steal_pointer(&staged);
+	return g_build_filename(folder, path, NULL);
+}
+
 bool gs_transaction_recover(const char *folder, GError **error)
 {
 	g_autofree char *journal = g_build_filename(folder, JOURNAL, NULL);
@@ -116,7 +125,7 @@ char *gs_transaction_stage(GsTransaction *transaction, const char *path, GError 
 	g_autofree char *parent = g_path_get_dirname(staged);
 
 	transaction->has_staged = true;
-	if (g_mkdir_with_parents(parent, 0755) < 0) {
+	if (g_mkdir_with_parents(parent, 0775) < 0) {
 		gs_fail_errno(error, "cannot create the folder %s", parent);
 		return NULL;
 	}
@@ -129,7 +138,23 @@ bool gs_transaction_stage_data(GsTransaction *transaction, const char *path, con
 	g_autofree char *staged = gs_transaction_stage(transaction, path, error);
 
 	return staged && gs_path_remove(staged, error) &&
-	       g_file_set_contents_full(staged, data, len, G_FILE_SET_CONTENTS_NONE, mode, error);
+	       g_file_set_contents_full(staged, data, len, G_FILE_SET_CONTENTS_NONE,
+					gs_mode_for_group(mode), error);
+}
+
+bool gs_transaction_restage(GsTransaction *transaction, const char *path, mode_t mode,
+			    GError **error)
+{
+	g_autofree char *staged = gs_transaction_locate(transaction, path);
+	g_autofree char *data = NULL;
+	struct stat status;
+	size_t len;
+
+	if (stat(staged, &status) == 0 && status.st_uid == geteuid() &&
+	    (status.st_mode & mode) == mode)
+		return true;
+	return g_file_get_contents(staged, &data, &len, error) &&
+	       gs_transaction_stage_data(transaction, path, data, len, mode, error);
 }
 
 bool gs_transaction_stage_hard_link(GsTransaction *transaction, const char *path,

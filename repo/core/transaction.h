@@ -11,6 +11,8 @@ typedef struct GsTransaction GsTransaction;
 
 /* Tells whether a killed writer left a journal. */
 bool gs_transaction_is_unfinished(const char *folder);
+/* Returns a file's absolute path for reading. With such a journal it may still be a staged one. */
+char *gs_transaction_committed_path(const char *folder, const char *path);
 /* Replays such a journal, or throws away what was staged and never committed. */
 GS_MUST_CHECK bool gs_transaction_recover(const char *folder, GError **error);
 
@@ -26,6 +28,12 @@ GS_MUST_CHECK char *gs_transaction_stage(GsTransaction *transaction, const char 
 GS_MUST_CHECK bool gs_transaction_stage_data(GsTransaction *transaction, const char *path,
 					     const void *data, size_t len, mode_t mode,
 					     GError **error);
+/*
+ * Replaces a staged file with a copy, unless it is this user's and has the permissions of `mode`.
+ * A hard link may be to another administrator's file, whose mode and times only they can set.
+ */
+GS_MUST_CHECK bool gs_transaction_restage(GsTransaction *transaction, const char *path, mode_t mode,
+					  GError **error);
 /* Links to the absolute path `source`. Does nothing if `path` is staged already. */
 GS_MUST_CHECK bool gs_transaction_stage_hard_link(GsTransaction *transaction, const char *path,
 						  const char *source, GError **error);

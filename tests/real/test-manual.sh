@@ -278,6 +278,13 @@ test_keys() {
 	expect_contains "$(as_reader 'gpu-stack key --repo /srv/gpu')" "$key"
 }
 
+test_administrators() {
+	new_host
+	as_reader 'sudo groupadd admins && sudo useradd --groups admins colleague && echo GROUP=admins >>.profile'
+	follow docs/administrators.md
+	as_reader 'sudo -u colleague gpu-stack snapshot --repo /srv/gpu theirs'
+}
+
 test_replicas() {
 	new_host
 	lab_reader_owns /srv/replica /srv/buckets

@@ -104,6 +104,32 @@ char *gs_checked_read(const char *path, size_t *len, GError **error)
 	return read_data(path, len ? len : &unused, &has_checksum, error);
 }
 
+bool gs_checked_is_intact(const char *path)
+{
+	size_t len;
+	bool has_checksum;
+	g_autofree char *data = read_data(path, &len, &has_checksum, NULL);
+
+	return data && has_checksum;
+}
+
+static char *read_start(const char *path)
+{
+	size_t len = strlen(json.before) + DIGITS;
+	g_autoptr(GsSource) file = gs_source_new_file(path, 0, NULL);
+	g_autofree char *start = g_malloc0(len + 1);
+
+	return file && gs_source_read_full(file, start, len, NULL) > 0 ? g_steal_pointer(&start)
+								       : NULL;
+}
+
+bool gs_checked_are_alike(const char *path, const char *other)
+{
+	g_autofree char *left = read_start(path), *right = read_start(other);
+
+	return left && g_strcmp0(left, right) == 0;
+}
+
 bool gs_checked_upgrade(const char *path, GError **error)
 {
 	size_t len;

@@ -92,9 +92,10 @@ char *gs_entry_read(const GsEntry *entry, GsStore *store, size_t *len, GError **
 			entry->origin, GS_MAX_TEXT_SIZE >> 20);
 		return NULL;
 	}
-	g_autoptr(GBytes) bytes = entry->generated ? g_bytes_ref(entry->generated)
-						   : gs_store_read(store, entry->member->sha256, 0,
-								   GS_MAX_TEXT_SIZE, error);
+	g_autoptr(GBytes) bytes =
+		entry->generated
+			? g_bytes_ref(entry->generated)
+			: gs_store_read_text(store, entry->member->sha256, GS_MAX_TEXT_SIZE, error);
 
 	if (!bytes)
 		return NULL;

@@ -252,7 +252,9 @@ bool gs_deb_write(const GsPackage *package, const GsWriteOptions *options, const
 
 	g_autoptr(GsSink) file = gs_output_open(path, written, error);
 
-	if (!file)
+	if (!file || !write_ar(file, control, data, options, error))
 		return false;
-	return write_ar(file, control, data, options, error) && gs_sink_finish(file, error);
+	/* ar pads a member to an even size. */
+	gs_payload_spans(data, written->size - gs_payload_packed_size(data) % 2, options->spans);
+	return gs_sink_finish(file, error);
 }

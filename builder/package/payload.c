@@ -1,6 +1,7 @@
 #include "builder/package/payload.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
 
 #include <fcntl.h>
 #include <isa-l/crc.h>
@@ -102,6 +103,11 @@ bool gs_payload_add_file(GsPayload *payload, const GsFile *file, char *md5, GErr
 
 	if (!blob)
 		return false;
+	if (blob->size != file->size)
+		return gs_fail(
+			error, GS_ERROR_DAMAGED,
+			"%s has another size in the store than in its listing; " GS_REPAIR_ADVICE,
+			file->path);
 	if (md5)
 		memcpy(md5, blob->md5, GS_MD5_SIZE);
 	if (blob->size == 0)
@@ -110,9 +116,7 @@ bool gs_payload_add_file(GsPayload *payload, const GsFile *file, char *md5, GErr
 	Run *run = compress_plain(payload);
 
 	run->blob = blob;
-	for (unsigned i = 0; i < blob->pieces->len; i++)
-		run->blob_extent +=
-			gs_piece_extent(&g_array_index(blob->pieces, GsPiece, i), blob->codec);
+	run->blob_extent = gs_blob_extent(blob);
 	g_array_append_vals(payload->pieces, blob->pieces->data, blob->pieces->len);
 	payload->size += blob->size;
 	begin_run(payload, g_byte_array_new());
@@ -139,6 +143,19 @@ uint64_t gs_payload_packed_size(const GsPayload *payload)
 	gs_array_foreach (const Run, run, payload->runs)
 		size += run->bytes->len + run->blob_extent;
 	return size;
+}
+
+void gs_payload_spans(const GsPayload *payload, uint64_t end, GArray *spans)
+{
+	uint64_t offset = end - gs_payload_packed_size(payload);
+
+	gs_array_foreach (const Run, run, spans ? payload->runs : NULL) {
+		GsSpan span = { offset + run->bytes->len, run->blob };
+
+		if (run->blob)
+			g_array_append_val(spans, span);
+		offset = span.offset + run->blob_extent;
+	}
 }
 
 typedef struct {
@@ -181,7 +198,7 @@ GS_MUST_CHECK static ssize_t read_blob(Reader *self, void *buffer, size_t len, G
 	self->blob_done += count;
 	if (count == 0 ||
 	    (self->blob_done == self->run->blob_extent && self->blob_crc32 != blob->packed_crc32)) {
-		gs_pack_fail_damaged(blob->pack_path, error);
+		gs_checked_fail_damaged(error, blob->pack_path);
 		return -1;
 	}
 	return count;

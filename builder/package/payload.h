@@ -23,6 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsPayload, gs_payload_free)
 /* These return the size before and after compression. */
 uint64_t gs_payload_size(const GsPayload *payload);
 uint64_t gs_payload_packed_size(const GsPayload *payload);
+/* Appends to `spans`, unless it is NULL, a GsSpan for each blob. The payload ends at `end`. */
+void gs_payload_spans(const GsPayload *payload, uint64_t end, GArray *spans);
 
 /*
  * Returns a source of `prefix` and then the compressed stream, which advances `progress` by each

@@ -143,10 +143,11 @@ bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options, const
 	g_autoptr(GsSink) out = gs_output_open(path, written, error);
 	size_t len = g_bytes_get_size(signatures);
 
-	if (!out)
+	if (!out || !write_lead(out, package, options, error) ||
+	    !gs_sink_write(out, g_bytes_get_data(signatures, NULL), len, error) ||
+	    !gs_sink_write(out, zeros, -len % HEADER_ALIGNMENT, error) ||
+	    !gs_stream_copy(body, out, error))
 		return false;
-	return write_lead(out, package, options, error) &&
-	       gs_sink_write(out, g_bytes_get_data(signatures, NULL), len, error) &&
-	       gs_sink_write(out, zeros, -len % HEADER_ALIGNMENT, error) &&
-	       gs_stream_copy(body, out, error) && gs_sink_finish(out, error);
+	gs_payload_spans(payload, written->size, options->spans);
+	return gs_sink_finish(out, error);
 }

@@ -8,6 +8,12 @@
 #include "builder/sign/signer.h"
 #include "builder/store/store.h"
 
+/* A place where a package's file has the same bytes as the store. */
+typedef struct {
+	uint64_t offset;
+	const GsBlob *blob;
+} GsSpan;
+
 typedef struct {
 	const GsGroup *group;
 	unsigned release;
@@ -19,6 +25,8 @@ typedef struct {
 	GsSigner *signer;
 	/* Progress advances by the unpacked size of each file. */
 	GsProgress *progress;
+	/* Unless it is NULL, this gets each GsSpan of the file, in order. */
+	GArray *spans;
 } GsWriteOptions;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "builder/scan/stat-cache.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
 #include "builder/base/file.h"
 #include "builder/base/json.h"
 
@@ -34,7 +35,8 @@ GsStatCache *gs_stat_cache_load(const char *repository_folder)
 
 	stat_cache->path = g_build_filename(repository_folder, "store", "seen.json", NULL);
 
-	g_autoptr(json_t) stored = json_load_file(stat_cache->path, 0, NULL);
+	g_autofree char *text = gs_checked_read(stat_cache->path, NULL, NULL);
+	g_autoptr(json_t) stored = text ? json_loads(text, 0, NULL) : NULL;
 
 	stat_cache->ids = json_is_object(stored) ? g_steal_pointer(&stored) : json_object();
 	return stat_cache;
@@ -61,7 +63,7 @@ bool gs_stat_cache_save(const GsStatCache *stat_cache, GError **error)
 	/* The cache is only an aid, so one that cannot be serialised is not an error. */
 	if (!text)
 		return true;
-	return gs_file_write(stat_cache->path, text, strlen(text), error);
+	return gs_checked_write(stat_cache->path, text, strlen(text), error);
 }
 
 void gs_stat_cache_free(GsStatCache *stat_cache)

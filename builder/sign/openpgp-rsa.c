@@ -89,6 +89,18 @@ static GBytes *without_armor(GBytes *exported)
 	return g_bytes_new_take(decoded, len);
 }
 
+/* Sets `exponent` to `d` modulo `prime` - 1. Fails if that does not undo `e`, as in a damaged key.
+ */
+GS_MUST_CHECK static bool reduce(BIGNUM *exponent, const BIGNUM *d, const BIGNUM *e,
+				 const BIGNUM *prime, BN_CTX *scratch)
+{
+	g_autoptr(BIGNUM) less = BN_new();
+	g_autoptr(BIGNUM) product = BN_new();
+
+	return BN_sub(less, prime, BN_value_one()) && BN_mod(exponent, d, less, scratch) &&
+	       BN_mod_mul(product, exponent, e, less, scratch) && BN_is_one(product);
+}
+
 /* Reads the secret numbers, which follow the public `n` and `e`. */
 GS_MUST_CHECK static EVP_PKEY *take_rsa(Cursor *cursor, const BIGNUM *n, const BIGNUM *e)
 {
@@ -99,13 +111,13 @@ GS_MUST_CHECK static EVP_PKEY *take_rsa(Cursor *cursor, const BIGNUM *n, const B
 	g_autoptr(BIGNUM) inverse = take_integer(cursor);
 	g_autoptr(BIGNUM) dp = BN_new();
 	g_autoptr(BIGNUM) dq = BN_new();
-	g_autoptr(BIGNUM) less = BN_new();
+	g_autoptr(BIGNUM) product = BN_new();
 	g_autoptr(BN_CTX) scratch = BN_CTX_new();
 	g_autoptr(OSSL_PARAM_BLD) builder = OSSL_PARAM_BLD_new();
 
-	if (!d || !p || !q || !inverse || !BN_mul(less, p, q, scratch) || BN_cmp(less, n) != 0 ||
-	    !BN_sub(less, p, BN_value_one()) || !BN_mod(dp, d, less, scratch) ||
-	    !BN_sub(less, q, BN_value_one()) || !BN_mod(dq, d, less, scratch))
+	if (!d || !p || !q || !inverse || !BN_mul(product, p, q, scratch) ||
+	    BN_cmp(product, n) != 0 || !reduce(dp, d, e, p, scratch) ||
+	    !reduce(dq, d, e, q, scratch))
 		return NULL;
 	OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_N, n);
 	OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_E, e);
@@ -160,6 +172,15 @@ GsRsaKey *gs_rsa_key_parse(GBytes *exported)
 	if (!key.rsa)
 		return NULL;
 	return g_memdup2(&key, sizeof key);
+}
+
+char *gs_rsa_key_fingerprint(const GsRsaKey *key)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < sizeof key->fingerprint; i++)
+		g_string_append_printf(text, "%02X", key->fingerprint[i]);
+	return g_string_free(text, FALSE);
 }
 
 void gs_rsa_key_free(GsRsaKey *key)

@@ -19,6 +19,8 @@ typedef struct GsRsaKey GsRsaKey;
  * for one with a passphrase.
  */
 GS_MUST_CHECK GsRsaKey *gs_rsa_key_parse(GBytes *exported);
+/* Returns 40 hex digits, in upper case. */
+char *gs_rsa_key_fingerprint(const GsRsaKey *key);
 void gs_rsa_key_free(GsRsaKey *key);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsRsaKey, gs_rsa_key_free)
 

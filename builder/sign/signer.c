@@ -48,8 +48,10 @@ bool gs_signer_add_key(GsSigner *signer, GBytes *exported, GError **error)
 
 	g_ptr_array_add(signer->secrets, secret);
 	secret->plain = gs_rsa_key_parse(exported);
-	if (secret->plain)
+	if (secret->plain) {
+		secret->fingerprint = gs_rsa_key_fingerprint(secret->plain);
 		return true;
+	}
 	secret->keyring = gs_keyring_new(error);
 	if (!secret->keyring)
 		return false;
@@ -60,6 +62,14 @@ bool gs_signer_add_key(GsSigner *signer, GBytes *exported, GError **error)
 		return false;
 	secret->fingerprint = g_strdup(found->pdata[0]);
 	return gs_keyring_prepare_signing(secret->keyring, signer->time, error);
+}
+
+bool gs_signer_has_key(const GsSigner *signer, const char *fingerprint)
+{
+	gs_array_foreach (const Secret, secret, signer->secrets)
+		if (g_strcmp0(secret->fingerprint, fingerprint) == 0)
+			return true;
+	return false;
 }
 
 GS_MUST_CHECK static GBytes *sign(const GsSigner *signer, size_t index, GsSource *data,

@@ -15,6 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSigner, gs_signer_free)
 
 /* Adds an exported secret key. Any passphrase is read from $GPU_STACK_PASSPHRASE_FILE. */
 GS_MUST_CHECK bool gs_signer_add_key(GsSigner *signer, GBytes *secret, GError **error);
+bool gs_signer_has_key(const GsSigner *signer, const char *fingerprint);
 
 /*
  * Returns the first key's binary detached RSA/SHA-256 signature of all that `data` yields. The same

@@ -1,7 +1,7 @@
 #include "builder/store/listing.h"
 
 #include "builder/base/array.h"
-#include "builder/base/file.h"
+#include "builder/base/checked-file.h"
 #include "builder/base/json.h"
 #include "builder/base/text.h"
 
@@ -100,29 +100,27 @@ static json_t *member_to_json(const GsMember *member)
 }
 
 /* Takes over the reference to `taken`. */
-GS_MUST_CHECK static bool write_line(GsSink *out, json_t *taken, GError **error)
+GS_MUST_CHECK static bool write_line(GString *out, json_t *taken, GError **error)
 {
 	g_autoptr(json_t) value = taken;
 	g_autofree char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
 
 	if (!text)
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "a name in the download is not UTF-8");
-	return gs_sink_write(out, text, strlen(text), error) && gs_sink_write(out, "\n", 1, error);
+	g_string_append_c(g_string_append(out, text), '\n');
+	return true;
 }
 
-/*
- * The first line describes the download, and each container's line is followed by those of its
- * members. Writing line by line keeps a second copy of the listing out of memory.
- */
-bool gs_listing_save(const GsListing *listing, const char *path, GError **error)
+/* The first line describes the download. Each container's line is followed by its members'. */
+bool gs_listing_save(const GsListing *listing, const char *path, const char *copy, GError **error)
 {
-	g_autoptr(GsSink) out = gs_sink_new_atomic_file(path, error);
+	g_autoptr(GString) out = g_string_new(NULL);
 
-	if (!out || !write_line(out,
-				json_pack("{si ss sI so}", "version", FORMAT_VERSION, "id",
-					  listing->id, "size", (json_int_t)listing->size, "hints",
-					  gs_json_from_table(listing->hints)),
-				error))
+	if (!write_line(out,
+			json_pack("{si ss sI so}", "version", FORMAT_VERSION, "id", listing->id,
+				  "size", (json_int_t)listing->size, "hints",
+				  gs_json_from_table(listing->hints)),
+			error))
 		return false;
 	gs_array_foreach (const GsContainer, container, listing->containers) {
 		if (!write_line(out,
@@ -136,7 +134,8 @@ bool gs_listing_save(const GsListing *listing, const char *path, GError **error)
 			if (!write_line(out, member_to_json(member), error))
 				return false;
 	}
-	return gs_sink_finish(out, error);
+	return (!copy || gs_checked_write(copy, out->str, out->len, error)) &&
+	       gs_checked_write(path, out->str, out->len, error);
 }
 
 GS_MUST_CHECK static bool parse_head(GsListing *listing, json_t *line)
@@ -240,12 +239,12 @@ GS_MUST_CHECK static bool parse_lines(GsListing *listing, const char *text)
 GsListing *gs_listing_load(const char *path, GError **error)
 {
 	g_autoptr(GsListing) listing = gs_listing_new();
-	g_autofree char *text = NULL;
+	g_autofree char *text = gs_checked_read(path, NULL, error);
 
-	if (!g_file_get_contents(path, &text, NULL, error))
+	if (!text)
 		return NULL;
 	if (!parse_lines(listing, text)) {
-		gs_fail(error, GS_ERROR_FAILED, "%s is damaged, or from a later gpu-stack", path);
+		gs_checked_fail_damaged(error, path);
 		return NULL;
 	}
 	return g_steal_pointer(&listing);

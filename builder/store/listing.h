@@ -71,5 +71,7 @@ const char *gs_listing_name(const GsListing *listing);
 void gs_listing_free(GsListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsListing, gs_listing_free)
 
-GS_MUST_CHECK bool gs_listing_save(const GsListing *listing, const char *path, GError **error);
+/* Writes `copy` first, unless it is NULL. */
+GS_MUST_CHECK bool gs_listing_save(const GsListing *listing, const char *path, const char *copy,
+				   GError **error);
 GS_MUST_CHECK GsListing *gs_listing_load(const char *path, GError **error);

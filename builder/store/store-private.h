@@ -8,7 +8,12 @@ struct GsStore {
 	char *folder;
 	char *packs_folder;
 	char *listings_folder;
-	/* The lock guards the lazy loading and the piece cache. */
+	/* Where the copies go, or NULL if none are kept. */
+	char *listing_copies_folder;
+	char *text_copies_folder;
+	/* The SHA-256 of each content that gs_store_read_text() gave since they were copied. */
+	GHashTable *texts_read;
+	/* The lock guards that set, the lazy loading and the piece cache. */
 	GMutex lock;
 	/* The packs (GsPack) are oldest first. This is NULL until a content is asked for. */
 	GPtrArray *packs;
@@ -28,6 +33,14 @@ struct GsStore {
 GS_MUST_CHECK bool gs_store_load_packs(GsStore *store, GError **error);
 void gs_store_unload_packs(GsStore *store);
 char *gs_store_listing_path(const GsStore *store, const char *id);
+
+/* Returns NULL if the store keeps no copies. */
+char *gs_store_listing_copy_path(const GsStore *store, const char *id);
+/* Returns the path of every pack, oldest first. */
+GS_MUST_CHECK GPtrArray *gs_store_pack_paths(const GsStore *store, GError **error);
+/* Adds a blob's content to a pack, compressing it afresh. */
+GS_MUST_CHECK bool gs_store_recompress(GsStore *store, const GsBlob *blob, GsPackWriter *writer,
+				       GError **error);
 
 /* Starts the next pack. */
 GS_MUST_CHECK GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options,

@@ -1,5 +1,7 @@
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
 #include "builder/base/file.h"
+#include "builder/base/text.h"
 #include "builder/store/store-private.h"
 
 #include <inttypes.h>
@@ -13,10 +15,17 @@ GsStore *gs_store_open(const char *folder)
 	store->folder = g_strdup(folder);
 	store->packs_folder = g_build_filename(folder, "packs", NULL);
 	store->listings_folder = g_build_filename(folder, "listings", NULL);
+	store->texts_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_mutex_init(&store->lock);
 	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
 		store->blobs[codec] = g_hash_table_new(g_str_hash, g_str_equal);
 	return store;
+}
+
+void gs_store_keep_copies_in(GsStore *store, const char *folder)
+{
+	store->listing_copies_folder = g_build_filename(folder, "listings", NULL);
+	store->text_copies_folder = g_build_filename(folder, "texts", NULL);
 }
 
 void gs_store_unload_packs(GsStore *store)
@@ -41,6 +50,9 @@ void gs_store_free(GsStore *store)
 		g_hash_table_unref(store->blobs[codec]);
 	g_bytes_unref(store->cached_piece);
 	g_mutex_clear(&store->lock);
+	g_hash_table_unref(store->texts_read);
+	g_free(store->text_copies_folder);
+	g_free(store->listing_copies_folder);
 	g_free(store->listings_folder);
 	g_free(store->packs_folder);
 	g_free(store->folder);
@@ -54,21 +66,32 @@ static void add_pack(GsStore *store, GsPack *pack)
 		g_hash_table_replace(store->blobs[pack->codec], blob->sha256, blob);
 }
 
+GPtrArray *gs_store_pack_paths(const GsStore *store, GError **error)
+{
+	g_autoptr(GPtrArray) names = gs_folder_list(store->packs_folder, error);
+
+	if (!names)
+		return NULL;
+
+	GPtrArray *paths = gs_array_new(g_free);
+
+	gs_array_foreach (const char, name, names)
+		if (g_ascii_isdigit(*name) && g_str_has_suffix(name, ".pack"))
+			g_ptr_array_add(paths, g_build_filename(store->packs_folder, name, NULL));
+	return paths;
+}
+
 bool gs_store_load_packs(GsStore *store, GError **error)
 {
 	if (store->packs)
 		return true;
 
-	g_autoptr(GPtrArray) names = gs_folder_list(store->packs_folder, error);
+	g_autoptr(GPtrArray) paths = gs_store_pack_paths(store, error);
 
-	if (!names)
+	if (!paths)
 		return false;
 	store->packs = gs_array_new(gs_pack_free);
-	gs_array_foreach (const char, name, names) {
-		if (!g_ascii_isdigit(*name) || !g_str_has_suffix(name, ".pack"))
-			continue;
-
-		g_autofree char *path = g_build_filename(store->packs_folder, name, NULL);
+	gs_array_foreach (const char, path, paths) {
 		GsPack *pack = gs_pack_load(path, error);
 
 		if (!pack) {
@@ -76,8 +99,8 @@ bool gs_store_load_packs(GsStore *store, GError **error)
 			return false;
 		}
 		add_pack(store, pack);
-		store->last_pack_number =
-			MAX(store->last_pack_number, g_ascii_strtoull(name, NULL, 10));
+		store->last_pack_number = MAX(store->last_pack_number,
+					      g_ascii_strtoull(gs_path_name(path), NULL, 10));
 	}
 	store->kept_packs = store->packs->len;
 	return true;
@@ -139,12 +162,46 @@ char *gs_store_listing_path(const GsStore *store, const char *id)
 	return g_strdup_printf("%s/%s.jsonl", store->listings_folder, id);
 }
 
+char *gs_store_listing_copy_path(const GsStore *store, const char *id)
+{
+	const char *folder = store->listing_copies_folder;
+
+	return folder ? g_strdup_printf("%s/%s.jsonl", folder, id) : NULL;
+}
+
+bool gs_store_copy_texts(GsStore *store, GError **error)
+{
+	GHashTableIter each;
+	const char *sha256;
+
+	g_hash_table_iter_init(&each, store->texts_read);
+	while (store->text_copies_folder && g_hash_table_iter_next(&each, (void **)&sha256, NULL)) {
+		g_autofree char *path = g_build_filename(store->text_copies_folder, sha256, NULL);
+
+		/* A download that was refused has left the store again. */
+		if (g_file_test(path, G_FILE_TEST_EXISTS) || !gs_store_find_any(store, sha256))
+			continue;
+
+		g_autoptr(GBytes) text = gs_store_read(store, sha256, 0, SIZE_MAX, error);
+
+		if (!text || !gs_file_write(path, g_bytes_get_data(text, NULL),
+					    g_bytes_get_size(text), error))
+			return false;
+	}
+	g_hash_table_remove_all(store->texts_read);
+	return true;
+}
+
 bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error)
 {
-	g_autofree char *path = gs_store_listing_path(store, listing->id);
-
 	store->kept_packs = store->packs ? store->packs->len : 0;
-	return gs_listing_save(listing, path, error);
+	if (!listing)
+		return true;
+
+	g_autofree char *path = gs_store_listing_path(store, listing->id);
+	g_autofree char *copy = gs_store_listing_copy_path(store, listing->id);
+
+	return gs_store_copy_texts(store, error) && gs_listing_save(listing, path, copy, error);
 }
 
 bool gs_store_has_listing(const GsStore *store, const char *id)
@@ -185,11 +242,26 @@ GS_MUST_CHECK static const GsBlob *find_blob(GsStore *store, const char *sha256,
 	for (GsCodec other = 0; !blob && any_codec && other < GS_CODEC_COUNT; other++)
 		blob = g_hash_table_lookup(store->blobs[other], sha256);
 	if (!blob)
-		gs_fail(error, GS_ERROR_FAILED,
-			"%s has lost the content %.12s; delete %s, then build from the downloads "
-			"again",
-			store->packs_folder, sha256, store->folder);
+		gs_fail(error, GS_ERROR_DAMAGED, "%s has lost the content %.12s; " GS_REPAIR_ADVICE,
+			store->packs_folder, sha256);
 	return blob;
+}
+
+const GsBlob *gs_store_find_any(GsStore *store, const char *sha256)
+{
+	return find_blob(store, sha256, GS_GZIP, true, NULL);
+}
+
+GPtrArray *gs_store_blobs(GsStore *store, GError **error)
+{
+	if (!gs_store_load_packs(store, error))
+		return NULL;
+
+	GPtrArray *blobs = g_ptr_array_new();
+
+	gs_array_foreach (const GsPack, pack, store->packs)
+		g_ptr_array_extend(blobs, pack->blobs, NULL, NULL);
+	return blobs;
 }
 
 const GsBlob *gs_store_find(GsStore *store, const char *sha256, GsCodec codec, GError **error)
@@ -249,6 +321,21 @@ GBytes *gs_store_read(GsStore *store, const char *sha256, uint64_t offset, size_
 	return g_bytes_new_take(g_steal_pointer(&data), len);
 }
 
+GBytes *gs_store_read_text(GsStore *store, const char *sha256, size_t len, GError **error)
+{
+	g_mutex_lock(&store->lock);
+	g_hash_table_add(store->texts_read, g_strdup(sha256));
+	g_mutex_unlock(&store->lock);
+	return gs_store_read(store, sha256, 0, len, error);
+}
+
+bool gs_store_recompress(GsStore *store, const GsBlob *blob, GsPackWriter *writer, GError **error)
+{
+	BlobSource content = { { .read = blob_read }, store, blob, 0 };
+
+	return gs_pack_writer_add(writer, &content.source, blob->size, NULL, NULL, error);
+}
+
 bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImportOptions *options,
 			GError **error)
 {
@@ -274,9 +361,7 @@ bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImpor
 		return false;
 	gs_progress_step(options->progress, "changing compression", total);
 	gs_array_foreach (const GsBlob, blob, blobs) {
-		BlobSource content = { { .read = blob_read }, store, blob, 0 };
-
-		if (!gs_pack_writer_add(writer, &content.source, blob->size, NULL, NULL, error))
+		if (!gs_store_recompress(store, blob, writer, error))
 			return false;
 		gs_progress_advance(options->progress, blob->size);
 	}

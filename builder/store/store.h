@@ -12,6 +12,11 @@ typedef struct GsStore GsStore;
 
 /* The folder is created at the first import. The caller keeps other writers away. */
 GsStore *gs_store_open(const char *folder);
+/*
+ * Has the store keep in `folder` a copy of what planning needs and no package holds: each listing,
+ * and each text that was read, such as a driver's .manifest.
+ */
+void gs_store_keep_copies_in(GsStore *store, const char *folder);
 void gs_store_free(GsStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsStore, gs_store_free)
 
@@ -29,7 +34,7 @@ typedef struct {
 GS_MUST_CHECK GsListing *gs_store_import(GsStore *store, const char *path,
 					 const GsNestingPatterns *patterns,
 					 const GsImportOptions *options, GError **error);
-/* Saves the listing, and makes all pending contents permanent. */
+/* Saves the listing unless it is NULL, and makes all pending contents permanent. */
 GS_MUST_CHECK bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error);
 /* Deletes the contents of the latest import, if they are still pending. */
 void gs_store_discard(GsStore *store);
@@ -55,6 +60,16 @@ GS_MUST_CHECK bool gs_store_prune(GsStore *store, const GPtrArray *kept_ids, boo
 GS_MUST_CHECK GBytes *gs_store_read(GsStore *store, const char *sha256, uint64_t offset, size_t len,
 				    GError **error);
 
+/* Returns a content from its start. The next gs_store_copy_texts() keeps a copy of it. */
+GS_MUST_CHECK GBytes *gs_store_read_text(GsStore *store, const char *sha256, size_t len,
+					 GError **error);
+/* Saving a listing does this too. */
+GS_MUST_CHECK bool gs_store_copy_texts(GsStore *store, GError **error);
+
+/* Returns a content's blob in any codec, or NULL. */
+const GsBlob *gs_store_find_any(GsStore *store, const char *sha256);
+/* Returns a new array that borrows every GsBlob. */
+GS_MUST_CHECK GPtrArray *gs_store_blobs(GsStore *store, GError **error);
 /* Returns a content's blob, which the store owns. Fails if the store lacks it in this codec. */
 GS_MUST_CHECK const GsBlob *gs_store_find(GsStore *store, const char *sha256, GsCodec codec,
 					  GError **error);

@@ -20,7 +20,7 @@ static const Place places[] = {
 	{ "public", NULL },
 	{ "keys", NULL },
 	{ GS_RECORDS_FOLDER, NULL },
-	{ GS_RECOVERY_FOLDER, LEFTOVER("packs|listings") },
+	{ GS_RECOVERY_FOLDER, LEFTOVER("texts|listings") },
 	{ "store", LEFTOVER("packs|listings|seen\\.json|plans\\.json") },
 	{ "licences", LEFTOVER("[0-9a-f]{16}\\.txt") },
 	{ ".staging", LEFTOVER("tree") },

@@ -69,13 +69,13 @@ void gs_manifest_free(GsManifest *manifest)
 	g_free(manifest);
 }
 
-bool gs_format_check(uint64_t format, GError **error)
+bool gs_format_check(uint64_t format, unsigned known, GError **error)
 {
-	return format <= GS_REPOSITORY_FORMAT ||
+	return format <= known ||
 	       gs_fail(error, GS_ERROR_FAILED,
 		       "it has format %" G_GUINT64_FORMAT ", and gpu-stack " GS_VERSION
-		       " knows formats up to %d; use a newer gpu-stack",
-		       format, GS_REPOSITORY_FORMAT);
+		       " knows formats up to %u; use a newer gpu-stack",
+		       format, known);
 }
 
 static GsPublicKind kind_of(const char *path)
@@ -145,7 +145,8 @@ GS_MUST_CHECK static bool parse_line(GsManifest *manifest, char **words, GError 
 	if (count == 5 && g_str_equal(words[0], "file"))
 		return parse_file(manifest, words, error);
 	if (count == 2 && g_str_equal(words[0], "format"))
-		return parse_number(words[1], &number) && gs_format_check(number, error);
+		return parse_number(words[1], &number) &&
+		       gs_format_check(number, GS_MANIFEST_FORMAT, error);
 	if (count == 2 && g_str_equal(words[0], "serial"))
 		return parse_number(words[1], &manifest->serial);
 	if (count == 1 && g_str_equal(words[0], "excerpt")) {
@@ -215,7 +216,7 @@ char *gs_manifest_text(const GsManifest *manifest)
 	GString *text = g_string_new(NULL);
 	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
 
-	g_string_printf(text, "format %d\nserial %u\n", GS_REPOSITORY_FORMAT, manifest->serial);
+	g_string_printf(text, "format %d\nserial %u\n", GS_MANIFEST_FORMAT, manifest->serial);
 	if (manifest->is_subset)
 		g_string_append(text, "excerpt\n");
 	gs_array_foreach (const char, key, manifest->keys)

@@ -10,8 +10,8 @@
 #define GS_MANIFEST_NAME "manifest"
 
 enum {
-	/* The version of the format of the manifest and the records. */
-	GS_REPOSITORY_FORMAT = 1,
+	/* The version of the manifest's format. The records have their own. */
+	GS_MANIFEST_FORMAT = 1,
 	GS_MANIFEST_MAX_SIZE = 64 << 20,
 };
 
@@ -66,8 +66,8 @@ char *gs_manifest_text(const GsManifest *manifest);
 bool gs_manifest_equal(const GsManifest *a, const GsManifest *b);
 /* Refuses a path that could lead out of public/, or that belongs to no GsPublicKind. */
 GS_MUST_CHECK bool gs_manifest_check_path(const char *path, GError **error);
-/* Refuses a newer format than this program knows. */
-GS_MUST_CHECK bool gs_format_check(uint64_t format, GError **error);
+/* Refuses a newer format than `known`. */
+GS_MUST_CHECK bool gs_format_check(uint64_t format, unsigned known, GError **error);
 
 /* Adds a file or replaces it. An index takes its snapshot from its path, not from `snapshot`. */
 void gs_manifest_set_file(GsManifest *manifest, const char *path, const char *sha256, uint64_t size,

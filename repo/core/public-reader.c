@@ -1,6 +1,7 @@
 #include "repo/core/public-reader.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
 #include "repo/core/names.h"
 #include "repo/core/repository-private.h"
 
@@ -22,7 +23,7 @@ GBytes *gs_public_read(const GsRepository *repository, const GsPublicFile *file,
 		       g_mapped_file_get_length(mapped), sha256);
 	if (g_str_equal(sha256, file->sha256))
 		return g_mapped_file_get_bytes(mapped);
-	gs_fail(error, GS_ERROR_FAILED, "%s was changed; see `gpu-stack verify`", path);
+	gs_fail(error, GS_ERROR_DAMAGED, "%s was changed; " GS_REPAIR_ADVICE, path);
 	return NULL;
 }
 

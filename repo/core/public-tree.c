@@ -39,6 +39,8 @@ typedef struct {
 	const GsManifest *next;
 	/* The GsPublicFile of `next`, sorted by path. */
 	GPtrArray *files;
+	/* Makes links again even if they seem to be in place. */
+	bool relinks;
 } Switch;
 
 bool gs_public_tree_stage(GsTransaction *transaction, GsManifest *manifest, const char *path,
@@ -57,12 +59,10 @@ GS_MUST_CHECK static bool install_staged(const Switch *self, GsPublicKind kind, 
 	gs_array_foreach (const GsPublicFile, file, self->files) {
 		g_autofree char *destination = g_strconcat("public/", file->path, NULL);
 
-		if (file->kind != kind || !gs_transaction_is_staged(self->transaction, destination))
-			continue;
-		if (g_str_has_suffix(destination, ".sh") &&
-		    !gs_transaction_restage(self->transaction, destination, 0755, error))
+		if (file->kind == kind &&
+		    gs_transaction_is_staged(self->transaction, destination) &&
+		    !gs_public_tree_install(self->transaction, file, error))
 			return false;
-		gs_transaction_install(self->transaction, destination);
 	}
 	return true;
 }
@@ -75,6 +75,23 @@ GS_MUST_CHECK static bool stage_copy(const Switch *self, const GsPublicFile *fil
 	g_autofree char *source = gs_transaction_locate(self->transaction, original);
 
 	return gs_transaction_stage_hard_link(self->transaction, destination, source, error);
+}
+
+/* They arrive with a new snapshot's folder, so only relinking installs them one by one. */
+GS_MUST_CHECK static bool stage_pool_links(const Switch *self, const char *folder, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+		g_autofree char *pool =
+			g_build_filename(layouts[i].folder, layouts[i].packages, NULL);
+		g_autofree char *destination = g_build_filename(folder, pool, NULL);
+		g_autofree char *target = g_strconcat("../../../", pool, NULL);
+
+		if (!gs_transaction_stage_symlink(self->transaction, destination, target, error))
+			return false;
+		if (self->relinks)
+			gs_transaction_install(self->transaction, destination);
+	}
+	return true;
 }
 
 /* A snapshot is installed as one folder, so those of its files that exist are linked into it. */
@@ -93,17 +110,8 @@ GS_MUST_CHECK static bool install_snapshot(const Switch *self, unsigned number, 
 		if (!stage_copy(self, file, destination, error))
 			return false;
 	}
-	for (const FormatLayout *format = layouts; format < layouts + G_N_ELEMENTS(layouts);
-	     format++) {
-		g_autofree char *pool = g_build_filename(format->folder, format->packages, NULL);
-		g_autofree char *destination = g_build_filename(folder, pool, NULL);
-		g_autofree char *target = g_strconcat("../../../", pool, NULL);
-
-		if (!gs_transaction_stage_symlink(self->transaction, destination, target, error))
-			return false;
-	}
 	gs_transaction_install(self->transaction, folder);
-	return true;
+	return stage_pool_links(self, folder, error);
 }
 
 GS_MUST_CHECK static bool install_symlink(const Switch *self, const char *destination,
@@ -210,7 +218,7 @@ GS_MUST_CHECK static bool switch_channel(const Switch *self, GsChannel channel,
 	g_autofree char *previous = g_file_read_link(live_link, NULL);
 	g_autofree char *signed_destination = g_strconcat("public/", signed_path, NULL);
 
-	if (g_strcmp0(previous, hidden) == 0 &&
+	if (!self->relinks && g_strcmp0(previous, hidden) == 0 &&
 	    !gs_transaction_is_staged(self->transaction, signed_destination))
 		return true;
 	if (!stage_channel_indexes(self, channel, prefix, link, folder, error))
@@ -228,13 +236,23 @@ GS_MUST_CHECK static bool switch_channel(const Switch *self, GsChannel channel,
 	       remove_older_indexes(self, base, hidden, previous, error);
 }
 
+GS_MUST_CHECK static bool switch_channels(const Switch *self, GError **error)
+{
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
+		for (size_t i = 0; self->next->channels[channel] && i < G_N_ELEMENTS(layouts); i++)
+			if (!switch_channel(self, channel, &layouts[i], error))
+				return false;
+	return true;
+}
+
 GS_MUST_CHECK static bool switch_names(const Switch *self, GError **error)
 {
 	gs_array_foreach (const GsSnapshotName, name, self->next->names) {
 		g_autofree char *destination = g_strconcat("public/snapshots/", name->name, NULL);
 		g_autofree char *target = g_strdup_printf("%u", name->snapshot);
 
-		if (gs_manifest_named(self->current, name->name) != name->snapshot &&
+		if ((self->relinks ||
+		     gs_manifest_named(self->current, name->name) != name->snapshot) &&
 		    !install_symlink(self, destination, target, error))
 			return false;
 	}
@@ -284,7 +302,7 @@ bool gs_public_tree_switch(GsTransaction *transaction, const GsManifest *current
 {
 	g_autoptr(GPtrArray) files = gs_manifest_files(next);
 	g_autoptr(GArray) snapshots = gs_manifest_snapshots(next);
-	const Switch self = { transaction, current, next, files };
+	const Switch self = { transaction, current, next, files, false };
 
 	if (!install_staged(&self, GS_PUBLIC_PACKAGE, error))
 		return false;
@@ -293,15 +311,38 @@ bool gs_public_tree_switch(GsTransaction *transaction, const GsManifest *current
 			return false;
 	if (!install_staged(&self, GS_PUBLIC_TOP, error))
 		return false;
-	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
-		for (size_t i = 0; next->channels[channel] && i < G_N_ELEMENTS(layouts); i++)
-			if (!switch_channel(&self, channel, &layouts[i], error))
-				return false;
-	if (!switch_names(&self, error) ||
+	if (!switch_channels(&self, error) || !switch_names(&self, error) ||
 	    !gs_transaction_write(transaction, "public/" GS_MANIFEST_NAME,
 				  g_bytes_get_data(signed_text, NULL),
 				  g_bytes_get_size(signed_text), 0644, error))
 		return false;
 	remove_leftovers(&self);
 	return true;
+}
+
+bool gs_public_tree_install(GsTransaction *transaction, const GsPublicFile *file, GError **error)
+{
+	g_autofree char *destination = g_strconcat("public/", file->path, NULL);
+
+	if (g_str_has_suffix(destination, ".sh") &&
+	    !gs_transaction_restage(transaction, destination, 0755, error))
+		return false;
+	gs_transaction_install(transaction, destination);
+	return true;
+}
+
+bool gs_public_tree_relink(GsTransaction *transaction, const GsManifest *manifest, GError **error)
+{
+	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
+	g_autoptr(GArray) snapshots = gs_manifest_snapshots(manifest);
+	const Switch self = { transaction, manifest, manifest, files, true };
+
+	for (size_t i = 0; i < snapshots->len; i++) {
+		g_autofree char *folder = g_strdup_printf("public/snapshots/%u",
+							  g_array_index(snapshots, unsigned, i));
+
+		if (!stage_pool_links(&self, folder, error))
+			return false;
+	}
+	return switch_channels(&self, error) && switch_names(&self, error);
 }

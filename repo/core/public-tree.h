@@ -16,3 +16,10 @@ GS_MUST_CHECK bool gs_public_tree_stage(GsTransaction *transaction, GsManifest *
 GS_MUST_CHECK bool gs_public_tree_switch(GsTransaction *transaction, const GsManifest *current,
 					 const GsManifest *next, GBytes *signed_text,
 					 GError **error);
+
+/* Adds the step that installs one staged file. */
+GS_MUST_CHECK bool gs_public_tree_install(GsTransaction *transaction, const GsPublicFile *file,
+					  GError **error);
+/* Adds the steps that make every link again. The channels' indexes must exist or be staged. */
+GS_MUST_CHECK bool gs_public_tree_relink(GsTransaction *transaction, const GsManifest *manifest,
+					 GError **error);

@@ -4,6 +4,49 @@
 
 static const char *const folders[] = { GS_RECORDS_FOLDER, GS_RECORD_COPIES_FOLDER };
 
+static char *path_in(const char *folder, const char *records, const char *name)
+{
+	g_autofree char *path = g_build_filename(records, name, NULL);
+
+	return gs_transaction_committed_path(folder, path);
+}
+
+char *gs_record_find(const char *folder, const char *name, GsRecordSource source, GError **error)
+{
+	g_autofree char *path = path_in(folder, GS_RECORDS_FOLDER, name);
+	g_autofree char *copy = path_in(folder, GS_RECORD_COPIES_FOLDER, name);
+
+	if (source != GS_RECORDS_STRICT) {
+		bool wants_copy = source == GS_RECORD_COPIES_FIRST || !gs_checked_is_intact(path);
+
+		return g_strdup(wants_copy && gs_checked_is_intact(copy) ? copy : path);
+	}
+	if (gs_checked_are_alike(path, copy) || !gs_checked_is_intact(copy))
+		return g_steal_pointer(&path);
+	if (gs_checked_is_intact(path))
+		gs_fail(error, GS_ERROR_DAMAGED,
+			"%s differs from its copy in " GS_RECOVERY_FOLDER
+			"/, as if only one was restored; " GS_REPAIR_ADVICE,
+			path);
+	else if (g_file_test(path, G_FILE_TEST_EXISTS))
+		gs_checked_fail_damaged(error, path);
+	else
+		gs_checked_fail_missing(error, path);
+	return NULL;
+}
+
+bool gs_record_exists(const char *folder, const char *name)
+{
+	bool exists = false;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+		g_autofree char *path = path_in(folder, folders[i], name);
+
+		exists |= g_file_test(path, G_FILE_TEST_EXISTS);
+	}
+	return exists;
+}
+
 bool gs_record_write(GsTransaction *transaction, const char *name, const void *data, size_t len,
 		     GError **error)
 {
@@ -38,13 +81,6 @@ void gs_record_remove(GsTransaction *transaction, const char *name)
 
 		gs_transaction_remove(transaction, path);
 	}
-}
-
-char *gs_record_path(const char *folder, const char *name)
-{
-	g_autofree char *path = g_build_filename(GS_RECORDS_FOLDER, name, NULL);
-
-	return gs_transaction_committed_path(folder, path);
 }
 
 json_t *gs_record_read_json(const char *path, GError **error)

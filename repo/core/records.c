@@ -3,10 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/checked-file.h"
 #include "repo/core/manifest.h"
-#include "repo/core/record-files.h"
 #include "repo/core/snapshot.h"
-
-#define RECORDS_FILE "repository.json"
 
 static void built_package_free(GsBuiltPackage *package)
 {
@@ -179,18 +176,25 @@ GS_MUST_CHECK static bool load_records_file(GsRecords *records, const char *path
 
 	if (!root)
 		return false;
-	if (!gs_format_check(json_integer_value(json_object_get(root, "format")), error))
+	records->format = json_integer_value(json_object_get(root, "format"));
+	if (!gs_format_check(records->format, GS_REPOSITORY_FORMAT, error))
 		return gs_fail_in(error, "%s", path);
 	return unpack_records(records, root) || gs_checked_fail_damaged(error, path);
 }
 
-GsRecords *gs_records_load(const char *folder, GError **error)
+GsRecords *gs_records_load(const char *folder, GsRecordSource source, GError **error)
 {
-	g_autofree char *path = gs_record_path(folder, RECORDS_FILE);
+	g_autofree char *path = gs_record_find(folder, GS_RECORD_SETTINGS, source, error);
+
+	if (!path)
+		return NULL;
+
 	g_autoptr(GsRecords) records = g_new(GsRecords, 1);
 
 	*records = (GsRecords){
 		.folder = g_strdup(folder),
+		.source = source,
+		.format = GS_REPOSITORY_FORMAT,
 		.keys = gs_array_new(gs_key_free),
 		.signers = gs_array_new(g_free),
 		.builds = gs_array_new(build_free),
@@ -198,7 +202,8 @@ GsRecords *gs_records_load(const char *folder, GError **error)
 		.snapshots =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gs_snapshot_free),
 	};
-	if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+	if (!gs_record_exists(folder, GS_RECORD_SETTINGS) &&
+	    !gs_record_exists(folder, GS_RECORD_MANIFEST)) {
 		records->specs_folder = g_strdup("");
 		records->url = g_strdup("");
 	} else if (!load_records_file(records, path, error)) {
@@ -220,7 +225,7 @@ bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GErro
 		if (json_array_append_new(builds, pack_build(build)) < 0)
 			g_clear_pointer(&builds, json_decref);
 	return gs_record_write_json(
-		transaction, RECORDS_FILE,
+		transaction, GS_RECORD_SETTINGS,
 		json_pack("{si sb ss ss ss si sI so so so}", "format", GS_REPOSITORY_FORMAT,
 			  "replica", records->is_replica, "specs", records->specs_folder, "url",
 			  records->url, "compression", gs_codec_name(records->codec),

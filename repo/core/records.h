@@ -8,7 +8,12 @@
 #include "builder/model/package.h"
 #include "builder/sign/keyring.h"
 #include "builder/store/codec.h"
-#include "repo/core/transaction.h"
+#include "repo/core/record-files.h"
+
+enum {
+	/* The version of the format of all that lies outside public/. */
+	GS_REPOSITORY_FORMAT = 2
+};
 
 typedef struct {
 	char sha256[GS_SHA256_SIZE];
@@ -43,6 +48,9 @@ typedef struct {
 
 typedef struct {
 	char *folder;
+	GsRecordSource source;
+	/* The format in which they were read. They are always saved in the present one. */
+	unsigned format;
 	/* False for a new repository, whose records were never saved. */
 	bool exists;
 	bool is_replica;
@@ -65,7 +73,7 @@ typedef struct {
 } GsRecords;
 
 /* Returns empty records if the repository's folder has none. */
-GS_MUST_CHECK GsRecords *gs_records_load(const char *folder, GError **error);
+GS_MUST_CHECK GsRecords *gs_records_load(const char *folder, GsRecordSource source, GError **error);
 /* Adds the records to the transaction, but for the snapshots, which are saved one by one. */
 GS_MUST_CHECK bool gs_records_save(const GsRecords *records, GsTransaction *transaction,
 				   GError **error);

@@ -1,24 +1,21 @@
 #include "repo/core/repository.h"
 
+#include "builder/base/checked-file.h"
 #include "repo/core/layout.h"
 #include "repo/core/public-tree.h"
+#include "repo/core/recovery.h"
 #include "repo/core/repository-private.h"
 
-/* The manifest without its signature, kept where a web server's user cannot change it. */
-#define RECORDED_MANIFEST "records/manifest"
-
-static bool has_path(const GsRepository *repository, const char *name)
+static bool is_checking(GsOpenMode mode)
 {
-	g_autofree char *path = g_build_filename(repository->folder, name, NULL);
-
-	return g_file_test(path, G_FILE_TEST_EXISTS);
+	return mode == GS_OPEN_VERIFY || mode == GS_OPEN_REPAIR;
 }
 
 static GsAccess access_for(GsOpenMode mode)
 {
 	if (mode == GS_OPEN_CREATE || mode == GS_OPEN_REPLICA)
 		return GS_ACCESS_CREATE;
-	return mode == GS_OPEN_READ ? GS_ACCESS_READ : GS_ACCESS_WRITE;
+	return mode == GS_OPEN_READ || mode == GS_OPEN_VERIFY ? GS_ACCESS_READ : GS_ACCESS_WRITE;
 }
 
 /* Checks that the folder is what `mode` asks for: an origin, a replica or a new one. */
@@ -31,7 +28,8 @@ GS_MUST_CHECK static bool check_role(GsRepository *repository, GsOpenMode mode, 
 		return access_for(mode) == GS_ACCESS_CREATE ||
 		       gs_layout_fail_missing(repository->folder, error);
 	}
-	if (mode == GS_OPEN_READ || records->is_replica == (mode == GS_OPEN_REPLICA))
+	if (mode == GS_OPEN_READ || is_checking(mode) ||
+	    records->is_replica == (mode == GS_OPEN_REPLICA))
 		return true;
 	return gs_fail(error, GS_ERROR_FAILED,
 		       records->is_replica
@@ -40,29 +38,44 @@ GS_MUST_CHECK static bool check_role(GsRepository *repository, GsOpenMode mode, 
 		       repository->folder);
 }
 
-GS_MUST_CHECK static GsManifest *read_manifest(const char *path, GError **error)
+GS_MUST_CHECK static GsManifest *read_manifest(const char *folder, GsRecordSource source,
+					       GError **error)
 {
-	char *data;
+	g_autofree char *path = gs_record_find(folder, GS_RECORD_MANIFEST, source, error);
 	size_t len;
+	char *data = path ? gs_checked_read(path, &len, error) : NULL;
 
-	if (!g_file_get_contents(path, &data, &len, error))
+	if (!data)
 		return NULL;
 
 	g_autoptr(GBytes) text = g_bytes_new_take(data, len);
+	GsManifest *manifest = gs_manifest_parse(text, error);
 
-	return gs_manifest_parse(text, error);
+	if (!manifest)
+		gs_fail_in(error, "%s", path);
+	return manifest;
+}
+
+/* If only one of the two folders was restored from a backup, the later one counts. */
+static GsRecordSource later_records(const char *folder)
+{
+	g_autoptr(GsManifest) own = read_manifest(folder, GS_RECORDS_FIRST, NULL);
+	g_autoptr(GsManifest) copy = read_manifest(folder, GS_RECORD_COPIES_FIRST, NULL);
+
+	return own && copy && own->serial > copy->serial ? GS_RECORDS_FIRST
+							 : GS_RECORD_COPIES_FIRST;
 }
 
 GS_MUST_CHECK static bool load_manifest(GsRepository *repository, GError **error)
 {
-	g_autofree char *path =
-		gs_transaction_committed_path(repository->folder, RECORDED_MANIFEST);
-	bool is_new =
-		repository->records->last_snapshot == 0 && !has_path(repository, RECORDED_MANIFEST);
+	const GsRecords *records = repository->records;
+	bool is_new = records->last_snapshot == 0 &&
+		      !gs_record_exists(records->folder, GS_RECORD_MANIFEST);
 
-	repository->manifest = is_new ? gs_manifest_new() : read_manifest(path, error);
+	repository->manifest =
+		is_new ? gs_manifest_new() : read_manifest(records->folder, records->source, error);
 	if (!repository->manifest)
-		return gs_fail_in(error, "%s", path);
+		return false;
 	repository->next_manifest = gs_manifest_copy(repository->manifest);
 	return true;
 }
@@ -100,7 +113,9 @@ GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode 
 		gs_lock_take(repository->folder, access_for(mode), options->progress, error);
 	if (!repository->lock)
 		return NULL;
-	repository->records = gs_records_load(repository->folder, error);
+	repository->records = gs_records_load(
+		repository->folder,
+		is_checking(mode) ? later_records(repository->folder) : GS_RECORDS_STRICT, error);
 	if (!repository->records || !check_role(repository, mode, error) ||
 	    !load_manifest(repository, error))
 		return NULL;
@@ -200,10 +215,14 @@ char *gs_repository_public_path(const GsRepository *repository, const char *path
 
 GsStore *gs_repository_store(GsRepository *repository)
 {
-	g_autofree char *folder = g_build_filename(repository->folder, "store", NULL);
+	if (repository->store)
+		return repository->store;
 
-	if (!repository->store)
-		repository->store = gs_store_open(folder);
+	g_autofree char *folder = g_build_filename(repository->folder, "store", NULL);
+	g_autofree char *copies = g_build_filename(repository->folder, GS_RECOVERY_FOLDER, NULL);
+
+	repository->store = gs_store_open(folder);
+	gs_store_keep_copies_in(repository->store, copies);
 	return repository->store;
 }
 
@@ -228,9 +247,15 @@ const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error)
 	return repository->recipes;
 }
 
+GS_MUST_CHECK static bool save_records(const GsRepository *repository, GError **error)
+{
+	return (!repository->store || gs_store_copy_texts(repository->store, error)) &&
+	       gs_records_save(repository->records, repository->transaction, error);
+}
+
 bool gs_repository_commit_records(GsRepository *repository, GError **error)
 {
-	return gs_records_save(repository->records, repository->transaction, error) &&
+	return save_records(repository, error) &&
 	       gs_transaction_commit(repository->transaction, error);
 }
 
@@ -239,9 +264,11 @@ bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GEr
 	g_autofree char *text = gs_manifest_text(repository->next_manifest);
 	GsTransaction *transaction = repository->transaction;
 
-	return gs_records_save(repository->records, transaction, error) &&
-	       gs_transaction_write(transaction, RECORDED_MANIFEST, text, strlen(text), 0644,
-				    error) &&
+	return save_records(repository, error) &&
+	       gs_record_write(transaction, GS_RECORD_MANIFEST, text, strlen(text), error) &&
+	       (repository->records->is_replica ||
+		gs_recovery_update(transaction, repository->manifest, repository->next_manifest,
+				   error)) &&
 	       gs_public_tree_switch(transaction, repository->manifest, repository->next_manifest,
 				     signed_manifest, error) &&
 	       gs_transaction_commit(transaction, error);

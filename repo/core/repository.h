@@ -43,6 +43,9 @@ typedef enum {
 	GS_OPEN_CREATE,
 	/* Changes or creates a replica. */
 	GS_OPEN_REPLICA,
+	/* These read and change either kind, and take a record that is damaged from its copy. */
+	GS_OPEN_VERIFY,
+	GS_OPEN_REPAIR,
 } GsOpenMode;
 
 typedef struct GsRepository GsRepository;

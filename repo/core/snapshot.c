@@ -147,8 +147,8 @@ GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **er
 		return snapshot;
 
 	g_autofree char *name = gs_snapshot_record(number);
-	g_autofree char *path = gs_record_path(records->folder, name);
-	g_autoptr(json_t) root = gs_record_read_json(path, error);
+	g_autofree char *path = gs_record_find(records->folder, name, records->source, error);
+	g_autoptr(json_t) root = path ? gs_record_read_json(path, error) : NULL;
 
 	if (!root)
 		return NULL;

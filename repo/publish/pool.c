@@ -1,10 +1,11 @@
 #include "repo/publish/pool.h"
 
 #include "builder/base/array.h"
-#include "builder/package/writer.h"
+#include "builder/package/delta.h"
 #include "builder/plan/plan.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
+#include "repo/core/recovery.h"
 #include "repo/index/fragments.h"
 
 #include <sys/stat.h>
@@ -22,12 +23,14 @@ typedef struct {
 	char *staged;
 	/* The unpacked size of the package. */
 	uint64_t size;
+	GBytes *delta;
 	GError *error;
 } Job;
 
 static void job_free(Job *job)
 {
 	g_clear_error(&job->error);
+	g_bytes_unref(job->delta);
 	g_free(job->staged);
 	g_free(job->path);
 	g_free(job);
@@ -222,16 +225,20 @@ GS_MUST_CHECK static bool prepare_job(GsRepository *repository, GsSigner *signer
 	return job->staged != NULL;
 }
 
-GS_MUST_CHECK static bool write_package(const Job *job, GError **error)
+GS_MUST_CHECK static bool write_package(Job *job, GError **error)
 {
+	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(GsSpan));
+	GsWriteOptions options = job->options;
 	GsWrittenFile written;
 
-	if (!(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(job->package, &job->options,
+	options.spans = spans;
+	if (!(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(job->package, &options,
 								   job->staged, &written, error))
 		return false;
 	g_strlcpy(job->file->sha256, written.sha256, sizeof job->file->sha256);
 	job->file->size = written.size;
-	return true;
+	job->delta = gs_delta_make(job->staged, spans, error);
+	return job->delta != NULL;
 }
 
 /* After one job has failed, those that have not started are skipped. */
@@ -302,7 +309,7 @@ GS_MUST_CHECK static bool add_fragment(GsIndexFragments *fragments, const Job *j
 	return gs_fragments_add_rpm(fragments, job->staged, location, job->file, error);
 }
 
-/* Lists the files in the manifest and saves their fragments. A build's jobs are adjacent. */
+/* Lists the files in the manifest and saves fragments and deltas. A build's jobs adjoin. */
 GS_MUST_CHECK static bool record_jobs(GsRepository *repository, const GPtrArray *jobs,
 				      unsigned snapshot, GError **error)
 {
@@ -313,7 +320,9 @@ GS_MUST_CHECK static bool record_jobs(GsRepository *repository, const GPtrArray 
 		const GsBuild *build = job->build;
 
 		for (; job && job->build == build; job = gs_array_at(jobs, ++i)) {
-			if (!add_fragment(fragments, job, error))
+			if (!add_fragment(fragments, job, error) ||
+			    !gs_recovery_save_delta(gs_repository_transaction(repository),
+						    job->file->sha256, job->delta, error))
 				return false;
 			gs_manifest_set_file(gs_repository_next_manifest(repository), job->path,
 					     job->file->sha256, job->file->size, snapshot);

@@ -113,16 +113,19 @@ GS_MUST_CHECK static bool add_lab_path(GsSpecs *specs, const char *lab_folder, c
 	return true;
 }
 
-GsSpecs *gs_specs_open(const char *lab_folder, GError **error)
+static GsSpecs *new_built_in(void)
 {
-	g_autoptr(GsSpecs) specs = g_new0(GsSpecs, 1);
-	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
+	GsSpecs *specs = g_new0(GsSpecs, 1);
 
 	specs->files = gs_array_new(file_free);
 	specs->by_path = g_hash_table_new(g_str_hash, g_str_equal);
 	add_built_in(specs);
-	if (lab_folder && !add_lab_path(specs, lab_folder, "", 0, error))
-		return NULL;
+	return specs;
+}
+
+static void set_digest(GsSpecs *specs)
+{
+	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 
 	gs_digest_add_field(digest, GS_VERSION);
 	gs_array_foreach (const GsSpecFile, file, specs->files) {
@@ -134,7 +137,54 @@ GsSpecs *gs_specs_open(const char *lab_folder, GError **error)
 		gs_digest_update(digest, data, len);
 	}
 	gs_digest_finish(digest, specs->digest);
+}
+
+GsSpecs *gs_specs_open(const char *lab_folder, GError **error)
+{
+	g_autoptr(GsSpecs) specs = new_built_in();
+
+	if (lab_folder && !add_lab_path(specs, lab_folder, "", 0, error))
+		return NULL;
+	set_digest(specs);
 	return g_steal_pointer(&specs);
+}
+
+json_t *gs_specs_copy_lab_files(const GsSpecs *specs)
+{
+	json_t *copy = json_object();
+
+	gs_array_foreach (const GsSpecFile, file, specs->files) {
+		if (!file->from_lab)
+			continue;
+
+		g_autofree char *path = g_uri_escape_string(file->path, "/", FALSE);
+		g_autofree char *text = g_base64_encode(g_bytes_get_data(file->content, NULL),
+							g_bytes_get_size(file->content));
+
+		json_object_set_new(copy, path, json_string(text));
+	}
+	return copy;
+}
+
+GsSpecs *gs_specs_open_copy(const char *lab_folder, json_t *copy)
+{
+	GsSpecs *specs = new_built_in();
+	const char *key;
+	json_t *text;
+
+	json_object_foreach (copy, key, text) {
+		g_autofree char *path = g_uri_unescape_string(key, NULL);
+		size_t len;
+
+		if (!path || !json_is_string(text))
+			continue;
+
+		char *data = (char *)g_base64_decode(json_string_value(text), &len);
+
+		add_file(specs, path, lab_folder, data, len);
+	}
+	set_digest(specs);
+	return specs;
 }
 
 void gs_specs_free(GsSpecs *specs)

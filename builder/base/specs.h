@@ -5,6 +5,7 @@
 #pragma once
 
 #include "builder/base/error.h"
+#include "builder/base/json.h"
 
 typedef struct {
 	/* The path is relative to specs/. */
@@ -21,6 +22,10 @@ typedef struct GsSpecs GsSpecs;
 
 /* Loads the built-in files, then those in `lab_folder` unless it is NULL. */
 GS_MUST_CHECK GsSpecs *gs_specs_open(const char *lab_folder, GError **error);
+/* Returns the lab's files as a JSON object: their percent-encoded paths, and content in base64. */
+json_t *gs_specs_copy_lab_files(const GsSpecs *specs);
+/* Loads the built-in files, then such a copy of `lab_folder` unless the copy is NULL. */
+GsSpecs *gs_specs_open_copy(const char *lab_folder, json_t *copy);
 void gs_specs_free(GsSpecs *specs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsSpecs, gs_specs_free)
 

@@ -153,6 +153,7 @@ GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 	records->exists = true;
 	records->is_replica = is_replica;
 	records->specs_folder = g_strdup(specs_folder);
+	records->specs_copy = json_incref(json_object_get(root, "specs-copy"));
 	records->url = g_strdup(url);
 	records->last_snapshot = last_snapshot;
 	records->last_time = last_time;
@@ -226,11 +227,11 @@ bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GErro
 			g_clear_pointer(&builds, json_decref);
 	return gs_record_write_json(
 		transaction, GS_RECORD_SETTINGS,
-		json_pack("{si sb ss ss ss si sI so so so}", "format", GS_REPOSITORY_FORMAT,
-			  "replica", records->is_replica, "specs", records->specs_folder, "url",
-			  records->url, "compression", gs_codec_name(records->codec),
-			  "last-snapshot", records->last_snapshot, "last-time",
-			  (json_int_t)records->last_time, "keys", keys, "signers",
+		json_pack("{si sb ss sO* ss ss si sI so so so}", "format", GS_REPOSITORY_FORMAT,
+			  "replica", records->is_replica, "specs", records->specs_folder,
+			  "specs-copy", records->specs_copy, "url", records->url, "compression",
+			  gs_codec_name(records->codec), "last-snapshot", records->last_snapshot,
+			  "last-time", (json_int_t)records->last_time, "keys", keys, "signers",
 			  gs_json_from_strings(records->signers), "builds", builds),
 		error);
 }
@@ -245,6 +246,7 @@ void gs_records_free(GsRecords *records)
 	g_ptr_array_unref(records->signers);
 	g_ptr_array_unref(records->keys);
 	g_free(records->url);
+	json_decref(records->specs_copy);
 	g_free(records->specs_folder);
 	g_free(records->folder);
 	g_free(records);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "builder/base/digest.h"
+#include "builder/base/json.h"
 #include "builder/model/package.h"
 #include "builder/sign/keyring.h"
 #include "builder/store/codec.h"
@@ -57,6 +58,9 @@ typedef struct {
 	/* The remembered --specs and --url. Each is empty if it is not set. */
 	char *specs_folder;
 	char *url;
+	/* The files of that folder when it was last read, from gs_specs_copy_lab_files(), or NULL.
+	 */
+	json_t *specs_copy;
 	GsCodec codec;
 	/* The highest snapshot number so far, and the date of the last publish. */
 	unsigned last_snapshot;

@@ -10,6 +10,8 @@ struct GsRepository {
 	char *folder;
 	GsLock *lock;
 	GsStore *store;
+	/* True if --specs names another folder than the remembered one. */
+	bool has_new_specs_folder;
 	GsSpecs *specs;
 	GsRecipes *recipes;
 	GsRecords *records;

@@ -86,11 +86,15 @@ static void remember_options(GsRepository *repository)
 	GsRecords *records = repository->records;
 
 	if (options->specs_folder) {
-		g_free(records->specs_folder);
+		g_autofree char *remembered = records->specs_folder;
+
 		records->specs_folder =
 			*options->specs_folder
 				? g_canonicalize_filename(options->specs_folder, NULL)
 				: g_strdup("");
+		repository->has_new_specs_folder = !g_str_equal(remembered, records->specs_folder);
+		if (repository->has_new_specs_folder)
+			g_clear_pointer(&records->specs_copy, json_decref);
 	}
 	if (options->url) {
 		size_t len = strlen(options->url);
@@ -224,27 +228,6 @@ GsStore *gs_repository_store(GsRepository *repository)
 	repository->store = gs_store_open(folder);
 	gs_store_keep_copies_in(repository->store, copies);
 	return repository->store;
-}
-
-const GsSpecs *gs_repository_specs(GsRepository *repository, GError **error)
-{
-	const char *folder = repository->records->specs_folder;
-
-	if (!repository->specs)
-		repository->specs = gs_specs_open(*folder ? folder : NULL, error);
-	if (!repository->specs && !repository->options.specs_folder)
-		gs_fail_in(error,
-			   "the repository was built with --specs %s (name its new place, "
-			   "or give --specs '' to do without)",
-			   folder);
-	return repository->specs;
-}
-
-const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error)
-{
-	if (!repository->recipes && gs_repository_specs(repository, error))
-		repository->recipes = gs_recipes_load(repository->specs, error);
-	return repository->recipes;
 }
 
 GS_MUST_CHECK static bool save_records(const GsRepository *repository, GError **error)

@@ -76,8 +76,13 @@ const GsManifest *gs_repository_manifest(const GsRepository *repository);
 GsManifest *gs_repository_next_manifest(const GsRepository *repository);
 GsTransaction *gs_repository_transaction(const GsRepository *repository);
 GsStore *gs_repository_store(GsRepository *repository);
-/* These two are loaded at their first use, with the --specs folder that was given or remembered. */
+/*
+ * These are loaded at their first use, with the --specs folder that was given or remembered. If it
+ * is lost, the specs and the own packages' recipes come from the records' copy. The recipes for
+ * downloads are refused, because the lab may have changed them since.
+ */
 GS_MUST_CHECK const GsSpecs *gs_repository_specs(GsRepository *repository, GError **error);
+GS_MUST_CHECK const GsRecipes *gs_repository_own_recipes(GsRepository *repository, GError **error);
 GS_MUST_CHECK const GsRecipes *gs_repository_recipes(GsRepository *repository, GError **error);
 
 /*

@@ -46,7 +46,7 @@ static const char *own_packages_version(const GsRecords *records)
 GS_MUST_CHECK static bool plan(GsRepository *repository, const char *product, GHashTable *files,
 			       GPtrArray *groups, GError **error)
 {
-	const GsRecipes *recipes = gs_repository_recipes(repository, error);
+	const GsRecipes *recipes = gs_repository_own_recipes(repository, error);
 
 	if (!recipes)
 		return false;

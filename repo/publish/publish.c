@@ -198,11 +198,14 @@ GsPublishResult *gs_publish_prepare(GsRepository *repository, GsSnapshot *taken,
 {
 	g_autoptr(GsSnapshot) next = taken;
 	GsRecords *records = gs_repository_records(repository);
-	const GsSpecs *specs = gs_repository_specs(repository, error);
 	GsSnapshot *current, *previous;
 
-	if (!specs || !gs_repository_recipes(repository, error) ||
-	    !gs_repository_current_snapshot(repository, next->channel, &current, error) ||
+	if (!(original ? gs_repository_own_recipes : gs_repository_recipes)(repository, error))
+		return NULL;
+
+	const GsSpecs *specs = gs_repository_specs(repository, error);
+
+	if (!specs || !gs_repository_current_snapshot(repository, next->channel, &current, error) ||
 	    /* Testing starts as a copy of stable, so its first snapshot is compared with that. */
 	    !gs_repository_current_snapshot(repository, current ? next->channel : GS_STABLE,
 					    &previous, error) ||

@@ -3,6 +3,7 @@
 # shellcheck source=tests/lib/harness.sh
 source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/repo.sh"
+source "$TOP/tests/lib/release.sh"
 
 set_up() {
 	repo_make_downloads
@@ -149,6 +150,209 @@ test_dry_runs_change_nothing() {
 		expect_contains "${output,,}" would
 		expect_same "$(tree_state repo)" "$before"
 	done
+}
+
+# offered CHANNEL: its cuDNNs and drivers, on one line.
+offered() {
+	repo_packages repo --channel "$1" | matching -oE '(cudnn[0-9]|driver-[0-9]+) ' | tr -d '\n'
+}
+
+# in_repo ARGUMENT...: runs gpu-stack, and leaves what it printed in $output.
+in_repo() {
+	expect_status 0 gpu-stack "$@" --repo repo
+}
+
+test_a_removal_or_rollback_on_testing_costs_stable_nothing_else() {
+	copy_base
+	repo_add repo --channel=testing cudnn7
+	repo_add repo driver
+	cp -a repo other
+	in_repo remove --channel testing gpu-stack-8.0-cudnn5
+	in_repo promote
+	expect_equal "$(offered stable)" "cudnn6 cudnn7 driver-361 driver-535 "
+	expect_contains "$output" "This takes away from stable: gpu-stack-8.0-cudnn5 5.1.5"
+
+	rm -r repo
+	mv other repo
+	repo_add repo --channel=testing cudnn7
+	expect_contains "$(offered testing)" driver-535
+	in_repo rollback --channel testing
+	in_repo promote
+	expect_equal "$(offered stable)" "cudnn5 cudnn6 cudnn7 driver-361 driver-535 "
+}
+
+test_a_removal_from_testing_outlasts_a_publish_to_stable() {
+	copy_base
+	repo_add repo --channel=testing cudnn6
+	in_repo remove --channel testing gpu-stack-8.0-cudnn5
+	repo_add repo driver
+	in_repo prune --keep 0
+	repo_add repo --channel=testing cudnn7
+	expect_equal "$(offered testing)" "cudnn6 cudnn7 driver-361 driver-535 "
+}
+
+test_what_stable_rolled_back_returns_only_when_asked() {
+	copy_base
+	repo_add repo --channel=testing cudnn7
+	in_repo promote
+	in_repo rollback
+	in_repo key import "$(shared_key second)"
+	in_repo prune --keep 0
+	in_repo promote
+	expect_contains "$output" "gpu-stack-8.0-cudnn7=7.1.4 stays out of stable"
+	expect_contains "$output" "Nothing changed"
+	repo_add repo --channel=testing cudnn7
+	in_repo promote
+	expect_contains "$output" "This brings back what was removed from stable: gpu-stack-8.0-cudnn7 7.1.4."
+}
+
+# expect_choices STABLE TESTING: $output offers two commands, after which stable offers these.
+expect_choices() {
+	local commands expected
+	commands=$(grep '^ *gpu-stack .*--prefer' <<<"$output")
+	mv repo conflicted
+	for expected; do
+		cp -a conflicted repo
+		bash -c "${commands%%$'\n'*}"
+		in_repo promote
+		expect_equal "$(offered stable)" "$expected"
+		commands=${commands#*$'\n'}
+		rm -r repo
+	done
+}
+
+test_a_conflict_changes_nothing_and_both_choices_can_be_pasted() {
+	local before message=$'it\'s "$HOME"\t`id`'
+	copy_base
+	repo_add repo --channel=testing cudnn6
+	in_repo remove --channel testing gpu-stack-8.0
+	repo_add repo cudnn7
+	before=$(tree_state repo)
+	expect_status 1 gpu-stack promote --repo repo --message "$message"
+	expect_contains "$output" "gpu-stack-8.0-cudnn7=7.1.4: stable offers it, and testing took away its toolkit"
+	expect_same "$(tree_state repo)" "$before"
+	expect_choices "cudnn5 cudnn6 cudnn7 driver-361 " "driver-361 "
+
+	mv conflicted repo
+	expect_status 1 gpu-stack build --repo repo --channel testing --accept-license --message "$message" \
+		-- "$(repo_download driver)"
+	bash -c "$(grep -e '--prefer testing' <<<"$output")"
+	expect_equal "$(offered testing)" "driver-361 driver-535 "
+	expect_equal "$(gpu-stack snapshot --repo repo --json | jq -r '.snapshots[-1].message')" "$message"
+}
+
+test_a_bundled_driver_and_its_toolkit_are_merged_apart() {
+	copy_base
+	in_repo remove gpu-stack-driver-361
+	repo_add repo --channel=testing cudnn6
+	in_repo remove --undo --channel testing gpu-stack-driver-361
+	in_repo remove gpu-stack-8.0
+	in_repo promote
+	expect_equal "$(offered stable)" "driver-361 "
+	in_repo remove --undo gpu-stack-8.0
+	expect_equal "$(offered stable)" "cudnn5 cudnn6 driver-361 "
+}
+
+# A recipe that gives cuDNN other content, and a file that changes gpu-doctor's package.
+write_lab_specs() {
+	mkdir -p specs/client
+	printf 'extends: cudnn\neach-package: {section: science}\n' >specs/cudnn.yaml
+	echo '# of the lab' | cat - "$TOP/specs/client/doctor.conf" >specs/client/doctor.conf
+}
+
+test_promote_keeps_a_release_that_stable_rebuilt() {
+	copy_base
+	repo_add repo --channel=testing cudnn7
+	write_lab_specs
+	repo_add repo --specs=specs cudnn5
+	expect_contains "$output" "  + gpu-stack-8.0-cudnn5 5.1.5-2"$'\n'
+	expect_contains "$output" "This replaces what was published in stable: gpu-stack-8.0-cudnn5 5.1.5 (release 1 by 2)"
+	expect_lacks "$output" "  - "
+	in_repo promote
+	expect_contains "$(repo_packages repo)" "gpu-stack-8.0-cudnn5 5.1.5-2"
+	expect_contains "$(offered stable)" cudnn7
+}
+
+test_the_first_build_to_testing_lists_only_what_is_new() {
+	copy_base
+	repo_add repo --channel=testing driver
+	expect_equal "$(grep '^  [-+] ' <<<"$output" | cut -d ' ' -f 3,4)" $'+ gpu-stack-catalog\n+ gpu-stack-driver-535'
+	expect_contains "$output" "Published snapshot 3 to testing."
+}
+
+test_a_snapshot_has_its_author_and_message() {
+	local message=$'for Zoë\n\e[2J'
+	copy_base
+	SUDO_USER=ada repo_add repo --channel=testing "--message=$message" cudnn7
+	SUDO_USER='' in_repo promote --message tested
+	in_repo promote --message again
+	expect_contains "$output" "the message is not recorded"
+	SUDO_USER=$'b\xff' in_repo remove gpu-stack-8.0-cudnn7 --message crashes
+	SUDO_USER=cy in_repo rollback
+	expect_equal "$(gpu-stack snapshot --repo repo --json | jq -c '[.snapshots[2:][] | .author, .message]')" \
+		'["ada","for Zoë\n\u001b[2J","'"$(id -un)"'","tested","b�","crashes","cy",null]'
+	in_repo snapshot
+	expect_contains "$output" 'by ada: for Zoë\x0a\x1b[2J'$'\n'
+	for message in $'\xff' "$(printf '%501s' long)"; do
+		expect_status 2 gpu-stack rollback --repo repo --message "$message"
+		expect_contains "$output" "--message must be UTF-8 text of up to 500 characters"
+	done
+}
+
+test_a_lost_specs_folder_stops_only_what_plans_downloads() {
+	local words before
+	copy_base
+	write_lab_specs
+	repo_add repo --specs=specs cudnn5
+	repo_add repo --channel=testing cudnn7
+	rm -r specs
+	before=$(repo_packages repo | grep -v catalog)
+	in_repo promote
+	expect_same "$(repo_packages repo)" "$(repo_packages repo --channel testing)"
+	GPU_STACK_SPECS=$PWD/specs in_repo rollback
+	expect_contains "$output" "the --specs folder $PWD/specs is missing; using the repository's copy"
+	expect_same "$(repo_packages repo | grep -v catalog)" "$before"
+	for words in "snapshot paper" "prune --keep 1" verify "bundle all.tar" "key import $(shared_key second)"; do
+		# shellcheck disable=SC2086
+		in_repo $words
+	done
+	before=$(tree_state repo)
+	for words in "build $(repo_download driver)" "remove gpu-stack-8.0-cudnn5" "key retire"; do
+		# shellcheck disable=SC2086
+		expect_status 1 gpu-stack $words --repo repo
+		expect_contains "$output" "--specs $PWD/specs, which is missing"
+	done
+	expect_status 1 gpu-stack rollback --repo repo --specs mistyped paper
+	expect_contains "$output" "cannot read $PWD/mistyped"
+	expect_same "$(tree_state repo)" "$before"
+}
+
+publish_with_format_1() {
+	mkdir specs
+	repo_add repo --specs=specs cuda cudnn5
+	repo_add repo --channel=testing cudnn7
+	in_repo promote
+	in_repo rollback
+	repo_add repo driver
+	in_repo remove --channel testing gpu-stack-8.0-cudnn5
+}
+
+test_a_repository_of_format_1_gets_a_base_from_its_snapshots() {
+	with_release publish_with_format_1
+	expect_equal "$(gpu-stack snapshot --repo repo --json | jq -c '.snapshots[0] | [.author, .message]')" '[null,null]'
+	in_repo prune --keep 0
+	in_repo promote
+	expect_equal "$(offered stable)" "driver-361 driver-535 "
+}
+
+test_a_repository_of_format_1_rolls_back_without_its_specs() {
+	mkdir specs
+	with_release repo_add repo --specs=specs cuda
+	with_release repo_add repo cudnn5
+	rmdir specs
+	in_repo rollback
+	expect_contains "$output" "an earlier gpu-stack kept no copy"
+	expect_equal "$(offered stable)" "driver-361 "
 }
 
 run_tests "$@"

@@ -105,6 +105,20 @@ GS_MUST_CHECK static bool update_hints(const Scan *scan, GsDownload *download,
 	return true;
 }
 
+/* Both come from outside the content, and recipes take facts from them. */
+static void keep_name_and_hints(const GsStore *store, GsListing *listing)
+{
+	g_autoptr(GsListing) stored = gs_store_load_listing(store, listing->id, NULL);
+	GsContainer *outermost = listing->containers->pdata[0];
+
+	if (!stored)
+		return;
+	g_free(outermost->name);
+	outermost->name = g_strdup(gs_listing_name(stored));
+	g_hash_table_unref(listing->hints);
+	listing->hints = g_hash_table_ref(stored->hints);
+}
+
 GS_MUST_CHECK static bool read_download(const Scan *scan, GsDownload *download,
 					const struct stat *status, GError **error)
 {
@@ -125,9 +139,11 @@ GS_MUST_CHECK static bool read_download(const Scan *scan, GsDownload *download,
 		gs_store_discard(scanner->store);
 		return false;
 	}
-	if (gs_store_has_listing(scanner->store, listing->id) ||
+	if ((gs_store_has_listing(scanner->store, listing->id) && !scanner->renews_listings) ||
 	    find_earlier_copy(scan, listing->id))
 		return update_hints(scan, download, listing, error);
+	if (scanner->renews_listings)
+		keep_name_and_hints(scanner->store, listing);
 	if (!identify(scanner, download, listing, error)) {
 		gs_store_discard(scanner->store);
 		return false;

@@ -22,6 +22,8 @@ typedef struct {
 	const char *cuda;
 	/* If the stat cache is NULL, every file is read. */
 	GsStatCache *stat_cache;
+	/* Gives even a known download a fresh listing, with the stored one's name and hints. */
+	bool renews_listings;
 } GsScanner;
 
 /*

@@ -20,8 +20,7 @@ void gs_scrub_note_file(const GsScrub *scrub, const char *path)
 		      g_file_test(path, G_FILE_TEST_EXISTS) ? "it is damaged" : "it is missing");
 }
 
-/* Clears an error that reports damage. Any other, such as a lack of permission, is passed on. */
-GS_MUST_CHECK static bool pass_on_unless_damage(GError **cause, GError **error)
+bool gs_pass_on_unless_damage(GError **cause, GError **error)
 {
 	if (!*cause || g_error_matches(*cause, GS_ERROR, GS_ERROR_DAMAGED)) {
 		g_clear_error(cause);
@@ -42,7 +41,7 @@ GS_MUST_CHECK static bool drop_damaged_blobs(GsPack *pack, GsProgress *progress,
 		if (gs_blob_copy(blob, NULL, &cause) &&
 		    (pack->has_checksum || gs_blob_check_content(blob, &cause)))
 			i++;
-		else if (pass_on_unless_damage(&cause, error))
+		else if (gs_pass_on_unless_damage(&cause, error))
 			g_ptr_array_remove_index(pack->blobs, i);
 		else
 			return false;
@@ -81,7 +80,7 @@ GS_MUST_CHECK static bool scrub_pack(GsStore *store, const char *path, const GsS
 
 	if (!pack)
 		pack = gs_pack_salvage(path, &cause);
-	if (!pass_on_unless_damage(&cause, error))
+	if (!gs_pass_on_unless_damage(&cause, error))
 		return false;
 
 	unsigned count = pack ? pack->blobs->len : 0;
@@ -127,7 +126,7 @@ bool gs_store_scrub_listing(GsStore *store, const char *id, const GsScrub *scrub
 	g_autoptr(GsListing) listing = gs_listing_load(path, &cause);
 	bool has_copy = gs_checked_is_intact(copy);
 
-	if (!pass_on_unless_damage(&cause, error))
+	if (!gs_pass_on_unless_damage(&cause, error))
 		return false;
 	if (!listing) {
 		if (has_copy || !scrub->mends)

@@ -18,6 +18,8 @@ typedef struct {
 void gs_scrub_note(const GsScrub *scrub, const char *path, const char *problem);
 /* Notes the file as missing or as damaged, whichever it is. */
 void gs_scrub_note_file(const GsScrub *scrub, const char *path);
+/* Clears an error that reports damage. Any other, such as a lack of permission, is passed on. */
+GS_MUST_CHECK bool gs_pass_on_unless_damage(GError **cause, GError **error);
 
 /* A damaged pack is mended by keeping only those of its contents that are sound. */
 GS_MUST_CHECK bool gs_store_scrub_packs(GsStore *store, const GsScrub *scrub, GError **error);

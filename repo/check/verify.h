@@ -1,7 +1,9 @@
-/* Checks public/ against the records: every digest and signature, and that the stacks install. */
+/* Checks the signatures in public/, and puts each channel through the gate again. */
 #pragma once
 
 #include "repo/core/repository.h"
 
-/* Returns a message for each problem, which names its file. Fails only if it cannot check. */
-GS_MUST_CHECK GPtrArray *gs_verify(GsRepository *repository, GError **error);
+/* Appends a message for each problem, which names its file. Fails only if it cannot check. */
+GS_MUST_CHECK bool gs_verify(GsRepository *repository, GPtrArray *problems, GError **error);
+/* Returns what public/manifest says, or NULL if it does not have the repository's signature. */
+GS_MUST_CHECK GsManifest *gs_verify_served_manifest(GsRepository *repository);

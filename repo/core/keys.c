@@ -82,21 +82,25 @@ GBytes *gs_keys_read_file(const char *path, GError **error)
 	return g_bytes_new(data + skipped, len - skipped);
 }
 
-static char *secret_path(const char *fingerprint)
+char *gs_keys_secret_path(const char *fingerprint)
 {
 	return g_strdup_printf("keys/%s.asc", fingerprint);
 }
 
-GS_MUST_CHECK static bool load_secret(GsRepository *repository, GsSigner *signer,
-				      const char *fingerprint, GError **error)
+bool gs_keys_load_secret(GsRepository *repository, GsSigner *signer, const char *fingerprint,
+			 GError **error)
 {
-	g_autofree char *name = secret_path(fingerprint);
+	g_autofree char *name = gs_keys_secret_path(fingerprint);
 	g_autofree char *path = gs_transaction_locate(repository->transaction, name);
 	g_autoptr(GBytes) secret = gs_keys_read_file(path, error);
 
 	if (!secret)
 		return false;
-	return gs_signer_add_key(signer, secret, error) || gs_fail_in(error, "%s", path);
+	if (!gs_signer_add_key(signer, secret, error))
+		return gs_fail_in(error, "%s", path);
+	return gs_signer_has_key(signer, fingerprint) ||
+	       gs_fail(error, GS_ERROR_DAMAGED,
+		       "%s is damaged or another key; restore it from a backup", path);
 }
 
 GsSigner *gs_keys_signer(GsRepository *repository, GError **error)
@@ -113,7 +117,7 @@ GsSigner *gs_keys_signer(GsRepository *repository, GError **error)
 	g_autoptr(GsSigner) signer = gs_signer_new(time);
 
 	gs_array_foreach (const char, fingerprint, records->signers)
-		if (!load_secret(repository, signer, fingerprint, error))
+		if (!gs_keys_load_secret(repository, signer, fingerprint, error))
 			return NULL;
 	repository->signer = g_steal_pointer(&signer);
 	return repository->signer;
@@ -169,7 +173,7 @@ GS_MUST_CHECK static GsKey *import_or_generate(const GsRepository *repository, c
 GS_MUST_CHECK static bool stage_secret(GsRepository *repository, const GsKey *key, GBytes *secret,
 				       GError **error)
 {
-	g_autofree char *name = secret_path(key->fingerprint);
+	g_autofree char *name = gs_keys_secret_path(key->fingerprint);
 	bool is_shared = gs_owner_shares(repository->folder);
 
 	if (is_shared)
@@ -199,7 +203,7 @@ const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **er
 
 void gs_keys_retire(GsRepository *repository, const char *fingerprint)
 {
-	g_autofree char *name = secret_path(fingerprint);
+	g_autofree char *name = gs_keys_secret_path(fingerprint);
 
 	gs_transaction_remove(repository->transaction, name);
 	gs_strings_remove(repository->records->signers, fingerprint);

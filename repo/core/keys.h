@@ -13,6 +13,11 @@ GS_MUST_CHECK bool gs_keys_check_expiry(const GsRepository *repository, GError *
 
 /* Returns the date to publish with. It never goes back, or clients would keep their old index. */
 int64_t gs_keys_time(const GsRepository *repository);
+/* Returns the path of a secret key, relative to the repository's folder. */
+char *gs_keys_secret_path(const char *fingerprint);
+/* Adds a secret key to the signer. Fails unless its file holds that very key. */
+GS_MUST_CHECK bool gs_keys_load_secret(GsRepository *repository, GsSigner *signer,
+				       const char *fingerprint, GError **error);
 /* Returns a signer with the keys that sign at its first call. The repository owns it. */
 GS_MUST_CHECK GsSigner *gs_keys_signer(GsRepository *repository, GError **error);
 

@@ -1,6 +1,6 @@
 /*
  * An open repository: a folder that is locked, with its records and manifest loaded. A command
- * opens it, changes the records and the next manifest, stages files, and commits at most once.
+ * opens it, changes the records and the next manifest, stages files, and commits.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "repo/core/transaction.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
 #include "builder/base/file.h"
 
 #include <errno.h>
@@ -92,7 +93,12 @@ bool gs_transaction_recover(const char *folder, GError **error)
 
 	if (!gs_transaction_is_unfinished(folder))
 		return gs_path_remove(staging, error);
-	return g_file_get_contents(journal, &steps, NULL, error) && replay(folder, steps, error);
+	steps = gs_checked_read(journal, NULL, NULL);
+	if (!steps)
+		return gs_fail(error, GS_ERROR_DAMAGED,
+			       "%s cannot be read; delete %s, and " GS_REPAIR_ADVICE, journal,
+			       staging);
+	return replay(folder, steps, error);
 }
 
 GsTransaction *gs_transaction_new(const char *folder)
@@ -241,10 +247,15 @@ bool gs_transaction_commit(GsTransaction *transaction, GError **error)
 	g_autofree char *journal = g_build_filename(transaction->folder, JOURNAL, NULL);
 	g_autofree char *tree = g_build_filename(transaction->folder, TREE, NULL);
 
+	if (transaction->steps->len == 0)
+		return true;
 	transaction->has_staged = true;
 	if (!sync_tree(tree, error) || !gs_folder_sync(transaction->folder, error) ||
-	    !gs_file_write(journal, transaction->steps->str, transaction->steps->len, error))
+	    !gs_checked_write(journal, transaction->steps->str, transaction->steps->len, error))
 		return false;
-	return replay(transaction->folder, transaction->steps->str, error) ||
-	       gs_fail_in(error, "the change is recorded, and the next command will finish it");
+	if (!replay(transaction->folder, transaction->steps->str, error))
+		return gs_fail_in(error,
+				  "the change is recorded, and the next command will finish it");
+	g_string_truncate(transaction->steps, 0);
+	return true;
 }

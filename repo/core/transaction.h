@@ -50,5 +50,8 @@ void gs_transaction_remove(GsTransaction *transaction, const char *path);
 GS_MUST_CHECK bool gs_transaction_write(GsTransaction *transaction, const char *path,
 					const void *data, size_t len, mode_t mode, GError **error);
 
-/* Once the journal is on disk the transaction counts as done, even if a later step fails. */
+/*
+ * Once the journal is on disk the transaction counts as done, even if a later step fails. After a
+ * commit that succeeds it is empty, and can be used again.
+ */
 GS_MUST_CHECK bool gs_transaction_commit(GsTransaction *transaction, GError **error);

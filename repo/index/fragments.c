@@ -122,7 +122,7 @@ bool gs_fragments_add_unwritten_rpm(GsIndexFragments *fragments, const GsPackage
  * The file holds one text for each GsIndexKind, in that order, and each ends with a NUL. The file
  * lists follow.
  */
-static char *fragments_path(const GsBuild *build)
+char *gs_fragments_path(const GsBuild *build)
 {
 	return g_strdup_printf("records/entries/%s_%s-%u", build->name, build->version,
 			       build->release);
@@ -131,7 +131,7 @@ static char *fragments_path(const GsBuild *build)
 bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
 		       GsTransaction *transaction, GError **error)
 {
-	g_autofree char *path = fragments_path(build);
+	g_autofree char *path = gs_fragments_path(build);
 	g_autoptr(GString) content = g_string_new(NULL);
 
 	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
@@ -147,7 +147,7 @@ bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
 
 void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction)
 {
-	g_autofree char *path = fragments_path(build);
+	g_autofree char *path = gs_fragments_path(build);
 
 	gs_transaction_remove(transaction, path);
 }
@@ -191,7 +191,7 @@ bool gs_fragments_rebuild(const GsBuild *build, GsTransaction *transaction, GErr
 
 static char *locate(const GsBuild *build, const GsTransaction *transaction)
 {
-	g_autofree char *name = fragments_path(build);
+	g_autofree char *name = gs_fragments_path(build);
 
 	return gs_transaction_locate(transaction, name);
 }

@@ -42,7 +42,9 @@ GS_MUST_CHECK bool gs_fragments_add_unwritten_rpm(GsIndexFragments *fragments,
 						  const GsWriteOptions *options,
 						  const char *location, GError **error);
 
-/* These save and delete the file that holds one build's fragments. */
+/* Returns the path of the file that holds a build's fragments, relative to the repository. */
+char *gs_fragments_path(const GsBuild *build);
+/* These save and delete that file. */
 GS_MUST_CHECK bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
 				     GsTransaction *transaction, GError **error);
 void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction);

@@ -28,8 +28,10 @@ static void append_and_release(GByteArray *out, GBytes *bytes)
 	g_bytes_unref(bytes);
 }
 
-static CompressedIndex compress_index(const char *text)
+static CompressedIndex compress_index(const GsIndexFragments *fragments, GsIndexKind kind)
 {
+	g_autofree char *xml = kind == GS_APT_PACKAGES ? NULL : gs_fragments_xml(fragments, kind);
+	const char *text = xml ? xml : fragments->texts[kind]->str;
 	g_autoptr(GsEncoder) encoder = gs_encoder_new(GS_GZIP);
 	g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(GsPiece));
 	CompressedIndex self = { .gzip = g_byte_array_new(), .plain_size = strlen(text) };
@@ -46,6 +48,11 @@ static CompressedIndex compress_index(const char *text)
 	gs_digest_data(GS_SHA256, text, self.plain_size, self.plain_sha256);
 	gs_digest_data(GS_SHA256, self.gzip->data, self.gzip->len, self.sha256);
 	return self;
+}
+
+GBytes *gs_index_compressed(const GsIndexFragments *fragments, GsIndexKind kind)
+{
+	return g_byte_array_free_to_bytes(compress_index(fragments, kind).gzip);
 }
 
 GS_MUST_CHECK static bool stage(const GsIndexTarget *target, const char *name, const void *data,
@@ -88,7 +95,7 @@ static char *release_text(const GsIndexTarget *target, const CompressedIndex *pa
 GS_MUST_CHECK static bool write_apt(const GsIndexFragments *fragments, const GsIndexTarget *target,
 				    GError **error)
 {
-	g_auto(CompressedIndex) packages = compress_index(fragments->texts[GS_APT_PACKAGES]->str);
+	g_auto(CompressedIndex) packages = compress_index(fragments, GS_APT_PACKAGES);
 	const GByteArray *gzip = packages.gzip;
 	g_autofree char *hashed = g_strconcat(COMPONENT "by-hash/SHA256/", packages.sha256, NULL);
 	g_autofree char *release = release_text(target, &packages);
@@ -107,8 +114,7 @@ GS_MUST_CHECK static bool write_yum_part(const GsIndexFragments *fragments, GsIn
 	static const char *const types[GS_INDEX_COUNT] = { [GS_YUM_PRIMARY] = "primary",
 							   [GS_YUM_FILELISTS] = "filelists",
 							   [GS_YUM_OTHER] = "other" };
-	g_autofree char *xml = gs_fragments_xml(fragments, kind);
-	g_auto(CompressedIndex) part = compress_index(xml);
+	g_auto(CompressedIndex) part = compress_index(fragments, kind);
 	g_autofree char *name =
 		g_strdup_printf("rpm/repodata/%s-%s.xml.gz", part.sha256, types[kind]);
 	cr_RepomdRecord *record = cr_repomd_record_new(types[kind], NULL);

@@ -17,3 +17,5 @@ typedef struct {
 /* Stages the signed indexes of a snapshot, and lists them in the manifest. */
 GS_MUST_CHECK bool gs_index_write(const GsIndexFragments *fragments, const GsIndexTarget *target,
 				  GError **error);
+/* Returns one index as it is published, in gzip. */
+GBytes *gs_index_compressed(const GsIndexFragments *fragments, GsIndexKind kind);

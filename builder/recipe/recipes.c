@@ -36,8 +36,7 @@ static bool is_recipe_file(const GsSpecFile *file)
 {
 	return gs_glob_match("recipes/**/*.{yaml,yml}", file->path, NULL) ||
 	       (file->from_lab && gs_glob_match("*.{yaml,yml}", file->path, NULL) &&
-		!g_str_equal(file->path, "formats.yaml") &&
-		!g_str_equal(file->path, "distros.yaml"));
+		!gs_glob_match("{formats,distros,link-targets}.yaml", file->path, NULL));
 }
 
 /* A lab's recipes come after the built-in ones, so the last of a name is in force. */

@@ -1,47 +1,280 @@
 #include "repo/check/gate.h"
 
 #include "builder/base/array.h"
-#include "repo/check/installable.h"
-#include "repo/core/names.h"
+#include "builder/base/checked-file.h"
+#include "repo/check/agreement.h"
+#include "repo/check/rule.h"
 #include "repo/core/public-reader.h"
+#include "repo/index/file-list.h"
 
-GS_MUST_CHECK static bool check_installable(GsRepository *repository, unsigned snapshot,
+/* An error names this many faults, and counts the rest. */
+enum {
+	MAX_SHOWN = 10
+};
+
+static GsGateRule *const rules[] = { gs_check_installable, gs_check_shared_paths, gs_check_links };
+
+/* The check of one snapshot. */
+typedef struct {
+	GsRepository *repository;
+	GsCheck check;
+	/* The file lists that were read from the packages' headers. */
+	GPtrArray *read_lists;
+} Gate;
+
+static Gate *gate_new(GsRepository *repository, const char *apt_index, const char *yum_index)
+{
+	Gate *self = g_new(Gate, 1);
+
+	*self = (Gate){ .repository = repository,
+			.check = { .sets = { gs_package_set_new(GS_DEB, apt_index),
+					     gs_package_set_new(GS_RPM, yum_index) },
+				   .faults = gs_array_new(gs_fault_free) },
+			.read_lists = gs_array_new(g_free) };
+	return self;
+}
+
+static Gate *gate_of_fragments(GsRepository *repository, const GsIndexFragments *fragments)
+{
+	return gate_new(repository, fragments->texts[GS_APT_PACKAGES]->str,
+			fragments->texts[GS_YUM_PRIMARY]->str);
+}
+
+static void gate_free(Gate *self)
+{
+	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+		gs_package_set_free((GsPackageSet *)self->check.sets[format]);
+		g_clear_pointer(&self->check.subjects[format], g_ptr_array_unref);
+	}
+	g_ptr_array_unref(self->check.faults);
+	g_ptr_array_unref(self->read_lists);
+	g_free(self);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)
+
+/* Returns NULL for a damaged package, which the comparison with the manifest reports. */
+static const char *read_file_list(Gate *self, GsFormat format, const char *location)
+{
+	g_autofree char *name = g_build_filename(gs_format_names[format], location, NULL);
+	g_autofree char *path = gs_repository_public_path(self->repository, name);
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	if (!gs_manifest_file(gs_repository_manifest(self->repository), name) ||
+	    !gs_file_list_read(list, format, location, path, NULL))
+		return NULL;
+
+	char *text = g_string_free(g_steal_pointer(&list), FALSE);
+
+	g_ptr_array_add(self->read_lists, text);
+	return strchr(text, '\n') + 1;
+}
+
+/* `fragments` may be NULL. A replica has no saved lists, and neither has format 1. */
+static void find_file_lists(Gate *self, const GsIndexFragments *fragments)
+{
+	g_autoptr(GHashTable) saved =
+		gs_file_lists_by_location(fragments ? fragments->file_lists->str : "");
+
+	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
+		gs_array_foreach (GsIndexedPackage, package, self->check.sets[format]->packages) {
+			package->files = g_hash_table_lookup(saved, package->location);
+			if (!package->files)
+				package->files = read_file_list(self, format, package->location);
+		}
+	}
+}
+
+/* Checks the packages that have or depend on one of the `names`, or all if that is NULL. */
+GS_MUST_CHECK static bool run_rules(Gate *self, const GPtrArray *names,
+				    const GsIndexFragments *fragments, GError **error)
+{
+	GsCheck *check = &self->check;
+
+	check->specs = gs_repository_specs(self->repository, error);
+	if (!check->specs)
+		return false;
+	find_file_lists(self, fragments);
+	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
+		check->subjects[format] =
+			names ? gs_package_set_dependents(check->sets[format], names)
+			      : g_ptr_array_ref(check->sets[format]->packages);
+	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+		if (!rules[i](check, error))
+			return false;
+	return true;
+}
+
+/*
+ * Returns the names of the packages that came, and all that those which went had or provided.
+ * Returns NULL if the latter are not known, so that everything is checked.
+ */
+static GPtrArray *changed_names(GsRepository *repository, const GsSnapshot *current,
+				const GsSnapshot *next)
+{
+	g_autoptr(GPtrArray) came = gs_snapshot_builds_not_in(next, current);
+	g_autoptr(GPtrArray) went = gs_snapshot_builds_not_in(current, next);
+	g_autoptr(GsIndexFragments) fragments =
+		gs_fragments_load(went, gs_repository_transaction(repository), NULL);
+
+	if (!fragments)
+		return NULL;
+
+	g_autoptr(Gate) gone = gate_of_fragments(repository, fragments);
+	GPtrArray *names = gs_array_new(g_free);
+
+	gs_array_foreach (const GsBuild, build, came)
+		gs_array_foreach (const GsBuiltPackage, package, build->packages)
+			g_ptr_array_add(names, g_strdup(package->name));
+	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
+		gs_array_foreach (const GsIndexedPackage, package,
+				  gone->check.sets[format]->packages)
+			g_ptr_array_extend(names, package->names, (GCopyFunc)(void *)g_strdup,
+					   NULL);
+	return names;
+}
+
+/* Turns each fault that the published snapshot has too into a notice. */
+static void excuse_faults(Gate *self, const GsSnapshot *published)
+{
+	GPtrArray *faults = self->check.faults;
+
+	if (!published || faults->len == 0)
+		return;
+
+	g_autoptr(GsIndexFragments) fragments = gs_fragments_load(
+		published->builds, gs_repository_transaction(self->repository), NULL);
+
+	if (!fragments)
+		return;
+
+	g_autoptr(Gate) earlier = gate_of_fragments(self->repository, fragments);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	gs_array_foreach (const GsFault, fault, faults)
+		g_ptr_array_add(names, fault->package);
+	if (!run_rules(earlier, names, fragments, NULL))
+		return;
+	for (size_t i = 0; i < faults->len;) {
+		const GsFault *fault = faults->pdata[i];
+
+		if (!gs_faults_have(earlier->check.faults, fault->key)) {
+			i++;
+			continue;
+		}
+		gs_progress_notice(self->check.progress, "as in snapshot %u, %s", published->number,
+				   fault->message);
+		g_ptr_array_remove_index(faults, i);
+	}
+}
+
+/* Fails with the first few of the strings, each on a line of its own, and then the `advice`. */
+static bool fail_with(GError **error, GsErrorCode code, const GPtrArray *problems,
+		      const char *advice)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(problems->len, MAX_SHOWN); i++)
+		g_string_append_printf(text, "%s\n", (char *)problems->pdata[i]);
+	if (problems->len > MAX_SHOWN)
+		g_string_append_printf(text, "... and %u more\n", problems->len - MAX_SHOWN);
+	return gs_fail(error, code, "%s%s", text->str, advice);
+}
+
+GS_MUST_CHECK static bool require_agreement(const Gate *self, const GsSnapshot *next,
 					    GError **error)
 {
-	const GsSpecs *specs = gs_repository_specs(repository, error);
+	g_autoptr(GPtrArray) problems = gs_array_new(g_free);
 
-	if (!specs)
+	gs_check_indexes(self->check.sets, gs_repository_next_manifest(self->repository),
+			 next->builds, problems);
+	gs_check_pool(self->repository, next->builds, problems);
+	return problems->len == 0 || fail_with(error, GS_ERROR_DAMAGED, problems,
+					       "The repository is damaged; " GS_REPAIR_ADVICE);
+}
+
+GS_MUST_CHECK static bool require_no_faults(const GPtrArray *faults, GError **error)
+{
+	g_autoptr(GPtrArray) messages = g_ptr_array_new();
+	g_autoptr(GPtrArray) ways_out = gs_array_new(g_free);
+
+	gs_array_foreach (const GsFault, fault, faults) {
+		g_ptr_array_add(messages, fault->message);
+		gs_strings_add(ways_out, fault->advice);
+	}
+	g_autofree char *advice = gs_strings_join(ways_out, "\n");
+
+	return faults->len == 0 || fail_with(error, GS_ERROR_FAILED, messages, advice);
+}
+
+GS_MUST_CHECK static bool check_change(GsRepository *repository, const GsSnapshot *current,
+				       const GsSnapshot *next, const GsSnapshot *original,
+				       const GsIndexFragments *fragments, GError **error)
+{
+	g_autoptr(Gate) self = gate_of_fragments(repository, fragments);
+	g_autoptr(GPtrArray) names = changed_names(repository, current, next);
+
+	self->check.progress = gs_repository_progress(repository);
+	if (!require_agreement(self, next, error) || !run_rules(self, names, fragments, error))
 		return false;
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
+		unsigned number = gs_repository_manifest(repository)->channels[channel];
 
-	g_autoptr(GPtrArray) packages = gs_public_packages(repository, snapshot, error);
+		if (number)
+			excuse_faults(self, gs_records_snapshot(gs_repository_records(repository),
+								number, NULL));
+	}
+	excuse_faults(self, original);
+	return require_no_faults(self->check.faults, error);
+}
 
-	if (!packages)
-		return false;
+bool gs_gate_pass(GsRepository *repository, const GsSnapshot *current, const GsSnapshot *next,
+		  const GsSnapshot *original, const GsIndexFragments *fragments, GError **error)
+{
+	int64_t start = g_get_monotonic_time();
+	bool passed = check_change(repository, current, next, original, fragments, error);
 
-	g_autofree char *apt = gs_public_index(repository, snapshot, GS_DEB, error);
+	/* `make bench` reads this, which GLib shows only under G_MESSAGES_DEBUG=gpu-stack. */
+	g_log("gpu-stack", G_LOG_LEVEL_DEBUG, "the gate took %" G_GINT64_FORMAT " microseconds",
+	      g_get_monotonic_time() - start);
+	return passed;
+}
 
-	if (!apt)
-		return false;
-
-	g_autofree char *yum = gs_public_index(repository, snapshot, GS_RPM, error);
+GS_MUST_CHECK static bool check_published(GsRepository *repository, unsigned number,
+					  GPtrArray *problems, GError **error)
+{
+	g_autofree char *apt = gs_public_index(repository, number, GS_DEB, error);
+	g_autofree char *yum = apt ? gs_public_index(repository, number, GS_RPM, error) : NULL;
 
 	if (!yum)
 		return false;
 
-	g_autoptr(GPtrArray) targets = gs_array_new(g_free);
+	/* Damage to the records is the caller's to report, and public/ is checked without them. */
+	GsRecords *records = gs_repository_records(repository);
+	const GsSnapshot *snapshot =
+		records->is_replica ? NULL : gs_records_snapshot(records, number, NULL);
+	const GPtrArray *builds = snapshot ? snapshot->builds : NULL;
+	g_autoptr(GsIndexFragments) fragments =
+		gs_fragments_load(builds, gs_repository_transaction(repository), NULL);
+	g_autoptr(Gate) self = gate_new(repository, apt, yum);
 
-	gs_array_foreach (const GsListedPackage, package, packages)
-		if (gs_name_is_entry_point(package->name))
-			gs_strings_add(targets, package->name);
-	return gs_installable_check(specs, (const char *[]){ apt, yum }, targets,
-				    gs_repository_progress(repository), error);
+	self->check.progress = gs_repository_progress(repository);
+	gs_check_indexes(self->check.sets, gs_repository_manifest(repository), builds, problems);
+	if (!run_rules(self, NULL, fragments, error))
+		return false;
+	gs_array_foreach (const GsFault, fault, self->check.faults)
+		g_ptr_array_add(problems, g_strconcat(fault->message, ". ", fault->advice, NULL));
+	return true;
 }
 
 void gs_gate_verify(GsRepository *repository, unsigned snapshot, const char *label,
 		    GPtrArray *problems)
 {
+	g_autoptr(GPtrArray) found = gs_array_new(g_free);
 	g_autoptr(GError) error = NULL;
 
-	if (!check_installable(repository, snapshot, &error))
-		g_ptr_array_add(problems, g_strdup_printf("%s: %s", label, error->message));
+	if (!check_published(repository, snapshot, found, &error))
+		g_ptr_array_add(found, g_strdup(error->message));
+	gs_array_foreach (const char, problem, found)
+		g_ptr_array_add(problems, g_strconcat(label, ": ", problem, NULL));
 }

@@ -2,6 +2,16 @@
 #pragma once
 
 #include "repo/core/repository.h"
+#include "repo/index/fragments.h"
+
+/*
+ * Checks what changes from `current`, which may be NULL, to `next`, whose `fragments` are given.
+ * A fault gives only a notice if a channel offers it already, or if `original` had it, which is
+ * the snapshot that `next` returns to or NULL.
+ */
+GS_MUST_CHECK bool gs_gate_pass(GsRepository *repository, const GsSnapshot *current,
+				const GsSnapshot *next, const GsSnapshot *original,
+				const GsIndexFragments *fragments, GError **error);
 
 /*
  * Checks all of a published snapshot, on an origin or a replica, and appends a string that starts

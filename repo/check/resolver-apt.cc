@@ -4,6 +4,8 @@
 #include <apt-pkg/algorithms.h>
 #include <apt-pkg/cachefile.h>
 #include <apt-pkg/configuration.h>
+#include <apt-pkg/deblistparser.h>
+#include <apt-pkg/debversion.h>
 #include <apt-pkg/error.h>
 #include <apt-pkg/fileutl.h>
 #include <apt-pkg/init.h>
@@ -11,6 +13,7 @@
 #include <apt-pkg/policy.h>
 #include <apt-pkg/sourcelist.h>
 
+#include <memory>
 #include <set>
 #include <string>
 #include <unistd.h>
@@ -32,6 +35,9 @@ GS_MUST_CHECK bool start_apt()
 	_config->Set("Acquire::Languages", "none");
 	_config->Set("Dir::Cache::pkgcache", "");
 	_config->Set("Dir::Cache::srcpkgcache", "");
+	/* The defaults suit a whole distribution, and every question walks the empty table. */
+	_config->Set("APT::Cache-HashTableSize", 1021);
+	_config->Set("APT::Cache-Start", 1 << 20);
 	return pkgInitSystem(*_config, _system);
 }
 
@@ -98,31 +104,91 @@ std::string explain(pkgDepCache &cache, const pkgCache::PkgIterator &package,
 	return "";
 }
 
-/* Returns why the package cannot be installed, or an empty string if it can. */
-std::string find_problem(pkgCacheFile &file, const char *name)
+/* Returns a version that meets the dependency, and a candidate if one does. It may be the end. */
+pkgCache::VerIterator find_match(pkgDepCache &cache, pkgCache::DepIterator first,
+				 const pkgCache::DepIterator &last)
 {
-	pkgDepCache cache(file.GetPkgCache(), file.GetPolicy());
+	pkgCache::VerIterator found(cache.GetCache());
+
+	for (;; ++first) {
+		std::unique_ptr<pkgCache::Version *[]> matches(first.AllTargets());
+
+		for (size_t i = 0; matches[i]; i++) {
+			pkgCache::VerIterator match(cache.GetCache(), matches[i]);
+
+			if (cache.GetCandidateVersion(match.ParentPkg()) == match)
+				return match;
+			if (found.end())
+				found = match;
+		}
+		if (first == last)
+			return found;
+	}
+}
+
+/*
+ * apt considers only the newest version of a name. For an older one the user also names the
+ * versions that it needs, as in `apt install a=1 b=1`, and this does the same.
+ */
+void choose_version(pkgDepCache &cache, const pkgCache::VerIterator &version,
+		    std::set<unsigned long> &chosen)
+{
+	if (version.end() || !chosen.insert(version.Index()).second)
+		return;
+	cache.SetCandidateVersion(version);
+	for (pkgCache::DepIterator next = version.DependsList(); !next.end();) {
+		pkgCache::DepIterator first, last;
+
+		next.GlobOr(first, last);
+		if (first.IsCritical() && !first.IsNegative())
+			choose_version(cache, find_match(cache, first, last), chosen);
+	}
+}
+
+/* Forgets every earlier choice, and makes this version the one that apt would install. */
+void start_with(pkgDepCache &cache, const pkgCache::VerIterator &version)
+{
+	std::set<unsigned long> chosen;
 
 	cache.Init(nullptr);
+	choose_version(cache, version, chosen);
+}
 
-	pkgCache::PkgIterator package = cache.FindPkg(name);
+pkgCache::VerIterator find_version(pkgCache &cache, const GsResolverTarget &target)
+{
+	pkgCache::PkgIterator package = cache.FindPkg(target.name);
+	pkgCache::VerIterator version =
+		package.end() ? pkgCache::VerIterator(cache) : package.VersionList();
 
-	if (package.end() || package.VersionList().end())
+	while (!version.end() && debVS.CmpVersion(version.VerStr(), target.version) != 0)
+		++version;
+	return version;
+}
+
+/* Returns why the package cannot be installed, or an empty string if it can. */
+std::string find_problem(pkgCacheFile &file, const GsResolverTarget &target)
+{
+	pkgDepCache cache(file.GetPkgCache(), file.GetPolicy());
+	pkgCache::VerIterator version = find_version(cache.GetCache(), target);
+
+	if (version.end())
 		return "there is no such package";
+	start_with(cache, version);
 
+	pkgCache::PkgIterator package = version.ParentPkg();
 	pkgProblemResolver resolver(&cache);
 
 	cache.MarkInstall(package);
 	resolver.Protect(package);
 
-	bool resolved = resolver.Resolve(true);
+	bool resolved = cache.BrokenCount() == 0 || resolver.Resolve(true);
 
 	_error->Discard();
-	if (resolved && cache.BrokenCount() == 0 && cache[package].Install())
+	if (resolved && cache.BrokenCount() == 0 && cache[package].InstallVer == version)
 		return "";
 
 	/* The attempt has discarded the candidates that it could not install. */
-	cache.Init(nullptr);
+	start_with(cache, version);
 
 	std::set<std::string> visited;
 	std::string reason = explain(cache, package, visited);
@@ -157,7 +223,7 @@ GS_MUST_CHECK bool resolve(const GsResolverQuery *query, char **problems, GError
 		index += stanza(*name, "999:1");
 	if (!started || !load_index(file, index + query->index))
 		return fail_with_apt_messages(error);
-	for (size_t i = 0; query->targets[i]; i++) {
+	for (size_t i = 0; query->targets[i].name; i++) {
 		std::string problem = find_problem(file, query->targets[i]);
 
 		if (!problem.empty())
@@ -175,4 +241,25 @@ bool gs_resolver_apt(const GsResolverQuery *query, char **problems, GError **err
 	} catch (const std::exception &failure) {
 		return gs_fail(error, GS_ERROR_FAILED, "apt failed: %s", failure.what());
 	}
+}
+
+/* dpkg goes by the package's own name here, and not by what it provides. */
+bool gs_resolver_apt_replaces(const char *stanza, const char *name, const char *version)
+{
+	static const char field[] = "\nReplaces: ";
+	const char *at = strstr(stanza, field);
+
+	if (!at)
+		return false;
+	at += strlen(field);
+	for (const char *end = strchrnul(at, '\n'); at && at < end;) {
+		APT::StringView replaced, bound;
+		unsigned comparison;
+
+		at = debListParser::ParseDepends(at, end, replaced, bound, comparison);
+		if (at && replaced == name &&
+		    debVS.CheckDep(version, comparison, bound.to_string().c_str()))
+			return true;
+	}
+	return false;
 }

@@ -1,7 +1,8 @@
-/* Implements resolver.h with libsolv, which resolves rpms and lists the needs of both formats. */
+/* Implements solver.h, and of resolver.h the rpm resolver and the needs of both formats. */
 #include "builder/base/array.h"
 #include "builder/base/error.h"
 #include "repo/check/resolver.h"
+#include "repo/check/solver.h"
 
 #include <solv/pool.h>
 #include <solv/poolarch.h>
@@ -32,14 +33,31 @@ static void add_distribution(Pool *pool, const GsResolverQuery *query)
 	pool_set_installed(pool, repo);
 }
 
+/* Returns 0 if the pool lacks the package. */
+static Id find_package(Pool *pool, const char *name, const char *version)
+{
+	Id name_id = pool_str2id(pool, name, 0), version_id = pool_str2id(pool, version, 0);
+	Id package, at;
+
+	FOR_PROVIDES(package, at, name_id)
+	{
+		const Solvable *found = pool_id2solvable(pool, package);
+
+		if (found->name == name_id && found->evr == version_id)
+			return package;
+	}
+	return 0;
+}
+
 /* Returns why the package cannot be installed, or NULL if it can. */
-static char *find_problem(Pool *pool, const char *name)
+static char *find_problem(Pool *pool, const GsResolverTarget *target)
 {
 	g_autoptr(Solver) solver = solver_create(pool);
 	g_auto(Queue) job;
 
 	queue_init(&job);
-	queue_push2(&job, SOLVER_INSTALL | SOLVER_SOLVABLE_NAME, pool_str2id(pool, name, 0));
+	queue_push2(&job, SOLVER_INSTALL | SOLVER_SOLVABLE,
+		    find_package(pool, target->name, target->version));
 	if (!job.elements[1])
 		return g_strdup("there is no such package");
 	return solver_solve(solver, &job) > 0 ? g_strdup(solver_problem2str(solver, 1)) : NULL;
@@ -81,8 +99,8 @@ bool gs_resolver_libsolv(const GsResolverQuery *query, char **problems, GError *
 	add_distribution(pool, query);
 	pool_addfileprovides(pool);
 	pool_createwhatprovides(pool);
-	for (size_t i = 0; query->targets[i]; i++)
-		problems[i] = find_problem(pool, query->targets[i]);
+	for (size_t i = 0; query->targets[i].name; i++)
+		problems[i] = find_problem(pool, &query->targets[i]);
 	return true;
 }
 
@@ -111,4 +129,84 @@ GPtrArray *gs_resolver_outside_needs(const char *index, bool is_apt, GError **er
 	}
 	gs_array_sort(needs, (GCompareFunc)strcmp);
 	return needs;
+}
+
+struct GsSolver {
+	Pool *pool;
+	/* The pool's packages in its order, which starts after SYSTEMSOLVABLE. */
+	GPtrArray *packages;
+};
+
+/* Each such need becomes a need for the package itself, which is always met. */
+static void forget_outside_needs(Pool *pool)
+{
+	for (Id id = SYSTEMSOLVABLE + 1; id < pool->nsolvables; id++) {
+		const Solvable *package = pool_id2solvable(pool, id);
+
+		if (!package->requires)
+			continue;
+		for (Id *need = package->repo->idarraydata + package->requires; *need; need++)
+			if (*need != SOLVABLE_PREREQMARKER && !*pool_whatprovides_ptr(pool, *need))
+				*need = package->name;
+	}
+}
+
+GsSolver *gs_solver_new(const GsPackageSet *set, const GPtrArray *packages, GError **error)
+{
+	g_autoptr(GsSolver) self = g_new0(GsSolver, 1);
+
+	self->packages = gs_package_set_closure(set, packages);
+
+	g_autofree char *index = gs_package_set_index(set, self->packages);
+
+	self->pool = load_index(index, set->format == GS_DEB, error);
+	if (!self->pool)
+		return NULL;
+	pool_addfileprovides(self->pool);
+	pool_createwhatprovides(self->pool);
+	forget_outside_needs(self->pool);
+	return g_steal_pointer(&self);
+}
+
+void gs_solver_free(GsSolver *solver)
+{
+	if (!solver)
+		return;
+	g_clear_pointer(&solver->pool, pool_free);
+	g_ptr_array_unref(solver->packages);
+	g_free(solver);
+}
+
+GPtrArray *gs_solver_install(GsSolver *self, const GsIndexedPackage *package,
+			     const GsIndexedPackage *beside, const GPtrArray *avoided)
+{
+	const GsIndexedPackage *const wanted[] = { package, beside, NULL };
+	g_autoptr(Solver) solver = solver_create(self->pool);
+	g_auto(Queue) job, chosen;
+
+	queue_init(&job);
+	queue_init(&chosen);
+	for (size_t i = 0; wanted[i]; i++) {
+		Id id = find_package(self->pool, wanted[i]->name, wanted[i]->version);
+
+		if (!id)
+			return NULL;
+		queue_push2(&job, SOLVER_INSTALL | SOLVER_SOLVABLE, id);
+	}
+	gs_array_foreach (const char, name, avoided)
+		queue_push2(&job, SOLVER_LOCK | SOLVER_SOLVABLE_NAME,
+			    pool_str2id(self->pool, name, 0));
+	solver_set_flag(solver, SOLVER_FLAG_IGNORE_RECOMMENDED, 1);
+	if (solver_solve(solver, &job) > 0)
+		return NULL;
+	solver_get_decisionqueue(solver, &chosen);
+
+	GPtrArray *installed = g_ptr_array_new();
+
+	for (int i = 0; i < chosen.count; i++)
+		if (chosen.elements[i] > SYSTEMSOLVABLE)
+			g_ptr_array_add(installed,
+					gs_array_at(self->packages,
+						    chosen.elements[i] - SYSTEMSOLVABLE - 1));
+	return installed;
 }

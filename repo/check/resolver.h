@@ -6,14 +6,20 @@
 G_BEGIN_DECLS
 
 typedef struct {
+	const char *name;
+	/* The version includes the release. */
+	const char *version;
+} GsResolverTarget;
+
+typedef struct {
 	/* The text of a Packages file or of a primary.xml. */
 	const char *index;
 	/* The names that the distribution supplies, in any version. The list ends with NULL. */
 	const char *const *supplied;
 	/* The version of the distribution's glibc. */
 	const char *glibc;
-	/* The packages to try, each installed alone. The list ends with NULL. */
-	const char *const *targets;
+	/* The packages to try, each installed alone. The list ends with a NULL name. */
+	const GsResolverTarget *targets;
 } GsResolverQuery;
 
 /*
@@ -24,6 +30,9 @@ typedef bool GsResolver(const GsResolverQuery *query, char **problems, GError **
 
 GS_MUST_CHECK GsResolver gs_resolver_apt;
 GS_MUST_CHECK GsResolver gs_resolver_libsolv;
+
+/* Tells whether a deb's stanza lets it overwrite the files of that version of another package. */
+bool gs_resolver_apt_replaces(const char *stanza, const char *name, const char *version);
 
 /* Returns, as sorted strings, what the packages of an index need and none of them provides. */
 GS_MUST_CHECK GPtrArray *gs_resolver_outside_needs(const char *index, bool is_apt, GError **error);

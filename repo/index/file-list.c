@@ -165,3 +165,24 @@ bool gs_file_list_next(const char **cursor, GsListedFile *file)
 	*cursor = end + 1;
 	return true;
 }
+
+static unsigned hash_path(const void *path)
+{
+	unsigned hash = 0;
+
+	for (const char *at = path; *at && *at != '\n'; at++)
+		hash = hash * 33 + *at;
+	return hash;
+}
+
+gboolean gs_listed_paths_equal(const void *a, const void *b)
+{
+	size_t len = strcspn(a, "\n");
+
+	return len == strcspn(b, "\n") && memcmp(a, b, len) == 0;
+}
+
+GHashTable *gs_listed_path_table_new(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(hash_path, gs_listed_paths_equal, NULL, free_value);
+}

@@ -31,3 +31,8 @@ typedef struct {
 
 /* Reads the entry at *cursor and moves on, or returns false at the end of the list. */
 bool gs_file_list_next(const char **cursor, GsListedFile *file);
+
+/* Compares paths that end with a newline, as those in a list do, or with a NUL. */
+gboolean gs_listed_paths_equal(const void *a, const void *b);
+/* Returns a table whose keys are such paths, which it borrows. */
+GHashTable *gs_listed_path_table_new(GDestroyNotify free_value);

@@ -103,7 +103,7 @@ bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path, const c
 
 bool gs_fragments_add_unwritten_rpm(GsIndexFragments *fragments, const GsPackage *package,
 				    const GsWriteOptions *options, const char *location,
-				    GError **error)
+				    const GsBuiltFile *file, GError **error)
 {
 	g_autoptr(GBytes) bytes = gs_rpm_main_header(package, options, "", error);
 
@@ -114,8 +114,8 @@ bool gs_fragments_add_unwritten_rpm(GsIndexFragments *fragments, const GsPackage
 	const char *data = g_bytes_get_data(bytes, &len);
 	g_auto(Header) header = headerImport((char *)data + magic, len - magic, HEADERIMPORT_COPY);
 
-	return add_header(fragments, header, (struct cr_HeaderRangeStruct){ 0 }, location,
-			  &(GsBuiltFile){ 0 }, error);
+	return add_header(fragments, header, (struct cr_HeaderRangeStruct){ 0 }, location, file,
+			  error);
 }
 
 /*

@@ -36,11 +36,12 @@ void gs_fragments_add_deb(GsIndexFragments *fragments, const GsPackage *package,
 GS_MUST_CHECK bool gs_fragments_add_rpm(GsIndexFragments *fragments, const char *path,
 					const char *location, const GsBuiltFile *file,
 					GError **error);
-/* The same for a dry run, which writes no file. The XML has no digest and no size. */
+/* The same for a dry run, which has only the planned package. */
 GS_MUST_CHECK bool gs_fragments_add_unwritten_rpm(GsIndexFragments *fragments,
 						  const GsPackage *package,
 						  const GsWriteOptions *options,
-						  const char *location, GError **error);
+						  const char *location, const GsBuiltFile *file,
+						  GError **error);
 
 /* Returns the path of the file that holds a build's fragments, relative to the repository. */
 char *gs_fragments_path(const GsBuild *build);

@@ -299,13 +299,16 @@ GS_MUST_CHECK static bool add_fragment(GsIndexFragments *fragments, const Job *j
 {
 	const char *location = strchr(job->path, '/') + 1;
 
+	/* A dry run writes no file, so the index describes an empty one. */
+	if (!job->staged)
+		gs_digest_data(GS_SHA256, "", 0, job->file->sha256);
 	if (job->format == GS_DEB) {
 		gs_fragments_add_deb(fragments, job->package, &job->options, location, job->file);
 		return true;
 	}
 	if (!job->staged)
 		return gs_fragments_add_unwritten_rpm(fragments, job->package, &job->options,
-						      location, error);
+						      location, job->file, error);
 	return gs_fragments_add_rpm(fragments, job->staged, location, job->file, error);
 }
 
@@ -321,8 +324,9 @@ GS_MUST_CHECK static bool record_jobs(GsRepository *repository, const GPtrArray 
 
 		for (; job && job->build == build; job = gs_array_at(jobs, ++i)) {
 			if (!add_fragment(fragments, job, error) ||
-			    !gs_recovery_save_delta(gs_repository_transaction(repository),
-						    job->file->sha256, job->delta, error))
+			    (job->staged &&
+			     !gs_recovery_save_delta(gs_repository_transaction(repository),
+						     job->file->sha256, job->delta, error)))
 				return false;
 			gs_manifest_set_file(gs_repository_next_manifest(repository), job->path,
 					     job->file->sha256, job->file->size, snapshot);

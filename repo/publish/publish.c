@@ -2,9 +2,8 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "repo/check/installable.h"
+#include "repo/check/gate.h"
 #include "repo/core/keys.h"
-#include "repo/core/names.h"
 #include "repo/index/index.h"
 #include "repo/publish/merge-base.h"
 #include "repo/publish/own-packages.h"
@@ -91,66 +90,24 @@ GS_MUST_CHECK static bool fill_snapshot(GsRepository *repository, const GsSpecs 
 	return true;
 }
 
-/*
- * Returns the names of the packages that the resolvers must try. A change within one stack affects
- * only that stack, but a change outside the stacks, such as a driver, affects them all.
- */
-static GPtrArray *packages_to_check(const GsSnapshot *current, const GsSnapshot *next)
-{
-	g_autoptr(GPtrArray) changed = gs_snapshot_builds_not_in(next, current);
-	g_autoptr(GPtrArray) touched = gs_array_new(g_free);
-	GPtrArray *targets = gs_array_new(g_free);
-	bool touches_all = false;
-
-	g_ptr_array_extend_and_steal(changed, gs_snapshot_builds_not_in(current, next));
-	gs_array_foreach (const GsBuild, build, changed) {
-		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
-			g_autofree char *stack = gs_name_stack(package->name);
-
-			if (stack)
-				gs_strings_add(touched, stack);
-			else
-				touches_all |= !g_str_equal(build->product, "catalog");
-		}
-	}
-	gs_array_foreach (const GsBuild, build, next->builds) {
-		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
-			g_autofree char *stack = gs_name_stack(package->name);
-
-			if (gs_name_is_entry_point(package->name) &&
-			    (touches_all || !stack || gs_strings_contain(touched, stack)))
-				gs_strings_add(targets, package->name);
-		}
-	}
-	return targets;
-}
-
-GS_MUST_CHECK static bool check_and_index(GsRepository *repository, const GsSpecs *specs,
-					  const GsSnapshot *current, const GsSnapshot *next,
+GS_MUST_CHECK static bool check_and_index(GsRepository *repository, const GsSnapshot *current,
+					  const GsSnapshot *next, const GsSnapshot *original,
 					  GError **error)
 {
 	g_autoptr(GsIndexFragments) fragments =
 		gs_fragments_load(next->builds, gs_repository_transaction(repository), error);
 
-	if (!fragments)
-		return false;
-
-	GsSigner *signer = gs_keys_signer(repository, error);
-
-	if (!signer)
-		return false;
-
-	g_autoptr(GPtrArray) targets = packages_to_check(current, next);
-	g_autofree char *primary = gs_fragments_xml(fragments, GS_YUM_PRIMARY);
-	const char *indexes[GS_FORMAT_COUNT] = { fragments->texts[GS_APT_PACKAGES]->str, primary };
-	const GsIndexTarget target = { gs_repository_transaction(repository),
-				       gs_repository_next_manifest(repository), signer,
-				       next->number, next->time };
-
-	if (!gs_installable_check(specs, indexes, targets, gs_repository_progress(repository),
-				  error))
+	if (!fragments || !gs_gate_pass(repository, current, next, original, fragments, error))
 		return gs_fail_in(error, "nothing was published");
-	return gs_index_write(fragments, &target, error);
+	if (gs_repository_options(repository)->dry_run)
+		return true;
+
+	const GsIndexTarget target = { gs_repository_transaction(repository),
+				       gs_repository_next_manifest(repository),
+				       gs_keys_signer(repository, error), next->number,
+				       next->time };
+
+	return target.signer && gs_index_write(fragments, &target, error);
 }
 
 GS_MUST_CHECK static bool make_first_key(GsRepository *repository, GError **error)
@@ -223,8 +180,7 @@ GsPublishResult *gs_publish_prepare(GsRepository *repository, GsSnapshot *taken,
 		next->time = gs_keys_time(repository);
 		next->author = g_strdup(gs_repository_options(repository)->author);
 		next->message = g_strdup(gs_repository_options(repository)->message);
-		if (!gs_repository_options(repository)->dry_run &&
-		    !check_and_index(repository, specs, current, next, error))
+		if (!check_and_index(repository, current, next, original, error))
 			return NULL;
 		records->last_snapshot = next->number;
 		gs_repository_next_manifest(repository)->channels[next->channel] = next->number;

@@ -1,0 +1,49 @@
+/*
+ * A package set is an apt or yum index cut into its packages, with the names that tie them
+ * together. It lets the gate show a resolver only the packages that bear on a question.
+ */
+#pragma once
+
+#include "repo/index/fragments.h"
+
+typedef struct {
+	const char *name;
+	/* The version includes the release. */
+	const char *version;
+	/* What the index says of its file. The location is below deb/ or rpm/. */
+	const char *location;
+	const char *sha256;
+	uint64_t size;
+	/* Its stanza or XML element, which points into the index. */
+	const char *text;
+	size_t len;
+	/* The names that it depends on, and those that it has or provides, all without versions. */
+	GPtrArray *needs;
+	GPtrArray *names;
+	/* Its list as in file-list.h, which the caller sets. It is NULL while that is unknown. */
+	const char *files;
+} GsIndexedPackage;
+
+typedef struct {
+	GsFormat format;
+	/* Every GsIndexedPackage, in the order of the index. */
+	GPtrArray *packages;
+	/* Maps a name to the array of the packages that have or provide it. */
+	GHashTable *providers;
+	GStringChunk *strings;
+} GsPackageSet;
+
+/* `index` is a Packages file or the elements of a primary.xml, and must outlive the set. */
+GsPackageSet *gs_package_set_new(GsFormat format, const char *index);
+void gs_package_set_free(GsPackageSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsPackageSet, gs_package_set_free)
+
+/* These two return new arrays that borrow packages of the set. */
+
+/* Returns the `roots` and whatever they could pull in, in any version. */
+GPtrArray *gs_package_set_closure(const GsPackageSet *set, const GPtrArray *roots);
+/* Returns the packages that have one of the `names`, or could pull in one that has. */
+GPtrArray *gs_package_set_dependents(const GsPackageSet *set, const GPtrArray *names);
+
+/* Returns a Packages file or a primary.xml of only these packages, in their order. */
+char *gs_package_set_index(const GsPackageSet *set, const GPtrArray *packages);

@@ -36,6 +36,14 @@ bool gs_strings_contain_all(const GPtrArray *strings, const GPtrArray *wanted)
 	return true;
 }
 
+bool gs_strings_share_any(const GPtrArray *strings, const GPtrArray *others)
+{
+	gs_array_foreach (const char, text, strings)
+		if (gs_strings_contain(others, text))
+			return true;
+	return false;
+}
+
 bool gs_strings_equal_as_sets(const GPtrArray *a, const GPtrArray *b)
 {
 	return gs_strings_contain_all(a, b) && gs_strings_contain_all(b, a);

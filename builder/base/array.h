@@ -31,6 +31,7 @@ bool gs_strings_contain(const GPtrArray *strings, const char *text);
 void gs_strings_add(GPtrArray *strings, const char *text);
 void gs_strings_add_all(GPtrArray *strings, const GPtrArray *others);
 bool gs_strings_contain_all(const GPtrArray *strings, const GPtrArray *wanted);
+bool gs_strings_share_any(const GPtrArray *strings, const GPtrArray *others);
 bool gs_strings_equal_as_sets(const GPtrArray *a, const GPtrArray *b);
 /* Removes the first equal string. Returns false if there is none. */
 bool gs_strings_remove(GPtrArray *strings, const char *text);

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "repo/check/gate.h"
+#include "repo/core/dates.h"
 #include "repo/core/keys.h"
 
 #include <rpm/header.h>
@@ -145,6 +146,14 @@ static void check_channel(Verifier *self, GsChannel channel, unsigned snapshot)
 	gs_gate_verify(self->repository, snapshot, gs_channel_names[channel], self->problems);
 }
 
+static void check_dates(Verifier *self)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!gs_dates_check_published(self->repository, &error))
+		g_ptr_array_add(self->problems, g_strdup(error->message));
+}
+
 /* Adds the public keys to the keyring, and returns them as armored text, or adds a problem. */
 static char *import_keys(Verifier *self)
 {
@@ -185,6 +194,7 @@ bool gs_verify(GsRepository *repository, GPtrArray *problems, GError **error)
 
 	if (served && !gs_manifest_equal(served, manifest))
 		add_problem(&self, GS_MANIFEST_NAME, "it is not the one that was last published");
+	check_dates(&self);
 	check_rpm_signatures(&self, armored);
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
 		if (manifest->channels[channel])

@@ -16,6 +16,8 @@
 	X(promote) \
 	X(prune) \
 	X(key) \
+	X(redate) \
+	X(rejoin) \
 	X(push) \
 	X(bundle) \
 	X(fleet) \

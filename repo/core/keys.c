@@ -1,6 +1,7 @@
 #include "repo/core/keys.h"
 
 #include "builder/base/array.h"
+#include "repo/core/dates.h"
 #include "repo/core/owner.h"
 #include "repo/core/repository-private.h"
 
@@ -36,6 +37,8 @@ GBytes *gs_keys_public(const GsRepository *repository, bool armored)
 
 bool gs_keys_check_expiry(const GsRepository *repository, GError **error)
 {
+	if (!gs_dates_check(repository, error))
+		return false;
 	gs_array_foreach (const char, fingerprint, repository->records->signers) {
 		const GsKey *key = gs_records_key(repository->records, fingerprint);
 		int64_t left = key->expires - time(NULL);
@@ -110,6 +113,9 @@ GsSigner *gs_keys_signer(GsRepository *repository, GError **error)
 
 	if (repository->signer)
 		return repository->signer;
+	if (!gs_dates_check_clock(repository, error))
+		return NULL;
+	gs_dates_note_gap(repository);
 	/* A signature older than its key is invalid. */
 	gs_array_foreach (const char, fingerprint, records->signers)
 		time = MAX(time, gs_records_key(records, fingerprint)->created);
@@ -137,6 +143,12 @@ GS_MUST_CHECK static GsKey *check_secret(GsKeyring *keyring, GBytes *secret, GEr
 	}
 	g_autoptr(GsKey) key = gs_keyring_examine(keyring, found->pdata[0], error);
 
+	if (key && gs_date_is_future(key->created)) {
+		gs_fail(error, GS_ERROR_BAD_INPUT,
+			"the key was made in the future, or the clock is slow; clients would "
+			"refuse it");
+		return NULL;
+	}
 	if (!key || !gs_signer_add_key(signer, secret, error))
 		return NULL;
 
@@ -186,6 +198,9 @@ GS_MUST_CHECK static bool stage_secret(GsRepository *repository, const GsKey *ke
 
 const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **error)
 {
+	if (!gs_dates_check_clock(repository, error))
+		return NULL;
+
 	g_autoptr(GBytes) secret = NULL;
 	g_autoptr(GsKey) key = import_or_generate(repository, path, &secret, error);
 	GPtrArray *keys = repository->records->keys;
@@ -207,4 +222,12 @@ void gs_keys_retire(GsRepository *repository, const char *fingerprint)
 
 	gs_transaction_remove(repository->transaction, name);
 	gs_strings_remove(repository->records->signers, fingerprint);
+}
+
+void gs_keys_delete(GsRepository *repository, const char *fingerprint)
+{
+	GsKey *key = gs_records_key(repository->records, fingerprint);
+
+	gs_keys_retire(repository, key->fingerprint);
+	g_ptr_array_remove(repository->records->keys, key);
 }

@@ -8,7 +8,7 @@
 const char *gs_keys_signing(const GsRepository *repository);
 /* Returns every public key, retired ones too, either binary or as one armored block each. */
 GBytes *gs_keys_public(const GsRepository *repository, bool armored);
-/* Fails if a key that signs has expired, and gives notice of one that soon will. */
+/* Fails like gs_dates_check(), or if a key that signs has expired. Notes one that soon will. */
 GS_MUST_CHECK bool gs_keys_check_expiry(const GsRepository *repository, GError **error);
 
 /* Returns the date to publish with. It never goes back, or clients would keep their old index. */
@@ -28,6 +28,8 @@ GS_MUST_CHECK GsSigner *gs_keys_signer(GsRepository *repository, GError **error)
 GS_MUST_CHECK const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **error);
 /* Deletes the secret key. The public key stays, so that clients can check older snapshots. */
 void gs_keys_retire(GsRepository *repository, const char *fingerprint);
+/* Deletes the public key as well. */
+void gs_keys_delete(GsRepository *repository, const char *fingerprint);
 
 /* Reads a public or secret key file of at most 1 MiB, without any byte order mark. */
 GS_MUST_CHECK GBytes *gs_keys_read_file(const char *path, GError **error);

@@ -11,11 +11,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MEMORY_START "inode "
+
+enum {
+	LONGEST_MEMORY = 128
+};
+
 struct GsLock {
 	char *folder;
 	char *path;
 	GsProgress *progress;
 	int fd;
+	bool is_exclusive;
 	bool created_folder;
 };
 
@@ -32,6 +39,7 @@ GS_MUST_CHECK static bool wait_for(GsLock *lock, GsAccess access, GError **error
 	bool exclusive = access != GS_ACCESS_READ;
 	int operation = exclusive ? LOCK_EX : LOCK_SH;
 
+	lock->is_exclusive = exclusive;
 	do {
 		if (lock->fd >= 0)
 			close(lock->fd);
@@ -109,6 +117,47 @@ GsLock *gs_lock_take(const char *folder, GsAccess access, GsProgress *progress, 
 				       : lock_to_write(lock, access, error)))
 		return NULL;
 	return g_steal_pointer(&lock);
+}
+
+int64_t gs_lock_touch(GsLock *lock)
+{
+	struct stat status;
+
+	if (!lock->is_exclusive || futimens(lock->fd, NULL) < 0 || fstat(lock->fd, &status) < 0)
+		return 0;
+	return status.st_mtime;
+}
+
+/* No copy of a file has the same inode number and time of birth. A move keeps both. */
+static char *describe(const GsLock *lock, unsigned serial)
+{
+	struct statx status = { 0 };
+
+	statx(lock->fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status);
+	return g_strdup_printf(MEMORY_START "%llu born %lld.%u serial %u\n", status.stx_ino,
+			       status.stx_btime.tv_sec, status.stx_btime.tv_nsec, serial);
+}
+
+/* The lock file is written in place, since others may be waiting for it. Losing it is harmless. */
+void gs_lock_remember(GsLock *lock, unsigned serial)
+{
+	g_autofree char *text = describe(lock, serial);
+
+	gs_ignore_failure(pwrite(lock->fd, text, strlen(text), 0) >= 0 &&
+			  ftruncate(lock->fd, strlen(text)) == 0);
+}
+
+bool gs_lock_suggests_restore(const GsLock *lock, unsigned serial)
+{
+	g_autofree char *expected = describe(lock, serial);
+	size_t identity = strrchr(expected, ' ') - expected;
+	char text[LONGEST_MEMORY] = "";
+
+	if (pread(lock->fd, text, sizeof text - 1, 0) < 0 || !g_str_has_prefix(text, MEMORY_START))
+		return false;
+	/* A lower serial is from a command that was killed after its commit. */
+	return strncmp(text, expected, identity) != 0 ||
+	       strtoul(text + identity, NULL, 10) > serial;
 }
 
 void gs_lock_free(GsLock *lock)

@@ -113,7 +113,7 @@ bool gs_manifest_check_path(const char *path, GError **error)
 		       path);
 }
 
-GS_MUST_CHECK static bool parse_number(const char *text, unsigned *number)
+bool gs_manifest_parse_number(const char *text, unsigned *number)
 {
 	uint64_t value = 0;
 	bool parsed = g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &value, NULL);
@@ -130,7 +130,8 @@ GS_MUST_CHECK static bool parse_file(GsManifest *manifest, char **words, GError 
 	if (strlen(words[1]) != GS_SHA256_SIZE - 1 ||
 	    words[1][strspn(words[1], G_CSET_DIGITS "abcdef")] ||
 	    !g_ascii_string_to_unsigned(words[2], 10, 0, G_MAXINT64, &size, NULL) ||
-	    !parse_number(words[3], &snapshot) || !gs_manifest_check_path(words[4], error))
+	    !gs_manifest_parse_number(words[3], &snapshot) ||
+	    !gs_manifest_check_path(words[4], error))
 		return false;
 	gs_manifest_set_file(manifest, words[4], words[1], size, snapshot);
 	return true;
@@ -145,17 +146,17 @@ GS_MUST_CHECK static bool parse_line(GsManifest *manifest, char **words, GError 
 	if (count == 5 && g_str_equal(words[0], "file"))
 		return parse_file(manifest, words, error);
 	if (count == 2 && g_str_equal(words[0], "format"))
-		return parse_number(words[1], &number) &&
+		return gs_manifest_parse_number(words[1], &number) &&
 		       gs_format_check(number, GS_MANIFEST_FORMAT, error);
 	if (count == 2 && g_str_equal(words[0], "serial"))
-		return parse_number(words[1], &manifest->serial);
+		return gs_manifest_parse_number(words[1], &manifest->serial);
 	if (count == 1 && g_str_equal(words[0], "excerpt")) {
 		manifest->is_subset = true;
 		return true;
 	}
 	if (count == 3 && g_str_equal(words[0], "channel"))
 		return gs_channel_parse(words[1], &channel) &&
-		       parse_number(words[2], &manifest->channels[channel]);
+		       gs_manifest_parse_number(words[2], &manifest->channels[channel]);
 	if (count == 3 && g_str_equal(words[0], "key")) {
 		gs_strings_add(manifest->keys, words[1]);
 		if (g_str_equal(words[2], "signs"))
@@ -163,7 +164,7 @@ GS_MUST_CHECK static bool parse_line(GsManifest *manifest, char **words, GError 
 		return true;
 	}
 	if (count == 3 && g_str_equal(words[0], "name") && gs_snapshot_name_is_valid(words[1]) &&
-	    parse_number(words[2], &number)) {
+	    gs_manifest_parse_number(words[2], &number)) {
 		gs_manifest_set_name(manifest, words[1], number);
 		return true;
 	}
@@ -296,6 +297,13 @@ GPtrArray *gs_manifest_indexes(const GsManifest *manifest, unsigned snapshot)
 	return indexes;
 }
 
+bool gs_public_file_check(const GsPublicFile *file, const char *sha256, GError **error)
+{
+	return g_str_equal(sha256, file->sha256) ||
+	       gs_fail(error, GS_ERROR_BAD_INPUT, "%s: its SHA-256 is not the one that was signed",
+		       file->path);
+}
+
 bool gs_public_file_is_hashed(const GsPublicFile *file)
 {
 	return file->kind == GS_PUBLIC_INDEX && strstr(file->path, file->sha256);
@@ -327,6 +335,11 @@ GArray *gs_manifest_snapshots(const GsManifest *manifest)
 	return numbers;
 }
 
+unsigned gs_manifest_last_snapshot(const GsManifest *manifest)
+{
+	return MAX(manifest->channels[GS_STABLE], manifest->channels[GS_TESTING]);
+}
+
 bool gs_manifest_has_snapshot(const GsManifest *manifest, unsigned number)
 {
 	g_autofree char *path = g_strdup_printf(SNAPSHOTS "%u/deb/dists/stable/InRelease", number);
@@ -349,7 +362,7 @@ unsigned gs_manifest_find_snapshot(const GsManifest *manifest, const char *name,
 
 	if (gs_channel_parse(name, &channel))
 		return gs_manifest_find_channel(manifest, channel, error);
-	if (!parse_number(name, &number))
+	if (!gs_manifest_parse_number(name, &number))
 		number = gs_manifest_named(manifest, name);
 	if (gs_manifest_has_snapshot(manifest, number))
 		return number;

@@ -62,6 +62,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsManifest, gs_manifest_free)
 
 /* Parses the text without its signature, and checks each path with gs_manifest_check_path(). */
 GS_MUST_CHECK GsManifest *gs_manifest_parse(GBytes *text, GError **error);
+/* Parses a serial, a snapshot's number or a release. */
+GS_MUST_CHECK bool gs_manifest_parse_number(const char *text, unsigned *number);
 char *gs_manifest_text(const GsManifest *manifest);
 bool gs_manifest_equal(const GsManifest *a, const GsManifest *b);
 /* Refuses a path that could lead out of public/, or that belongs to no GsPublicKind. */
@@ -80,6 +82,9 @@ bool gs_manifest_holds(const GsManifest *manifest, const GsPublicFile *file);
 GPtrArray *gs_manifest_files(const GsManifest *manifest);
 /* Returns a new array that borrows one snapshot's index files, sorted by path. */
 GPtrArray *gs_manifest_indexes(const GsManifest *manifest, unsigned snapshot);
+/* Fails unless `sha256` is the file's. */
+GS_MUST_CHECK bool gs_public_file_check(const GsPublicFile *file, const char *sha256,
+					GError **error);
 /* Tells whether the file is an index that has its SHA-256 in its name. */
 bool gs_public_file_is_hashed(const GsPublicFile *file);
 /* Returns the file's path within a channel or a snapshot, from "deb/" or "rpm/" on. */
@@ -87,6 +92,8 @@ const char *gs_public_file_inner_path(const GsPublicFile *file);
 
 /* Returns the snapshots' numbers (unsigned) in rising order. */
 GArray *gs_manifest_snapshots(const GsManifest *manifest);
+/* Returns the highest number, which is always that of a channel's current snapshot, or 0. */
+unsigned gs_manifest_last_snapshot(const GsManifest *manifest);
 bool gs_manifest_has_snapshot(const GsManifest *manifest, unsigned number);
 /* Looks a snapshot up by its number, its name or a channel's name. Returns 0 on failure. */
 GS_MUST_CHECK unsigned gs_manifest_find_snapshot(const GsManifest *manifest, const char *name,

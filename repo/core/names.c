@@ -1,5 +1,7 @@
 #include "repo/core/names.h"
 
+#include "builder/base/text.h"
+
 #define PREFIX "gpu-stack-"
 
 char *gs_name_stack(const char *package)
@@ -31,4 +33,20 @@ char *gs_name_pool_path(GsFormat format, const char *package, const char *versio
 {
 	return format == GS_DEB ? g_strdup_printf("pool/main/%s_%s_amd64.deb", package, version)
 				: g_strdup_printf("packages/%s-%s.x86_64.rpm", package, version);
+}
+
+char **gs_name_split_deb(const char *path)
+{
+	if (!g_str_has_suffix(path, "_amd64.deb"))
+		return NULL;
+
+	const char *file = gs_path_name(path);
+	g_autofree char *name = g_strndup(file, strlen(file) - strlen("_amd64.deb"));
+	char *version = strchr(name, '_');
+	char *release = version ? strrchr(version, '-') : NULL;
+
+	if (!release)
+		return NULL;
+	*version++ = *release++ = '\0';
+	return g_strdupv((char *[]){ name, version, release, NULL });
 }

@@ -140,6 +140,7 @@ GS_MUST_CHECK static bool unpack_key(GsRecords *records, json_t *object)
 GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 {
 	const char *specs_folder, *url, *codec;
+	const char *lineage = json_string_value(json_object_get(root, "lineage"));
 	json_t *keys, *signers, *builds, *item;
 	json_int_t last_time;
 	int is_replica, last_snapshot;
@@ -168,7 +169,8 @@ GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 	gs_array_foreach (const char, signer, records->signers)
 		if (!gs_records_key(records, signer))
 			return false;
-	return gs_codec_parse(codec, &records->codec);
+	return gs_codec_parse(codec, &records->codec) &&
+	       (!lineage || gs_lineage_read(records->lineage, lineage, strlen(lineage), NULL));
 }
 
 GS_MUST_CHECK static bool load_records_file(GsRecords *records, const char *path, GError **error)
@@ -196,6 +198,7 @@ GsRecords *gs_records_load(const char *folder, GsRecordSource source, GError **e
 		.folder = g_strdup(folder),
 		.source = source,
 		.format = GS_REPOSITORY_FORMAT,
+		.lineage = gs_lineage_new(),
 		.keys = gs_array_new(gs_key_free),
 		.signers = gs_array_new(g_free),
 		.builds = gs_array_new(build_free),
@@ -216,6 +219,7 @@ GsRecords *gs_records_load(const char *folder, GsRecordSource source, GError **e
 bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GError **error)
 {
 	json_t *keys = json_array(), *builds = json_array();
+	g_autofree char *lineage = gs_lineage_text(records->lineage);
 
 	gs_array_foreach (const GsKey, key, records->keys)
 		json_array_append_new(
@@ -227,12 +231,13 @@ bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GErro
 			g_clear_pointer(&builds, json_decref);
 	return gs_record_write_json(
 		transaction, GS_RECORD_SETTINGS,
-		json_pack("{si sb ss sO* ss ss si sI so so so}", "format", GS_REPOSITORY_FORMAT,
+		json_pack("{si sb ss sO* ss ss si sI so so so ss}", "format", GS_REPOSITORY_FORMAT,
 			  "replica", records->is_replica, "specs", records->specs_folder,
 			  "specs-copy", records->specs_copy, "url", records->url, "compression",
 			  gs_codec_name(records->codec), "last-snapshot", records->last_snapshot,
 			  "last-time", (json_int_t)records->last_time, "keys", keys, "signers",
-			  gs_json_from_strings(records->signers), "builds", builds),
+			  gs_json_from_strings(records->signers), "builds", builds, "lineage",
+			  lineage),
 		error);
 }
 
@@ -245,6 +250,7 @@ void gs_records_free(GsRecords *records)
 	g_ptr_array_unref(records->builds);
 	g_ptr_array_unref(records->signers);
 	g_ptr_array_unref(records->keys);
+	gs_lineage_free(records->lineage);
 	g_free(records->url);
 	json_decref(records->specs_copy);
 	g_free(records->specs_folder);

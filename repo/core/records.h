@@ -9,6 +9,7 @@
 #include "builder/model/package.h"
 #include "builder/sign/keyring.h"
 #include "builder/store/codec.h"
+#include "repo/core/lineage.h"
 #include "repo/core/record-files.h"
 
 enum {
@@ -39,6 +40,8 @@ typedef struct {
 	/* The fingerprint of the key that signed its rpms. */
 	char *key;
 	bool pruned;
+	/* The running command must give its group a new release. This is not stored. */
+	bool superseded;
 	/* Its packages, as GsBuiltPackage. */
 	GPtrArray *packages;
 	/* The lines that it adds to the catalog. */
@@ -65,6 +68,8 @@ typedef struct {
 	/* The highest snapshot number so far, and the date of the last publish. */
 	unsigned last_snapshot;
 	int64_t last_time;
+	/* An origin's lineage. It is empty in format 1. */
+	GsLineage *lineage;
 	/* Every public key (GsKey), oldest first. */
 	GPtrArray *keys;
 	/* The signing key's fingerprint and, during a rotation, its successor's. */

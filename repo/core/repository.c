@@ -123,6 +123,13 @@ GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode 
 	if (!repository->records || !check_role(repository, mode, error) ||
 	    !load_manifest(repository, error))
 		return NULL;
+	if ((mode == GS_OPEN_WRITE || mode == GS_OPEN_CREATE) &&
+	    gs_lock_suggests_restore(repository->lock, repository->manifest->serial))
+		gs_progress_notice(
+			options->progress,
+			"%s was copied or restored; if a replica has seen a later state, "
+			"run `gpu-stack rejoin` with it",
+			repository->folder);
 	remember_options(repository);
 	repository->transaction = gs_transaction_new(repository->folder);
 	return g_steal_pointer(&repository);
@@ -242,7 +249,7 @@ bool gs_repository_commit_records(GsRepository *repository, GError **error)
 	       gs_transaction_commit(repository->transaction, error);
 }
 
-bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GError **error)
+GS_MUST_CHECK static bool commit(GsRepository *repository, GBytes *signed_manifest, GError **error)
 {
 	g_autofree char *text = gs_manifest_text(repository->next_manifest);
 	GsTransaction *transaction = repository->transaction;
@@ -255,4 +262,13 @@ bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GEr
 	       gs_public_tree_switch(transaction, repository->manifest, repository->next_manifest,
 				     signed_manifest, error) &&
 	       gs_transaction_commit(transaction, error);
+}
+
+bool gs_repository_commit(GsRepository *repository, GBytes *signed_manifest, GError **error)
+{
+	if (!commit(repository, signed_manifest, error))
+		return false;
+	if (!repository->records->is_replica)
+		gs_lock_remember(repository->lock, repository->next_manifest->serial);
+	return true;
 }

@@ -3,47 +3,17 @@
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
 #include "repo/publish/publish.h"
+#include "repo/publish/reissue.h"
 
 #include <time.h>
 
-/* With `rebuilds`, packages are planned and written again; otherwise they stay as they are. */
-GS_MUST_CHECK static GPtrArray *republish(GsRepository *repository, bool rebuilds, GError **error)
+GS_MUST_CHECK static GPtrArray *republish(GsRepository *repository, GError **error)
 {
-	g_autoptr(GPtrArray) results = gs_array_new(gs_publish_result_free);
+	g_autoptr(GPtrArray) results = gs_reissue_prepare(repository, "key", error);
 
-	if (!gs_keys_check_expiry(repository, error))
-		return NULL;
-	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
-		GsSnapshot *current;
-
-		if (!gs_repository_current_snapshot(repository, channel, &current, error))
-			return NULL;
-		if (!current)
-			continue;
-
-		GsSnapshot *next = gs_snapshot_new(current, channel, "key");
-
-		next->parent = current->parent;
-
-		GsPublishResult *result =
-			gs_publish_prepare(repository, next, rebuilds ? NULL : current, error);
-
-		if (!result)
-			return NULL;
-		g_ptr_array_add(results, result);
-	}
-	if (!gs_publish_commit(repository, error))
+	if (!results || !gs_publish_commit(repository, error))
 		return NULL;
 	return g_steal_pointer(&results);
-}
-
-/* No client needs the public half of a key that never signed anything. */
-static void delete_unused_key(GsRepository *repository, const char *fingerprint)
-{
-	GsKey *key = gs_records_key(gs_repository_records(repository), fingerprint);
-
-	gs_keys_retire(repository, key->fingerprint);
-	g_ptr_array_remove(gs_repository_records(repository)->keys, key);
 }
 
 GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError **error)
@@ -54,21 +24,22 @@ GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError 
 	if (!key)
 		return NULL;
 	if (gs_strings_contain(records->signers, key->fingerprint))
-		return republish(repository, false, error);
+		return republish(repository, error);
 	if (records->signers->len > 1) {
 		gs_fail(error, GS_ERROR_FAILED,
 			"a rotation to %s is under way; finish it with `gpu-stack key retire`",
 			(char *)records->signers->pdata[1]);
 		return NULL;
 	}
+	/* No client needs the public half of a key that never signed anything. */
 	if (records->signers->len > 0 && records->last_snapshot == 0)
-		delete_unused_key(repository, gs_keys_signing(repository));
+		gs_keys_delete(repository, gs_keys_signing(repository));
 	gs_strings_add(records->signers, key->fingerprint);
 
 	const GsKey *old = gs_records_key(records, gs_keys_signing(repository));
 
 	if (!old->expires || old->expires > time(NULL))
-		return republish(repository, false, error);
+		return republish(repository, error);
 	gs_progress_notice(gs_repository_progress(repository),
 			   "the old key has expired and cannot vouch for the new one: run setup.sh "
 			   "again on every client");
@@ -95,5 +66,7 @@ GPtrArray *gs_rotation_finish(GsRepository *repository, GError **error)
 			     published->channels[GS_STABLE] ? published->channels[GS_STABLE]
 							    : published->channels[GS_TESTING]);
 	gs_keys_retire(repository, old);
-	return republish(repository, true, error);
+	gs_array_foreach (GsBuild, build, gs_repository_records(repository)->builds)
+		build->superseded = true;
+	return republish(repository, error);
 }

@@ -114,6 +114,17 @@ static Numbering numbering_new(const GsRepository *repository, const GsSnapshot 
 			    releases_new(current ? current->builds : NULL) };
 }
 
+/* The lineage also knows the releases that were lost when the origin was restored. */
+static unsigned highest_ever(const Numbering *numbering, const GsGroupSummary *group)
+{
+	const GsLineage *lineage = gs_repository_records(numbering->repository)->lineage;
+	unsigned highest = highest_release(numbering->in_records, group);
+
+	gs_array_foreach (const GsPackageSummary, package, group->packages)
+		highest = MAX(highest, gs_lineage_release(lineage, package->name, group->version));
+	return highest;
+}
+
 static void numbering_clear(Numbering *numbering)
 {
 	g_hash_table_unref(numbering->in_records);
@@ -128,7 +139,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Numbering, numbering_clear)
 static GsBuild *find_reusable(const Numbering *numbering, const GsGroupSummary *group)
 {
 	const GsRepository *repository = numbering->repository;
-	unsigned highest = highest_release(numbering->in_records, group);
+	unsigned highest = highest_ever(numbering, group);
 	unsigned current = highest_release(numbering->in_channel, group);
 
 	for (unsigned release = current ? current : highest; release <= highest; release++) {
@@ -137,7 +148,7 @@ static GsBuild *find_reusable(const Numbering *numbering, const GsGroupSummary *
 		GsBuild *build = g_hash_table_lookup(
 			gs_repository_records(repository)->builds_by_label, label);
 
-		if (build && !build->pruned &&
+		if (build && !build->pruned && !build->superseded &&
 		    g_str_equal(build->content_hash, group->content_hash) &&
 		    g_strcmp0(build->key, gs_keys_signing(repository)) == 0 &&
 		    gs_pool_holds(repository, build))
@@ -395,8 +406,8 @@ bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups, const Gs
 		GsBuild *build = find_reusable(&numbering, summary);
 
 		if (!build)
-			build = new_build(repository, group,
-					  highest_release(numbering.in_records, summary) + 1, jobs);
+			build = new_build(repository, group, highest_ever(&numbering, summary) + 1,
+					  jobs);
 		g_ptr_array_add(next->builds, build);
 	}
 	if (jobs->len == 0)

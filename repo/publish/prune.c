@@ -38,21 +38,32 @@ static void drop_build(GsRepository *repository, GsBuild *build, GsPruneResult *
 	result->dropped_builds++;
 }
 
-/* `used` gains the builds of the snapshots that stay, and `downloads` their downloads. */
-GS_MUST_CHECK static bool drop_snapshots(GsRepository *repository, unsigned keep, GHashTable *used,
+/* Returns the set of the numbers that are neither among the latest `keep` nor pinned. */
+static GHashTable *choose_snapshots(const GsManifest *manifest, unsigned keep)
+{
+	g_autoptr(GArray) numbers = gs_manifest_snapshots(manifest);
+	GHashTable *chosen = g_hash_table_new(NULL, NULL);
+
+	for (size_t at = 0; at + keep < numbers->len; at++)
+		if (!is_pinned(manifest, g_array_index(numbers, unsigned, at)))
+			g_hash_table_add(chosen,
+					 GUINT_TO_POINTER(g_array_index(numbers, unsigned, at)));
+	return chosen;
+}
+
+/* Drops the builds that no other snapshot uses too. `downloads` gains the other snapshots'. */
+GS_MUST_CHECK static bool drop_snapshots(GsRepository *repository, GHashTable *dropped,
 					 GHashTable *downloads, GsPruneResult *result,
 					 GError **error)
 {
-	g_autoptr(GArray) numbers = gs_manifest_snapshots(gs_repository_manifest(repository));
+	g_autoptr(GArray) numbers = gs_manifest_snapshots(gs_repository_next_manifest(repository));
 	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(repository));
-	g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 
 	for (size_t i = 0; i < numbers->len; i++) {
 		unsigned number = g_array_index(numbers, unsigned, i);
 
-		if (numbers->len - i > keep &&
-		    !is_pinned(gs_repository_manifest(repository), number)) {
-			g_hash_table_add(dropped, GUINT_TO_POINTER(number));
+		if (g_hash_table_contains(dropped, GUINT_TO_POINTER(number))) {
 			gs_snapshot_remove(number, gs_repository_transaction(repository));
 			result->dropped_snapshots++;
 			continue;
@@ -72,23 +83,31 @@ GS_MUST_CHECK static bool drop_snapshots(GsRepository *repository, unsigned keep
 		if (file->kind == GS_PUBLIC_INDEX &&
 		    g_hash_table_contains(dropped, GUINT_TO_POINTER(file->snapshot)))
 			drop_file(repository, file->path, result);
+	gs_array_foreach (GsBuild, build, gs_repository_records(repository)->builds)
+		if (!build->pruned && !g_hash_table_contains(used, build))
+			drop_build(repository, build, result);
 	return true;
+}
+
+bool gs_prune_snapshots(GsRepository *repository, GHashTable *numbers, GError **error)
+{
+	g_autoptr(GHashTable) downloads = g_hash_table_new(g_str_hash, g_str_equal);
+	GsPruneResult result = { 0 };
+
+	return drop_snapshots(repository, numbers, downloads, &result, error);
 }
 
 bool gs_prune(GsRepository *repository, unsigned keep, GsPruneResult *result, GError **error)
 {
-	g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) chosen = choose_snapshots(gs_repository_manifest(repository), keep);
 	g_autoptr(GHashTable) downloads = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) kept_ids = g_ptr_array_new();
 	GHashTableIter each;
 	void *id;
 
 	*result = (GsPruneResult){ 0 };
-	if (!drop_snapshots(repository, keep, used, downloads, result, error))
+	if (!drop_snapshots(repository, chosen, downloads, result, error))
 		return false;
-	gs_array_foreach (GsBuild, build, gs_repository_records(repository)->builds)
-		if (!build->pruned && !g_hash_table_contains(used, build))
-			drop_build(repository, build, result);
 	if (result->dropped_snapshots + result->dropped_builds > 0 &&
 	    !(gs_keys_check_expiry(repository, error) && gs_merge_base_record(repository, error) &&
 	      gs_publish_commit(repository, error)))

@@ -211,6 +211,9 @@ GS_MUST_CHECK static bool sign_and_commit(GsRepository *repository, GsManifest *
 	if (!signer)
 		return false;
 	manifest->serial++;
+	if (!gs_top_files_stage_lineage(repository, gs_repository_transaction(repository), manifest,
+					error))
+		return false;
 	gs_repository_records(repository)->last_time = gs_keys_time(repository);
 
 	g_autofree char *text = gs_manifest_text(manifest);

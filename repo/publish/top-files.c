@@ -41,7 +41,9 @@ bool gs_top_files_exist(const GsRepository *repository)
 	for (size_t i = 0; i < G_N_ELEMENTS(top_files); i++)
 		if (!exists(repository, top_files[i]))
 			return false;
-	return exists(repository, GS_MANIFEST_NAME);
+	return exists(repository, GS_MANIFEST_NAME) &&
+	       (!gs_manifest_file(gs_repository_manifest(repository), GS_LINEAGE_NAME) ||
+		exists(repository, GS_LINEAGE_NAME));
 }
 
 bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction, GsManifest *manifest,
@@ -81,4 +83,25 @@ bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction, Gs
 			return false;
 	}
 	return true;
+}
+
+bool gs_top_files_stage_lineage(GsRepository *repository, GsTransaction *transaction,
+				GsManifest *manifest, GError **error)
+{
+	const GsRecords *records = gs_repository_records(repository);
+
+	/* A lineage starts from the present manifest, and from the releases that were pruned. */
+	if (!gs_manifest_file(gs_repository_manifest(repository), GS_LINEAGE_NAME)) {
+		gs_lineage_add_manifest(records->lineage, gs_repository_manifest(repository));
+		gs_array_foreach (const GsBuild, build, records->builds)
+			gs_array_foreach (const GsBuiltPackage, package, build->packages)
+				gs_lineage_add_release(records->lineage, package->name,
+						       build->version, build->release);
+	}
+	gs_lineage_add_manifest(records->lineage, manifest);
+
+	g_autofree char *text = gs_lineage_text(records->lineage);
+
+	return gs_public_tree_stage(transaction, manifest, GS_LINEAGE_NAME, text, strlen(text),
+				    error);
 }

@@ -11,3 +11,6 @@ GS_MUST_CHECK bool gs_top_files_stage(GsRepository *repository, GsTransaction *t
 				      GsManifest *manifest, GError **error);
 /* Tells whether every top file, and the manifest, is in public/. */
 bool gs_top_files_exist(const GsRepository *repository);
+/* Adds the manifest, which must be complete but for this, to the lineage, and stages that. */
+GS_MUST_CHECK bool gs_top_files_stage_lineage(GsRepository *repository, GsTransaction *transaction,
+					      GsManifest *manifest, GError **error);

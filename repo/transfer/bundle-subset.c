@@ -76,7 +76,8 @@ GS_MUST_CHECK static bool stage_and_sign(GsSubset *self, GsRepository *repositor
 				       snapshot->time };
 
 	if (!gs_index_write(self->fragments, &target, error) ||
-	    !gs_top_files_stage(repository, self->transaction, self->manifest, error))
+	    !gs_top_files_stage(repository, self->transaction, self->manifest, error) ||
+	    !gs_top_files_stage_lineage(repository, self->transaction, self->manifest, error))
 		return false;
 
 	g_autofree char *text = gs_manifest_text(self->manifest);

@@ -4,6 +4,7 @@
 #include "builder/base/text.h"
 #include "builder/recipe/template.h"
 #include "repo/check/resolver.h"
+#include "repo/core/dates.h"
 #include "repo/core/public-reader.h"
 #include "repo/transfer/bundle-subset.h"
 #include "repo/transfer/bundle-tar.h"
@@ -231,7 +232,8 @@ bool gs_bundle_write(GsRepository *repository, const GsBundleOptions *options,
 	Bundle self = { .repository = repository, .manifest = gs_repository_manifest(repository) };
 	g_autoptr(GsSubset) subset = NULL;
 
-	if (!gs_repository_require_published(repository, error))
+	if (!gs_repository_require_published(repository, error) ||
+	    !gs_dates_check_published(repository, error))
 		return false;
 	if (options->is_subset) {
 		subset = gs_subset_new(repository, options->channel, options->stacks, error);

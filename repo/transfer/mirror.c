@@ -3,11 +3,16 @@
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/base/http-client.h"
+#include "repo/core/dates.h"
 #include "repo/core/keys.h"
 #include "repo/core/public-reader.h"
 #include "repo/transfer/upstream.h"
 
 #include <sys/stat.h>
+
+#define REJOIN_ADVICE                                                                              \
+	"The replica is unchanged. If the origin was restored from a backup, run\n"                \
+	"`gpu-stack rejoin` there with the address or a bundle of %s."
 
 /* How often to start again when the origin publishes in the middle of a run. */
 enum {
@@ -27,8 +32,7 @@ typedef struct {
 
 static void mirror_clear(Mirror *self)
 {
-	if (self->upstream)
-		self->upstream->free(self->upstream);
+	gs_upstream_free(self->upstream);
 	gs_keyring_free(self->keyring);
 	g_clear_pointer(&self->trusted, g_ptr_array_unref);
 	g_bytes_unref(self->signed_manifest);
@@ -36,14 +40,6 @@ static void mirror_clear(Mirror *self)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Mirror, mirror_clear)
-
-static bool share_any(const GPtrArray *strings, const GPtrArray *others)
-{
-	gs_array_foreach (const char, text, strings)
-		if (gs_strings_contain(others, text))
-			return true;
-	return false;
-}
 
 /* If the replica's copy is damaged, the pinned key may still do, and the run then repairs it. */
 static void import_replica_keys(Mirror *self)
@@ -81,7 +77,7 @@ GS_MUST_CHECK static bool establish_trust(Mirror *self, const char *key_path, GE
 	self->trusted = gs_keyring_import(self->keyring, pinned, error);
 	if (!self->trusted)
 		return gs_fail_in(error, "%s", key_path);
-	if (!share_any(self->trusted, held->keys))
+	if (!gs_strings_share_any(self->trusted, held->keys))
 		return true;
 	gs_array_foreach (const char, key, held->keys) {
 		if (gs_strings_contain(held->signers, key))
@@ -93,6 +89,33 @@ GS_MUST_CHECK static bool establish_trust(Mirror *self, const char *key_path, GE
 	return true;
 }
 
+GS_MUST_CHECK static bool check_succession(Mirror *self, const GsManifest *manifest, GError **error)
+{
+	const char *folder = gs_repository_folder(self->repository);
+	g_auto(GsPublished) held = gs_published_new(gs_repository_manifest(self->repository));
+	g_auto(GsPublished) offered = gs_published_new(manifest);
+
+	/* Only a subset needs its lineage to tell its state. This run may mend a damaged one. */
+	if (held.manifest->is_subset)
+		gs_ignore_failure(gs_published_read_own(&held, self->repository, NULL));
+	if (!gs_upstream_read_lineage(self->upstream, &offered, error))
+		return false;
+	if (!gs_succession_is_related(&held, &offered))
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it is another repository than the one that %s copies", folder);
+	if (manifest->serial < held.manifest->serial)
+		return gs_fail(error, GS_ERROR_BAD_INPUT,
+			       "it is older than the replica (state %u, not %u): a stale copy, a "
+			       "replay, or an origin that was restored\n" REJOIN_ADVICE,
+			       manifest->serial, held.manifest->serial, folder);
+
+	g_autofree char *reason = gs_succession_break(&held, &offered);
+
+	return !reason ||
+	       gs_fail(error, GS_ERROR_BAD_INPUT,
+		       "it and the replica have parted: %s\n" REJOIN_ADVICE, reason, folder);
+}
+
 /* Checks the upstream's manifest, and makes it the replica's next one. */
 GS_MUST_CHECK static bool accept_manifest(Mirror *self, GError **error)
 {
@@ -100,6 +123,7 @@ GS_MUST_CHECK static bool accept_manifest(Mirror *self, GError **error)
 	const GsManifest *held = gs_repository_manifest(repository);
 	g_autoptr(GBytes) text =
 		gs_keyring_verify(self->keyring, self->signed_manifest, NULL, self->trusted, error);
+	int64_t date;
 
 	if (!text)
 		return gs_fail_in(error, GS_MANIFEST_NAME);
@@ -109,15 +133,10 @@ GS_MUST_CHECK static bool accept_manifest(Mirror *self, GError **error)
 	if (!offered)
 		return gs_fail_in(error, GS_MANIFEST_NAME);
 	gs_repository_take_next_manifest(repository, offered);
-	if (held->serial > 0 && !share_any(offered->keys, held->keys))
-		return gs_fail(error, GS_ERROR_BAD_INPUT,
-			       "it is another repository than the one that %s copies",
-			       gs_repository_folder(repository));
-	if (offered->serial < held->serial)
-		return gs_fail(error, GS_ERROR_BAD_INPUT,
-			       "it is older than the replica (state %u, not %u): a stale copy or a "
-			       "replay",
-			       offered->serial, held->serial);
+	if (gs_manifest_equal(offered, held))
+		return true;
+	if (held->serial > 0 && !check_succession(self, offered, error))
+		return false;
 	/* A subset is validly signed, so whoever posed as the origin could empty the replica. */
 	if (offered->is_subset && held->serial > 0 && !held->is_subset &&
 	    !self->upstream->is_bundle)
@@ -125,7 +144,8 @@ GS_MUST_CHECK static bool accept_manifest(Mirror *self, GError **error)
 			       "it holds only a part of what %s copies; to keep just that part, "
 			       "import the bundle itself",
 			       gs_repository_folder(repository));
-	return true;
+	return gs_upstream_read_date(self->upstream, offered, &date, error) &&
+	       gs_date_check("its last publish", date, error);
 }
 
 static bool is_present(const GsRepository *repository, const GsPublicFile *file)
@@ -184,13 +204,18 @@ GS_MUST_CHECK static bool receive(Mirror *self, const GPtrArray *missing, GsMirr
 	return received;
 }
 
+GS_MUST_CHECK static GBytes *read_manifest(Mirror *self, GError **error)
+{
+	return self->upstream->read(self->upstream, GS_MANIFEST_NAME, GS_MANIFEST_MAX_SIZE, error);
+}
+
 /* Fetches the manifest again, and keeps it and returns true if the upstream has published since. */
 static bool fetch_changed_manifest(Mirror *self)
 {
 	if (self->upstream->is_bundle)
 		return false;
 
-	g_autoptr(GBytes) latest = self->upstream->manifest(self->upstream, NULL);
+	g_autoptr(GBytes) latest = read_manifest(self, NULL);
 
 	if (!latest || g_bytes_equal(latest, self->signed_manifest))
 		return false;
@@ -214,7 +239,7 @@ GS_MUST_CHECK static GPtrArray *fetch_once(Mirror *self, GsMirrorResult *result,
 /* Brings the files that the replica lacks into the incoming folder, and returns them. */
 GS_MUST_CHECK static GPtrArray *fetch(Mirror *self, GsMirrorResult *result, GError **error)
 {
-	self->signed_manifest = self->upstream->manifest(self->upstream, error);
+	self->signed_manifest = read_manifest(self, error);
 	if (!self->signed_manifest)
 		return NULL;
 	for (unsigned round = 1;; round++) {
@@ -249,14 +274,11 @@ bool gs_mirror(GsRepository *repository, const char *location, const char *key_p
 	g_autofree char *safe_location = gs_url_without_password(location);
 	g_autofree char *served = gs_repository_public_path(repository, GS_MANIFEST_NAME);
 
-	if (!strstr(location, "://") && !g_file_test(location, G_FILE_TEST_EXISTS))
+	if (!gs_upstream_is_named_by(location))
 		return gs_fail(error, GS_ERROR_FAILED, "%s is no URL, folder or bundle", location);
 	if (!establish_trust(&self, key_path, error))
 		return false;
-	if (g_file_test(location, G_FILE_TEST_IS_REGULAR))
-		self.upstream = gs_upstream_new_bundle(location, self.incoming, options);
-	else
-		self.upstream = gs_upstream_new_url(location, patience, self.incoming, options);
+	self.upstream = gs_upstream_new(location, patience, self.incoming, options);
 
 	g_autoptr(GPtrArray) missing = fetch(&self, result, error);
 

@@ -1,7 +1,10 @@
 #include "repo/transfer/push.h"
 
 #include "builder/base/array.h"
+#include "repo/core/dates.h"
 #include "repo/core/public-reader.h"
+#include "repo/transfer/push-target.h"
+#include "repo/transfer/rclone.h"
 
 #include <unistd.h>
 
@@ -97,19 +100,6 @@ GS_MUST_CHECK static bool list_files(Push *self, GError **error)
 	return true;
 }
 
-/* rclone's messages go straight to the user. `output` may be NULL. */
-GS_MUST_CHECK static bool run_rclone(const char **command, char **output, GError **error)
-{
-	int status;
-
-	if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, output,
-			  NULL, &status, error))
-		return gs_fail_in(error, "push needs rclone");
-	return g_spawn_check_wait_status(status, NULL) ||
-	       gs_fail(error, GS_ERROR_FAILED, "`rclone %s` failed; run push again to finish",
-		       command[1]);
-}
-
 /* Writes the paths to a temporary file, and passes that as command[3], after --files-from-raw. */
 GS_MUST_CHECK static bool run_on_files(const Push *self, const char **command, const GString *files,
 				       GError **error)
@@ -127,15 +117,17 @@ GS_MUST_CHECK static bool run_on_files(const Push *self, const char **command, c
 	command[3] = list;
 
 	bool done = g_file_set_contents(list, files->str, files->len, error) &&
-		    run_rclone(command, NULL, error);
+		    gs_rclone_run(command, error);
 
 	unlink(list);
 	return done;
 }
 
-GS_MUST_CHECK static bool copy_phase(const Push *self, Phase phase, GError **error)
+GS_MUST_CHECK static bool copy_phase(const Push *self, Phase phase, bool trusts_sizes,
+				     GError **error)
 {
-	const char *comparison = phase < PLAIN_FILES ? "--size-only" : "--ignore-times";
+	const char *for_lasting = trusts_sizes ? "--size-only" : "--checksum";
+	const char *comparison = phase < PLAIN_FILES ? for_lasting : "--ignore-times";
 	const char *command[] = { "rclone", "copy",	    "--files-from-raw",
 				  NULL,	    "--copy-links", comparison,
 				  "--",	    self->folder,   self->remote,
@@ -144,31 +136,36 @@ GS_MUST_CHECK static bool copy_phase(const Push *self, Phase phase, GError **err
 	return run_on_files(self, command, self->phases[phase], error);
 }
 
-GS_MUST_CHECK static bool delete_leftovers(const Push *self, GError **error)
+GS_MUST_CHECK static bool delete_leftovers(const Push *self, GHashTable *present, GError **error)
 {
-	const char *listing[] = { "rclone", "lsf", "-R", "--files-only", "--", self->remote, NULL };
 	const char *deletion[] = { "rclone",	 "delete", "--files-from-raw", NULL, "--",
 				   self->remote, NULL };
-	g_autoptr(GRegex) ours = g_regex_new(
-		"^(testing/|snapshots/[^/]+/)?(deb/(pool|dists)|rpm/(packages|repodata))/",
-		G_REGEX_RAW, 0, NULL);
 	g_autoptr(GString) leftovers = g_string_new(NULL);
-	g_autofree char *output = NULL;
+	GHashTableIter each;
+	const char *name;
 
-	if (!run_rclone(listing, &output, error))
-		return false;
+	g_hash_table_iter_init(&each, present);
+	while (g_hash_table_iter_next(&each, (void **)&name, NULL)) {
+		g_autofree char *path = g_build_filename(self->folder, name, NULL);
 
-	g_auto(GStrv) names = g_strsplit(output, "\n", -1);
-
-	for (char **name = names; *name; name++) {
-		g_autofree char *path = g_build_filename(self->folder, *name, NULL);
-
-		if (g_regex_match(ours, *name, 0, NULL) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
-			g_string_append_printf(leftovers, "%s\n", *name);
+		if (!g_file_test(path, G_FILE_TEST_EXISTS) && gs_push_target_owns(name)) {
+			g_string_append_printf(leftovers, "%s\n", name);
 			self->result->deleted++;
 		}
 	}
 	return run_on_files(self, deletion, leftovers, error);
+}
+
+/* What an interrupted push left may be from a state that was lost, with equal names and sizes. */
+static bool has_unlisted_files(const Push *self, GHashTable *present, const GsManifest *remote)
+{
+	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(self->repository));
+
+	gs_array_foreach (const GsPublicFile, file, files)
+		if (file->kind != GS_PUBLIC_TOP && g_hash_table_contains(present, file->path) &&
+		    !gs_manifest_holds(remote, file))
+			return true;
+	return false;
 }
 
 bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushResult *result,
@@ -180,10 +177,24 @@ bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushR
 
 	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
 		self.phases[phase] = g_string_new(NULL);
-	if (!gs_repository_require_published(repository, error) || !list_files(&self, error))
+	if (gs_transaction_is_unfinished(gs_repository_folder(repository)))
+		return gs_fail(error, GS_ERROR_FAILED,
+			       "public/ is half way through a change; push as its owner");
+	if (!gs_repository_require_published(repository, error) ||
+	    !gs_dates_check_published(repository, error) || !list_files(&self, error))
 		return false;
+
+	g_autoptr(GHashTable) present = gs_rclone_list(remote, error);
+	g_autoptr(GsManifest) held =
+		present ? gs_push_target_check(repository, remote, present, error) : NULL;
+
+	if (!held)
+		return false;
+
+	bool trusts_sizes = !has_unlisted_files(&self, present, held);
+
 	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
-		if (!copy_phase(&self, phase, error))
+		if (!copy_phase(&self, phase, trusts_sizes, error))
 			return false;
-	return !deletes || delete_leftovers(&self, error);
+	return !deletes || delete_leftovers(&self, present, error);
 }

@@ -1,4 +1,4 @@
-/* The upstream that reads a bundle, in one pass from its start to its end. */
+/* The upstream that reads a bundle. */
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/input/archive.h"
@@ -36,19 +36,41 @@ static bool fail_reading(const Bundle *self, GError **error)
 		       cause ? cause : "it ends early");
 }
 
-GS_MUST_CHECK static GBytes *get_manifest(GsUpstream *upstream, GError **error)
+/* Starts a pass, and returns the manifest's entry. libarchive seeks over what is not read. */
+GS_MUST_CHECK static struct archive_entry *rewind_tar(Bundle *self, GError **error)
 {
-	Bundle *self = (Bundle *)upstream;
 	struct archive_entry *entry;
 
+	archive_read_free(self->tar);
+	self->tar = archive_read_new();
 	archive_read_support_format_tar(self->tar);
 	if (archive_read_open_filename(self->tar, self->path, BUFFER_SIZE) != ARCHIVE_OK ||
 	    /* The top folder comes first. */
 	    archive_read_next_header(self->tar, &entry) != ARCHIVE_OK ||
 	    archive_read_next_header(self->tar, &entry) != ARCHIVE_OK ||
-	    !g_str_equal(name_of(entry), GS_MANIFEST_NAME) ||
-	    archive_entry_size(entry) > GS_MANIFEST_MAX_SIZE) {
+	    !g_str_equal(name_of(entry), GS_MANIFEST_NAME)) {
 		gs_fail(error, GS_ERROR_BAD_INPUT, "it cannot be read as a gpu-stack bundle");
+		return NULL;
+	}
+	return entry;
+}
+
+GS_MUST_CHECK static GBytes *read_file(GsUpstream *upstream, const char *name, uint64_t limit,
+				       GError **error)
+{
+	Bundle *self = (Bundle *)upstream;
+	struct archive_entry *entry = rewind_tar(self, error);
+
+	if (!entry)
+		return NULL;
+	while (!g_str_equal(name_of(entry), name)) {
+		if (archive_read_next_header(self->tar, &entry) != ARCHIVE_OK) {
+			fail_reading(self, error);
+			return NULL;
+		}
+	}
+	if ((uint64_t)archive_entry_size(entry) > limit) {
+		gs_fail(error, GS_ERROR_BAD_INPUT, "%s: it is larger than it should be", name);
 		return NULL;
 	}
 	size_t len = archive_entry_size(entry);
@@ -87,19 +109,18 @@ GS_MUST_CHECK static bool receive_entry(const Bundle *self, const GsPublicFile *
 		left -= count;
 	}
 	gs_digest_finish(digest, sha256);
-	if (!g_str_equal(sha256, file->sha256))
-		return gs_fail(error, GS_ERROR_BAD_INPUT,
-			       "%s: its SHA-256 is not the one that was signed", file->path);
-	return !out || gs_sink_finish(out, error);
+	return gs_public_file_check(file, sha256, error) && (!out || gs_sink_finish(out, error));
 }
 
 GS_MUST_CHECK static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error)
 {
-	const Bundle *self = (Bundle *)upstream;
+	Bundle *self = (Bundle *)upstream;
 	g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
 	struct archive_entry *entry;
 	int status;
 
+	if (!rewind_tar(self, error))
+		return false;
 	gs_array_foreach (GsPublicFile, file, files)
 		g_hash_table_insert(wanted, file->path, file);
 	while ((status = archive_read_next_header(self->tar, &entry)) == ARCHIVE_OK) {
@@ -131,10 +152,8 @@ GsUpstream *gs_upstream_new_bundle(const char *path, const char *incoming,
 {
 	Bundle *self = g_new(Bundle, 1);
 
-	*self = (Bundle){ { get_manifest, receive, bundle_free, true },
-			  path,
-			  incoming,
-			  options,
-			  archive_read_new() };
+	*self = (Bundle){
+		{ read_file, receive, bundle_free, true }, path, incoming, options, NULL
+	};
 	return &self->upstream;
 }

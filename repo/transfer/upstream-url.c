@@ -13,6 +13,7 @@ typedef struct {
 	GsUpstream upstream;
 	char *url;
 	unsigned patience;
+	bool has_manifest;
 	const char *incoming;
 	const GsRepositoryOptions *options;
 	/* The fetching threads share these three. */
@@ -21,11 +22,14 @@ typedef struct {
 	GError *first_error;
 } UrlUpstream;
 
-GS_MUST_CHECK static GBytes *get_manifest(GsUpstream *upstream, GError **error)
+GS_MUST_CHECK static GBytes *read_file(GsUpstream *upstream, const char *name, uint64_t limit,
+				       GError **error)
 {
 	UrlUpstream *self = (UrlUpstream *)upstream;
-	g_autoptr(GsFetcher) fetcher =
-		gs_fetcher_new(self->url, self->patience, self->options->progress);
+	bool is_manifest = g_str_equal(name, GS_MANIFEST_NAME);
+	/* The manifest is asked for again only after a failure, which has had its retries. */
+	unsigned patience = is_manifest && self->has_manifest ? 0 : self->patience;
+	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, patience, self->options->progress);
 	g_autofree char *path = NULL;
 	int fd = g_file_open_tmp("gpu-stack-XXXXXX", &path, error);
 	char *data;
@@ -35,13 +39,13 @@ GS_MUST_CHECK static GBytes *get_manifest(GsUpstream *upstream, GError **error)
 		return NULL;
 	close(fd);
 
-	bool fetched =
-		gs_fetcher_get(fetcher, GS_MANIFEST_NAME, path, GS_MANIFEST_MAX_SIZE, error) &&
-		g_file_get_contents(path, &data, &len, error);
+	bool fetched = gs_fetcher_get(fetcher, name, path, limit, error) &&
+		       g_file_get_contents(path, &data, &len, error);
 
 	unlink(path);
 	if (!fetched)
 		return NULL;
+	self->has_manifest |= is_manifest;
 	return g_bytes_new_take(data, len);
 }
 
@@ -60,8 +64,7 @@ GS_MUST_CHECK static bool receive_one(const UrlUpstream *self, GsFetcher *fetche
 			return true;
 		unlink(path);
 	}
-	return gs_fail(error, GS_ERROR_BAD_INPUT, "%s: its SHA-256 is not the one that was signed",
-		       file->path);
+	return gs_public_file_check(file, sha256, error);
 }
 
 static void *fetch_files(void *data)
@@ -116,7 +119,7 @@ GsUpstream *gs_upstream_new_url(const char *location, unsigned patience, const c
 	UrlUpstream *self = g_new(UrlUpstream, 1);
 
 	*self = (UrlUpstream){
-		.upstream = { get_manifest, receive, url_upstream_free, false },
+		.upstream = { read_file, receive, url_upstream_free, false },
 		.url = strstr(location, "://") ? g_strdup(location)
 					       : g_filename_to_uri(folder, NULL, NULL),
 		.patience = patience,

@@ -294,7 +294,17 @@ provide_https() {
 		die "cannot install apt-transport-https, which this apt needs for $url"
 }
 
+# apt takes no index that is older than the one it has, not even after one from the future.
+forget_future_index() {
+	for release in /var/lib/apt/lists/*_deb_dists_stable_*Release; do
+		grep -qsx 'Origin: gpu-stack' "$release" || continue
+		dated=$(date -d "$(sed -n 's/^Date: //p' "$release")" +%s) || continue
+		[ "$dated" -le "$(date +%s)" ] || rm -f "${release%_*}"_*
+	done
+}
+
 read_apt_index() {
+	forget_future_index
 	quietly env LC_ALL=C apt-get update -o "Dir::Etc::SourceList=$source_file" \
 		-o Dir::Etc::SourceParts=- -o APT::Get::List-Cleanup=0 || return
 	# Some failures, and in old versions a bad signature, are only warnings to apt.

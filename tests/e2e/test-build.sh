@@ -6,7 +6,7 @@ source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/repo.sh"
 
 readonly TOOLKIT=cuda_8.0.27_linux.run CUDNN=cudnn-8.0-linux-x64-v5.1.tgz
-export SOURCE_DATE_EPOCH=4000000000
+export SOURCE_DATE_EPOCH=1700000000
 
 set_up() {
 	"$TOP/tests/fixtures/stand-ins.py" downloads "$TOOLKIT" "$CUDNN"

@@ -14,7 +14,7 @@ set_up() {
 # The digests of the packages that the arguments give in a new repository.
 packages_of() {
 	rm -rf repo
-	SOURCE_DATE_EPOCH=1900000000 build_into repo "$@"
+	SOURCE_DATE_EPOCH=1700000000 build_into repo "$@"
 	published repo deb 'gpu-stack-8.0-[a-z0-9-]+' | xargs sha256sum
 }
 

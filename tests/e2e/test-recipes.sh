@@ -8,7 +8,7 @@ source "$TOP/tests/lib/repo.sh"
 source "$TOP/tests/lib/release.sh"
 
 readonly TOOLKIT=cuda_8.0.27_linux.run
-export SOURCE_DATE_EPOCH=4000000000
+export SOURCE_DATE_EPOCH=1700000000
 
 set_up() {
 	local name

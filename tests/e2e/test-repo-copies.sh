@@ -221,7 +221,7 @@ test_push_sends_packages_first_and_signed_indexes_last() {
 	gpu-stack promote --repo origin
 	gpu-stack prune --repo origin --keep 0
 	gpu-stack push --repo origin --delete bucket
-	expect_equal "$(find bucket -name '*gpu-stack-9.2*' -o -name '*.txt')" bucket/unrelated.txt
+	expect_equal "$(find bucket -name '*gpu-stack-9.2*' -o -name 'unrelated*')" bucket/unrelated.txt
 	mirror bucket
 	expect_replica_of origin
 }

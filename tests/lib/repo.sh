@@ -75,6 +75,20 @@ tree_state() {
 	done
 }
 
+# expect_untouched FOLDER TEXT COMMAND...: COMMAND fails, says TEXT, and leaves FOLDER as it is.
+expect_untouched() {
+	local before
+	before=$(tree_state "$1")
+	expect_status 1 "${@:3}"
+	expect_contains "$output" "$2"
+	expect_same "$(tree_state "$1")" "$before"
+}
+
+# with_clock OFFSET COMMAND...: COMMAND sees another time, also on files unless told otherwise.
+with_clock() {
+	ASAN_OPTIONS=verify_asan_link_order=0 faketime -m -f "$@"
+}
+
 # apt_accepts URL KEY [PACKAGE...]: the machine's apt, kept to a scratch folder, checks the index at
 # URL and downloads the packages. Calls in one folder share its lists, as one client's would.
 apt_accepts() {

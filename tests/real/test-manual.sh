@@ -285,6 +285,11 @@ test_administrators() {
 	as_reader 'sudo -u colleague gpu-stack snapshot --repo /srv/gpu theirs'
 }
 
+test_dates() {
+	new_host
+	follow docs/dates.md
+}
+
 test_replicas() {
 	new_host
 	lab_reader_owns /srv/replica /srv/buckets

@@ -1,0 +1,10 @@
+/* Takes a repository's date back from the future. */
+#pragma once
+
+#include "repo/publish/reissue.h"
+
+/*
+ * Deletes the snapshots and keys that are dated in the future, and publishes the channels again
+ * under the present date. Returns their GsPublishResult, which are none if nothing was wrong.
+ */
+GS_MUST_CHECK GPtrArray *gs_redate(GsRepository *repository, bool deletes_names, GError **error);

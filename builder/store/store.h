@@ -49,13 +49,6 @@ GS_MUST_CHECK GsListing *gs_store_load_listing(const GsStore *store, const char 
 GS_MUST_CHECK bool gs_store_transcode(GsStore *store, const GPtrArray *contents,
 				      const GsImportOptions *options, GError **error);
 
-/*
- * Deletes every listing whose id is not in `kept_ids`, every pack that no kept listing uses, and
- * unfinished files. Adds their size to *freed. With `dry_run` it only counts.
- */
-GS_MUST_CHECK bool gs_store_prune(GsStore *store, const GPtrArray *kept_ids, bool dry_run,
-				  uint64_t *freed, GError **error);
-
 /* Returns `len` bytes of a content, or fewer at its end. It decompresses only the pieces needed. */
 GS_MUST_CHECK GBytes *gs_store_read(GsStore *store, const char *sha256, uint64_t offset, size_t len,
 				    GError **error);

@@ -1,6 +1,7 @@
 #include "repo/publish/prune.h"
 
 #include "builder/base/array.h"
+#include "builder/store/prune.h"
 #include "repo/core/keys.h"
 #include "repo/index/fragments.h"
 #include "repo/publish/merge-base.h"
@@ -108,14 +109,20 @@ bool gs_prune(GsRepository *repository, unsigned keep, GsPruneResult *result, GE
 	*result = (GsPruneResult){ 0 };
 	if (!drop_snapshots(repository, chosen, downloads, result, error))
 		return false;
+	g_hash_table_iter_init(&each, downloads);
+	while (g_hash_table_iter_next(&each, &id, NULL))
+		g_ptr_array_add(kept_ids, id);
+
+	/* This comes before the commit: a repair may need the packages that would be dropped. */
+	g_autoptr(GsStorePrune) store =
+		gs_store_prune_plan(gs_repository_store(repository), kept_ids, error);
+
+	if (!store)
+		return gs_fail_in(error, "nothing was deleted");
 	if (result->dropped_snapshots + result->dropped_builds > 0 &&
 	    !(gs_keys_check_expiry(repository, error) && gs_merge_base_record(repository, error) &&
 	      gs_publish_commit(repository, error)))
 		return false;
-	g_hash_table_iter_init(&each, downloads);
-	while (g_hash_table_iter_next(&each, &id, NULL))
-		g_ptr_array_add(kept_ids, id);
-	return gs_store_prune(gs_repository_store(repository), kept_ids,
-			      gs_repository_options(repository)->dry_run, &result->freed_bytes,
-			      error);
+	result->freed_bytes += gs_store_prune_size(store);
+	return gs_repository_options(repository)->dry_run || gs_store_prune_run(store, error);
 }

@@ -60,6 +60,8 @@ int gs_version_compare(const char *a, const char *b)
 			b++;
 		}
 	}
+	if ((*a == '~') != (*b == '~'))
+		return *a == '~' ? -1 : 1;
 	return (unsigned char)*a - (unsigned char)*b;
 }
 

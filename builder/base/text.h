@@ -17,6 +17,7 @@ char *gs_text_from_file(const void *data, size_t len);
 
 /*
  * Compares like strcmp(), but runs of digits as numbers: 9.10 follows 9.9, and 8.0.61 follows 8.0.
+ * As for dpkg and rpm, 1.0~rc1 comes before 1.0.
  */
 int gs_version_compare(const char *a, const char *b);
 

@@ -97,17 +97,19 @@ static bool parse_component(const GsPlanCache *cache, json_t *stored, GsDownload
 {
 	const char *product, *files_digest;
 	int role, file_count;
-	json_t *stored_facts;
+	json_t *stored_facts, *stored_parts;
 
-	if (json_unpack(stored, "[s i o i s !]", &product, &role, &stored_facts, &file_count,
-			&files_digest) < 0)
+	if (json_unpack(stored, "[s i o o i s !]", &product, &role, &stored_facts, &stored_parts,
+			&file_count, &files_digest) < 0)
 		return false;
 
 	GHashTable *facts = gs_facts_new();
+	GPtrArray *parts = gs_array_new(g_free);
 
 	gs_json_to_table(stored_facts, facts);
+	gs_json_to_strings(stored_parts, parts);
 	gs_download_summary_add(download, gs_recipes_product(cache->recipes, product), role, facts,
-				file_count, files_digest);
+				parts, file_count, files_digest);
 	return true;
 }
 
@@ -135,10 +137,11 @@ void gs_plan_cache_add_download(GsPlanCache *cache, const char *key,
 
 	gs_array_foreach (const GsComponentSummary, component, download->components)
 		json_array_append_new(
-			components,
-			json_pack("[s i o i s]", component->product ? component->product->name : "",
-				  component->role, gs_json_from_table(component->facts),
-				  (int)component->file_count, component->files_digest));
+			components, json_pack("[s i o o i s]",
+					      component->product ? component->product->name : "",
+					      component->role, gs_json_from_table(component->facts),
+					      gs_json_from_strings(component->parts),
+					      (int)component->file_count, component->files_digest));
 
 	g_autoptr(json_t) summary = json_pack("[s s o]", download->id, download->name, components);
 

@@ -2,17 +2,44 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
-#include "builder/plan/task.h"
+#include "builder/plan/candidate-versions.h"
+#include "builder/plan/selection.h"
 #include "builder/recipe/fact-names.h"
 
 typedef struct {
 	const GsPlanOptions *options;
 	GsPlanDownloads *downloads;
-	bool is_preview;
-	/* A GsTask for each group, and the same by "NAME=VERSION". */
-	GPtrArray *tasks;
-	GHashTable *by_group;
+	/* Each GsSourceSummary, and every GsTask that was made from them. */
+	GPtrArray *sources;
+	GPtrArray *all_tasks;
+	/* The tasks that the selection has not seen yet. */
+	GPtrArray *pending;
+	GsSelection selection;
 } Planner;
+
+static Planner planner_new(const GsPlanOptions *options, bool is_preview)
+{
+	return (Planner){
+		.options = options,
+		.downloads =
+			gs_plan_downloads_new(options->recipes, options->store, options->cache),
+		.all_tasks = gs_array_new(gs_task_free),
+		.pending = g_ptr_array_new(),
+		.selection = { options, is_preview, g_ptr_array_new(),
+			       gs_array_new(gs_incomplete_free) },
+	};
+}
+
+static void planner_clear(Planner *planner)
+{
+	g_ptr_array_unref(planner->selection.incomplete);
+	g_ptr_array_unref(planner->selection.chosen);
+	g_ptr_array_unref(planner->pending);
+	g_ptr_array_unref(planner->all_tasks);
+	g_clear_pointer(&planner->sources, g_ptr_array_unref);
+	gs_plan_downloads_free(planner->downloads);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
 
 static GsTask *task_new(const Planner *planner, const GsRecipe *product,
 			const GsSourceSummary *source, const char *series)
@@ -31,52 +58,29 @@ static bool is_addon(const GsRecipe *product)
 	return gs_yaml_get(product->root, "joins") != NULL;
 }
 
-static bool have_same_files(const GsSourceSummary *a, const GsSourceSummary *b)
+/* Takes over the task, which is pending until select_pending(). */
+GS_MUST_CHECK static bool add_task(Planner *planner, GsTask *task, GError **error)
 {
-	char left[GS_SHA256_SIZE];
-	char right[GS_SHA256_SIZE];
-
-	gs_source_summary_digest_files(a, left);
-	gs_source_summary_digest_files(b, right);
-	return g_str_equal(left, right);
+	g_ptr_array_add(planner->all_tasks, task);
+	g_ptr_array_add(planner->pending, task);
+	return gs_task_begin(task, error);
 }
 
-/* Of two tasks for one group, `kept` ends up as the one with more files, or else the later. */
-static void keep_better(const Planner *planner, GsTask *kept, GsTask *other)
+/* Chooses among the pending tasks whose groups are not withdrawn. */
+GS_MUST_CHECK static bool select_pending(Planner *planner, GError **error)
 {
-	if (gs_source_summary_count_files(other->source) >=
-	    gs_source_summary_count_files(kept->source)) {
-		GsTask earlier = *kept;
+	const GsPlanOptions *options = planner->options;
+	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
 
-		*kept = *other;
-		*other = earlier;
+	gs_candidate_versions_lower(planner->pending, options->offered);
+	gs_array_foreach (GsTask, task, planner->pending) {
+		g_autofree char *group = gs_task_group(task);
+
+		if (!gs_strings_contain(options->withdrawn, group))
+			g_ptr_array_add(wanted, task);
 	}
-	if (!have_same_files(kept->source, other->source))
-		gs_progress_notice(planner->options->progress,
-				   "%s and %s are both %s %s, but differ; using %s",
-				   gs_source_summary_name(other->source),
-				   gs_source_summary_name(kept->source), kept->group->name,
-				   kept->group->version, gs_source_summary_name(kept->source));
-}
-
-/* Takes over the task, and drops it if its group is withdrawn or has a better one. */
-GS_MUST_CHECK static bool add_task(Planner *planner, GsTask *taken, GError **error)
-{
-	g_autoptr(GsTask) task = taken;
-
-	if (!gs_task_begin(task, error))
-		return false;
-
-	g_autofree char *key = g_strjoin("=", task->group->name, task->group->version, NULL);
-	GsTask *rival = g_hash_table_lookup(planner->by_group, key);
-
-	if (rival) {
-		keep_better(planner, rival, task);
-	} else if (!gs_strings_contain(planner->options->withdrawn, key)) {
-		g_hash_table_insert(planner->by_group, g_steal_pointer(&key), task);
-		g_ptr_array_add(planner->tasks, g_steal_pointer(&task));
-	}
-	return true;
+	g_ptr_array_set_size(planner->pending, 0);
+	return gs_selection_add(&planner->selection, wanted, error);
 }
 
 /* Adds a product that needs no toolkit, such as a driver or a toolkit itself. */
@@ -124,7 +128,7 @@ GS_MUST_CHECK static bool add_addon(Planner *planner, const GsSourceSummary *sou
 			"%s is for CUDA %s, whose toolkit is missing; it joins the stack "
 			"when that arrives",
 			name, cuda);
-		if (planner->is_preview)
+		if (planner->selection.is_preview)
 			g_ptr_array_add(joined,
 					g_strconcat(first, strchr(first, '.') ? "" : ".0", NULL));
 	}
@@ -135,20 +139,24 @@ GS_MUST_CHECK static bool add_addon(Planner *planner, const GsSourceSummary *sou
 }
 
 /* Add-ons come second, since they are built for the series of the toolkits that are there. */
-GS_MUST_CHECK static bool add_sources(Planner *planner, const GPtrArray *sources, GError **error)
+GS_MUST_CHECK static bool add_sources(Planner *planner, GError **error)
 {
 	g_autoptr(GPtrArray) all_series = gs_array_new(g_free);
 
-	gs_array_foreach (const GsSourceSummary, source, sources)
+	planner->sources = gs_sources_assemble(gs_plan_downloads_summaries(planner->downloads),
+					       planner->options->progress);
+	gs_array_foreach (const GsSourceSummary, source, planner->sources)
 		if (!is_addon(source->product) && !add_independent(planner, source, error))
 			return false;
-	gs_array_foreach (const GsTask, task, planner->tasks)
+	if (!select_pending(planner, error))
+		return false;
+	gs_array_foreach (const GsTask, task, planner->selection.chosen)
 		if (task->series)
 			gs_strings_add(all_series, task->series);
-	gs_array_foreach (const GsSourceSummary, source, sources)
+	gs_array_foreach (const GsSourceSummary, source, planner->sources)
 		if (is_addon(source->product) && !add_addon(planner, source, all_series, error))
 			return false;
-	return true;
+	return select_pending(planner, error);
 }
 
 /* Gives a summary to each task that has none, and plans those whose packages cannot be reused. */
@@ -156,7 +164,7 @@ GS_MUST_CHECK static bool run_tasks(const Planner *planner, GError **error)
 {
 	const GsPlanOptions *options = planner->options;
 
-	gs_array_foreach (GsTask, task, planner->tasks) {
+	gs_array_foreach (GsTask, task, planner->selection.chosen) {
 		char key[GS_SHA256_SIZE];
 
 		if (task->summary)
@@ -213,7 +221,7 @@ GS_MUST_CHECK static bool add_stacks(Planner *planner, GError **error)
 	const GPtrArray *products = gs_recipes_products(planner->options->recipes);
 	g_autoptr(GPtrArray) finished = g_ptr_array_new();
 
-	g_ptr_array_extend(finished, planner->tasks, NULL, NULL);
+	g_ptr_array_extend(finished, planner->selection.chosen, NULL, NULL);
 	gs_array_sort(finished, (GCompareFunc)compare_newest_first);
 	gs_array_foreach (const GsTask, toolkit, finished) {
 		if (!is_toolkit(toolkit->job.product))
@@ -230,7 +238,7 @@ GS_MUST_CHECK static bool add_stacks(Planner *planner, GError **error)
 				return false;
 		}
 	}
-	return true;
+	return select_pending(planner, error);
 }
 
 static int compare_groups(const GsGroup *a, const GsGroup *b)
@@ -240,49 +248,54 @@ static int compare_groups(const GsGroup *a, const GsGroup *b)
 	return order ? order : gs_version_compare(a->version, b->version);
 }
 
-GS_MUST_CHECK static GPtrArray *plan(const GsPlanOptions *options, GsPlanDownloads *downloads,
-				     bool is_preview, GError **error)
+GS_MUST_CHECK static GPtrArray *plan(Planner *planner, GError **error)
 {
-	g_autoptr(GPtrArray) sources =
-		gs_sources_assemble(gs_plan_downloads_summaries(downloads), options->progress);
-	g_autoptr(GPtrArray) tasks = gs_array_new(gs_task_free);
-	g_autoptr(GHashTable) by_group =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	Planner planner = { options, downloads, is_preview, tasks, by_group };
-
-	if (!add_sources(&planner, sources, error) || !run_tasks(&planner, error) ||
-	    !add_stacks(&planner, error) || !run_tasks(&planner, error))
+	if (!add_sources(planner, error) || !run_tasks(planner, error) ||
+	    !add_stacks(planner, error) || !run_tasks(planner, error))
 		return NULL;
 
 	GPtrArray *groups = gs_array_new(gs_group_free);
 
-	gs_array_foreach (GsTask, task, tasks)
+	gs_array_foreach (GsTask, task, planner->selection.chosen)
 		if (task->group->packages[GS_DEB]->len > 0)
 			g_ptr_array_add(groups, g_steal_pointer(&task->group));
 	gs_array_sort(groups, (GCompareFunc)compare_groups);
 	return groups;
 }
 
+GS_MUST_CHECK static bool add_stored(Planner *planner, const GPtrArray *ids, GError **error)
+{
+	gs_array_foreach (const char, id, ids)
+		if (!gs_plan_downloads_add_stored(planner->downloads, id, error))
+			return false;
+	return true;
+}
+
 GPtrArray *gs_plan_stored(const GsPlanOptions *options, const GPtrArray *ids, GError **error)
 {
-	g_autoptr(GsPlanDownloads) downloads =
-		gs_plan_downloads_new(options->recipes, options->store, options->cache);
+	g_auto(Planner) planner = planner_new(options, false);
 
-	gs_array_foreach (const char, id, ids)
-		if (!gs_plan_downloads_add_stored(downloads, id, error))
-			return NULL;
-	return plan(options, downloads, false, error);
+	return add_stored(&planner, ids, error) ? plan(&planner, error) : NULL;
+}
+
+GPtrArray *gs_plan_find_incomplete(const GsPlanOptions *options, const GPtrArray *ids,
+				   GError **error)
+{
+	g_auto(Planner) planner = planner_new(options, false);
+
+	if (!add_stored(&planner, ids, error) || !add_sources(&planner, error))
+		return NULL;
+	return g_ptr_array_ref(planner.selection.incomplete);
 }
 
 GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *identified,
 			   GError **error)
 {
-	g_autoptr(GsPlanDownloads) downloads =
-		gs_plan_downloads_new(options->recipes, options->store, NULL);
+	g_auto(Planner) planner = planner_new(options, true);
 
 	gs_array_foreach (GPtrArray, components, identified)
-		gs_plan_downloads_add_loaded(downloads, components);
-	return plan(options, downloads, true, error);
+		gs_plan_downloads_add_loaded(planner.downloads, components);
+	return plan(&planner, error);
 }
 
 static void add_given_file(void *path, void *content, void *tree)

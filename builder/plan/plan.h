@@ -8,7 +8,13 @@ typedef struct {
 	GsStore *store;
 	/* The groups to leave out, also of the stacks, as "NAME=VERSION" strings. May be NULL. */
 	const GPtrArray *withdrawn;
-	/* Gets a notice for a download that waits for its toolkit or loses to a fuller one. */
+	/*
+	 * A group that lacks parts waits, unless it is in one of these two: the administrator
+	 * insists on it, or it is published already. They have the same form, and may be NULL.
+	 */
+	const GPtrArray *insisted;
+	const GPtrArray *offered;
+	/* Gets a notice for a download that waits, or that loses to another of its version. */
 	GsProgress *progress;
 	/*
 	 * With a cache, `reuse` is called for each group that was planned before from the same
@@ -24,9 +30,31 @@ typedef struct {
 GS_MUST_CHECK GPtrArray *gs_plan_stored(const GsPlanOptions *options, const GPtrArray *ids,
 					GError **error);
 
+/* A version of a group that lacks parts, and that the administrator did not insist on. */
+typedef struct {
+	/* "NAME=VERSION" */
+	char *group;
+	/* The ids of its downloads. */
+	GPtrArray *downloads;
+	/* The names of those downloads, and of the parts that they lack, joined by commas. */
+	char *files;
+	char *missing;
+	/* It is published already, and so does not wait. */
+	bool is_offered;
+} GsIncomplete;
+
+void gs_incomplete_free(GsIncomplete *incomplete);
+
 /*
- * Does the same for `inspect`, from an array of GsComponent for each download. An add-on is planned
- * even if its toolkit is missing.
+ * Returns each GsIncomplete among stored downloads, and gives the notices that planning them would.
+ * It plans no package, and loads only the listings that the cache has no summary of.
+ */
+GS_MUST_CHECK GPtrArray *gs_plan_find_incomplete(const GsPlanOptions *options, const GPtrArray *ids,
+						 GError **error);
+
+/*
+ * Plans for `inspect`, from an array of GsComponent for each download. A group is planned even if
+ * it lacks parts or its toolkit.
  */
 GS_MUST_CHECK GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *identified,
 					 GError **error);

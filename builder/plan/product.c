@@ -63,6 +63,15 @@ char *gs_product_fact(const GsProductJob *job, const char *name, GError **error)
 	return g_strdup(value ? value : "");
 }
 
+bool gs_product_test(const GsProductJob *job, const GsYaml *condition, bool *holds, GError **error)
+{
+	g_auto(Scopes) scopes = { 0 };
+
+	scopes_open(&scopes, job, NULL, GS_DEB);
+	return gs_scope_test(scopes.product, condition->text, holds, error) ||
+	       gs_spec_fail_at(condition->origin, condition->line, error);
+}
+
 /* A name must suit both dpkg and rpm, and be safe in a file name. */
 GS_MUST_CHECK static bool check_name(const char *name, GError **error)
 {
@@ -77,11 +86,11 @@ GS_MUST_CHECK static bool check_name(const char *name, GError **error)
 GS_MUST_CHECK static bool check_version(const char *version, GError **error)
 {
 	if (strlen(version) <= 64 && g_ascii_isdigit(*version) &&
-	    !version[strspn(version, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".+")])
+	    !version[strspn(version, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".+~")])
 		return true;
 	return gs_fail(error, GS_ERROR_BAD_INPUT,
 		       "'%s' is no version: start with a digit, and use at most 64 letters, "
-		       "digits, . and +",
+		       "digits and . + ~",
 		       version);
 }
 

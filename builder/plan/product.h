@@ -16,6 +16,9 @@ typedef struct {
 
 /* Returns a fact as the recipe sees it before any file is loaded; empty when it has no value. */
 GS_MUST_CHECK char *gs_product_fact(const GsProductJob *job, const char *name, GError **error);
+/* Evaluates one of the recipe's conditions, also before any file is loaded. */
+GS_MUST_CHECK bool gs_product_test(const GsProductJob *job, const GsYaml *condition, bool *holds,
+				   GError **error);
 /* Returns the job's group with its name and version, and no packages yet. It needs no file. */
 GS_MUST_CHECK GsGroup *gs_product_begin(const GsProductJob *job, GError **error);
 /* Splits the source tree into the group's packages, and sets the group's content hash. */

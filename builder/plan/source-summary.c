@@ -29,6 +29,25 @@ const char *gs_source_summary_name(const GsSourceSummary *source)
 	return first_component(source)->download->name;
 }
 
+char *gs_source_summary_names(const GsSourceSummary *source)
+{
+	g_autoptr(GPtrArray) names = gs_array_new(g_free);
+
+	gs_array_foreach (const GsComponentSummary, component, source->components)
+		gs_strings_add(names, component->download->name);
+	return gs_strings_join(names, ", ");
+}
+
+GPtrArray *gs_source_summary_parts(const GsSourceSummary *source)
+{
+	GPtrArray *parts = gs_array_new(g_free);
+
+	gs_array_foreach (const GsComponentSummary, component, source->components)
+		gs_array_foreach (const char, part, component->parts)
+			gs_strings_add(parts, part);
+	return parts;
+}
+
 size_t gs_source_summary_count_files(const GsSourceSummary *source)
 {
 	size_t count = 0;
@@ -53,6 +72,11 @@ static const char *fact(const GsComponentSummary *component, const char *name)
 	const char *value = g_hash_table_lookup(component->facts, name);
 
 	return value ? value : "";
+}
+
+const char *gs_source_summary_prerelease(const GsSourceSummary *source)
+{
+	return fact(first_component(source), GS_FACT_PRERELEASE);
 }
 
 static bool has_fact(const GsComponentSummary *component, const char *name)
@@ -91,7 +115,9 @@ static GsSourceSummary *find_release(const GPtrArray *sources, const GsComponent
 		const GsComponentSummary *first = first_component(source);
 
 		if (takes_parts_like(source, part) && share_fact(first, part, GS_FACT_VERSION) &&
-		    share_fact(first, part, GS_FACT_CUDA) && share_fact(first, part, GS_FACT_NAME))
+		    share_fact(first, part, GS_FACT_CUDA) &&
+		    share_fact(first, part, GS_FACT_NAME) &&
+		    share_fact(first, part, GS_FACT_PRERELEASE))
 			return source;
 	}
 	return NULL;
@@ -139,15 +165,31 @@ static int compare_order(const GsComponentSummary *a, const GsComponentSummary *
 	return gs_version_compare(fact(a, GS_FACT_ORDER), fact(b, GS_FACT_ORDER));
 }
 
-static void add_overlay(GPtrArray *sources, const GsComponentSummary *overlay, GsProgress *progress)
+/* Tells whether the overlay is a release candidate of another one that goes over the source. */
+static bool has_final_release(const GsComponentSummary *overlay, const GsSourceSummary *source,
+			      const GPtrArray *overlays)
+{
+	if (!has_fact(overlay, GS_FACT_PRERELEASE))
+		return false;
+	gs_array_foreach (const GsComponentSummary, other, overlays)
+		if (!has_fact(other, GS_FACT_PRERELEASE) && overlay_applies(other, source) &&
+		    compare_order(other, overlay) == 0)
+			return true;
+	return false;
+}
+
+static void add_overlay(GPtrArray *sources, const GsComponentSummary *overlay,
+			const GPtrArray *overlays, GsProgress *progress)
 {
 	bool used = false;
 
-	gs_array_foreach (GsSourceSummary, source, sources)
-		if (overlay_applies(overlay, source)) {
+	gs_array_foreach (GsSourceSummary, source, sources) {
+		if (!overlay_applies(overlay, source))
+			continue;
+		used = true;
+		if (!has_final_release(overlay, source, overlays))
 			add_component(source, overlay);
-			used = true;
-		}
+	}
 	if (!used)
 		gs_progress_notice(progress, "%s waits for the %s%s%s that it belongs to",
 				   overlay->download->name, overlay->product->name,
@@ -198,7 +240,7 @@ GPtrArray *gs_sources_assemble(const GPtrArray *components, GsProgress *progress
 			add_to_other_releases(sources, component);
 	gs_array_sort(overlays, (GCompareFunc)compare_order);
 	gs_array_foreach (const GsComponentSummary, overlay, overlays)
-		add_overlay(sources, overlay, progress);
+		add_overlay(sources, overlay, overlays, progress);
 	remove_incomplete(sources, progress);
 	return sources;
 }

@@ -22,6 +22,12 @@ GPtrArray *gs_sources_assemble(const GPtrArray *components, GsProgress *progress
 
 /* Returns the name of its first component's download, for messages. */
 const char *gs_source_summary_name(const GsSourceSummary *source);
+/* Returns the names of all its downloads, joined by commas. */
+char *gs_source_summary_names(const GsSourceSummary *source);
+/* Returns the names of the product's `parts` that its components have between them. */
+GPtrArray *gs_source_summary_parts(const GsSourceSummary *source);
+/* Returns its mark as a release candidate, which is empty for a final release. */
+const char *gs_source_summary_prerelease(const GsSourceSummary *source);
 size_t gs_source_summary_count_files(const GsSourceSummary *source);
 /* Writes a SHA-256 of its files' paths and contents to `hex`. */
 void gs_source_summary_digest_files(const GsSourceSummary *source, char *hex);

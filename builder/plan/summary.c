@@ -1,10 +1,12 @@
 #include "builder/plan/summary.h"
 
 #include "builder/base/array.h"
+#include "builder/recipe/parts.h"
 
 static void component_summary_free(GsComponentSummary *component)
 {
 	g_hash_table_unref(component->facts);
+	g_ptr_array_unref(component->parts);
 	g_free(component);
 }
 
@@ -19,7 +21,8 @@ GsDownloadSummary *gs_download_summary_new(const char *id, const char *name)
 }
 
 void gs_download_summary_add(GsDownloadSummary *download, const GsRecipe *product, GsRole role,
-			     GHashTable *facts, size_t file_count, const char *files_digest)
+			     GHashTable *facts, GPtrArray *parts, size_t file_count,
+			     const char *files_digest)
 {
 	GsComponentSummary *component = g_new(GsComponentSummary, 1);
 
@@ -28,6 +31,7 @@ void gs_download_summary_add(GsDownloadSummary *download, const GsRecipe *produc
 					   .product = product,
 					   .role = role,
 					   .facts = facts,
+					   .parts = parts,
 					   .file_count = file_count };
 	g_strlcpy(component->files_digest, files_digest, sizeof component->files_digest);
 	g_ptr_array_add(download->components, component);
@@ -61,8 +65,9 @@ GsDownloadSummary *gs_download_summarise(const GPtrArray *components)
 
 		digest_files(component, files_digest);
 		gs_download_summary_add(download, component->product, component->role,
-					g_hash_table_ref(component->facts), component->entries->len,
-					files_digest);
+					g_hash_table_ref(component->facts),
+					gs_parts_find(component->product, component->entries),
+					component->entries->len, files_digest);
 	}
 	return download;
 }

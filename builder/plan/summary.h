@@ -22,15 +22,18 @@ typedef struct {
 	const GsRecipe *product;
 	GsRole role;
 	GHashTable *facts;
+	/* The names of the product's `parts` that it has. */
+	GPtrArray *parts;
 	size_t file_count;
 	/* A SHA-256 of the files' paths and contents. */
 	char files_digest[GS_SHA256_SIZE];
 } GsComponentSummary;
 
 GsDownloadSummary *gs_download_summary_new(const char *id, const char *name);
-/* Appends a component. The download takes over `facts`. */
+/* Appends a component. The download takes over `facts` and `parts`. */
 void gs_download_summary_add(GsDownloadSummary *download, const GsRecipe *product, GsRole role,
-			     GHashTable *facts, size_t file_count, const char *files_digest);
+			     GHashTable *facts, GPtrArray *parts, size_t file_count,
+			     const char *files_digest);
 /* Summarises the GsComponent of one download, of which there must be at least one. */
 GsDownloadSummary *gs_download_summarise(const GPtrArray *components);
 void gs_download_summary_free(GsDownloadSummary *download);

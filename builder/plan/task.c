@@ -38,6 +38,11 @@ bool gs_task_begin(GsTask *task, GError **error)
 	return true;
 }
 
+char *gs_task_group(const GsTask *task)
+{
+	return g_strjoin("=", task->group->name, task->group->version, NULL);
+}
+
 static void digest_facts(GsDigest *digest, GHashTable *facts)
 {
 	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(facts), (GCompareFunc)strcmp);
@@ -54,6 +59,7 @@ void gs_task_cache_key(const GsTask *task, char *key)
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 
 	gs_digest_add_field(digest, task->job.product->name);
+	gs_digest_add_field(digest, task->group->version);
 	gs_array_foreach (const GsComponentSummary, component, task->source->components) {
 		gs_digest_add_field(digest, component->files_digest);
 		digest_facts(digest, component->facts);

@@ -28,6 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsTask, gs_task_free)
 
 /* Works out the group's name and version. The job's facts must be complete. */
 GS_MUST_CHECK bool gs_task_begin(GsTask *task, GError **error);
+/* Returns "NAME=VERSION" of a task that has begun. */
+char *gs_task_group(const GsTask *task);
 /* Writes a SHA-256 of all that the result depends on, apart from the specs, to `key`. */
 void gs_task_cache_key(const GsTask *task, char *key);
 /* Loads the source tree and plans the group's packages. */

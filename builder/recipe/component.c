@@ -4,6 +4,7 @@
 #include "builder/base/glob.h"
 #include "builder/base/text.h"
 #include "builder/recipe/fact-names.h"
+#include "builder/recipe/prerelease.h"
 #include "builder/recipe/readers/readers.h"
 #include "builder/recipe/rules.h"
 
@@ -248,6 +249,24 @@ static const char *original_name(const GsComponent *component)
 		       : gs_path_name(component->container->name);
 }
 
+/* NVIDIA marks a release candidate only in names, and not in those of the runfiles inside it. */
+static void mark_prerelease(GsComponent *component)
+{
+	const char *known_as = g_hash_table_lookup(component->listing->hints, GS_HINT_NAME);
+	const char *names[] = { original_name(component), component->top_folder,
+				component->container->label,
+				known_as ? known_as : gs_listing_name(component->listing) };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *mark = gs_prerelease_find(component->product, names[i], NULL);
+
+		if (mark) {
+			gs_facts_set(component->facts, GS_FACT_PRERELEASE, mark);
+			return;
+		}
+	}
+}
+
 GS_MUST_CHECK static bool run_readers(GsComponent *component, GsStore *store, GError **error)
 {
 	GsReading reading = { .specs = component->specs,
@@ -285,6 +304,8 @@ GS_MUST_CHECK static bool follow_recipe(GsComponent *component, GsStore *store, 
 		return false;
 	if (!run_readers(component, store, error))
 		return false;
+	if (component->product)
+		mark_prerelease(component);
 
 	g_autoptr(GsScope) known = gs_scope_new(&context, component->facts, NULL);
 	g_autoptr(GsScope) scope = gs_scope_nest(known, gs_yaml_get(recipe, "facts"));

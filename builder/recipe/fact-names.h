@@ -21,6 +21,8 @@
 #define GS_FACT_ORDER "order"
 /* The name of another fact, without which the source tree is not built. */
 #define GS_FACT_AWAITS "awaits"
+/* The mark of a release candidate, such as "rc2". Unless the recipe defines it, a name gives it. */
+#define GS_FACT_PRERELEASE "prerelease"
 
 /* Facts that are set for every download. */
 
@@ -101,7 +103,7 @@
 /* Any download may have these, so they are empty where it does not. */
 #define GS_DOWNLOAD_FACTS                                                                          \
 	GS_FACT_VERSION, GS_FACT_VERSIONS, GS_FACT_CUDA, GS_FACT_NAME, GS_FACT_APPLIES_TO,         \
-		GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_SHA256
+		GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_PRERELEASE, GS_FACT_SHA256
 /* Each exists for the downloads whose recipe names its reader. */
 #define GS_READER_FACTS GS_FACT_MODULES, GS_FACT_MANIFEST_SERIES, GS_FACT_BUNDLED_DRIVER
 /* These are in the order of GsPhase. */

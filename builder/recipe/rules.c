@@ -43,8 +43,7 @@ GS_MUST_CHECK static bool add_rule(const GsYaml *yaml, GsScope *scope, void *rul
 	return rule->to && gs_items_expand(gs_yaml_get(yaml, "from"), scope, rule->globs, error);
 }
 
-/* A rule that lists no tags takes every entry. */
-static bool has_one_of(const GsEntry *entry, const GsYaml *tags)
+bool gs_entry_has_tag(const GsEntry *entry, const GsYaml *tags)
 {
 	gs_yaml_foreach (tag, tags)
 		gs_array_foreach (const char, own, entry->tags)
@@ -60,8 +59,9 @@ static const Rule *find_rule(const GPtrArray *rules, const GsEntry *entry, GHash
 	unsigned bits = file && file->member && file->member->elf ? file->member->elf->bits : 0;
 
 	gs_array_foreach (const Rule, rule, rules) {
-		if ((rule->elf_bits && rule->elf_bits != bits) || !has_one_of(entry, rule->tags) ||
-		    !has_one_of(entry, rule->also_tags))
+		if ((rule->elf_bits && rule->elf_bits != bits) ||
+		    !gs_entry_has_tag(entry, rule->tags) ||
+		    !gs_entry_has_tag(entry, rule->also_tags))
 			continue;
 		gs_array_foreach (const char, glob, rule->globs)
 			if (gs_glob_match(glob, entry->path, captures))

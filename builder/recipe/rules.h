@@ -22,5 +22,8 @@ GS_MUST_CHECK GPtrArray *gs_rules_apply(const GsYaml *rules, const GPtrArray *tr
 GS_MUST_CHECK char *gs_path_place(const char *root, const char *path, const GsYaml *rule,
 				  GError **error);
 
+/* Tells whether one of the entry's tags fits one of the globs. With NULL, every entry passes. */
+bool gs_entry_has_tag(const GsEntry *entry, const GsYaml *tags);
+
 /* Records the rule or file item in the entry, and applies its `mode` and `config`. */
 void gs_entry_apply_attributes(GsEntry *entry, const GsYaml *rule);

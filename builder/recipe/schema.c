@@ -119,15 +119,22 @@ static const Shape package = {
 	       { "scan triggers catalog", &items }, { "hooks", &hooks }),
 };
 
+static const Shape part = {
+	"a map such as {from: ..., required: yes}",
+	FIELDS({ "from tag", &texts }, { "required when", &condition }),
+};
+
 static const Shape recipe = {
 	"a map of keys such as match and facts",
-	FIELDS({ "extends summary product", &text }, { "label", TEXT(GS_TEXT_LITERAL_REGEX) },
+	FIELDS({ "extends summary product", &text },
+	       { "label prerelease", TEXT(GS_TEXT_LITERAL_REGEX) },
 	       { "group version root", &template },
 	       { "match unless names readers licence", &texts }, { "format", &containers },
 	       { "priority", CHOICE("a whole number", "-?[0-9]{1,6}") },
 	       { "role", CHOICE("base, part or overlay", "base|part|overlay") },
 	       { "joins for-each", CHOICE("toolkit", "toolkit") }, { "facts", &facts },
 	       { "unwrap layout split", &rules }, { "each-package", &package },
+	       { "parts", &(const Shape){ "a map of parts", FIELDS({ "*", &part }) } },
 	       { "packages", &(const Shape){ "a map of packages", FIELDS({ "*", &package }) } }),
 };
 

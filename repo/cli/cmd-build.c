@@ -89,11 +89,13 @@ GS_MUST_CHECK static GPtrArray *import_downloads(const GsCliContext *cli, GsRepo
 
 GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
-	gboolean accepted = FALSE;
+	gboolean accepted = FALSE, allow_incomplete = FALSE;
 	g_autofree char *cuda = NULL;
 	const GOptionEntry own[] = {
 		{ "accept-license", 0, 0, G_OPTION_ARG_NONE, &accepted,
 		  "Accept the downloads' licences without asking", NULL },
+		{ "allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &allow_incomplete,
+		  "Publish these downloads even if they lack parts", NULL },
 		GS_CUDA_OPTION(&cuda),
 		G_OPTION_ENTRY_NULL,
 	};
@@ -111,7 +113,8 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 	if (!ids)
 		return false;
 
-	g_autoptr(GsPublishResult) result = gs_add_downloads(repository, ids, cli->channel, error);
+	g_autoptr(GsPublishResult) result =
+		gs_add_downloads(repository, ids, cli->channel, allow_incomplete, error);
 
 	if (!result)
 		return false;

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
+#include "repo/core/planning.h"
 #include "repo/publish/merge.h"
 #include "repo/publish/publish.h"
 
@@ -38,8 +39,38 @@ static void warn_of_withdrawn(const GsRepository *repository, const GsSnapshot *
 				   group, group);
 }
 
+/* Lets each group that one of the downloads feeds lack the parts that it lacks. */
+GS_MUST_CHECK static bool insist(GsRepository *repository, const GsSnapshot *current,
+				 GsSnapshot *next, const GPtrArray *ids, GError **error)
+{
+	g_autoptr(GPtrArray) found =
+		gs_planning_find_incomplete(repository, current, next, NULL, error);
+
+	gs_array_foreach (const GsIncomplete, incomplete, found)
+		gs_array_foreach (const char, id, incomplete->downloads) {
+			if (!gs_strings_contain(ids, id))
+				continue;
+			gs_strings_add(next->insisted, incomplete->group);
+			gs_progress_notice(gs_repository_progress(repository),
+					   "%s is allowed to lack %s", incomplete->group,
+					   incomplete->missing);
+			break;
+		}
+	return found != NULL;
+}
+
+/* Nothing is planned for a channel that is up to date, but what waits is named all the same. */
+GS_MUST_CHECK static GsPublishResult *leave_unchanged(GsRepository *repository,
+						      const GsSnapshot *current, GError **error)
+{
+	g_autoptr(GPtrArray) found = gs_planning_find_incomplete(
+		repository, current, current, gs_repository_progress(repository), error);
+
+	return found ? gs_publish_result_new(repository, current, current, current) : NULL;
+}
+
 GsPublishResult *gs_add_downloads(GsRepository *repository, const GPtrArray *ids, GsChannel channel,
-				  GError **error)
+				  bool allow_incomplete, GError **error)
 {
 	const GsSpecs *specs = gs_repository_specs(repository, error);
 	GsSnapshot *current, *stable;
@@ -61,8 +92,10 @@ GsPublishResult *gs_add_downloads(GsRepository *repository, const GPtrArray *ids
 		next->base = gs_snapshot_new_base(stable, stable ? stable->number : 0);
 	append_downloads(gs_repository_records(repository), next, ids);
 	warn_of_withdrawn(repository, next, ids);
+	if (allow_incomplete && !insist(repository, current, next, ids, error))
+		return NULL;
 	if (current && gs_publish_is_up_to_date(repository, specs, current, next))
-		return gs_publish_result_new(repository, current, current, current);
+		return leave_unchanged(repository, current, error);
 	gs_repository_records(repository)->codec = gs_repository_options(repository)->codec;
 	return gs_publish(repository, g_steal_pointer(&next), NULL, error);
 }

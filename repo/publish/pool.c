@@ -2,9 +2,9 @@
 
 #include "builder/base/array.h"
 #include "builder/package/delta.h"
-#include "builder/plan/plan.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
+#include "repo/core/planning.h"
 #include "repo/core/recovery.h"
 #include "repo/index/fragments.h"
 
@@ -367,27 +367,19 @@ static bool reuse_build(const GsGroupSummary *group, void *context)
 GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current, GsSnapshot *next,
 			GError **error)
 {
-	const GsRecipes *recipes = gs_repository_recipes(repository, error);
-
-	if (!recipes)
-		return NULL;
-
-	g_autofree char *path =
-		g_build_filename(gs_repository_folder(repository), "store", "plans.json", NULL);
-	g_autoptr(GsPlanCache) cache = gs_plan_cache_load(path, recipes);
+	g_auto(GsPlanning) planning = { 0 };
 	g_auto(Numbering) numbering = numbering_new(repository, current);
 	Reuse reuse = { &numbering, next };
-	const GsPlanOptions options = { .recipes = recipes,
-					.store = gs_repository_store(repository),
-					.withdrawn = next->withdrawn,
-					.progress = gs_repository_progress(repository),
-					.cache = cache,
-					.reuse = reuse_build,
-					.context = &reuse };
-	g_autoptr(GPtrArray) groups = gs_plan_stored(&options, next->downloads, error);
 
-	if (!groups ||
-	    (!gs_repository_options(repository)->dry_run && !gs_plan_cache_save(cache, error)))
+	if (!gs_planning_init(&planning, repository, current, next, error))
+		return NULL;
+	planning.options.reuse = reuse_build;
+	planning.options.context = &reuse;
+
+	g_autoptr(GPtrArray) groups = gs_plan_stored(&planning.options, next->downloads, error);
+
+	if (!groups || (!gs_repository_options(repository)->dry_run &&
+			!gs_plan_cache_save(planning.options.cache, error)))
 		return NULL;
 	return g_steal_pointer(&groups);
 }

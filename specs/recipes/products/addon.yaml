@@ -8,6 +8,11 @@ facts:
     - "{{name}}"
     - {fail: "its recipe needs the fact 'name', such as \"torch7\""}
 
+parts:
+  programs: {from: "**/bin/*"}
+  libraries: {from: "**/*.so{,.*}"}
+  headers: {from: "**/*.{h,hpp,cuh}"}
+
 split:
   - {from: "**", package: main}
 

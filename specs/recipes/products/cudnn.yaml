@@ -10,6 +10,16 @@ facts:
   shared_libraries: {path: '^lib64/(libcudnn\w*)\.so\.\d+$', all: yes}
   numbered_archives: {path: '^lib64/(libcudnn\w*)_v{{major}}\.a$', all: yes}
   numbered_headers: {path: '^include/(cudnn\w*)_v{{major}}\.h$', all: yes}
+parts:
+  libraries: {required: yes}
+  headers: {required: yes}
+  static-libraries: {from: lib64/*.a}
+  # From 8 on libcudnn only loads the others. The cudnn_jit archive of 9 has few of them.
+  cudnn_ops: {from: lib64/libcudnn_ops*.so.*, required: major >= 8}
+  cudnn_adv: {from: lib64/libcudnn_adv*.so.*}
+  cudnn_cnn: {from: lib64/libcudnn_cnn*.so.*}
+  cudnn_engines_precompiled: {from: lib64/libcudnn_engines_precompiled.so.*}
+  cudnn_graph: {from: lib64/libcudnn_graph.so.*}
 packages:
   dev:
     offer: cudnn

@@ -14,6 +14,16 @@ facts:
     This package also keeps nouveau off the cards.
   module_needs: dkms gcc make
 
+parts:
+  libcuda: {from: "**/libcuda.so.*", required: yes}
+  kernel-modules: {tag: KERNEL_MODULE_SRC, required: yes}
+  open-kernel-modules: {tag: open}
+  firmware: {tag: FIRMWARE}
+  nvidia-smi: {from: "**/nvidia-smi"}
+  nvml: {from: "**/libnvidia-ml.so.*"}
+  graphics: {from: "**/nvidia_drv.so"}
+  32-bit-libraries: {tag: COMPAT32}
+
 # Items under "when: flavour" are those of the two module packages.
 each-package:
   pre-depends: [{value: gpu-doctor, when: "!unguarded"}]

@@ -5,6 +5,10 @@ facts:
   branch: {text: "{{version}}", find: '^(\d+)'}
   base: "gpu-stack-driver-{{branch}}"
 
+parts:
+  libnvfm: {from: "{lib,lib64}/libnvfm.so.*"}
+  topologies: {from: share/nvidia/nvswitch/*}
+
 split:
   - {from: "**/*.service", drop: replaced by a unit that suits these packages}
   - {from: "{bin,sbin}/*", to: /usr/bin/$name, package: main}

@@ -6,6 +6,10 @@ root: "/usr/local/cuda-{{series}}"
 facts:
   major: {text: "{{version}}", find: '^(\d+)'}
 
+parts:
+  libraries: {from: lib64/*.so.*}
+  headers: {from: include/**}
+
 split:
   - {from: "lib64/*.so.*", package: runtime}
   - {from: "{include,lib64,bin}/**", package: dev}

@@ -1,5 +1,5 @@
 # The parts of one CUDA series. No file is shared with another series, and none needs a driver.
-extends: toolkit-relations
+extends: toolkit-parts
 group: "{{base}}-cuda"
 version: "{{version}}{{#if patch}}.{{patch}}{{/if}}"
 root: "/usr/local/cuda-{{series}}"

@@ -1,0 +1,245 @@
+#include "builder/plan/selection.h"
+
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "builder/recipe/fact-names.h"
+#include "builder/recipe/parts.h"
+
+/* A task, with what it has and lacks. Each array holds names of parts. */
+typedef struct {
+	GsTask *task;
+	GPtrArray *parts;
+	/* It must have these, or the earlier version has them. */
+	GPtrArray *missing;
+	/* The administrator lets it lack parts. */
+	bool is_insisted;
+} Contender;
+
+static void contender_free(Contender *contender)
+{
+	g_ptr_array_unref(contender->parts);
+	g_clear_pointer(&contender->missing, g_ptr_array_unref);
+	g_free(contender);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contender, contender_free)
+
+void gs_incomplete_free(GsIncomplete *incomplete)
+{
+	g_free(incomplete->group);
+	g_ptr_array_unref(incomplete->downloads);
+	g_free(incomplete->files);
+	g_free(incomplete->missing);
+	g_free(incomplete);
+}
+
+/* Returns the parts that the contender lacks, of those that are required or in `expected`. */
+GS_MUST_CHECK static GPtrArray *find_missing(const Contender *contender, const GPtrArray *expected,
+					     GError **error)
+{
+	const GsProductJob *job = &contender->task->job;
+	g_autoptr(GPtrArray) missing = gs_array_new(g_free);
+
+	gs_array_foreach (const GsYaml, part, gs_parts_of(job->product)) {
+		const GsYaml *required = gs_yaml_get(part, "required");
+		const GsYaml *when = gs_yaml_get(part, "when");
+		bool counts = gs_strings_contain(expected, part->key);
+
+		if (gs_strings_contain(contender->parts, part->key))
+			continue;
+		if ((!counts && required && !gs_product_test(job, required, &counts, error)) ||
+		    (counts && when && !gs_product_test(job, when, &counts, error)))
+			return NULL;
+		if (counts)
+			gs_strings_add(missing, part->key);
+	}
+	return g_steal_pointer(&missing);
+}
+
+/* A patch lengthens the version, but what was said of the release under it still holds. */
+static bool lists(const GPtrArray *groups, const GsTask *task)
+{
+	const char *release = g_hash_table_lookup(task->source->facts, GS_FACT_VERSION);
+	g_autofree char *group = gs_task_group(task);
+	g_autofree char *unpatched = g_strjoin("=", task->group->name, release, NULL);
+	bool is_patched = !g_str_equal(group, unpatched) && gs_version_within(group, unpatched);
+
+	gs_array_foreach (const char, listed, groups)
+		if (g_str_equal(listed, group) ||
+		    (is_patched && gs_version_within(listed, unpatched)))
+			return true;
+	return false;
+}
+
+GS_MUST_CHECK static Contender *contender_new(const GsSelection *selection, GsTask *task,
+					      const GPtrArray *earlier_parts, GError **error)
+{
+	g_autoptr(Contender) contender = g_new(Contender, 1);
+
+	*contender = (Contender){ .task = task,
+				  .parts = gs_source_summary_parts(task->source),
+				  .is_insisted = lists(selection->options->insisted, task) };
+	contender->missing = find_missing(contender, earlier_parts, error);
+	return contender->missing ? g_steal_pointer(&contender) : NULL;
+}
+
+static bool passes(const Contender *contender)
+{
+	return contender->missing->len == 0 || contender->is_insisted;
+}
+
+static void report(GsSelection *selection, const GsTask *task, const GPtrArray *missing,
+		   bool is_offered)
+{
+	const GsGroup *group = task->group;
+	GsIncomplete *incomplete = g_new(GsIncomplete, 1);
+
+	*incomplete = (GsIncomplete){ .group = gs_task_group(task),
+				      .downloads = g_ptr_array_ref(group->downloads),
+				      .files = gs_source_summary_names(task->source),
+				      .missing = gs_strings_join(missing, ", "),
+				      .is_offered = is_offered };
+	g_ptr_array_add(selection->incomplete, incomplete);
+	if (is_offered)
+		gs_progress_notice(selection->options->progress,
+				   "%s %s lacks %s, but stays because it is published. Add the "
+				   "rest, or take it out with `gpu-stack remove %s`",
+				   group->name, group->version, incomplete->missing,
+				   incomplete->group);
+	else
+		gs_progress_notice(selection->options->progress,
+				   "%s %s is incomplete: %s %s for another download, with its %s. "
+				   "To publish it as it is, build with --allow-incomplete",
+				   group->name, group->version, incomplete->files,
+				   group->downloads->len == 1 ? "waits" : "wait",
+				   incomplete->missing);
+}
+
+/* A final release is above every candidate, and "rc2" is above "rc1". */
+static int compare_maturity(const GsTask *a, const GsTask *b)
+{
+	const char *left = gs_source_summary_prerelease(a->source);
+	const char *right = gs_source_summary_prerelease(b->source);
+
+	return *left && *right ? gs_version_compare(left, right) : !*left - !*right;
+}
+
+static bool have_same_files(const GsTask *a, const GsTask *b)
+{
+	char left[GS_SHA256_SIZE];
+	char right[GS_SHA256_SIZE];
+
+	gs_source_summary_digest_files(a->source, left);
+	gs_source_summary_digest_files(b->source, right);
+	return g_str_equal(left, right);
+}
+
+static void note_loser(GsSelection *selection, const Contender *loser, const Contender *winner)
+{
+	const GsTask *task = loser->task;
+
+	if (have_same_files(task, winner->task))
+		return;
+	if (!passes(loser))
+		report(selection, task, loser->missing, false);
+	else
+		gs_progress_notice(selection->options->progress,
+				   "%s and %s are both %s %s, but %s; using %s",
+				   gs_source_summary_name(task->source),
+				   gs_source_summary_name(winner->task->source), task->group->name,
+				   task->group->version,
+				   compare_maturity(task, winner->task) < 0
+					   ? "the first is a release candidate"
+					   : "differ",
+				   gs_source_summary_name(winner->task->source));
+}
+
+/* `lost` is what `later` lacks of `kept`. */
+static bool is_preferred(const Contender *later, const Contender *kept, const GPtrArray *lost)
+{
+	int maturity = compare_maturity(later->task, kept->task);
+
+	if (maturity != 0)
+		return maturity > 0;
+	return (lost->len == 0 && later->parts->len > kept->parts->len) ||
+	       gs_source_summary_count_files(later->task->source) >=
+		       gs_source_summary_count_files(kept->task->source);
+}
+
+/* Returns the better of two contenders for one version. Hosts may have the files of `kept`. */
+GS_MUST_CHECK static Contender *choose(GsSelection *selection, Contender *kept, Contender *later,
+				       GError **error)
+{
+	g_autoptr(GPtrArray) lost = find_missing(later, kept->parts, error);
+
+	if (!lost)
+		return NULL;
+	if (passes(kept) != passes(later)) {
+		Contender *winner = passes(kept) ? kept : later;
+
+		note_loser(selection, winner == kept ? later : kept, winner);
+		return winner;
+	}
+	if (!is_preferred(later, kept, lost)) {
+		note_loser(selection, later, kept);
+		return kept;
+	}
+	if (lost->len > later->missing->len && !later->is_insisted) {
+		report(selection, later->task, lost, false);
+		return kept;
+	}
+	note_loser(selection, kept, later);
+	return later;
+}
+
+/* `earlier_parts` has what hosts may have of the group, and is brought up to this version. */
+static void admit(GsSelection *selection, const Contender *best, GPtrArray *earlier_parts)
+{
+	if (passes(best)) {
+		g_ptr_array_set_size(earlier_parts, 0);
+	} else {
+		bool is_offered = lists(selection->options->offered, best->task);
+
+		report(selection, best->task, best->missing, is_offered);
+		if (!is_offered && !selection->is_preview)
+			return;
+	}
+	gs_array_foreach (const char, part, best->parts)
+		gs_strings_add(earlier_parts, part);
+	g_ptr_array_add(selection->chosen, best->task);
+}
+
+/* 1.01 and 1.1 are equal as versions, but are two groups. */
+static int compare_tasks(const GsTask *a, const GsTask *b)
+{
+	int order = strcmp(a->group->name, b->group->name);
+
+	order = order ? order : gs_version_compare(a->group->version, b->group->version);
+	return order ? order : strcmp(a->group->version, b->group->version);
+}
+
+bool gs_selection_add(GsSelection *selection, GPtrArray *tasks, GError **error)
+{
+	g_autoptr(GPtrArray) contenders = gs_array_new(contender_free);
+	g_autoptr(GPtrArray) earlier_parts = gs_array_new(g_free);
+	Contender *best = NULL;
+
+	gs_array_sort(tasks, (GCompareFunc)compare_tasks);
+	for (size_t i = 0; i < tasks->len; i++) {
+		GsTask *task = tasks->pdata[i];
+		const GsTask *next = gs_array_at(tasks, i + 1);
+		Contender *contender = contender_new(selection, task, earlier_parts, error);
+
+		if (!contender)
+			return false;
+		g_ptr_array_add(contenders, contender);
+		best = best ? choose(selection, best, contender, error) : contender;
+		if (!best)
+			return false;
+		if (next && compare_tasks(task, next) == 0)
+			continue;
+		admit(selection, g_steal_pointer(&best), earlier_parts);
+		if (next && !g_str_equal(task->group->name, next->group->name))
+			g_ptr_array_set_size(earlier_parts, 0);
+	}
+	return true;
+}

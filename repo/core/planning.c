@@ -1,0 +1,53 @@
+#include "repo/core/planning.h"
+
+#include "builder/base/array.h"
+
+static void add_groups(GPtrArray *groups, const GsSnapshot *snapshot)
+{
+	gs_array_foreach (const GsBuild, build, snapshot ? snapshot->builds : NULL)
+		g_ptr_array_add(groups, gs_build_group(build));
+}
+
+bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSnapshot *current,
+		      const GsSnapshot *next, GError **error)
+{
+	const GsRecipes *recipes = gs_repository_recipes(repository, error);
+	GsSnapshot *stable = NULL;
+
+	/* Testing takes in what stable offers, and a promote must not take that from stable. */
+	if (!recipes || (next->channel == GS_TESTING &&
+			 !gs_repository_current_snapshot(repository, GS_STABLE, &stable, error)))
+		return false;
+
+	g_autofree char *cache =
+		g_build_filename(gs_repository_folder(repository), "store", "plans.json", NULL);
+
+	planning->offered = gs_array_new(g_free);
+	add_groups(planning->offered, current);
+	add_groups(planning->offered, stable);
+	planning->options = (GsPlanOptions){ .recipes = recipes,
+					     .store = gs_repository_store(repository),
+					     .withdrawn = next->withdrawn,
+					     .insisted = next->insisted,
+					     .offered = planning->offered,
+					     .progress = gs_repository_progress(repository),
+					     .cache = gs_plan_cache_load(cache, recipes) };
+	return true;
+}
+
+void gs_planning_clear(GsPlanning *planning)
+{
+	gs_plan_cache_free(planning->options.cache);
+	g_clear_pointer(&planning->offered, g_ptr_array_unref);
+}
+
+GPtrArray *gs_planning_find_incomplete(GsRepository *repository, const GsSnapshot *current,
+				       const GsSnapshot *next, GsProgress *progress, GError **error)
+{
+	g_auto(GsPlanning) planning = { 0 };
+
+	if (!gs_planning_init(&planning, repository, current, next, error))
+		return NULL;
+	planning.options.progress = progress;
+	return gs_plan_find_incomplete(&planning.options, next->downloads, error);
+}

@@ -1,0 +1,28 @@
+/* Gives the planner what it needs to know of a repository and of one snapshot. */
+#pragma once
+
+#include "builder/plan/plan.h"
+#include "repo/core/repository.h"
+
+typedef struct {
+	/* The caller may add `reuse`, and save the cache. */
+	GsPlanOptions options;
+	/* This owns options.offered. */
+	GPtrArray *offered;
+} GsPlanning;
+
+/*
+ * Fills in a zeroed GsPlanning for `next`, which it borrows. What `current` offers is not taken
+ * away for lacking parts. That may be NULL, or `next` itself.
+ */
+GS_MUST_CHECK bool gs_planning_init(GsPlanning *planning, GsRepository *repository,
+				    const GsSnapshot *current, const GsSnapshot *next,
+				    GError **error);
+void gs_planning_clear(GsPlanning *planning);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GsPlanning, gs_planning_clear)
+
+/* Returns each GsIncomplete of `next`. `progress` gets the planner's notices, and may be NULL. */
+GS_MUST_CHECK GPtrArray *gs_planning_find_incomplete(GsRepository *repository,
+						     const GsSnapshot *current,
+						     const GsSnapshot *next, GsProgress *progress,
+						     GError **error);

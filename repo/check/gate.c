@@ -4,6 +4,7 @@
 #include "builder/base/checked-file.h"
 #include "repo/check/agreement.h"
 #include "repo/check/rule.h"
+#include "repo/check/whole.h"
 #include "repo/core/public-reader.h"
 #include "repo/index/file-list.h"
 
@@ -273,7 +274,8 @@ void gs_gate_verify(GsRepository *repository, unsigned snapshot, const char *lab
 	g_autoptr(GPtrArray) found = gs_array_new(g_free);
 	g_autoptr(GError) error = NULL;
 
-	if (!check_published(repository, snapshot, found, &error))
+	if (!check_published(repository, snapshot, found, &error) ||
+	    !gs_whole_verify(repository, snapshot, found, &error))
 		g_ptr_array_add(found, g_strdup(error->message));
 	gs_array_foreach (const char, problem, found)
 		g_ptr_array_add(problems, g_strconcat(label, ": ", problem, NULL));

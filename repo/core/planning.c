@@ -11,7 +11,7 @@ static void add_groups(GPtrArray *groups, const GsSnapshot *snapshot)
 bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSnapshot *current,
 		      const GsSnapshot *next, GError **error)
 {
-	const GsRecipes *recipes = gs_repository_recipes(repository, error);
+	const GsRecipes *recipes = gs_repository_own_recipes(repository, error);
 	GsSnapshot *stable = NULL;
 
 	/* Testing takes in what stable offers, and a promote must not take that from stable. */

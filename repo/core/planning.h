@@ -13,7 +13,8 @@ typedef struct {
 
 /*
  * Fills in a zeroed GsPlanning for `next`, which it borrows. What `current` offers is not taken
- * away for lacking parts. That may be NULL, or `next` itself.
+ * away for lacking parts. That may be NULL, or `next` itself. A lost --specs folder is replaced by
+ * the records' copy.
  */
 GS_MUST_CHECK bool gs_planning_init(GsPlanning *planning, GsRepository *repository,
 				    const GsSnapshot *current, const GsSnapshot *next,

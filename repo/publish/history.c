@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "repo/check/whole.h"
 #include "repo/core/keys.h"
 #include "repo/publish/merge.h"
 #include "repo/publish/own-packages.h"
@@ -222,7 +223,8 @@ GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 	GsSnapshot *testing = require_current(repository, GS_TESTING, error);
 	const GsSnapshot *original;
 
-	if (!testing || !gs_keys_check_expiry(repository, error))
+	if (!testing || !gs_keys_check_expiry(repository, error) ||
+	    !gs_whole_check_promotion(repository, testing, error))
 		return NULL;
 
 	g_autofree char *action = g_strdup_printf("promote %u", testing->number);

@@ -371,7 +371,8 @@ GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot *current, GsS
 	g_auto(Numbering) numbering = numbering_new(repository, current);
 	Reuse reuse = { &numbering, next };
 
-	if (!gs_planning_init(&planning, repository, current, next, error))
+	if (!gs_repository_recipes(repository, error) ||
+	    !gs_planning_init(&planning, repository, current, next, error))
 		return NULL;
 	planning.options.reuse = reuse_build;
 	planning.options.context = &reuse;

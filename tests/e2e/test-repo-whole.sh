@@ -8,9 +8,7 @@ source "$TOP/tests/lib/whole.sh"
 
 set_up() {
 	stand_ins "$SHARED/update" redistrib_12.9.2.json
-	fixtures "$SHARED" <<-'EOF'
-		modern.write_cuda11(pathlib.Path(sys.argv[1], "cuda_12.9.1_linux.run"), "12.9.1", None)
-	EOF
+	stand_ins "$SHARED" cuda_12.9.1_linux.run
 	build_into "$SHARED/base" "$SHARED/cuda_12.9.1_linux.run"
 }
 
@@ -43,7 +41,7 @@ test_what_waits_is_named_at_each_build_until_it_is_removed() {
 	gpu-stack prune --repo repo --keep 0
 
 	# The summaries in the plan cache are enough.
-	strace -f -o trace -e trace=openat gpu-stack build --repo repo nccl_* 2>notes
+	strace -f -o trace -e trace=openat -E ASAN_OPTIONS=detect_leaks=0 gpu-stack build --repo repo nccl_* 2>notes
 	output=$(<notes)
 	expect_waiting "gpu-stack-12.9-cuda 12.9.2" "${stray[1]##*/}" "cublas, cupti, nvvp, nsight-compute."
 	expect_contains "$(<trace)" plans.json

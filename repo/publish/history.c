@@ -67,7 +67,7 @@ static bool is_needed(const GsSnapshot *current, const GPtrArray *removed, const
 	return false;
 }
 
-/* A download that waits for another has no package, so it goes by its file's name. */
+/* A download that waits for another has no package, so it goes by its name or SHA-256. */
 static bool remove_waiting(GsRepository *repository, const GsSnapshot *current, const char *name,
 			   GsSnapshot *next)
 {
@@ -81,7 +81,8 @@ static bool remove_waiting(GsRepository *repository, const GsSnapshot *current, 
 		g_autoptr(GsListing) listing =
 			gs_store_load_listing(gs_repository_store(repository), download, NULL);
 
-		if (listing && g_str_equal(gs_listing_name(listing), gs_path_name(name))) {
+		if (g_str_equal(download, name) ||
+		    (listing && g_str_equal(gs_listing_name(listing), gs_path_name(name)))) {
 			gs_strings_remove(next->downloads, download);
 			found = true;
 		}

@@ -89,7 +89,7 @@ test_expiry_warns_and_then_refuses() {
 	expect_contains "$(gpu-stack key --repo repo)" "expires $(date -u -d '228 hours' +%Y)"
 	repo_add repo cudnn5
 	expect_contains "$output" "expires in 9 days"
-	sed -i -E 's/"expires":[0-9]+/"expires":1000/' repo/records/repository.json
+	repo_edit_records repo '.keys[].expires = 1000'
 	expect_status 1 gpu-stack build --repo repo --accept-license "$(repo_download cuda)"
 	expect_contains "$output" "has expired"
 	lab_gpg --quick-set-expire "$(lab_fingerprint lab)" 2y

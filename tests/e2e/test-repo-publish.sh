@@ -136,9 +136,9 @@ test_writers_take_turns() {
 
 test_a_newer_format_is_refused() {
 	cp -a "$SHARED/base" repo
-	sed -i 's/"format":1/"format":2/' repo/records/repository.json
+	repo_edit_records repo '.format = 3'
 	expect_status 1 gpu-stack list --repo repo
-	expect_contains "$output" "format 2"
+	expect_contains "$output" "format 3"
 	expect_contains "$output" "use a newer gpu-stack"
 }
 

@@ -96,9 +96,10 @@ survive_damage() {
 	local damage verdict=
 	rm -rf repo next
 	cp -a "$SHARED/sound" repo
+	cp -a repo next
 	damage=$("$TOP/tests/helpers/repo/damage.py" repo "$1")
 	echo "== seed $1: $damage"
-	cp -a repo next
+	"$TOP/tests/helpers/repo/damage.py" next "$1"
 	expect_publish_refuses_or_is_right next "$damage"
 
 	capture gpu-stack verify --repo repo

@@ -63,6 +63,14 @@ repo_packages() {
 	gpu-stack list --repo "$@" | awk '{ print $1, $2 }'
 }
 
+# repo_edit_records DIR JQ-FILTER: changes repository.json and its copy, with a checksum that fits.
+repo_edit_records() {
+	local data
+	data=$(jq -c "del(.sha256) | $2" "$1/records/repository.json")
+	printf '{"sha256":"%s",%s' "$(printf %s "$data" | sha256sum | cut -c -64)" "${data:1}" |
+		tee "$1/recovery/records/repository.json" >"$1/records/repository.json"
+}
+
 # tree_state FOLDER...: the names, modes, link targets and contents below them.
 tree_state() {
 	local folder

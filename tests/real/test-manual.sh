@@ -263,6 +263,11 @@ test_history() {
 	follow docs/history.md
 }
 
+test_repair() {
+	new_host
+	follow docs/repair.md
+}
+
 test_keys() {
 	local key
 	new_host

@@ -329,6 +329,11 @@ GBytes *gs_store_read_text(GsStore *store, const char *sha256, size_t len, GErro
 	return gs_store_read(store, sha256, 0, len, error);
 }
 
+bool gs_store_was_read(const GsStore *store, const char *sha256)
+{
+	return g_hash_table_contains(store->texts_read, sha256);
+}
+
 bool gs_store_recompress(GsStore *store, const GsBlob *blob, GsPackWriter *writer, GError **error)
 {
 	BlobSource content = { { .read = blob_read }, store, blob, 0 };

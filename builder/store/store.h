@@ -56,6 +56,8 @@ GS_MUST_CHECK GBytes *gs_store_read(GsStore *store, const char *sha256, uint64_t
 /* Returns a content from its start. The next gs_store_copy_texts() keeps a copy of it. */
 GS_MUST_CHECK GBytes *gs_store_read_text(GsStore *store, const char *sha256, size_t len,
 					 GError **error);
+/* Tells whether gs_store_read_text() was asked for it, even in vain, since the last copying. */
+bool gs_store_was_read(const GsStore *store, const char *sha256);
 /* Saving a listing does this too. */
 GS_MUST_CHECK bool gs_store_copy_texts(GsStore *store, GError **error);
 

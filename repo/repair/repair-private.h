@@ -25,9 +25,14 @@ void gs_check_secret_keys(GsRepair *self);
 
 /* In downloads.c. */
 GS_MUST_CHECK bool gs_scrub_store(GsRepair *self, GError **error);
-/* Reads the paths, and then the pool, for what the store has lost. */
-GS_MUST_CHECK bool gs_refill_store(GsRepair *self, char *const *paths, GError **error);
 void gs_check_downloads(GsRepair *self);
+/* Tells whether the package has a delta, and the store all that the delta needs. */
+bool gs_can_write_again(const GsRepair *self, const GsBuiltFile *file);
+/* Plans both channels with today's recipes, and returns the set of their packages' contents. */
+GHashTable *gs_contents_in_use(const GsRepair *self);
+
+/* In refill.c. Reads the downloads at `paths`, and then the pool, for what the store has lost. */
+GS_MUST_CHECK bool gs_refill_store(GsRepair *self, char *const *paths, GError **error);
 
 /* In derived.c. `damaged` holds the GsPublicFile that are of no use. Mending only stages. */
 GS_MUST_CHECK bool gs_scrub_fragments(GsRepair *self, GPtrArray *damaged, GError **error);

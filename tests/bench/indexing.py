@@ -7,7 +7,8 @@ import pathlib
 import shutil
 import tarfile
 
-from measure import RUNS, build_command, create_repository, fresh, measure, run, table
+from measure import (RUNS, build_command, create_repository, fresh, measure, print_gate_share, run,
+                     table)
 
 PUBLISHED = 2000
 RECIPE = """\
@@ -86,8 +87,9 @@ def main():
             shutil.copy(path, suffix)
 
     numbers = itertools.count(PUBLISHED)
-    results = {"gpu-stack: packaging, both indexes and the resolver checks": measure(
-        build_command(repository, tarballs), lambda: write_tarballs(tarballs, [next(numbers)]))}
+    ours = measure(build_command(repository, tarballs),
+                   lambda: write_tarballs(tarballs, [next(numbers)]))
+    results = {"gpu-stack: packaging, the gate and both indexes": ours}
     new = {suffix: [path for name, path in package_files(repository, suffix).items()
                     if name not in files and "-tool-" in name][:RUNS]
            for suffix, files in old.items()}
@@ -98,6 +100,7 @@ def main():
     print(f"### One more package among {len(old['deb']):,}\n")
     table(["", "Wall, s", "CPU, s"],
           [[name, f"{result.wall:.2f}", f"{result.cpu:.2f}"] for name, result in results.items()])
+    print_gate_share(ours.gate)
 
 
 main()

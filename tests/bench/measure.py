@@ -2,6 +2,7 @@
 import dataclasses
 import os
 import pathlib
+import re
 import shutil
 import statistics
 import subprocess
@@ -20,6 +21,8 @@ class Result:
     wall: float
     cpu: float
     memory: float
+    # The part of the wall time that gpu-stack spent in its gate, which runs on one thread.
+    gate: float
     runs: int = 1
 
 
@@ -35,12 +38,14 @@ def time_once(command):
         started = time.monotonic()
         # A process forked from Python would count Python's memory as its own.
         done = subprocess.run(["time", "-o", figures.name, "-f", "%U %S %M", *map(str, command)],
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                              env=os.environ | {"G_MESSAGES_DEBUG": "gpu-stack"})
         wall = time.monotonic() - started
         if done.returncode != 0:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
         user, system, kibibytes = map(float, figures.read().split())
-    return Result(wall, user + system, kibibytes / 1024)
+    gate = sum(map(int, re.findall(r"the gate took (\d+) microseconds", done.stdout))) / 1e6
+    return Result(wall, user + system, kibibytes / 1024, gate / wall)
 
 
 def measure(command, prepare=lambda: None, runs=RUNS):
@@ -49,7 +54,11 @@ def measure(command, prepare=lambda: None, runs=RUNS):
         prepare()
         results.append(time_once(command))
     return Result(*(statistics.median(getattr(result, name) for result in results)
-                    for name in ("wall", "cpu", "memory")), len(results))
+                    for name in ("wall", "cpu", "memory", "gate")), len(results))
+
+
+def print_gate_share(share):
+    print(f"The gate takes {share:.1%} of gpu-stack's wall time.\n", flush=True)
 
 
 def fresh(folder):

@@ -10,7 +10,8 @@ import re
 import shutil
 import sys
 
-from measure import (build_command, create_repository, fresh, measure, mebibytes, run, table)
+from measure import (build_command, create_repository, fresh, measure, mebibytes,
+                     print_gate_share, run, table)
 
 HERE = pathlib.Path(__file__).parent
 
@@ -73,6 +74,7 @@ def main(title, *downloads):
           f"{ours['cpu'] / floor['cpu']:.2f} times the floor's CPU time,\nwith the cores "
           f"{ours['cpu'] / ours['wall'] / len(os.sched_getaffinity(0)):.0%} busy. The debs are "
           f"{ours['size'] / gzip['size']:.3f} times the size of gzip -6's.\n", flush=True)
+    print_gate_share(ours["gate"])
     with open("results.jsonl", "a") as lines:
         print(json.dumps({"title": title, "results": results}), file=lines)
 

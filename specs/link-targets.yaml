@@ -4,6 +4,7 @@
 supplied:
   - /{dev,proc,run,sys}/**
   - /{etc,home,opt,srv,tmp,usr,usr/local,var,var/cache,var/lib,var/log,var/tmp}
+  - /usr/{bin,include,lib,lib/x86_64-linux-gnu,lib64,sbin,share}
   - /{,usr/}bin/{bash,false,sh,true}
   - /usr/bin/{c++,cc,cmake,env,g++,gcc,make,perl}
   - /usr/{lib64,lib/x86_64-linux-gnu}/lib{gomp.so.1,stdc++.so.6,X11.so.6,Xext.so.6}

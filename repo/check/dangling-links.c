@@ -89,7 +89,7 @@ static bool exists_through(Walk *walk, const char *path, const char *target, con
 	g_autofree char *next = g_strdup_printf("%.*s/%.*s%s", folder_len, path,
 						(int)strcspn(target, "\n"), target, rest);
 
-	return ++walk->steps <= MAX_CHAIN && exists(walk, next);
+	return *target != '\n' && ++walk->steps <= MAX_CHAIN && exists(walk, next);
 }
 
 /* A script points an alternative at something installed that matches its glob. */

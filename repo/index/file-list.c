@@ -147,7 +147,7 @@ bool gs_file_list_next(const char **cursor, GsListedFile *file)
 {
 	const char *line = *cursor;
 
-	if (*line == *INCOMPLETE)
+	if (*line == *INCOMPLETE && !gs_file_list_is_complete(line))
 		line += strlen(INCOMPLETE);
 
 	const char *letter = memchr(letters, *line, sizeof letters);

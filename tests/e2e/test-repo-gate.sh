@@ -140,7 +140,7 @@ test_only_a_deb_may_replace_the_files_of_a_package_that_it_names() {
 test_no_link_dangles() {
 	local target
 	product library "files: [{to: /opt/real/lib/file, text: x}, {to: /opt/short, link: real/lib}]"
-	product stranger "files: [{to: /opt/stranger, text: x}]"
+	product stranger "files: [{to: /opt/stranger, link: /bin/sh}, {to: /opt/null, link: ../dev/null}]"
 	expect_passes {library,stranger}-1.tar
 	for target in nowhere /opt/stranger link short/../short real/lib/file/below /usr/local/cuda/bin; do
 		product tool "depends: [library]" "files: [{to: /opt/link, link: $target}]"
@@ -203,6 +203,30 @@ test_the_index_must_agree_with_the_manifest_and_the_records() {
 	expect_stopped "one-1-1.x86_64.rpm: the records have it, and the index does not" build two-1.tar
 	sed 's/^Priority/Qriority/' whole >"$fragments"
 	expect_stopped "$fragments is damaged" build two-1.tar
+}
+
+# The file holds the four indexes' texts, each ended by a NUL, after any line with its checksum.
+index_texts() {
+	local file
+	for file in repo/records/entries/*; do
+		head -z -n 4 "$file" | sed '1{/^sha256 /d}'
+	done
+}
+
+test_fragments_are_made_again_with_the_same_bytes() {
+	product tool "depends: [make]" "conflicts: [other < 2]" "hooks: [ldconfig]" \
+		"files: [{to: /etc/tool, text: x, config: yes}, {to: '/usr/bin/a <b> & c', link: /etc/tool}]"
+	released_build repo tool-1.tar
+	index_texts >released
+	grep -qa "a &lt;b&gt; &amp; c" released
+	rm repo/records/entries/*
+	expect_status 0 gpu-stack verify --repo repo --repair
+	index_texts | cmp released -
+	expect_passes tool-2.tar
+	index_texts >written
+	rm repo/records/entries/*
+	expect_status 0 gpu-stack verify --repo repo --repair
+	index_texts | cmp written -
 }
 
 # Real apt, dpkg and rpm confirm the faults, on packages of the release that still published them.

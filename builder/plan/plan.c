@@ -66,6 +66,44 @@ GS_MUST_CHECK static bool add_task(Planner *planner, GsTask *task, GError **erro
 	return gs_task_begin(task, error);
 }
 
+static bool is_chosen(const Planner *planner, const char *group)
+{
+	gs_array_foreach (const GsTask, task, planner->selection.chosen) {
+		g_autofree char *chosen = gs_task_group(task);
+
+		if (g_str_equal(chosen, group))
+			return true;
+	}
+	return false;
+}
+
+/* Leaves out each group that could not be installed, because the one it waits for is missing. */
+GS_MUST_CHECK static bool hold_back_waiting(Planner *planner, GError **error)
+{
+	GPtrArray *chosen = planner->selection.chosen;
+
+	for (size_t i = chosen->len; !planner->selection.is_preview && i-- > 0;) {
+		const GsTask *task = chosen->pdata[i];
+		const GsYaml *waits_for = gs_yaml_get(task->job.product->root, "waits-for");
+
+		if (!waits_for)
+			continue;
+
+		g_autofree char *group = gs_product_expand(&task->job, waits_for, error);
+
+		if (!group)
+			return false;
+		if (is_chosen(planner, group))
+			continue;
+		gs_progress_notice(
+			planner->options->progress,
+			"%s needs %s, which is missing; it is published when that arrives",
+			gs_source_summary_name(task->source), group);
+		g_ptr_array_remove_index(chosen, i);
+	}
+	return true;
+}
+
 /* Chooses among the pending tasks whose groups are not withdrawn. */
 GS_MUST_CHECK static bool select_pending(Planner *planner, GError **error)
 {
@@ -156,7 +194,7 @@ GS_MUST_CHECK static bool add_sources(Planner *planner, GError **error)
 	gs_array_foreach (const GsSourceSummary, source, planner->sources)
 		if (is_addon(source->product) && !add_addon(planner, source, all_series, error))
 			return false;
-	return select_pending(planner, error);
+	return select_pending(planner, error) && hold_back_waiting(planner, error);
 }
 
 /* Gives a summary to each task that has none, and plans those whose packages cannot be reused. */

@@ -72,6 +72,14 @@ bool gs_product_test(const GsProductJob *job, const GsYaml *condition, bool *hol
 	       gs_spec_fail_at(condition->origin, condition->line, error);
 }
 
+char *gs_product_expand(const GsProductJob *job, const GsYaml *template, GError **error)
+{
+	g_auto(Scopes) scopes = { 0 };
+
+	scopes_open(&scopes, job, NULL, GS_DEB);
+	return gs_template_expand(template, scopes.product, error);
+}
+
 /* A name must suit both dpkg and rpm, and be safe in a file name. */
 GS_MUST_CHECK static bool check_name(const char *name, GError **error)
 {

@@ -19,6 +19,9 @@ GS_MUST_CHECK char *gs_product_fact(const GsProductJob *job, const char *name, G
 /* Evaluates one of the recipe's conditions, also before any file is loaded. */
 GS_MUST_CHECK bool gs_product_test(const GsProductJob *job, const GsYaml *condition, bool *holds,
 				   GError **error);
+/* Expands one of the recipe's templates, also before any file is loaded. */
+GS_MUST_CHECK char *gs_product_expand(const GsProductJob *job, const GsYaml *template,
+				      GError **error);
 /* Returns the job's group with its name and version, and no packages yet. It needs no file. */
 GS_MUST_CHECK GsGroup *gs_product_begin(const GsProductJob *job, GError **error);
 /* Splits the source tree into the group's packages, and sets the group's content hash. */

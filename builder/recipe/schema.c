@@ -128,7 +128,7 @@ static const Shape recipe = {
 	"a map of keys such as match and facts",
 	FIELDS({ "extends summary product", &text },
 	       { "label prerelease", TEXT(GS_TEXT_LITERAL_REGEX) },
-	       { "group version root", &template },
+	       { "group version root waits-for", &template },
 	       { "match unless names readers licence", &texts }, { "format", &containers },
 	       { "priority", CHOICE("a whole number", "-?[0-9]{1,6}") },
 	       { "role", CHOICE("base, part or overlay", "base|part|overlay") },

@@ -80,6 +80,21 @@ test_a_removal_is_checked_through_provided_names() {
 	expect_stopped "the rpm tool 1-1 cannot be installed" remove library
 }
 
+test_a_fabric_manager_waits_for_its_driver() {
+	local packages
+	product spare
+	stand_ins . fabricmanager-linux-x86_64-535.261.03-archive.tar.xz NVIDIA-Linux-x86_64-535.{216.01,261.03}.run
+	expect_passes fabricmanager-* NVIDIA-Linux-x86_64-535.216.01.run
+	expect_contains "$output" "needs gpu-stack-driver-535=535.261.03, which is missing"
+	packages=$(repo_packages repo)
+	expect_lacks "$packages" fabricmanager
+	expect_passes NVIDIA-Linux-x86_64-535.261.03.run
+	expect_contains "$(repo_packages repo)" "gpu-stack-driver-535-fabricmanager 535.261.03-1"
+	expect_status 0 gpu-stack remove --repo repo gpu-stack-driver-535=535.261.03
+	packages=$(repo_packages repo)
+	expect_lacks "$packages" fabricmanager
+}
+
 test_a_dry_run_checks_packages_that_it_does_not_write() {
 	product one "files: [{to: /opt/one, text: x}]"
 	product two

@@ -1,6 +1,7 @@
 # The service that NVSwitch systems need. It runs only beside a driver of exactly its version.
 extends: common
 group: "{{base}}-fabricmanager"
+waits-for: "{{base}}={{version}}"
 facts:
   branch: {text: "{{version}}", find: '^(\d+)'}
   base: "gpu-stack-driver-{{branch}}"

@@ -207,25 +207,12 @@ test_the_real_version_files() {
 	each_sample 'cuda/cuda-*-version.json' check_version_file version.json
 }
 
-# check_redistributables PREFIX RELEASE: a small archive stands in for each of the toolkit's that the
-# real index lists, and the index gets its checksums.
+# check_redistributables PREFIX RELEASE: every archive of the real index is packaged.
 check_redistributables() {
 	mkdir "$2"
 	fixtures "$@" <<-'EOF'
-		import json
 		prefix, release = sys.argv[1:]
-		index = json.loads(listings.read(f"{prefix}{release}.json"))
-		# No recipe takes the samples of libnvvm, and the others are for the driver or the network.
-		left_out = ("libnvvm_samples|fabricmanager|libnvidia_nscq|libnvsdm|nvidia_driver|nvidia_fs|imex"
-		            "|nvlsm|mft|collectx")
-		for name, component in index.items():
-		    if isinstance(component, dict) and "linux-x86_64" in component and not re.match(left_out, name):
-		        entry = component["linux-x86_64"]
-		        archive = pathlib.Path(release, entry["relative_path"].split("/")[-1])
-		        addons.write_archive(archive, {f"share/{name}.txt": File(name)}, "CUDA")
-		        entry.update(md5=digest(archive, "md5"), sha256=digest(archive, "sha256"),
-		                     size=str(archive.stat().st_size))
-		pathlib.Path(release, f"redistrib_{release}.json").write_text(json.dumps(index))
+		listings.write_redistributables(pathlib.Path(release), f"{prefix}{release}.json")
 	EOF
 	inspect "$2"
 	jq -e --arg name "gpu-stack-${2%.*}" --arg version "$2" \

@@ -62,6 +62,48 @@ test_one_shared_file_does_not_keep_a_pack() {
 	expect_store_whole repo
 }
 
+# Leaves ./finished, and ./start, in which only the packs are still to be rewritten.
+prepare_rewrites() {
+	cp -a "$SHARED/base" finished
+	gpu-stack prune --repo finished --keep 1
+	cp -a finished start
+	cp -a "$SHARED/base/store/packs" start/store
+}
+
+prune_killed_at() {
+	rm -rf victim
+	cp -a start victim
+	KILL_AT=$1 LD_PRELOAD=$BUILD/tests/kill-at.so ASAN_OPTIONS=verify_asan_link_order=0 gpu-stack prune --repo victim
+}
+
+test_a_kill_at_any_step_leaves_each_pack_old_or_new() {
+	local steps step pack
+	prepare_rewrites
+	steps=$(prune_killed_at 0 2>&1 | sed -n 's/^steps //p' | nonempty)
+	for ((step = 1; step <= steps; step++)); do
+		expect_status 137 prune_killed_at "$step"
+		for pack in finished/store/packs/*; do
+			cmp -s {finished,victim}/"${pack#*/}" || cmp {start,victim}/"${pack#*/}"
+		done
+		gpu-stack prune --repo victim
+		diff -r {finished,victim}/store/packs
+	done
+}
+
+test_a_full_disk_keeps_the_old_pack() {
+	prepare_rewrites
+	mkdir disk
+	# shellcheck disable=SC2016
+	expect_status 1 with_own_mounts bash -ec '
+		mount -t tmpfs disk disk
+		cp -a start disk
+		mount -o "remount,size=$(($(df --output=used disk | tail -n 1) + 100))k" disk
+		trap "cp -a disk/start victim" EXIT
+		gpu-stack prune --repo disk/start'
+	expect_contains "$output" "No space left on device"
+	diff -r {start,victim}/store/packs
+}
+
 test_a_small_gain_is_not_worth_a_copy() {
 	local packs
 	build_into repo "$SHARED"/{cuda.run,cudnn-5.1.5.tgz,cudnn-5.1.6.tgz}

@@ -8,7 +8,7 @@ parts:
   # Without these no program can be compiled and run.
   nvcc: {from: [bin/nvcc, share/licenses/cuda_nvcc/*], required: "!libraries_only"}
   cudart: {from: [lib64/libcudart.so.*, share/licenses/cuda_cudart/*], required: yes}
-  headers: {from: [include/cuda_runtime.h, share/licenses/cuda_cudart/*], required: "!libraries_only"}
+  headers: {from: [include/cuda_runtime*.h, share/licenses/cuda_cudart/*], required: "!libraries_only"}
   # These two left nvcc's archive in CUDA 13.
   crt: {from: [include/crt/*, share/licenses/cuda_crt/*], required: "!libraries_only", when: series >= 13}
   nvvm: {from: [nvvm/bin/cicc, share/licenses/libnvvm/*], required: "!libraries_only", when: series >= 13}

@@ -133,61 +133,75 @@ static bool have_same_files(const GsTask *a, const GsTask *b)
 	return g_str_equal(left, right);
 }
 
-static void note_loser(GsSelection *selection, const Contender *loser, const Contender *winner)
+static void note_loser(const GsSelection *selection, const GsTask *loser, const GPtrArray *lacked,
+		       const GsTask *winner)
 {
-	const GsTask *task = loser->task;
+	g_autofree char *parts = gs_strings_join(lacked, ", ");
+	const char *reason = *parts ? "the first lacks "
+			     : compare_maturity(loser, winner) < 0
+				     ? "the first is a release candidate"
+				     : "differ";
 
-	if (have_same_files(task, winner->task))
-		return;
-	if (!passes(loser))
-		report(selection, task, loser->missing, false);
-	else
+	if (!have_same_files(loser, winner))
 		gs_progress_notice(selection->options->progress,
-				   "%s and %s are both %s %s, but %s; using %s",
-				   gs_source_summary_name(task->source),
-				   gs_source_summary_name(winner->task->source), task->group->name,
-				   task->group->version,
-				   compare_maturity(task, winner->task) < 0
-					   ? "the first is a release candidate"
-					   : "differ",
-				   gs_source_summary_name(winner->task->source));
+				   "%s and %s are both %s %s, but %s%s; using %s",
+				   gs_source_summary_name(loser->source),
+				   gs_source_summary_name(winner->source), loser->group->name,
+				   loser->group->version, reason, parts,
+				   gs_source_summary_name(winner->source));
 }
 
-/* `lost` is what `later` lacks of `kept`. */
-static bool is_preferred(const Contender *later, const Contender *kept, const GPtrArray *lost)
+static bool has_any(const Contender *contender, const GPtrArray *parts)
+{
+	gs_array_foreach (const char, part, parts)
+		if (gs_strings_contain(contender->parts, part))
+			return true;
+	return false;
+}
+
+/* `loses_parts` tells whether `later` lacks a part of `kept`. */
+static bool is_preferred(const Contender *later, const Contender *kept, bool loses_parts)
 {
 	int maturity = compare_maturity(later->task, kept->task);
 
 	if (maturity != 0)
 		return maturity > 0;
-	return (lost->len == 0 && later->parts->len > kept->parts->len) ||
+	return (!loses_parts && later->parts->len > kept->parts->len) ||
 	       gs_source_summary_count_files(later->task->source) >=
 		       gs_source_summary_count_files(kept->task->source);
 }
 
-/* Returns the better of two contenders for one version. Hosts may have the files of `kept`. */
+/*
+ * Returns the better of two contenders for one version. Hosts may have the files of `kept`. The
+ * other is reported as incomplete only if insisting would make it win.
+ */
 GS_MUST_CHECK static Contender *choose(GsSelection *selection, Contender *kept, Contender *later,
 				       GError **error)
 {
-	g_autoptr(GPtrArray) lost = find_missing(later, kept->parts, error);
+	g_autoptr(GPtrArray) lacked = find_missing(later, kept->parts, error);
 
-	if (!lost)
+	if (!lacked)
 		return NULL;
-	if (passes(kept) != passes(later)) {
-		Contender *winner = passes(kept) ? kept : later;
 
-		note_loser(selection, winner == kept ? later : kept, winner);
-		return winner;
+	bool loses_parts = has_any(kept, lacked);
+	bool preferred = is_preferred(later, kept, loses_parts);
+
+	if (!passes(kept) && passes(later)) {
+		if (preferred)
+			note_loser(selection, kept->task, kept->missing, later->task);
+		else
+			report(selection, kept->task, kept->missing, false);
+		return later;
 	}
-	if (!is_preferred(later, kept, lost)) {
-		note_loser(selection, later, kept);
+	if (!preferred) {
+		note_loser(selection, later->task, lacked, kept->task);
 		return kept;
 	}
-	if (lost->len > later->missing->len && !later->is_insisted) {
-		report(selection, later->task, lost, false);
+	if (loses_parts && !later->is_insisted) {
+		report(selection, later->task, lacked, false);
 		return kept;
 	}
-	note_loser(selection, kept, later);
+	note_loser(selection, kept->task, NULL, later->task);
 	return later;
 }
 

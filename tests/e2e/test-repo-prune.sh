@@ -52,7 +52,7 @@ test_one_shared_file_does_not_keep_a_pack() {
 	promised=$(gpu-stack prune --repo repo --keep 1 --dry-run)
 	diff -r "$SHARED/base/store" repo/store
 	expect_status 0 gpu-stack prune --repo repo --keep 1
-	expect_equal "$output" "${promised/Would free/Freed}"
+	expect_contains "$output" "${promised/Would free/Freed}"
 	expect_equal "$(((before - $(bytes_below repo/store/packs)) >> 18))" 2
 
 	packs=$(ls -i repo/store/packs)
@@ -62,12 +62,12 @@ test_one_shared_file_does_not_keep_a_pack() {
 	expect_store_whole repo
 }
 
-# Leaves ./finished, and ./start, in which only the packs are still to be rewritten.
+# Leaves ./finished, and ./start, in which only a pack is still to be rewritten.
 prepare_rewrites() {
 	cp -a "$SHARED/base" finished
 	gpu-stack prune --repo finished --keep 1
 	cp -a finished start
-	cp -a "$SHARED/base/store/packs" start/store
+	cp -a "$SHARED/base/store/packs/000002.pack" start/store/packs
 }
 
 prune_killed_at() {

@@ -91,6 +91,7 @@ test_addons_and_drivers_that_lack_parts_wait() {
 		write_tar("partial/jit.tgz", without("_ops|_adv", addons.cudnn_tree("9.14.0", "12")))
 		write_tar("partial/again.tgz", without("_adv", addons.cudnn_tree("9.10.0", "12"))
 		          | {f"doc/{page}": File("more files") for page in range(9)})
+		write_tar("partial/less.tgz", without("static", addons.cudnn_tree("9.10.0", "12")))
 		write_tar("whole/tool-1.0.tgz", {"bin/tool": File("1"), "include/tool.h": File("1")})
 		write_tar("partial/tool-1.1.tgz", {"bin/tool": File("2")})
 		drivers.write_driver("whole/driver.run", "535.230.02")
@@ -101,6 +102,7 @@ test_addons_and_drivers_that_lack_parts_wait() {
 	build_into repo --specs specs whole partial
 	expect_waiting "gpu-stack-12.9-cudnn9 9.14.0" jit.tgz "cudnn_ops, cudnn_adv."
 	expect_waiting "gpu-stack-12.9-cudnn9 9.10.0" again.tgz "cudnn_adv."
+	expect_contains "$output" "less.tgz and cudnn.tgz are both gpu-stack-12.9-cudnn9 9.10.0, but the first lacks static-libraries"
 	expect_waiting "gpu-stack-12.9-nccl2 2.18.3" libnccl2_ "headers."
 	expect_waiting "gpu-stack-12.9-tool 1.1" tool-1.1.tgz "headers."
 	expect_waiting "gpu-stack-driver-535 535.261.03" no-compat32.run "32-bit-libraries."

@@ -34,9 +34,10 @@ static void warn_of_withdrawn(const GsRepository *repository, const GsSnapshot *
 		gs_snapshot_withdrawn_from(next, gs_repository_records(repository), ids);
 
 	gs_array_foreach (const char, group, groups)
-		gs_progress_notice(gs_repository_progress(repository),
-				   "%s stays removed; `gpu-stack remove --undo %s` brings it back",
-				   group, group);
+		gs_progress_notice(
+			gs_repository_progress(repository),
+			"%s stays removed; `gpu-stack remove%s --undo %s` brings it back", group,
+			next->channel == GS_TESTING ? " --channel testing" : "", group);
 }
 
 /* Lets each group that one of the downloads feeds lack the parts that it lacks. */

@@ -176,7 +176,7 @@ GsPublishResult *gs_publish_prepare(GsRepository *repository, GsSnapshot *taken,
 
 	next->number = result->snapshot;
 	gs_snapshot_note_dropped(next, previous);
-	if (result->changed) {
+	if (!current || result->changed) {
 		next->time = gs_keys_time(repository);
 		next->author = g_strdup(gs_repository_options(repository)->author);
 		next->message = g_strdup(gs_repository_options(repository)->message);

@@ -345,6 +345,20 @@ test_a_repository_of_format_1_gets_a_base_from_its_snapshots() {
 	expect_equal "$(offered stable)" "driver-361 driver-535 "
 }
 
+remove_what_stable_adds_later() {
+	repo_add repo cuda
+	repo_add repo --channel=testing cudnn5
+	in_repo remove --channel testing gpu-stack-8.0-cudnn5
+	repo_add repo cudnn5
+}
+
+test_a_doubtful_removal_in_format_1_is_a_conflict() {
+	with_release remove_what_stable_adds_later
+	expect_status 1 gpu-stack promote --repo repo
+	expect_contains "$output" "gpu-stack-8.0-cudnn5=5.1.5: stable added it, and testing took it away"
+	expect_choices "cudnn5 driver-361 " "driver-361 "
+}
+
 test_a_repository_of_format_1_rolls_back_without_its_specs() {
 	mkdir specs
 	with_release repo_add repo --specs=specs cuda

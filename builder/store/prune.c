@@ -46,23 +46,33 @@ void gs_store_prune_free(GsStorePrune *prune)
 	g_free(prune);
 }
 
-/* Adds to the set `blobs` each of the listing's contents, in every codec that the store has. */
+static void mark_content(const GsStore *store, const char *sha256, GHashTable *blobs,
+			 GHashTable *paths)
+{
+	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++) {
+		GsBlob *blob = g_hash_table_lookup(store->blobs[codec], sha256);
+
+		if (blob)
+			g_hash_table_add(blobs, blob);
+	}
+	if (store->text_copies_folder)
+		g_hash_table_add(paths, g_build_filename(store->text_copies_folder, sha256, NULL));
+}
+
+/* Adds to the sets the listing, its contents in every codec that the store has, and the copies. */
 GS_MUST_CHECK static bool mark_used(const GsStore *store, const char *id, GHashTable *blobs,
-				    GError **error)
+				    GHashTable *paths, GError **error)
 {
 	g_autoptr(GsListing) listing = gs_store_load_listing(store, id, error);
 
 	if (!listing)
 		return false;
+	g_hash_table_add(paths, gs_store_listing_path(store, id));
+	if (store->listing_copies_folder)
+		g_hash_table_add(paths, gs_store_listing_copy_path(store, id));
 	gs_array_foreach (const GsContainer, container, listing->containers)
 		gs_array_foreach (const GsMember, member, container->members)
-			for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++) {
-				GsBlob *blob =
-					g_hash_table_lookup(store->blobs[codec], member->sha256);
-
-				if (blob)
-					g_hash_table_add(blobs, blob);
-			}
+			mark_content(store, member->sha256, blobs, paths);
 	return true;
 }
 
@@ -141,16 +151,18 @@ GsStorePrune *gs_store_prune_plan(GsStore *store, const GPtrArray *kept_ids, GEr
 	*prune = (GsStorePrune){ store, gs_array_new(g_free), gs_array_new(rewrite_free), 0 };
 	if (!gs_store_load_packs(store, error))
 		return NULL;
-	gs_array_foreach (const char, id, kept_ids) {
-		if (!mark_used(store, id, used_blobs, error))
+	gs_array_foreach (const char, id, kept_ids)
+		if (!mark_used(store, id, used_blobs, kept, error))
 			return NULL;
-		g_hash_table_add(kept, gs_store_listing_path(store, id));
-	}
 	gs_array_foreach (const GsPack, pack, store->packs)
 		plan_pack(prune, pack, used_blobs, kept);
 	/* Listings go first, so that none outlives its contents. */
 	if (!list_unused(prune, store->listings_folder, kept, error) ||
 	    !list_unused(prune, store->packs_folder, kept, error))
+		return NULL;
+	if (store->text_copies_folder &&
+	    (!list_unused(prune, store->listing_copies_folder, kept, error) ||
+	     !list_unused(prune, store->text_copies_folder, kept, error)))
 		return NULL;
 	return g_steal_pointer(&prune);
 }

@@ -139,6 +139,20 @@ bool gs_store_scrub_listing(GsStore *store, const char *id, const GsScrub *scrub
 	       (gs_checked_upgrade(path, error) && (has_copy || copy_checked(path, copy, error)));
 }
 
+bool gs_store_keep_only_listings(GsStore *store, const GPtrArray *ids, GError **error)
+{
+	g_autoptr(GPtrArray) names = gs_folder_list(store->listings_folder, error);
+
+	gs_array_foreach (const char, name, names) {
+		g_autofree char *id = g_strndup(name, strcspn(name, "."));
+		g_autofree char *path = gs_store_listing_path(store, id);
+
+		if (!gs_strings_contain(ids, id) && !gs_path_remove(path, error))
+			return false;
+	}
+	return names != NULL;
+}
+
 GS_MUST_CHECK static bool restore_text(GsStore *store, const char *path, uint64_t size,
 				       const GsScrub *scrub, GError **error)
 {

@@ -26,6 +26,9 @@ GS_MUST_CHECK bool gs_store_scrub_packs(GsStore *store, const GsScrub *scrub, GE
 /* A listing and its copy mend each other. If both are lost, the caller finds no listing. */
 GS_MUST_CHECK bool gs_store_scrub_listing(GsStore *store, const char *id, const GsScrub *scrub,
 					  GError **error);
+/* Deletes every other listing, so that `build` reads its download again and does not trust it. */
+GS_MUST_CHECK bool gs_store_keep_only_listings(GsStore *store, const GPtrArray *ids,
+					       GError **error);
 /* Checks the copies of texts, and puts back those that the packs have lost. */
 GS_MUST_CHECK bool gs_store_scrub_texts(GsStore *store, const GsScrub *scrub, GError **error);
 

@@ -14,6 +14,9 @@ bool gs_scrub_store(GsRepair *self, GError **error)
 	gs_array_foreach (const char, id, self->downloads)
 		if (!gs_store_scrub_listing(store, id, &self->scrub, error))
 			return false;
+	if (self->scrub.mends && !self->lacks_snapshot &&
+	    !gs_store_keep_only_listings(store, self->downloads, error))
+		return false;
 	return gs_store_scrub_texts(store, &self->scrub, error);
 }
 

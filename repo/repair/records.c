@@ -61,6 +61,7 @@ bool gs_scrub_snapshots(GsRepair *self, GError **error)
 		const GsSnapshot *snapshot =
 			gs_records_snapshot(gs_repository_records(self->repository), number, NULL);
 
+		self->lacks_snapshot |= !snapshot;
 		if (!snapshot)
 			note_lost(self, path);
 		else if (!scrub_record(self, name, error))

@@ -13,6 +13,8 @@ typedef struct {
 	GsDamage *damage;
 	/* The ids of the downloads of every snapshot, which gs_scrub_snapshots() collects. */
 	GPtrArray *downloads;
+	/* If a snapshot's record is lost, there may be more. */
+	bool lacks_snapshot;
 	/* The builds (GsBuild) that are in the pool. */
 	GPtrArray *builds;
 } GsRepair;

@@ -184,6 +184,15 @@ test_a_repair_of_a_sound_repository_changes_nothing() {
 	expect_status 2 gpu-stack verify --repo repo "$SHARED/downloads"
 }
 
+test_a_download_that_no_snapshot_has_is_read_again_after_a_repair() {
+	copy_sound
+	gpu-stack remove --repo repo --channel testing "$SHARED"/downloads/cudnn-10.0-*
+	rm -r repo/store/packs repo/recovery/texts
+	gpu-stack verify --repo repo --repair "$SHARED"/downloads/{cuda_,NVIDIA,cudnn-8}*
+	gpu-stack build --repo repo --accept-license "$SHARED"/downloads/cudnn-10.0-*
+	gpu-stack verify --repo repo
+}
+
 test_prune_leaves_no_copy_behind() {
 	copy_sound
 	gpu-stack snapshot --repo repo --delete first

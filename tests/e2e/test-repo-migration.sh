@@ -42,10 +42,11 @@ test_all_that_was_published_can_then_be_made_again() {
 	rm -r repo/public
 	gpu-stack verify --repo repo --repair
 	expect_same "$(public_state repo)" "$(public_state "$SHARED/earlier")"
+	repo_add repo cudnn7
 	rm -r repo/store
 	gpu-stack verify --repo repo --repair "$SHARED"/downloads/cudnn-10.0-*
-	repo_add repo cudnn7
-	apt_accepts "file:$PWD/repo/public" repo/public/gpu-stack.asc gpu-stack-8.0-cudnn{6,7}
+	gpu-stack remove --repo repo --undo gpu-stack-8.0-cudnn5
+	apt_accepts "file:$PWD/repo/public" repo/public/gpu-stack.asc gpu-stack-8.0-cudnn{5,6,7}
 }
 
 test_the_earlier_release_refuses_the_folder_and_still_mirrors_it() {

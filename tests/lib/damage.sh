@@ -87,8 +87,8 @@ expect_publish_refuses_or_is_right() {
 }
 
 # Caches, what is made again when it is missed, and indexes that no client is sent to any more. A
-# key has parts that signing does not use.
-readonly HARMLESS='^([a-z]+ (store/(seen|plans)\.json|keys/.*\.asc|public/.*/\.indexes-.*)|delete (lock|licences.*|recovery/texts.*))$'
+# key has parts that signing does not use, and a pack may hold only what another has in gzip.
+readonly HARMLESS='^([a-z]+ (lock|store/(seen|plans)\.json|keys/.*\.asc|public/.*/\.indexes-.*)|delete (licences.*|store/packs/.*|recovery/texts.*))$'
 
 # survive_damage SEED [JUDGE...]: damages ./repo, a copy of ./sound, and puts it through publish, verify
 # and repair. JUDGE then uses the result. Appends a line to ./verdicts.
@@ -106,6 +106,7 @@ survive_damage() {
 	if ((exit_status == 0)); then
 		[[ $damage =~ $HARMLESS && $verdict == " published" ]] || fail "verify missed it"
 		verdict+=" harmless"
+		[[ $damage != *store/packs* ]] || rm -r repo/public
 	else
 		expect_equal "$exit_status" 1
 		expect_contains "$output" --repair

@@ -6,15 +6,20 @@
 
 GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
-	gboolean deletes_names = FALSE;
-	const GOptionEntry own[] = { GS_DELETE_NAMES_OPTION(&deletes_names), G_OPTION_ENTRY_NULL };
+	gboolean deletes_names = FALSE, deletes_keys = FALSE;
+	const GOptionEntry own[] = {
+		GS_DELETE_NAMES_OPTION(&deletes_names),
+		{ "delete-key", 0, 0, G_OPTION_ARG_NONE, &deletes_keys,
+		  "Replace a key that was made in the future", NULL },
+		G_OPTION_ENTRY_NULL,
+	};
 
 	if (!gs_cli_parse(cli, own, error))
 		return false;
 
 	g_autoptr(GsRepository) repository = gs_cli_open(cli, GS_OPEN_WRITE, error);
 	g_autoptr(GPtrArray) results =
-		repository ? gs_redate(repository, deletes_names, error) : NULL;
+		repository ? gs_redate(repository, deletes_names, deletes_keys, error) : NULL;
 
 	if (!results)
 		return false;

@@ -26,7 +26,7 @@ bool gs_date_is_future(int64_t date)
 	return date > time(NULL) + CLOCK_TOLERANCE;
 }
 
-static bool fail_future(const char *what, int64_t date, const char *advice, GError **error)
+bool gs_date_fail_future(const char *what, int64_t date, const char *advice, GError **error)
 {
 	g_autofree char *then = date_text(date);
 	g_autofree char *now = date_text(time(NULL));
@@ -40,9 +40,10 @@ static bool fail_future(const char *what, int64_t date, const char *advice, GErr
 bool gs_date_check(const char *what, int64_t date, GError **error)
 {
 	return !gs_date_is_future(date) ||
-	       fail_future(what, date,
-			   "set the clock or, if it is right, run `gpu-stack redate` on the origin",
-			   error);
+	       gs_date_fail_future(
+		       what, date,
+		       "set the clock or, if it is right, run `gpu-stack redate` on the origin",
+		       error);
 }
 
 const GsPublicFile *gs_dates_release_file(const GsManifest *manifest, unsigned snapshot)
@@ -79,8 +80,8 @@ GS_MUST_CHECK static bool check_records(const GsRecords *records, GError **error
 bool gs_dates_check(const GsRepository *repository, GError **error)
 {
 	if (repository->options.time > time(NULL) + APT_TOLERANCE)
-		return fail_future("SOURCE_DATE_EPOCH", repository->options.time,
-				   "lower it or unset it", error);
+		return gs_date_fail_future("SOURCE_DATE_EPOCH", repository->options.time,
+					   "lower it or unset it", error);
 	return check_records(repository->records, error);
 }
 

@@ -8,7 +8,9 @@
 
 /* Allows for clocks that are a few minutes apart. */
 bool gs_date_is_future(int64_t date);
-/* Fails for a date in the future. `what` names the thing that has it. */
+/* Says that `what` has a date in the future, gives the advice, and returns false. */
+bool gs_date_fail_future(const char *what, int64_t date, const char *advice, GError **error);
+/* Fails in that way for a date in the future, and points to `gpu-stack redate`. */
 GS_MUST_CHECK bool gs_date_check(const char *what, int64_t date, GError **error);
 
 /* Returns the Release file of a snapshot, or NULL if the manifest lacks it. */

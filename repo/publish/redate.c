@@ -6,24 +6,34 @@
 #include "repo/core/snapshot.h"
 #include "repo/publish/pool.h"
 
-/* A key's date is part of its fingerprint, so it cannot be mended. */
-static void delete_future_keys(GsRepository *repository)
+/*
+ * A key's date is part of its fingerprint, so it cannot be mended. A slow clock makes a good key
+ * look the same, and so the administrator must ask for this.
+ */
+GS_MUST_CHECK static bool delete_future_keys(GsRepository *repository, bool may_delete,
+					     GError **error)
 {
 	GsRecords *records = gs_repository_records(repository);
 
 	for (size_t i = records->keys->len; i-- > 0;) {
 		const GsKey *key = records->keys->pdata[i];
+		g_autofree char *what = g_strconcat("the key ", key->fingerprint, NULL);
 
 		if (!gs_date_is_future(key->created))
 			continue;
+		if (!may_delete)
+			return gs_date_fail_future(
+				what, key->created,
+				"set the clock or, if it is right, add --delete-key", error);
 		gs_progress_notice(gs_repository_progress(repository),
-				   "the key %s was made in the future, and goes", key->fingerprint);
+				   "%s was made in the future, and goes", what);
 		gs_keys_delete(repository, key->fingerprint);
 	}
 	if (records->signers->len == 0)
 		gs_progress_notice(gs_repository_progress(repository),
 				   "a new key will sign: run setup.sh again on every client, and "
 				   "give replicas the new public/gpu-stack.asc with --key");
+	return true;
 }
 
 static bool is_key_gone(const GsRecords *records, const GsSnapshot *snapshot)
@@ -55,7 +65,7 @@ GS_MUST_CHECK static bool find_future_snapshots(GsRepository *repository, GHashT
 	return true;
 }
 
-/* An rpm holds its signature, which rpm 4.18 and later refuse before its date. */
+/* An rpm holds its signature, which a client may refuse before its date. */
 static void supersede_builds_after(GsRepository *repository, unsigned snapshot)
 {
 	gs_array_foreach (GsBuild, build, gs_repository_records(repository)->builds) {
@@ -70,15 +80,16 @@ static void supersede_builds_after(GsRepository *repository, unsigned snapshot)
 	}
 }
 
-GPtrArray *gs_redate(GsRepository *repository, bool deletes_names, GError **error)
+GPtrArray *gs_redate(GsRepository *repository, bool deletes_names, bool deletes_keys,
+		     GError **error)
 {
 	g_autoptr(GHashTable) future = g_hash_table_new(NULL, NULL);
 	const GsSnapshot *last_good = NULL;
 
 	if (gs_dates_check_published(repository, NULL))
 		return g_ptr_array_new();
-	delete_future_keys(repository);
-	if (!find_future_snapshots(repository, future, &last_good, error))
+	if (!delete_future_keys(repository, deletes_keys, error) ||
+	    !find_future_snapshots(repository, future, &last_good, error))
 		return NULL;
 	supersede_builds_after(repository, last_good ? last_good->number : 0);
 	gs_repository_records(repository)->last_time =

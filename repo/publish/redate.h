@@ -6,5 +6,7 @@
 /*
  * Deletes the snapshots and keys that are dated in the future, and publishes the channels again
  * under the present date. Returns their GsPublishResult, which are none if nothing was wrong.
+ * It fails rather than delete a snapshot's name or a key without leave.
  */
-GS_MUST_CHECK GPtrArray *gs_redate(GsRepository *repository, bool deletes_names, GError **error);
+GS_MUST_CHECK GPtrArray *gs_redate(GsRepository *repository, bool deletes_names, bool deletes_keys,
+				   GError **error);

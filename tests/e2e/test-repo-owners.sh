@@ -23,7 +23,8 @@ test_unrelated_names_and_an_unfinished_first_run_are_no_obstacle() {
 	mkdir -p disk/{lost+found,public}
 	cp "$(repo_download cuda)" disk
 	cp -a "$SHARED"/origin/{store,licences} disk
-	mkdir -p disk/.staging/tree/public
+	mkdir -p disk/{.staging/tree/public,recovery}
+	cp -a "$SHARED/origin/recovery/listings" disk/recovery
 	touch disk/lock disk/store/.partial-a1B2c3
 	repo_create disk
 	gpu-stack build --repo disk --accept-license disk/cuda*.run
@@ -59,6 +60,7 @@ test_a_user_who_may_not_write_changes_nothing() {
 	share repo
 	expect_untouched repo "group $ADMINS" as "$EVE" snapshot --repo repo mine
 	as "$EVE" list --repo repo
+	as "$EVE" verify --repo repo
 }
 
 test_one_administrator_finishes_the_mirror_run_of_another() {

@@ -22,15 +22,18 @@ clients_work_again() {
 	fi
 	gpu-stack redate --repo repo
 	repo_add repo cudnn6
-	[[ $1 != apt ]] || in_root sh "$SETUP"
 	client_refresh
+	if [[ $1 == apt ]]; then
+		expect_error client_install gpu-stack-8.0-cudnn6
+		in_root sh "$SETUP"
+	fi
 	client_install gpu-stack-8.0-cudnn5 gpu-stack-8.0-cudnn6
 	expect_contains "$(client_packages gpu-stack-8.0-cudnn)" "gpu-stack-8.0-cudnn5 5.1.5"
 	client_is_clean
 }
 for_each_manager clients_work_again apt dnf zypper
 
-# Its rpm refuses a signature from the future.
+# Its rpm checks signatures with Sequoia, which minds their dates.
 test_clients_work_again_with_a_current_rpm() {
 	SUITE=trixie clients_work_again dnf
 }
@@ -40,7 +43,8 @@ test_a_key_from_the_future_is_replaced() {
 	with_clock +365d gpu-stack mirror --repo replica --key repo/public/gpu-stack.asc repo/public
 	expect_status 1 gpu-stack key --repo other import repo/keys/*.asc
 	expect_contains "$output" "made in the future"
-	expect_status 0 gpu-stack redate --repo repo
+	expect_untouched repo/keys "add --delete-key" gpu-stack redate --repo repo
+	expect_status 0 gpu-stack redate --repo repo --delete-key
 	expect_contains "$output" "a new key will sign"
 	gpu-stack mirror --repo replica --key repo/public/gpu-stack.asc repo/public
 	gpu-stack verify --repo replica

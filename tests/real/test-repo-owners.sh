@@ -48,6 +48,8 @@ test_a_group_shares_a_repository() {
 	expect_contains "$output" "its group can read the secret key"
 	as "$ANN" key --repo repo retire
 	as "$BOB" prune --repo repo --keep 0
+	rm -r repo/public/{setup.sh,deb/dists,deb/pool/main/*runtime*} repo/records/manifest
+	as "$BOB" verify --repo repo --repair
 	as "$ANN" verify --repo repo
 	wrong=$(find repo ! -group "$ADMINS" -o -path 'repo/keys/*' -perm /o=rwx -o -path 'repo/public/*' ! -perm -o=r)
 	expect_equal "$wrong" ""

@@ -8,9 +8,9 @@
 #include "repo/core/public-reader.h"
 #include "repo/index/file-list.h"
 
-/* An error names this many faults, and counts the rest. */
+/* An error names this many faults of each rule, and counts the rest. */
 enum {
-	MAX_SHOWN = 10
+	MAX_SHOWN = 6
 };
 
 static GsGateRule *const rules[] = { gs_check_installable, gs_check_shared_paths, gs_check_links };
@@ -130,8 +130,8 @@ static GPtrArray *changed_names(GsRepository *repository, const GsSnapshot *curr
 	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++)
 		gs_array_foreach (const GsIndexedPackage, package,
 				  gone->check.sets[format]->packages)
-			g_ptr_array_extend(names, package->names, (GCopyFunc)(void *)g_strdup,
-					   NULL);
+			gs_array_foreach (const char, name, package->names)
+				g_ptr_array_add(names, g_strdup(name));
 	return names;
 }
 
@@ -169,43 +169,47 @@ static void excuse_faults(Gate *self, const GsSnapshot *published)
 	}
 }
 
-/* Fails with the first few of the strings, each on a line of its own, and then the `advice`. */
-static bool fail_with(GError **error, GsErrorCode code, const GPtrArray *problems,
-		      const char *advice)
+/* Appends the first few of the strings, each on a line of its own, and then the `advice`. */
+static void describe(GString *text, const GPtrArray *problems, const char *advice)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
-
+	if (text->len > 0)
+		g_string_append_c(text, '\n');
 	for (size_t i = 0; i < MIN(problems->len, MAX_SHOWN); i++)
 		g_string_append_printf(text, "%s\n", (char *)problems->pdata[i]);
 	if (problems->len > MAX_SHOWN)
 		g_string_append_printf(text, "... and %u more\n", problems->len - MAX_SHOWN);
-	return gs_fail(error, code, "%s%s", text->str, advice);
+	g_string_append(text, advice);
 }
 
 GS_MUST_CHECK static bool require_agreement(const Gate *self, const GsSnapshot *next,
 					    GError **error)
 {
 	g_autoptr(GPtrArray) problems = gs_array_new(g_free);
+	g_autoptr(GString) text = g_string_new(NULL);
 
 	gs_check_indexes(self->check.sets, gs_repository_next_manifest(self->repository),
 			 next->builds, problems);
 	gs_check_pool(self->repository, next->builds, problems);
-	return problems->len == 0 || fail_with(error, GS_ERROR_DAMAGED, problems,
-					       "The repository is damaged; " GS_REPAIR_ADVICE);
+	describe(text, problems, "The repository is damaged; " GS_REPAIR_ADVICE);
+	return problems->len == 0 || gs_fail(error, GS_ERROR_DAMAGED, "%s", text->str);
 }
 
+/* The faults of one rule adjoin, and share their advice. */
 GS_MUST_CHECK static bool require_no_faults(const GPtrArray *faults, GError **error)
 {
 	g_autoptr(GPtrArray) messages = g_ptr_array_new();
-	g_autoptr(GPtrArray) ways_out = gs_array_new(g_free);
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	gs_array_foreach (const GsFault, fault, faults) {
+	for (size_t i = 0; i < faults->len; i++) {
+		const GsFault *fault = faults->pdata[i], *next = gs_array_at(faults, i + 1);
+
 		g_ptr_array_add(messages, fault->message);
-		gs_strings_add(ways_out, fault->advice);
+		if (next && g_str_equal(next->advice, fault->advice))
+			continue;
+		describe(text, messages, fault->advice);
+		g_ptr_array_set_size(messages, 0);
 	}
-	g_autofree char *advice = gs_strings_join(ways_out, "\n");
-
-	return faults->len == 0 || fail_with(error, GS_ERROR_FAILED, messages, advice);
+	return faults->len == 0 || gs_fail(error, GS_ERROR_FAILED, "%s", text->str);
 }
 
 GS_MUST_CHECK static bool check_change(GsRepository *repository, const GsSnapshot *current,

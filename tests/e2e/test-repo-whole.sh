@@ -70,8 +70,9 @@ test_insisting_is_remembered_and_promoted() {
 }
 
 test_the_first_of_a_series_must_be_whole_too() {
-	stand_ins . cudatoolkit-9.2.148-0.tar.bz2
-	build_into repo "$SHARED"/update/cuda_nvcc-* cudatoolkit-*
+	stand_ins . cudatoolkit-9.2.148-0.tar.bz2 redistrib_13.0.2.json
+	build_into repo "$SHARED"/update/cuda_nvcc-* cudatoolkit-* cuda_{nvcc,cudart}-*
+	expect_waiting "gpu-stack-13.0-cuda 13.0.2" cuda_nvcc- "crt, nvvm."
 	expect_waiting "gpu-stack-12.9-cuda 12.9.2" cuda_nvcc- "cudart, headers."
 	expect_versions repo gpu-stack-12.9 ""
 	# It claims to be the libraries only.

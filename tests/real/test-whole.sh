@@ -98,7 +98,7 @@ client_upgrades_from_the_candidate() {
 }
 for_each_manager client_upgrades_from_the_candidate apt dnf
 
-test_a_candidates_patch_or_headers_give_way_too() {
+test_a_candidates_patch_gives_way_too() {
 	stand_ins in cuda-linux64-rel-8.0.61-1.run cuda_8.0.61.2_linux.run
 	fixtures <<<'toolkits.write_patch(pathlib.Path("cuda_8.0.61.2_rc_linux.run"), "8.0.61", "3")'
 	build_into repo in

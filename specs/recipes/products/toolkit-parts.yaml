@@ -9,9 +9,9 @@ parts:
   nvcc: {from: [bin/nvcc, share/licenses/cuda_nvcc/*], required: "!libraries_only"}
   cudart: {from: [lib64/libcudart.so.*, share/licenses/cuda_cudart/*], required: yes}
   headers: {from: [include/cuda_runtime*.h, share/licenses/cuda_cudart/*], required: "!libraries_only"}
-  # These two left nvcc's archive in CUDA 13.
-  crt: {from: [include/crt/*, share/licenses/cuda_crt/*], required: "!libraries_only", when: series >= 13}
-  nvvm: {from: [nvvm/bin/cicc, share/licenses/libnvvm/*], required: "!libraries_only", when: series >= 13}
+  # In CUDA 13 these two left nvcc's redistributable archive for archives of their own.
+  crt: {from: [include/crt/*, share/licenses/cuda_crt/*], required: component, when: series >= 13}
+  nvvm: {from: [nvvm/bin/cicc, share/licenses/libnvvm/*], required: component, when: series >= 13}
 
   cccl: {from: ["include/{,cccl/}thrust/*", "share/licenses/{cuda_,}cccl/*"]}
   cublas: {from: [lib64/libcublas.so.*, share/licenses/libcublas/*]}

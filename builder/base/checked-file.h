@@ -22,8 +22,7 @@ GS_MUST_CHECK bool gs_checked_write(const char *path, const void *data, size_t l
 GS_MUST_CHECK char *gs_checked_read(const char *path, size_t *len, GError **error);
 /* Tells whether the file has a checksum that fits its data. */
 bool gs_checked_is_intact(const char *path);
-/* Tells whether two files state the same checksum. It reads no further, so either may be damaged.
- */
+/* Tells whether two files state the same checksum. Either may be damaged further on. */
 bool gs_checked_are_alike(const char *path, const char *other);
 /* Gives a file of format 1 its checksum. */
 GS_MUST_CHECK bool gs_checked_upgrade(const char *path, GError **error);

@@ -89,8 +89,7 @@ static GBytes *without_armor(GBytes *exported)
 	return g_bytes_new_take(decoded, len);
 }
 
-/* Sets `exponent` to `d` modulo `prime` - 1. Fails if that does not undo `e`, as in a damaged key.
- */
+/* Sets `exponent` to `d` modulo `prime` - 1. In a damaged key, that does not undo `e`. */
 GS_MUST_CHECK static bool reduce(BIGNUM *exponent, const BIGNUM *d, const BIGNUM *e,
 				 const BIGNUM *prime, BN_CTX *scratch)
 {

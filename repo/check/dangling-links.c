@@ -22,8 +22,7 @@ typedef struct {
 	/* The two keys of link-targets.yaml. */
 	const GsYaml *supplied;
 	const GsYaml *alternatives;
-	/* Maps a package to a table from each of its paths to the GsListedFile, once it is needed.
-	 */
+	/* Maps a package to its GsListedFiles by path, once they are needed. */
 	GHashTable *trees;
 } Checker;
 

@@ -18,8 +18,7 @@ static char *describe(const GsRepository *repository, GsChannel channel,
 		incomplete->files);
 }
 
-/* Appends a string to `problems` for each such group, but for those of `other`, which may be NULL.
- */
+/* Appends a problem for each group that lacks parts and is not in `other`, which may be NULL. */
 GS_MUST_CHECK static bool check(GsRepository *repository, const GsSnapshot *snapshot,
 				const GsSnapshot *other, GPtrArray *problems, GError **error)
 {

@@ -61,8 +61,7 @@ typedef struct {
 	/* The remembered --specs and --url. Each is empty if it is not set. */
 	char *specs_folder;
 	char *url;
-	/* The files of that folder when it was last read, from gs_specs_copy_lab_files(), or NULL.
-	 */
+	/* What gs_specs_copy_lab_files() last read from that folder, or NULL. */
 	json_t *specs_copy;
 	GsCodec codec;
 	/* The highest snapshot number so far, and the date of the last publish. */

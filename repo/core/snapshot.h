@@ -68,8 +68,7 @@ GHashTable *gs_snapshot_groups(const GsSnapshot *snapshot);
 /* Returns its withdrawn groups ("NAME=VERSION") that were made from one of the downloads `ids`. */
 GPtrArray *gs_snapshot_withdrawn_from(const GsSnapshot *snapshot, const GsRecords *records,
 				      const GPtrArray *ids);
-/* Returns a new array that borrows the builds of `snapshot` that `other` lacks. Both may be NULL.
- */
+/* Returns a new array that borrows the builds which `other` lacks. Both may be NULL. */
 GPtrArray *gs_snapshot_builds_not_in(const GsSnapshot *snapshot, const GsSnapshot *other);
 /*
  * Returns the versions that the snapshot's catalog offers of "stack" or "driver", lowest first.

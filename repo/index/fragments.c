@@ -236,8 +236,7 @@ GsIndexFragments *gs_fragments_load(const GPtrArray *builds, const GsTransaction
 	return g_steal_pointer(&fragments);
 }
 
-/* Reads the package at each cursor, and moves the cursors on. XML escapes a "<" in a file's name.
- */
+/* Reads the package at each cursor, and moves them on. XML escapes a "<" in a file's name. */
 static bool read_size(const char **stanzas, const char **file_lists, GsInstalledSize *size)
 {
 	static const char field[] = "\nInstalled-Size: ";

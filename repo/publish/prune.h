@@ -13,7 +13,6 @@ typedef struct {
 /* Keeps the latest `keep` snapshots, the named ones and each channel's current one. Commits. */
 GS_MUST_CHECK bool gs_prune(GsRepository *repository, unsigned keep, GsPruneResult *result,
 			    GError **error);
-/* Stages the deletion of a set of snapshots and of the builds that only they use. Downloads stay.
- */
+/* Stages the deletion of these snapshots and the builds that only they use. Downloads stay. */
 GS_MUST_CHECK bool gs_prune_snapshots(GsRepository *repository, GHashTable *numbers,
 				      GError **error);

@@ -13,8 +13,7 @@ typedef struct {
 	 * no other release in their place. */
 	GPtrArray *added;
 	GPtrArray *removed;
-	/* The groups ("NAME VERSION") that the channel loses, and that it gets back after a loss.
-	 */
+	/* The groups ("NAME VERSION") that the channel loses, and that it gets back. */
 	GPtrArray *taken_away;
 	GPtrArray *brought_back;
 	/* A text for each version that gets other content: "NAME VERSION (release 1 by 2)". */

@@ -1,6 +1,7 @@
 #include "repo/publish/publish.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
 #include "builder/base/text.h"
 #include "repo/check/gate.h"
 #include "repo/core/keys.h"
@@ -48,8 +49,8 @@ GS_MUST_CHECK static bool copy_builds(GsRepository *repository, GsSnapshot *next
 		if (gs_build_is_own(build))
 			continue;
 		if (!gs_pool_holds(repository, build))
-			return gs_fail(error, GS_ERROR_FAILED,
-				       "snapshot %u has lost files of %s; see `gpu-stack verify`",
+			return gs_fail(error, GS_ERROR_DAMAGED,
+				       "snapshot %u has lost files of %s; " GS_REPAIR_ADVICE,
 				       original->number, build->label);
 		g_ptr_array_add(next->builds, build);
 	}

@@ -11,8 +11,7 @@ typedef struct {
 	GPtrArray *wanted_files;
 } GsDamage;
 
-/* Checks the whole of a repository that was opened with GS_OPEN_VERIFY. Fails if it cannot check.
- */
+/* Checks all of a repository that was opened with GS_OPEN_VERIFY. Fails if it cannot. */
 GS_MUST_CHECK GsDamage *gs_damage_find(GsRepository *repository, GError **error);
 void gs_damage_free(GsDamage *damage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsDamage, gs_damage_free)

@@ -1,6 +1,7 @@
 #include "repo/transfer/bundle.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
 #include "builder/base/text.h"
 #include "builder/recipe/template.h"
 #include "repo/check/resolver.h"
@@ -64,7 +65,7 @@ GS_MUST_CHECK static bool add_file(const Bundle *self, const char *name, const G
 	if (!source || !gs_tar_add_file(self->tar, name, source, file->size, sha256, error))
 		return false;
 	return g_str_equal(sha256, file->sha256) ||
-	       gs_fail(error, GS_ERROR_FAILED, "%s was changed; see `gpu-stack verify`", path);
+	       gs_fail(error, GS_ERROR_DAMAGED, "%s was changed; " GS_REPAIR_ADVICE, path);
 }
 
 /* `folder` ends in a slash, and `up` leads from one of its subfolders to the top. */

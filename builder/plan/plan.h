@@ -16,6 +16,8 @@ typedef struct {
 	const GPtrArray *offered;
 	/* Gets a notice for a download that waits, or that loses to another of its version. */
 	GsProgress *progress;
+	/* The options that end a command in such a notice. It must be set if `offered` is. */
+	const char *command_options;
 	/*
 	 * With a cache, `reuse` is called for each group that was planned before from the same
 	 * inputs. If it returns true, the caller has those packages already: the group is not

@@ -13,12 +13,15 @@ typedef struct {
 	GPtrArray *missing;
 	/* The administrator lets it lack parts. */
 	bool is_insisted;
+	/* Once another of its version has beaten it, what it lacks of that one. It may be empty. */
+	GPtrArray *lacked;
 } Contender;
 
 static void contender_free(Contender *contender)
 {
 	g_ptr_array_unref(contender->parts);
 	g_clear_pointer(&contender->missing, g_ptr_array_unref);
+	g_clear_pointer(&contender->lacked, g_ptr_array_unref);
 	g_free(contender);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contender, contender_free)
@@ -102,9 +105,9 @@ static void report(GsSelection *selection, const GsTask *task, const GPtrArray *
 	if (is_offered)
 		gs_progress_notice(selection->options->progress,
 				   "%s %s lacks %s, but stays because it is published. Add the "
-				   "rest, or take it out with `gpu-stack remove %s`",
+				   "rest, or take it out with `gpu-stack remove %s %s`",
 				   group->name, group->version, incomplete->missing,
-				   incomplete->group);
+				   incomplete->group, selection->options->command_options);
 	else
 		gs_progress_notice(selection->options->progress,
 				   "%s %s is incomplete: %s %s for another download, with its %s. "
@@ -133,10 +136,10 @@ static bool have_same_files(const GsTask *a, const GsTask *b)
 	return g_str_equal(left, right);
 }
 
-static void note_loser(const GsSelection *selection, const GsTask *loser, const GPtrArray *lacked,
-		       const GsTask *winner)
+static void note_loser(const GsSelection *selection, const Contender *beaten, const GsTask *winner)
 {
-	g_autofree char *parts = gs_strings_join(lacked, ", ");
+	const GsTask *loser = beaten->task;
+	g_autofree char *parts = gs_strings_join(beaten->lacked, ", ");
 	const char *reason = *parts ? "the first lacks "
 			     : compare_maturity(loser, winner) < 0
 				     ? "the first is a release candidate"
@@ -188,20 +191,20 @@ GS_MUST_CHECK static Contender *choose(GsSelection *selection, Contender *kept, 
 
 	if (!passes(kept) && passes(later)) {
 		if (preferred)
-			note_loser(selection, kept->task, kept->missing, later->task);
+			kept->lacked = g_ptr_array_ref(kept->missing);
 		else
 			report(selection, kept->task, kept->missing, false);
 		return later;
 	}
 	if (!preferred) {
-		note_loser(selection, later->task, lacked, kept->task);
+		later->lacked = g_steal_pointer(&lacked);
 		return kept;
 	}
 	if (loses_parts && !later->is_insisted) {
 		report(selection, later->task, lacked, false);
 		return kept;
 	}
-	note_loser(selection, kept->task, NULL, later->task);
+	kept->lacked = g_ptr_array_new();
 	return later;
 }
 
@@ -251,7 +254,11 @@ bool gs_selection_add(GsSelection *selection, GPtrArray *tasks, GError **error)
 			return false;
 		if (next && compare_tasks(task, next) == 0)
 			continue;
+		gs_array_foreach (const Contender, beaten, contenders)
+			if (beaten->lacked)
+				note_loser(selection, beaten, best->task);
 		admit(selection, g_steal_pointer(&best), earlier_parts);
+		g_ptr_array_set_size(contenders, 0);
 		if (next && !g_str_equal(task->group->name, next->group->name))
 			g_ptr_array_set_size(earlier_parts, 0);
 	}

@@ -246,7 +246,7 @@ bool gs_gate_pass(GsRepository *repository, const GsSnapshot *current, const GsS
 }
 
 GS_MUST_CHECK static bool check_published(GsRepository *repository, unsigned number,
-					  GPtrArray *problems, GError **error)
+					  GPtrArray *problems, GPtrArray *faults, GError **error)
 {
 	g_autofree char *apt = gs_public_index(repository, number, GS_DEB, error);
 	g_autofree char *yum = apt ? gs_public_index(repository, number, GS_RPM, error) : NULL;
@@ -268,19 +268,25 @@ GS_MUST_CHECK static bool check_published(GsRepository *repository, unsigned num
 	if (!run_rules(self, NULL, fragments, error))
 		return false;
 	gs_array_foreach (const GsFault, fault, self->check.faults)
-		g_ptr_array_add(problems, g_strconcat(fault->message, ". ", fault->advice, NULL));
+		g_ptr_array_add(faults, g_strconcat(fault->message, ". ", fault->advice, NULL));
 	return true;
 }
 
-void gs_gate_verify(GsRepository *repository, unsigned snapshot, const char *label,
-		    GPtrArray *problems)
+static void add_labelled(GPtrArray *messages, const char *label, const GPtrArray *found)
 {
-	g_autoptr(GPtrArray) found = gs_array_new(g_free);
+	gs_array_foreach (const char, message, found)
+		g_ptr_array_add(messages, g_strconcat(label, ": ", message, NULL));
+}
+
+void gs_gate_verify(GsRepository *repository, unsigned snapshot, const char *label,
+		    GPtrArray *problems, GPtrArray *faults)
+{
+	g_autoptr(GPtrArray) damage = gs_array_new(g_free), broken = gs_array_new(g_free);
 	g_autoptr(GError) error = NULL;
 
-	if (!check_published(repository, snapshot, found, &error) ||
-	    !gs_whole_verify(repository, snapshot, found, &error))
-		g_ptr_array_add(found, g_strdup(error->message));
-	gs_array_foreach (const char, problem, found)
-		g_ptr_array_add(problems, g_strconcat(label, ": ", problem, NULL));
+	if (!check_published(repository, snapshot, damage, broken, &error) ||
+	    !gs_whole_verify(repository, snapshot, broken, &error))
+		g_ptr_array_add(damage, g_strdup(error->message));
+	add_labelled(problems, label, damage);
+	add_labelled(faults, label, broken);
 }

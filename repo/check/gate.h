@@ -15,7 +15,8 @@ GS_MUST_CHECK bool gs_gate_pass(GsRepository *repository, const GsSnapshot *curr
 
 /*
  * Checks all of a published snapshot, on an origin or a replica, and appends a string that starts
- * with "`label`: " to `problems` for each fault. The caller compares the files with the manifest.
+ * with "`label`: " to `problems` for damage, and to `faults` for each broken rule. The caller
+ * compares the files with the manifest.
  */
 void gs_gate_verify(GsRepository *repository, unsigned snapshot, const char *label,
-		    GPtrArray *problems);
+		    GPtrArray *problems, GPtrArray *faults);

@@ -6,7 +6,8 @@
 #include "repo/check/package-set.h"
 
 /* Every fault has this way out. */
-#define GS_OR_LEAVE_IT_OUT "Or leave its download out, with `gpu-stack remove` if it is published."
+#define GS_OR_LEAVE_IT_OUT                                                                         \
+	"Or leave its download out. If it is published, name it too in `gpu-stack remove`."
 
 typedef struct {
 	/* The key stays the same in a later release that still has this fault. */

@@ -1,13 +1,12 @@
 #include "repo/check/verify-files.h"
 
 #include "builder/base/array.h"
+#include "repo/core/keys.h"
 #include "repo/core/public-reader.h"
 
 #include <sys/stat.h>
 
-/* Returns a message, or NULL. `name` is where a client finds the file, maybe through a link. */
-static char *check_digest(const GsRepository *repository, const char *name,
-			  const GsPublicFile *file)
+char *gs_verify_file(const GsRepository *repository, const char *name, const GsPublicFile *file)
 {
 	g_autofree char *path = gs_repository_public_path(repository, name);
 	g_autoptr(GError) error = NULL;
@@ -31,7 +30,7 @@ static void run_job(void *data, void *repository)
 {
 	Job *job = data;
 
-	job->problem = check_digest(repository, job->file->path, job->file);
+	job->problem = gs_verify_file(repository, job->file->path, job->file);
 	gs_progress_advance(gs_repository_progress(repository), job->file->size);
 }
 
@@ -93,7 +92,7 @@ static void check_folder(const GsRepository *repository, const char *folder, uns
 		g_autofree char *name = g_strconcat(folder, gs_public_file_inner_path(file), NULL);
 		char *problem = leads_to(repository, name, file->path)
 					? NULL
-					: check_digest(repository, name, file);
+					: gs_verify_file(repository, name, file);
 
 		if (problem)
 			g_ptr_array_add(problems, problem);
@@ -119,5 +118,54 @@ void gs_verify_links(GsRepository *repository, GPtrArray *problems)
 		g_autofree char *folder = g_strdup_printf("snapshots/%s/", name->name);
 
 		check_folder(repository, folder, name->snapshot, problems);
+	}
+}
+
+static mode_t mode_of(const char *path, mode_t if_missing)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 ? status.st_mode : if_missing;
+}
+
+static bool is_closed(const GsRepository *repository, const GsPublicFile *file)
+{
+	g_autofree char *path = gs_repository_public_path(repository, file->path);
+	size_t top = strlen(path) - strlen(file->path) - 1;
+
+	if (!(mode_of(path, S_IROTH) & S_IROTH))
+		return true;
+	for (char *slash; (slash = strrchr(path + top, '/'));) {
+		*slash = '\0';
+		if (!(mode_of(path, S_IXOTH) & S_IXOTH))
+			return true;
+	}
+	return false;
+}
+
+void gs_verify_modes(GsRepository *repository)
+{
+	const char *folder = gs_repository_folder(repository);
+	g_autoptr(GPtrArray) files = gs_manifest_files(gs_repository_manifest(repository));
+	g_autofree char *quoted = g_shell_quote(folder);
+	unsigned closed = 0;
+
+	gs_array_foreach (const GsPublicFile, file, files)
+		closed += is_closed(repository, file);
+	if (closed > 0)
+		gs_progress_notice(gs_repository_progress(repository),
+				   "%u published files are closed to other users, such as a web "
+				   "server's; to open them: chmod -R a+rX %s/public",
+				   closed, quoted);
+	gs_array_foreach (const char, fingerprint, gs_repository_records(repository)->signers) {
+		g_autofree char *name = gs_keys_secret_path(fingerprint);
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		if (mode_of(path, 0) & S_IRWXO)
+			gs_progress_notice(
+				gs_repository_progress(repository),
+				"%s is open to every user; close it, and rotate the key: "
+				"chmod -R o-rwx %s/keys",
+				name, quoted);
 	}
 }

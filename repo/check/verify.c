@@ -14,6 +14,7 @@ typedef struct {
 	GsRepository *repository;
 	GsKeyring *keyring;
 	GPtrArray *problems;
+	GPtrArray *faults;
 } Verifier;
 
 static void add_problem(Verifier *self, const char *path, const char *problem)
@@ -31,7 +32,9 @@ static void add_error(Verifier *self, const char *path, GError **error)
 
 GS_MUST_CHECK static GBytes *read_public(const Verifier *self, const char *name, GError **error)
 {
-	g_autofree char *path = gs_repository_public_path(self->repository, name);
+	g_autofree char *path = g_path_is_absolute(name)
+					? g_strdup(name)
+					: gs_repository_public_path(self->repository, name);
 	g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, error);
 
 	if (!mapped)
@@ -72,13 +75,13 @@ static GBytes *check_signature(Verifier *self, const char *folder, const char *t
 	return content;
 }
 
-GS_MUST_CHECK static GsManifest *read_manifest(Verifier *self)
+GS_MUST_CHECK static GsManifest *read_manifest(Verifier *self, const char *name)
 {
-	g_autoptr(GBytes) content = check_signature(self, "", GS_MANIFEST_NAME, NULL);
+	g_autoptr(GBytes) content = check_signature(self, "", name, NULL);
 	g_autoptr(GError) error = NULL;
 	GsManifest *served = content ? gs_manifest_parse(content, &error) : NULL;
 
-	add_error(self, GS_MANIFEST_NAME, &error);
+	add_error(self, name, &error);
 	return served;
 }
 
@@ -143,7 +146,8 @@ static void check_channel(Verifier *self, GsChannel channel, unsigned snapshot)
 	for (size_t i = 0; i < G_N_ELEMENTS(signed_texts); i++)
 		g_bytes_unref(
 			check_signature(self, folder, signed_texts[i][0], signed_texts[i][1]));
-	gs_gate_verify(self->repository, snapshot, gs_channel_names[channel], self->problems);
+	gs_gate_verify(self->repository, snapshot, gs_channel_names[channel], self->problems,
+		       self->faults);
 }
 
 static void check_dates(Verifier *self)
@@ -151,7 +155,7 @@ static void check_dates(Verifier *self)
 	g_autoptr(GError) error = NULL;
 
 	if (!gs_dates_check_published(self->repository, &error))
-		g_ptr_array_add(self->problems, g_strdup(error->message));
+		g_ptr_array_add(self->faults, g_strdup(error->message));
 }
 
 /* Adds the public keys to the keyring, and returns them as armored text, or adds a problem. */
@@ -170,27 +174,29 @@ static char *import_keys(Verifier *self)
 			    : NULL;
 }
 
-GsManifest *gs_verify_served_manifest(GsRepository *repository)
+GsManifest *gs_verify_manifest(GsRepository *repository, const char *path)
 {
 	g_autoptr(GsKeyring) keyring = gs_keyring_new(NULL);
 	g_autoptr(GPtrArray) ignored = gs_array_new(g_free);
-	Verifier self = { repository, keyring, ignored };
+	Verifier self = { repository, keyring, ignored, ignored };
+	g_autofree char *name =
+		path ? g_canonicalize_filename(path, NULL) : g_strdup(GS_MANIFEST_NAME);
 	g_autofree char *armored = keyring ? import_keys(&self) : NULL;
 
-	return armored ? read_manifest(&self) : NULL;
+	return armored ? read_manifest(&self, name) : NULL;
 }
 
-bool gs_verify(GsRepository *repository, GPtrArray *problems, GError **error)
+bool gs_verify(GsRepository *repository, GPtrArray *problems, GPtrArray *faults, GError **error)
 {
 	const GsManifest *manifest = gs_repository_manifest(repository);
 	g_autoptr(GsKeyring) keyring = gs_keyring_new(error);
-	Verifier self = { repository, keyring, problems };
+	Verifier self = { repository, keyring, problems, faults };
 	g_autofree char *armored = keyring ? import_keys(&self) : NULL;
 
 	if (!armored)
 		return keyring != NULL;
 
-	g_autoptr(GsManifest) served = read_manifest(&self);
+	g_autoptr(GsManifest) served = read_manifest(&self, GS_MANIFEST_NAME);
 
 	if (served && !gs_manifest_equal(served, manifest))
 		add_problem(&self, GS_MANIFEST_NAME, "it is not the one that was last published");

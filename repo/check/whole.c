@@ -6,9 +6,7 @@
 static char *describe(const GsRepository *repository, GsChannel channel,
 		      const GsIncomplete *incomplete)
 {
-	g_autofree char *folder = g_shell_quote(gs_repository_folder(repository));
-	g_autofree char *where =
-		g_strdup_printf("--repo %s --channel %s", folder, gs_channel_names[channel]);
+	g_autofree char *where = gs_repository_command_options(repository, channel);
 
 	return g_strdup_printf(
 		"%s lacks %s. Add the rest, or take it out with `gpu-stack remove %s "

@@ -30,7 +30,7 @@ const GsCommand gs_command_remove = {
 	.summary = "Withdraw a stack, a driver or an add-on",
 	.details =
 		"The packages that were built with it go too. Snapshots keep them until `prune`.\n"
-		"A download that still waits for another goes by its file's name.",
+		"A single download, such as a patch or one that waits, goes by its file's name.",
 	.example = "gpu-stack remove --repo /srv/gpu gpu-stack-driver-367=367.27",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_CHANNEL |
 		 GS_TAKES_DRY_RUN | GS_TAKES_MESSAGE,

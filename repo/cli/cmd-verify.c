@@ -17,6 +17,8 @@ static char *advice_for(const GsRepository *repository, const GsDamage *damage, 
 	g_autofree char *folder = g_shell_quote(gs_repository_folder(repository));
 	GString *advice = g_string_new(NULL);
 
+	if (!damage->needs_repair)
+		return g_string_free(advice, FALSE);
 	if (!repaired) {
 		g_string_printf(advice,
 				"\nTo mend damaged files: gpu-stack verify --repo %s --repair",

@@ -47,6 +47,13 @@ bool gs_layout_is_repository(const char *folder)
 		has_path(folder, "public/gpu-stack.asc"));
 }
 
+static bool fail_without_records(const char *folder, GError **error)
+{
+	return gs_fail(error, GS_ERROR_FAILED,
+		       "%s has a public/ but no records/; restore them, or use a new folder",
+		       folder);
+}
+
 bool gs_layout_fail_missing(const char *folder, GError **error)
 {
 	g_autofree char *parent = g_path_get_dirname(folder);
@@ -55,6 +62,8 @@ bool gs_layout_fail_missing(const char *folder, GError **error)
 
 	if (stat(records, &status) < 0 && errno == EACCES)
 		return gs_fail_errno(error, "cannot read %s", folder);
+	if (has_path(folder, "public/" GS_MANIFEST_NAME))
+		return fail_without_records(folder, error);
 	if (gs_layout_is_repository(parent))
 		return gs_fail(error, GS_ERROR_FAILED,
 			       "%s is inside a repository; name the folder above it", folder);
@@ -65,10 +74,7 @@ bool gs_layout_fail_missing(const char *folder, GError **error)
 static bool fail_foreign(const char *folder, const char *path, GError **error)
 {
 	if (has_path(folder, "public/" GS_MANIFEST_NAME))
-		return gs_fail(
-			error, GS_ERROR_FAILED,
-			"%s has a public/ but no records/; restore them, or use a new folder",
-			folder);
+		return fail_without_records(folder, error);
 	return gs_fail(error, GS_ERROR_FAILED,
 		       "%s is not a repository, and one would overwrite or mix with %s; "
 		       "use a new folder",

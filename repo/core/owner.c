@@ -85,9 +85,8 @@ bool gs_owner_adopt(const char *folder, GError **error)
 }
 
 /* The commands name only the repository's own files: the folder may hold others. */
-static char *cure(const char *folder)
+static char *cure(const char *folder, Owner owner)
 {
-	Owner owner = owner_of(folder);
 	g_autoptr(GPtrArray) present = gs_layout_names(folder);
 	g_autofree char *names = gs_strings_join(present, " ");
 	g_autofree char *quoted = g_shell_quote(folder);
@@ -106,8 +105,14 @@ static bool fail_denied(const char *folder, const char *path, const struct stat 
 	if (errno != EACCES || status->st_uid == geteuid())
 		return gs_fail_errno(error, "nothing was changed: cannot write %s", path);
 
-	g_autofree char *command = cure(folder);
+	Owner owner = owner_of(folder);
+	g_autofree char *command = cure(folder, owner);
 
+	if (owner.shares && !group_member(owner.group) && getegid() != owner.group)
+		return gs_fail(
+			error, GS_ERROR_FAILED,
+			"nothing was changed: %s is shared through group %u; add user %u to it",
+			folder, owner.group, geteuid());
 	return gs_fail(error, GS_ERROR_FAILED,
 		       "nothing was changed: %s belongs to user %u, and is closed to user %u. "
 		       "To mend that:\n%s",
@@ -154,16 +159,29 @@ GS_MUST_CHECK static bool check_tree(const char *folder, const char *name, GErro
 	return names != NULL;
 }
 
+/* Root may have put records/ back from a backup, and so taken the repository from its owner. */
+static bool fail_unsuited(const char *folder, Owner owner, GError **error)
+{
+	struct stat status;
+	bool has_folder = stat(folder, &status) == 0 && status.st_uid == geteuid();
+	g_autofree char *command =
+		has_folder ? cure(folder, (Owner){ status.st_uid, status.st_gid, false }) : NULL;
+
+	return gs_fail(
+		error, GS_ERROR_FAILED,
+		"nothing was changed: %s%s belongs to user %u; run this as that user or with "
+		"sudo, or share the repository through a group%s%s",
+		folder, command ? "/" GS_RECORDS_FOLDER : "", owner.user,
+		command ? ". To make it yours:\n" : "", command ? command : "");
+}
+
 bool gs_owner_check_writable(const char *folder, GError **error)
 {
 	Owner owner = owner_of(folder);
 	g_autoptr(GPtrArray) names = gs_layout_names(folder);
 
 	if (!gs_owner_is_suited(folder))
-		return gs_fail(error, GS_ERROR_FAILED,
-			       "nothing was changed: %s belongs to user %u; run this as that user "
-			       "or with sudo, or share the repository through a group",
-			       folder, owner.user);
+		return fail_unsuited(folder, owner, error);
 	if (access(folder, W_OK) < 0 && errno != ENOENT)
 		return owner.shares ? gs_fail_errno(error,
 						    "nothing was changed: %s is shared through "

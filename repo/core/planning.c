@@ -25,12 +25,14 @@ bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSn
 	planning->offered = gs_array_new(g_free);
 	add_groups(planning->offered, current);
 	add_groups(planning->offered, stable);
+	planning->command_options = gs_repository_command_options(repository, next->channel);
 	planning->options = (GsPlanOptions){ .recipes = recipes,
 					     .store = gs_repository_store(repository),
 					     .withdrawn = next->withdrawn,
 					     .insisted = next->insisted,
 					     .offered = planning->offered,
 					     .progress = gs_repository_progress(repository),
+					     .command_options = planning->command_options,
 					     .cache = gs_plan_cache_load(cache, recipes) };
 	return true;
 }
@@ -39,6 +41,7 @@ void gs_planning_clear(GsPlanning *planning)
 {
 	gs_plan_cache_free(planning->options.cache);
 	g_clear_pointer(&planning->offered, g_ptr_array_unref);
+	g_free(planning->command_options);
 }
 
 GPtrArray *gs_planning_find_incomplete(GsRepository *repository, const GsSnapshot *current,

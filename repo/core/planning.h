@@ -7,8 +7,9 @@
 typedef struct {
 	/* The caller may add `reuse`, and save the cache. */
 	GsPlanOptions options;
-	/* This owns options.offered. */
+	/* These own the options of the same names. */
 	GPtrArray *offered;
+	char *command_options;
 } GsPlanning;
 
 /*

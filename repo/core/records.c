@@ -3,7 +3,6 @@
 #include "builder/base/array.h"
 #include "builder/base/checked-file.h"
 #include "repo/core/manifest.h"
-#include "repo/core/snapshot.h"
 
 static void built_package_free(GsBuiltPackage *package)
 {
@@ -60,8 +59,11 @@ GsBuiltPackage *gs_build_add_package(GsBuild *build, const char *name)
 
 static json_t *pack_build(const GsBuild *build)
 {
-	json_t *packages = json_array();
+	json_t *packages = json_array(), *channels = json_array();
 
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
+		if (build->was_offered[channel])
+			json_array_append_new(channels, json_string(gs_channel_names[channel]));
 	gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 		const GsBuiltFile *deb = &package->files[GS_DEB], *rpm = &package->files[GS_RPM];
 
@@ -69,12 +71,12 @@ static json_t *pack_build(const GsBuild *build)
 							  (json_int_t)deb->size, rpm->sha256,
 							  (json_int_t)rpm->size));
 	}
-	return json_pack("{ss ss si ss ss ss sb so so so}", "name", build->name, "version",
+	return json_pack("{ss ss si ss ss ss sb so so so so}", "name", build->name, "version",
 			 build->version, "release", build->release, "product", build->product,
 			 "fingerprint", build->content_hash, "key", build->key, "pruned",
 			 build->pruned, "packages", packages, "catalog",
 			 gs_json_from_strings(build->catalog), "downloads",
-			 gs_json_from_strings(build->downloads));
+			 gs_json_from_strings(build->downloads), "channels", channels);
 }
 
 /* Like every unpack function here, it fails if the JSON does not have the expected shape. */
@@ -115,6 +117,13 @@ GS_MUST_CHECK static bool unpack_build(GsRecords *records, json_t *object)
 	build->content_hash = g_strdup(content_hash);
 	build->key = g_strdup(key);
 	build->pruned = pruned;
+	json_array_foreach (json_object_get(object, "channels"), i, item) {
+		GsChannel channel;
+
+		if (!json_is_string(item) || !gs_channel_parse(json_string_value(item), &channel))
+			return false;
+		build->was_offered[channel] = true;
+	}
 	json_array_foreach (packages, i, item)
 		if (!unpack_package(build, item))
 			return false;
@@ -152,6 +161,7 @@ GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 			"builds", &builds) < 0)
 		return false;
 	records->exists = true;
+	records->revision = json_integer_value(json_object_get(root, "revision"));
 	records->is_replica = is_replica;
 	records->specs_folder = g_strdup(specs_folder);
 	records->specs_copy = json_incref(json_object_get(root, "specs-copy"));
@@ -203,8 +213,6 @@ GsRecords *gs_records_load(const char *folder, GsRecordSource source, GError **e
 		.signers = gs_array_new(g_free),
 		.builds = gs_array_new(build_free),
 		.builds_by_label = g_hash_table_new(g_str_hash, g_str_equal),
-		.snapshots =
-			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gs_snapshot_free),
 	};
 	if (!gs_record_exists(folder, GS_RECORD_SETTINGS) &&
 	    !gs_record_exists(folder, GS_RECORD_MANIFEST)) {
@@ -231,9 +239,10 @@ bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GErro
 			g_clear_pointer(&builds, json_decref);
 	return gs_record_write_json(
 		transaction, GS_RECORD_SETTINGS,
-		json_pack("{si sb ss sO* ss ss si sI so so so ss}", "format", GS_REPOSITORY_FORMAT,
-			  "replica", records->is_replica, "specs", records->specs_folder,
-			  "specs-copy", records->specs_copy, "url", records->url, "compression",
+		json_pack("{si si sb ss sO* ss ss si sI so so so ss}", "format",
+			  GS_REPOSITORY_FORMAT, "revision", records->revision, "replica",
+			  records->is_replica, "specs", records->specs_folder, "specs-copy",
+			  records->specs_copy, "url", records->url, "compression",
 			  gs_codec_name(records->codec), "last-snapshot", records->last_snapshot,
 			  "last-time", (json_int_t)records->last_time, "keys", keys, "signers",
 			  gs_json_from_strings(records->signers), "builds", builds, "lineage",
@@ -245,7 +254,7 @@ void gs_records_free(GsRecords *records)
 {
 	if (!records)
 		return;
-	g_hash_table_unref(records->snapshots);
+	g_clear_pointer(&records->snapshots, g_hash_table_unref);
 	g_hash_table_unref(records->builds_by_label);
 	g_ptr_array_unref(records->builds);
 	g_ptr_array_unref(records->signers);

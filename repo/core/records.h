@@ -9,6 +9,7 @@
 #include "builder/model/package.h"
 #include "builder/sign/keyring.h"
 #include "builder/store/codec.h"
+#include "repo/core/channel.h"
 #include "repo/core/lineage.h"
 #include "repo/core/record-files.h"
 
@@ -40,6 +41,8 @@ typedef struct {
 	/* The fingerprint of the key that signed its rpms. */
 	char *key;
 	bool pruned;
+	/* Clients of these channels may have it. Format 1 did not record that. */
+	bool was_offered[GS_CHANNEL_COUNT];
 	/* The running command must give its group a new release. This is not stored. */
 	bool superseded;
 	/* Its packages, as GsBuiltPackage. */
@@ -55,6 +58,8 @@ typedef struct {
 	GsRecordSource source;
 	/* The format in which they were read. They are always saved in the present one. */
 	unsigned format;
+	/* It rises with every command that writes them, also one that publishes nothing. */
+	unsigned revision;
 	/* False for a new repository, whose records were never saved. */
 	bool exists;
 	bool is_replica;
@@ -76,7 +81,7 @@ typedef struct {
 	/* Every GsBuild, oldest first, and a table that finds one by its label. */
 	GPtrArray *builds;
 	GHashTable *builds_by_label;
-	/* Maps a number to its GsSnapshot, for those that were read or made so far. */
+	/* Maps a number to its GsSnapshot, for those read or made so far. NULL until then. */
 	GHashTable *snapshots;
 } GsRecords;
 

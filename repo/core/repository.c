@@ -5,6 +5,7 @@
 #include "repo/core/public-tree.h"
 #include "repo/core/recovery.h"
 #include "repo/core/repository-private.h"
+#include "repo/core/restore.h"
 
 static bool is_checking(GsOpenMode mode)
 {
@@ -56,14 +57,25 @@ GS_MUST_CHECK static GsManifest *read_manifest(const char *folder, GsRecordSourc
 	return manifest;
 }
 
+static unsigned read_revision(const char *folder, GsRecordSource source)
+{
+	g_autoptr(GsRecords) records = gs_records_load(folder, source, NULL);
+
+	return records ? records->revision : 0;
+}
+
 /* If only one of the two folders was restored from a backup, the later one counts. */
 static GsRecordSource later_records(const char *folder)
 {
 	g_autoptr(GsManifest) own = read_manifest(folder, GS_RECORDS_FIRST, NULL);
 	g_autoptr(GsManifest) copy = read_manifest(folder, GS_RECORD_COPIES_FIRST, NULL);
 
-	return own && copy && own->serial > copy->serial ? GS_RECORDS_FIRST
-							 : GS_RECORD_COPIES_FIRST;
+	bool is_own_later = own && copy && own->serial != copy->serial
+				    ? own->serial > copy->serial
+				    : read_revision(folder, GS_RECORDS_FIRST) >
+					      read_revision(folder, GS_RECORD_COPIES_FIRST);
+
+	return is_own_later ? GS_RECORDS_FIRST : GS_RECORD_COPIES_FIRST;
 }
 
 GS_MUST_CHECK static bool load_manifest(GsRepository *repository, GError **error)
@@ -78,6 +90,22 @@ GS_MUST_CHECK static bool load_manifest(GsRepository *repository, GError **error
 		return false;
 	repository->next_manifest = gs_manifest_copy(repository->manifest);
 	return true;
+}
+
+/* A check reads either copy of a record, so here both are lost, and a repair cannot start. */
+static void advise_backup(GError **error)
+{
+	if (!error || !g_error_matches(*error, GS_ERROR, GS_ERROR_DAMAGED))
+		return;
+
+	g_autoptr(GString) text = g_string_new((*error)->message);
+
+	g_string_replace(text, GS_REPAIR_ADVICE,
+			 "so is its copy in " GS_RECOVERY_FOLDER
+			 "/. Restore the file from a backup, and then " GS_REPAIR_ADVICE,
+			 1);
+	g_clear_error(error);
+	gs_fail(error, GS_ERROR_DAMAGED, "%s", text->str);
 }
 
 static void remember_options(GsRepository *repository)
@@ -121,15 +149,16 @@ GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode 
 		repository->folder,
 		is_checking(mode) ? later_records(repository->folder) : GS_RECORDS_STRICT, error);
 	if (!repository->records || !check_role(repository, mode, error) ||
-	    !load_manifest(repository, error))
+	    !load_manifest(repository, error)) {
+		if (is_checking(mode))
+			advise_backup(error);
 		return NULL;
-	if ((mode == GS_OPEN_WRITE || mode == GS_OPEN_CREATE) &&
-	    gs_lock_suggests_restore(repository->lock, repository->manifest->serial))
-		gs_progress_notice(
-			options->progress,
-			"%s was copied or restored; if a replica has seen a later state, "
-			"run `gpu-stack rejoin` with it",
-			repository->folder);
+	}
+	if (mode == GS_OPEN_WRITE || mode == GS_OPEN_CREATE) {
+		if (!gs_restore_check(repository, error))
+			return NULL;
+		repository->records->revision++;
+	}
 	remember_options(repository);
 	repository->transaction = gs_transaction_new(repository->folder);
 	return g_steal_pointer(&repository);
@@ -222,6 +251,14 @@ char *gs_repository_public_path(const GsRepository *repository, const char *path
 	g_autofree char *name = g_build_filename("public", path, NULL);
 
 	return gs_transaction_committed_path(repository->folder, name);
+}
+
+char *gs_repository_command_options(const GsRepository *repository, GsChannel channel)
+{
+	g_autofree char *folder = g_shell_quote(repository->folder);
+
+	return g_strconcat("--repo ", folder, channel == GS_TESTING ? " --channel testing" : "",
+			   NULL);
 }
 
 GsStore *gs_repository_store(GsRepository *repository)

@@ -66,8 +66,7 @@ const GsRepositoryOptions *gs_repository_options(const GsRepository *repository)
 GsProgress *gs_repository_progress(const GsRepository *repository);
 /* Returns an absolute path. */
 const char *gs_repository_folder(const GsRepository *repository);
-/* Returns where clients reach public/, with no final slash. It is empty if --url was never given.
- */
+/* Returns where clients reach public/, with no final slash. It is empty without --url. */
 const char *gs_repository_url(const GsRepository *repository);
 GsRecords *gs_repository_records(const GsRepository *repository);
 /* Returns what public/ held when the repository was opened. */
@@ -94,6 +93,8 @@ GS_MUST_CHECK bool gs_repository_current_snapshot(const GsRepository *repository
 
 /* Turns a path relative to public/ into an absolute one. */
 char *gs_repository_public_path(const GsRepository *repository, const char *path);
+/* Returns the options that aim a command in a message at this repository and channel. */
+char *gs_repository_command_options(const GsRepository *repository, GsChannel channel);
 /* Fails for a repository that has only a key so far. */
 GS_MUST_CHECK bool gs_repository_require_published(const GsRepository *repository, GError **error);
 

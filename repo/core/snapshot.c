@@ -139,9 +139,18 @@ GS_MUST_CHECK static GsSnapshot *unpack_snapshot(const GsRecords *records, json_
 	return g_steal_pointer(&snapshot);
 }
 
+static GHashTable *known_snapshots(GsRecords *records)
+{
+	if (!records->snapshots)
+		records->snapshots =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gs_snapshot_free);
+	return records->snapshots;
+}
+
 GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **error)
 {
-	GsSnapshot *snapshot = g_hash_table_lookup(records->snapshots, GUINT_TO_POINTER(number));
+	GsSnapshot *snapshot =
+		g_hash_table_lookup(known_snapshots(records), GUINT_TO_POINTER(number));
 
 	if (snapshot)
 		return snapshot;
@@ -164,7 +173,7 @@ GsSnapshot *gs_records_snapshot(GsRecords *records, unsigned number, GError **er
 
 void gs_records_take_snapshot(GsRecords *records, GsSnapshot *snapshot)
 {
-	g_hash_table_insert(records->snapshots, GUINT_TO_POINTER(snapshot->number), snapshot);
+	g_hash_table_insert(known_snapshots(records), GUINT_TO_POINTER(snapshot->number), snapshot);
 }
 
 /* Adds the lists to the object, and returns it. */

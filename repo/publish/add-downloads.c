@@ -4,10 +4,30 @@
 #include "repo/core/keys.h"
 #include "repo/core/planning.h"
 #include "repo/publish/merge.h"
+#include "repo/publish/own-packages.h"
 #include "repo/publish/publish.h"
 
+/* A folder that is built into testing every night would otherwise undo a removal in silence. */
+static void warn_of_return(const GsRepository *repository, const GsSnapshot *stable,
+			   const GPtrArray *added)
+{
+	gs_array_foreach (const GsBuild, build, gs_repository_records(repository)->builds) {
+		g_autofree char *group = gs_build_group(build);
+		const GsDroppedBuild *dropped = g_hash_table_lookup(stable->dropped, group);
+
+		if (dropped && dropped->build == build && !gs_build_is_derived(build) &&
+		    gs_strings_share_any(build->downloads, added))
+			gs_progress_notice(
+				gs_repository_progress(repository),
+				"%s was taken from stable, and the next promote brings it "
+				"back, since its download was given again",
+				group);
+	}
+}
+
 /* A download that comes back brings back the groups that were removed with it. */
-static void append_downloads(const GsRecords *records, GsSnapshot *next, const GPtrArray *ids)
+static void append_downloads(const GsRepository *repository, const GsSnapshot *stable,
+			     GsSnapshot *next, const GPtrArray *ids)
 {
 	g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) added = g_ptr_array_new();
@@ -20,10 +40,13 @@ static void append_downloads(const GsRecords *records, GsSnapshot *next, const G
 			g_ptr_array_add(added, id);
 		}
 	}
-	g_autoptr(GPtrArray) returning = gs_snapshot_withdrawn_from(next, records, added);
+	g_autoptr(GPtrArray) returning =
+		gs_snapshot_withdrawn_from(next, gs_repository_records(repository), added);
 
 	gs_array_foreach (const char, group, returning)
 		gs_strings_remove(next->withdrawn, group);
+	if (stable && next->channel == GS_TESTING && added->len > 0)
+		warn_of_return(repository, stable, added);
 }
 
 /* A download that never left, because it supplies something else too, restores nothing. */
@@ -32,12 +55,13 @@ static void warn_of_withdrawn(const GsRepository *repository, const GsSnapshot *
 {
 	g_autoptr(GPtrArray) groups =
 		gs_snapshot_withdrawn_from(next, gs_repository_records(repository), ids);
+	g_autofree char *where = gs_repository_command_options(repository, next->channel);
 
 	gs_array_foreach (const char, group, groups)
 		gs_progress_notice(
 			gs_repository_progress(repository),
-			"%s stays removed; `gpu-stack remove%s --undo %s` brings it back", group,
-			next->channel == GS_TESTING ? " --channel testing" : "", group);
+			"%s stays removed; `gpu-stack remove --undo %s %s` brings it back", group,
+			group, where);
 }
 
 /* Lets each group that one of the downloads feeds lack the parts that it lacks. */
@@ -91,7 +115,7 @@ GsPublishResult *gs_add_downloads(GsRepository *repository, const GPtrArray *ids
 	next->parent = gs_repository_next_manifest(repository)->channels[channel];
 	if (channel == GS_TESTING)
 		next->base = gs_snapshot_new_base(stable, stable ? stable->number : 0);
-	append_downloads(gs_repository_records(repository), next, ids);
+	append_downloads(repository, stable, next, ids);
 	warn_of_withdrawn(repository, next, ids);
 	if (allow_incomplete && !insist(repository, current, next, ids, error))
 		return NULL;

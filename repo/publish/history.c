@@ -1,12 +1,11 @@
 #include "repo/publish/history.h"
 
-#include "builder/base/array.h"
-#include "builder/base/text.h"
 #include "repo/check/whole.h"
 #include "repo/core/keys.h"
 #include "repo/publish/merge.h"
-#include "repo/publish/own-packages.h"
+#include "repo/publish/pool.h"
 #include "repo/publish/publish.h"
+#include "repo/publish/removal.h"
 
 /* Returns the channel's current snapshot, and fails if it was never published. */
 GS_MUST_CHECK static GsSnapshot *require_current(GsRepository *repository, GsChannel channel,
@@ -31,89 +30,10 @@ GS_MUST_CHECK static GsPublishResult *publish(GsRepository *repository, GsSnapsh
 	return gs_publish(repository, next, original, error);
 }
 
-/* `wanted` is a group or a package, alone or with "=VERSION" or "=VERSION-RELEASE". */
-static bool has_name_and_version(const GsBuild *build, const char *wanted)
-{
-	g_auto(GStrv) parts = g_strsplit(wanted, "=", 2);
-	const char *version = parts[0] ? parts[1] : NULL;
-	const char *with_release = strchr(build->label, ' ') + 1;
-	bool has_name = g_strcmp0(build->name, parts[0]) == 0;
-
-	gs_array_foreach (const GsBuiltPackage, package, build->packages)
-		has_name |= g_strcmp0(package->name, parts[0]) == 0;
-	return has_name && (!version || g_str_equal(version, build->version) ||
-			    g_str_equal(version, with_release));
-}
-
-/* A stack is planned for each toolkit, so a stack's name selects its toolkit's build instead. */
-static bool matches(const GPtrArray *builds, const GsBuild *build, const char *wanted)
-{
-	if (gs_build_is_stack(build))
-		return false;
-	gs_array_foreach (const GsBuild, stack, gs_build_is_toolkit(build) ? builds : NULL)
-		if (gs_build_is_stack(stack) && g_str_equal(stack->version, build->version) &&
-		    has_name_and_version(stack, wanted))
-			return true;
-	return has_name_and_version(build, wanted);
-}
-
-/* Tells whether a build that is not among `removed` was made from the download. */
-static bool is_needed(const GsSnapshot *current, const GPtrArray *removed, const char *download)
-{
-	gs_array_foreach (GsBuild, build, current->builds)
-		if (!gs_build_is_derived(build) && gs_strings_contain(build->downloads, download) &&
-		    !g_ptr_array_find((GPtrArray *)removed, build, NULL))
-			return true;
-	return false;
-}
-
-/* A download that waits for another has no package, so it goes by its name or SHA-256. */
-static bool remove_waiting(GsRepository *repository, const GsSnapshot *current, const char *name,
-			   GsSnapshot *next)
-{
-	g_autoptr(GPtrArray) none = g_ptr_array_new();
-	bool found = false;
-
-	gs_array_foreach (const char, download, current->downloads) {
-		if (is_needed(current, none, download))
-			continue;
-
-		g_autoptr(GsListing) listing =
-			gs_store_load_listing(gs_repository_store(repository), download, NULL);
-
-		if (g_str_equal(download, name) ||
-		    (listing && g_str_equal(gs_listing_name(listing), gs_path_name(name)))) {
-			gs_strings_remove(next->downloads, download);
-			found = true;
-		}
-	}
-	return found;
-}
-
-GS_MUST_CHECK static bool find_builds_to_remove(const GsSnapshot *current, const char *name,
-						GPtrArray *removed, GError **error)
-{
-	size_t before = removed->len;
-
-	gs_array_foreach (GsBuild, build, current->builds) {
-		if (!matches(current->builds, build, name))
-			continue;
-		if (gs_build_is_own(build))
-			return gs_fail(error, GS_ERROR_FAILED, "clients cannot do without %s",
-				       name);
-		g_ptr_array_add(removed, build);
-	}
-	return removed->len > before ||
-	       gs_fail(error, GS_ERROR_FAILED,
-		       "%s has no \"%s\"; `gpu-stack list` shows what it has",
-		       gs_channel_names[current->channel], name);
-}
-
 GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, char **names,
 				   GError **error)
 {
 	const GsSnapshot *current = require_current(repository, channel, error);
-	g_autoptr(GPtrArray) removed = g_ptr_array_new();
 
 	if (!current)
 		return NULL;
@@ -121,50 +41,9 @@ GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, 
 	g_autoptr(GsSnapshot) next = gs_snapshot_new(current, channel, "remove");
 
 	next->parent = current->number;
-	for (; *names; names++)
-		if (!remove_waiting(repository, current, *names, next) &&
-		    !find_builds_to_remove(current, *names, removed, error))
-			return NULL;
-	gs_array_foreach (const GsBuild, build, removed) {
-		g_autofree char *group = gs_build_group(build);
-
-		gs_strings_add(next->withdrawn, group);
-		gs_array_foreach (const char, download, build->downloads)
-			if (!is_needed(current, removed, download))
-				gs_strings_remove(next->downloads, download);
-	}
+	if (!gs_removal_apply(repository, current, next, names, error))
+		return NULL;
 	return publish(repository, g_steal_pointer(&next), NULL, error);
-}
-
-GS_MUST_CHECK static bool restore(GsRepository *repository, const GsSnapshot *current,
-				  GsSnapshot *next, const char *name, GError **error)
-{
-	const GPtrArray *builds = gs_repository_records(repository)->builds;
-	bool found = false;
-
-	for (size_t i = builds->len; i-- > 0;) {
-		const GsBuild *build = builds->pdata[i];
-		g_autofree char *group = gs_build_group(build);
-
-		if (!matches(builds, build, name) || !gs_strings_remove(next->withdrawn, group))
-			continue;
-		found = true;
-
-		/* The group's latest build may be the other channel's, from another download. */
-		const GsDroppedBuild *dropped = g_hash_table_lookup(current->dropped, group);
-
-		if (dropped)
-			build = dropped->build;
-		gs_array_foreach (const char, download, build->downloads) {
-			if (!gs_store_has_listing(gs_repository_store(repository), download))
-				return gs_fail(error, GS_ERROR_FAILED,
-					       "%s was pruned; build from its download again",
-					       group);
-			gs_strings_add(next->downloads, download);
-		}
-	}
-	return found || gs_fail(error, GS_ERROR_FAILED, "\"%s\" was not removed from %s", name,
-				gs_channel_names[next->channel]);
 }
 
 GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel, char **names,
@@ -178,9 +57,8 @@ GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel,
 	g_autoptr(GsSnapshot) next = gs_snapshot_new(current, channel, "remove --undo");
 
 	next->parent = current->number;
-	for (; *names; names++)
-		if (!restore(repository, current, next, *names, error))
-			return NULL;
+	if (!gs_removal_undo(repository, current, next, names, error))
+		return NULL;
 	return publish(repository, g_steal_pointer(&next), NULL, error);
 }
 
@@ -194,7 +72,10 @@ GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel
 	if (!target &&
 	    !gs_manifest_has_snapshot(gs_repository_manifest(repository), current->parent)) {
 		gs_fail(error, GS_ERROR_FAILED, "%s has no earlier state to go back to%s",
-			gs_channel_names[channel], current->parent ? ": it was pruned" : "");
+			gs_channel_names[channel],
+			current->parent		? ": it was pruned"
+			: channel == GS_TESTING ? "; name a snapshot, or stable"
+						: "");
 		return NULL;
 	}
 	unsigned number = current->parent;
@@ -222,9 +103,11 @@ GsPublishResult *gs_history_rollback(GsRepository *repository, GsChannel channel
 GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 {
 	GsSnapshot *testing = require_current(repository, GS_TESTING, error);
+	GsSnapshot *stable;
 	const GsSnapshot *original;
 
-	if (!testing || !gs_keys_check_expiry(repository, error) ||
+	if (!testing || !gs_repository_current_snapshot(repository, GS_STABLE, &stable, error) ||
+	    !gs_keys_check_expiry(repository, error) ||
 	    !gs_whole_check_promotion(repository, testing, error))
 		return NULL;
 
@@ -238,7 +121,9 @@ GsPublishResult *gs_history_promote(GsRepository *repository, GError **error)
 		gs_progress_notice(gs_repository_progress(repository),
 				   "stable keeps its own changes, which testing has not taken in");
 
-	g_autoptr(GsPublishResult) result = gs_publish_prepare(repository, next, original, error);
+	g_autoptr(GsSnapshot) upgrade =
+		original ? gs_pool_upgrade_for(repository, stable, original) : NULL;
+	g_autoptr(GsPublishResult) result = gs_publish_prepare(repository, next, upgrade, error);
 
 	if (!result)
 		return NULL;

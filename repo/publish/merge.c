@@ -143,6 +143,36 @@ static const char *change_text(const Entry *entry, GsChannel channel)
 	return entry->held[BASE] ? "replaced it" : "added it";
 }
 
+/* Returns the names of the downloads of the channel's build. One without a listing has its id. */
+static char *download_names(const Merge *merge, const Entry *entry, GsChannel channel)
+{
+	g_autoptr(GPtrArray) names = gs_array_new(g_free);
+
+	gs_array_foreach (const char, id, entry->held[channel]->downloads) {
+		g_autoptr(GsListing) listing =
+			gs_store_load_listing(gs_repository_store(merge->repository), id, NULL);
+
+		gs_strings_add(names, listing ? gs_listing_name(listing) : id);
+	}
+	return gs_strings_join(names, " and ");
+}
+
+static char *describe_conflict(const Merge *merge, const Entry *entry)
+{
+	g_autofree char *changes =
+		g_strdup_printf("%s: stable %s, and testing %s", entry->group,
+				change_text(entry, GS_STABLE), change_text(entry, GS_TESTING));
+
+	if (!entry->held[GS_STABLE] || !entry->held[GS_TESTING])
+		return g_steal_pointer(&changes);
+
+	g_autofree char *stable = download_names(merge, entry, GS_STABLE);
+	g_autofree char *testing = download_names(merge, entry, GS_TESTING);
+
+	return g_strdup_printf("%s from another download (stable has %s, and testing %s)", changes,
+			       stable, testing);
+}
+
 static void choose_winner(Merge *merge, Entry *entry)
 {
 	entry->winner = GS_TESTING;
@@ -152,13 +182,37 @@ static void choose_winner(Merge *merge, Entry *entry)
 	if (!has_changed(merge, entry, GS_TESTING))
 		return;
 	entry->winner = gs_repository_options(merge->repository)->preferred;
+	g_ptr_array_add(merge->conflicts, describe_conflict(merge, entry));
+}
+
+/* Returns the side's other version of the build, which differs from it by a patch, or NULL. */
+static const Entry *find_other_version(const Merge *merge, const GsBuild *build, int side)
+{
+	gs_array_foreach (const Entry, entry, merge->entries)
+		if (entry->held[side] && g_str_equal(entry->held[side]->name, build->name) &&
+		    gs_strings_share_any(entry->held[side]->downloads, build->downloads))
+			return entry;
+	return NULL;
+}
+
+/* A patch changes the version, and so looks like an addition beside the other's removal. */
+static void check_patch(Merge *merge, Entry *entry)
+{
+	GsChannel winner = entry->winner, loser = other_than(winner);
+	const GsBuild *build = entry->held[winner];
+
+	if (!build || entry->held[BASE] || entry->held[loser] || has_changed(merge, entry, loser))
+		return;
+
+	const Entry *before = find_other_version(merge, build, BASE);
+
+	if (!before || before->held[winner] || find_other_version(merge, build, loser))
+		return;
+	entry->winner = gs_repository_options(merge->repository)->preferred;
 	g_ptr_array_add(merge->conflicts,
-			g_strdup_printf("%s: stable %s, and testing %s%s", entry->group,
-					change_text(entry, GS_STABLE),
-					change_text(entry, GS_TESTING),
-					entry->held[GS_STABLE] && entry->held[GS_TESTING]
-						? " from another download"
-						: ""));
+			g_strdup_printf("%s: %s has it in place of %s, which %s took away",
+					entry->group, gs_channel_names[winner], before->group,
+					gs_channel_names[loser]));
 }
 
 static bool is_toolkit_for(const Entry *toolkit, const Entry *addon)
@@ -167,30 +221,43 @@ static bool is_toolkit_for(const Entry *toolkit, const Entry *addon)
 }
 
 /* An add-on must not vanish because the other channel took away a toolkit, unaware of it. */
-static void check_toolkit(Merge *merge, const Entry *addon)
+static bool loses_toolkit(const Merge *merge, const Entry *addon)
 {
 	GsChannel loser = other_than(addon->winner);
 	bool had_toolkit = false;
 
 	if (!addon->series || addon->is_toolkit || !offers(addon, addon->winner) ||
 	    (channels_agree(addon) && !offers(addon, loser)))
-		return;
+		return false;
 	gs_array_foreach (const Entry, entry, merge->entries) {
 		if (!is_toolkit_for(entry, addon))
 			continue;
 		if (entry->held[entry->winner])
-			return;
+			return false;
 		had_toolkit = true;
 	}
-	if (!had_toolkit)
-		return;
+	return had_toolkit;
+}
+
+/* Settling one add-on settles its toolkit, so all are found first. */
+static void check_addons(Merge *merge)
+{
+	g_autoptr(GPtrArray) addons = g_ptr_array_new();
+
 	gs_array_foreach (Entry, entry, merge->entries)
-		if (is_toolkit_for(entry, addon))
-			entry->winner = gs_repository_options(merge->repository)->preferred;
-	g_ptr_array_add(merge->conflicts,
+		if (loses_toolkit(merge, entry))
+			g_ptr_array_add(addons, entry);
+	gs_array_foreach (const Entry, addon, addons) {
+		g_ptr_array_add(
+			merge->conflicts,
 			g_strdup_printf("%s: %s offers it, and %s took away its toolkit, CUDA %s",
 					addon->group, gs_channel_names[addon->winner],
-					gs_channel_names[loser], addon->series));
+					gs_channel_names[other_than(addon->winner)],
+					addon->series));
+		gs_array_foreach (Entry, entry, merge->entries)
+			if (entry == addon || is_toolkit_for(entry, addon))
+				entry->winner = gs_repository_options(merge->repository)->preferred;
+	}
 }
 
 GS_MUST_CHECK static bool report_conflicts(const Merge *merge, GError **error)
@@ -345,6 +412,7 @@ static const GsSnapshot *find_original(const Merge *merge, const GsSnapshot *nex
 static void explain_what_stays_out(const Merge *merge, const GsSnapshot *next)
 {
 	GsProgress *progress = gs_repository_progress(merge->repository);
+	g_autofree char *where = gs_repository_command_options(merge->repository, GS_STABLE);
 
 	gs_array_foreach (const Entry, entry, merge->entries) {
 		if (!offers(entry, GS_TESTING) || entry->held[entry->winner])
@@ -352,8 +420,8 @@ static void explain_what_stays_out(const Merge *merge, const GsSnapshot *next)
 		if (gs_strings_contain(next->withdrawn, entry->group))
 			gs_progress_notice(progress,
 					   "%s stays removed from stable; `gpu-stack remove --undo "
-					   "%s` brings it back",
-					   entry->group, entry->group);
+					   "%s %s` brings it back",
+					   entry->group, entry->group, where);
 		else
 			gs_progress_notice(
 				progress,
@@ -387,8 +455,9 @@ GsSnapshot *gs_merge(GsRepository *repository, GsChannel channel, const char *ac
 		add_side(&merge, side);
 	gs_array_foreach (Entry, entry, entries)
 		choose_winner(&merge, entry);
-	gs_array_foreach (const Entry, entry, entries)
-		check_toolkit(&merge, entry);
+	gs_array_foreach (Entry, entry, entries)
+		check_patch(&merge, entry);
+	check_addons(&merge);
 	if (!report_conflicts(&merge, error))
 		return NULL;
 

@@ -7,6 +7,7 @@
 #include "repo/core/planning.h"
 #include "repo/core/recovery.h"
 #include "repo/index/fragments.h"
+#include "repo/publish/own-packages.h"
 
 #include <sys/stat.h>
 
@@ -80,15 +81,30 @@ static void note_release(Releases *releases, const char *name, const GsBuild *bu
 				    GUINT_TO_POINTER(build->release));
 }
 
+static void note_build(Releases *releases, const GsBuild *build)
+{
+	note_release(releases, build->name, build);
+	gs_array_foreach (const GsBuiltPackage, package, build->packages)
+		note_release(releases, package->name, build);
+}
+
 static Releases *releases_new(const GPtrArray *builds)
 {
 	Releases *releases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	gs_array_foreach (const GsBuild, build, builds) {
-		note_release(releases, build->name, build);
-		gs_array_foreach (const GsBuiltPackage, package, build->packages)
-			note_release(releases, package->name, build);
-	}
+	gs_array_foreach (const GsBuild, build, builds)
+		note_build(releases, build);
+	return releases;
+}
+
+/* After a rollback, clients may have higher releases than the channel offers. */
+static Releases *releases_on_clients(const GsRepository *repository, const GsSnapshot *current)
+{
+	Releases *releases = releases_new(current ? current->builds : NULL);
+
+	gs_array_foreach (const GsBuild, build, gs_repository_records(repository)->builds)
+		if (current && build->was_offered[current->channel])
+			note_build(releases, build);
 	return releases;
 }
 
@@ -101,17 +117,19 @@ static unsigned highest_release(Releases *releases, const GsGroupSummary *group)
 	return highest;
 }
 
-/* The release numbers in use, among all builds ever made and in the current snapshot. */
+/* The release numbers in use, among all builds, in the current snapshot and on its clients. */
 typedef struct {
 	const GsRepository *repository;
 	Releases *in_records;
 	Releases *in_channel;
+	Releases *on_clients;
 } Numbering;
 
 static Numbering numbering_new(const GsRepository *repository, const GsSnapshot *current)
 {
 	return (Numbering){ repository, releases_new(gs_repository_records(repository)->builds),
-			    releases_new(current ? current->builds : NULL) };
+			    releases_new(current ? current->builds : NULL),
+			    releases_on_clients(repository, current) };
 }
 
 /* The lineage also knows the releases that were lost when the origin was restored. */
@@ -129,20 +147,23 @@ static void numbering_clear(Numbering *numbering)
 {
 	g_hash_table_unref(numbering->in_records);
 	g_hash_table_unref(numbering->in_channel);
+	g_hash_table_unref(numbering->on_clients);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Numbering, numbering_clear)
 
 /*
- * Returns a build with the group's content and the signing key, or NULL. Its release must not be
- * lower than the channel's, because clients would never move down to it.
+ * Returns a build with the group's content and the signing key, or NULL. Unless it is the channel's
+ * own, its release must not be lower than the clients', because they would never move down to it.
  */
 static GsBuild *find_reusable(const Numbering *numbering, const GsGroupSummary *group)
 {
 	const GsRepository *repository = numbering->repository;
 	unsigned highest = highest_ever(numbering, group);
 	unsigned current = highest_release(numbering->in_channel, group);
+	unsigned installed = highest_release(numbering->on_clients, group);
 
-	for (unsigned release = current ? current : highest; release <= highest; release++) {
+	for (unsigned release = current ? current : highest; release <= highest;
+	     release = MAX(release + 1, installed)) {
 		g_autofree char *label =
 			g_strdup_printf("%s %s-%u", group->name, group->version, release);
 		GsBuild *build = g_hash_table_lookup(
@@ -155,6 +176,35 @@ static GsBuild *find_reusable(const Numbering *numbering, const GsGroupSummary *
 			return build;
 	}
 	return NULL;
+}
+
+GsSnapshot *gs_pool_upgrade_for(const GsRepository *repository, const GsSnapshot *current,
+				const GsSnapshot *original)
+{
+	g_autoptr(GHashTable) on_clients = releases_on_clients(repository, current);
+	g_autoptr(GHashTable) offered = gs_snapshot_groups(current);
+	g_autoptr(GsSnapshot) copy = gs_snapshot_new_base(original, original->number);
+	bool is_upgrade = true;
+
+	copy->inputs = g_strdup(original->inputs);
+	for (size_t i = 0; i < copy->builds->len; i++) {
+		const GsBuild *build = copy->builds->pdata[i];
+		g_autofree char *group = gs_build_group(build);
+		GsBuild *own = g_hash_table_lookup(offered, group);
+		unsigned installed = release_of(on_clients, build->name, build->version);
+
+		if (build->release >= installed || gs_build_is_own(build))
+			continue;
+		if (own && g_str_equal(own->content_hash, build->content_hash)) {
+			copy->builds->pdata[i] = own;
+			continue;
+		}
+		is_upgrade = false;
+		gs_progress_notice(gs_repository_progress(repository),
+				   "%s takes a new release, since clients may have release %u",
+				   build->label, installed);
+	}
+	return is_upgrade ? g_steal_pointer(&copy) : NULL;
 }
 
 /* Records a build of the group, and appends a job for each of its files. */

@@ -21,6 +21,14 @@ GS_MUST_CHECK GPtrArray *gs_pool_plan(GsRepository *repository, const GsSnapshot
 GS_MUST_CHECK bool gs_pool_provide(GsRepository *repository, const GPtrArray *groups,
 				   const GsSnapshot *current, GsSnapshot *next, GError **error);
 
+/*
+ * Returns a copy of `original` to which the clients of `current` would upgrade. A build whose
+ * release is too low for that gives way to the channel's own, if that has the same content.
+ * Otherwise it returns NULL, and the downloads must be planned again. `current` may be NULL.
+ */
+GsSnapshot *gs_pool_upgrade_for(const GsRepository *repository, const GsSnapshot *current,
+				const GsSnapshot *original);
+
 /* Returns the path of a package's file, relative to public/. */
 char *gs_pool_path(const GsBuild *build, const GsBuiltPackage *package, GsFormat format);
 /* Tells whether every file of the build is in the pool, with the right size. */

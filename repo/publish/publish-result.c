@@ -1,12 +1,27 @@
 #include "repo/publish/publish-result.h"
 
 #include "builder/base/array.h"
+#include "builder/base/text.h"
 #include "repo/core/keys.h"
 #include "repo/publish/own-packages.h"
 
 static char *name_and_version(const GsBuild *build)
 {
 	return g_strconcat(build->name, " ", build->version, NULL);
+}
+
+/* Returns the build that `snapshot` has, and `other` lacks, in place of this one after a patch. */
+static const GsBuild *find_patched(const GsBuild *build, const GsSnapshot *snapshot,
+				   const GsSnapshot *other)
+{
+	gs_array_foreach (GsBuild, found, snapshot->builds)
+		if (g_str_equal(found->name, build->name) &&
+		    !g_str_equal(found->version, build->version) &&
+		    (gs_version_within(found->version, build->version) ||
+		     gs_version_within(build->version, found->version)) &&
+		    !g_ptr_array_find(other->builds, found, NULL))
+			return found;
+	return NULL;
 }
 
 static void list_arrivals(GsPublishResult *result, const GsSnapshot *previous,
@@ -22,8 +37,10 @@ static void list_arrivals(GsPublishResult *result, const GsSnapshot *previous,
 		g_ptr_array_add(result->added, g_strdup(build->label));
 		if (!previous || gs_build_is_own(build))
 			continue;
-		if (!old && (g_hash_table_contains(previous->dropped, group) ||
-			     gs_strings_contain(previous->withdrawn, group)))
+		if (!old &&
+		    (g_hash_table_contains(previous->dropped, group) ||
+		     gs_strings_contain(previous->withdrawn, group)) &&
+		    !find_patched(build, previous, next))
 			g_ptr_array_add(result->brought_back, name_and_version(build));
 		/* A stack changes with every add-on, and a new key changes no content. */
 		if (old && !gs_build_is_derived(build) &&
@@ -46,7 +63,16 @@ static void list_departures(GsPublishResult *result, const GsSnapshot *previous,
 		if (g_hash_table_contains(after, group))
 			continue;
 		g_ptr_array_add(result->removed, g_strdup(build->label));
-		if (!gs_build_is_own(build))
+		if (gs_build_is_own(build))
+			continue;
+
+		const GsBuild *successor = find_patched(build, next, previous);
+
+		if (successor)
+			g_ptr_array_add(result->replaced,
+					g_strdup_printf("%s %s (by %s)", build->name,
+							build->version, successor->version));
+		else
 			g_ptr_array_add(result->taken_away, name_and_version(build));
 	}
 }

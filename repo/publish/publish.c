@@ -145,6 +145,12 @@ static void keep_identity(GsSnapshot *next, const GsSnapshot *current)
 	next->message = g_strdup(current->message);
 }
 
+static void mark_offered(const GsSnapshot *snapshot)
+{
+	gs_array_foreach (GsBuild, build, snapshot ? snapshot->builds : NULL)
+		build->was_offered[snapshot->channel] = true;
+}
+
 bool gs_publish_save(GsRepository *repository, const GsSnapshot *snapshot, GError **error)
 {
 	return gs_repository_options(repository)->dry_run ||
@@ -177,6 +183,8 @@ GsPublishResult *gs_publish_prepare(GsRepository *repository, GsSnapshot *taken,
 
 	next->number = result->snapshot;
 	gs_snapshot_note_dropped(next, previous);
+	mark_offered(current);
+	mark_offered(next);
 	if (!current || result->changed) {
 		next->time = gs_keys_time(repository);
 		next->author = g_strdup(gs_repository_options(repository)->author);

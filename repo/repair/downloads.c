@@ -113,8 +113,30 @@ static char *describe_unlisted(const GsRepair *self, const char *id)
 	}
 	g_autofree char *names = gs_strings_join(groups, ", ");
 
-	return g_strdup_printf("the download %s%s (SHA-256 %s)", *names ? "of " : "that waits",
-			       names, id);
+	return g_strdup_printf("the download %s%s", *names ? "of " : "that waits", names);
+}
+
+/* If no channel has the download, pruning the snapshots that do is a way out too. */
+static void want_download(GsRepair *self, const char *id, const char *description)
+{
+	const GsManifest *manifest = gs_repository_manifest(self->repository);
+	g_autoptr(GArray) numbers = gs_manifest_snapshots(manifest);
+	g_autoptr(GString) users = g_string_new(", only for the snapshots");
+	bool is_current = false;
+
+	for (size_t i = 0; i < numbers->len; i++) {
+		unsigned number = g_array_index(numbers, unsigned, i);
+		const GsSnapshot *snapshot =
+			gs_records_snapshot(gs_repository_records(self->repository), number, NULL);
+
+		if (!snapshot || !gs_strings_contain(snapshot->downloads, id))
+			continue;
+		is_current |= manifest->channels[snapshot->channel] == number;
+		g_string_append_printf(users, " %u", number);
+	}
+	g_ptr_array_add(self->damage->wanted_downloads,
+			g_strdup_printf("%s (SHA-256 %s)%s", description, id,
+					is_current ? "" : users->str));
 }
 
 static void check_download(GsRepair *self, const char *id, GHashTable **in_use)
@@ -123,8 +145,11 @@ static void check_download(GsRepair *self, const char *id, GHashTable **in_use)
 	g_autoptr(GsListing) listing = gs_store_load_listing(store, id, NULL);
 	g_autoptr(GPtrArray) lost = listing ? gs_store_lost_members(store, listing) : NULL;
 
-	if (!listing)
-		g_ptr_array_add(self->damage->wanted_downloads, describe_unlisted(self, id));
+	if (!listing) {
+		g_autofree char *description = describe_unlisted(self, id);
+
+		want_download(self, id, description);
+	}
 	if (!lost || lost->len == 0)
 		return;
 
@@ -141,8 +166,7 @@ static void check_download(GsRepair *self, const char *id, GHashTable **in_use)
 		return;
 	}
 	gs_scrub_note(&self->scrub, "store", problem);
-	g_ptr_array_add(self->damage->wanted_downloads,
-			g_strdup_printf("%s (SHA-256 %s)", name, id));
+	want_download(self, id, name);
 }
 
 void gs_check_downloads(GsRepair *self)

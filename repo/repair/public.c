@@ -3,6 +3,7 @@
 #include "builder/base/file.h"
 #include "builder/package/delta.h"
 #include "builder/package/output.h"
+#include "repo/check/verify.h"
 #include "repo/core/keys.h"
 #include "repo/core/public-tree.h"
 #include "repo/core/recovery.h"
@@ -137,23 +138,49 @@ bool gs_mend_from_fragments(GsRepair *self, GPtrArray *damaged, GError **error)
 	return mend_each(self, damaged, join_fragments, NULL, error);
 }
 
-bool gs_mend_manifest(GsRepair *self, const GsManifest *served, GError **error)
+/* Returns the signed manifest in that public/, if it is the one that the records have. */
+static GBytes *read_manifest(const GsRepair *self, const char *folder)
 {
-	const GsManifest *manifest = gs_repository_manifest(self->repository);
+	g_autofree char *path = g_build_filename(folder, GS_MANIFEST_NAME, NULL);
+	g_autoptr(GsManifest) found = gs_verify_manifest(self->repository, path);
+	char *text;
+	size_t len;
 
-	if (served && gs_manifest_equal(served, manifest))
-		return true;
+	if (!found || !gs_manifest_equal(found, gs_repository_manifest(self->repository)) ||
+	    !g_file_get_contents(path, &text, &len, NULL))
+		return NULL;
+	return g_bytes_new_take(text, len);
+}
 
-	g_autofree char *path = gs_repository_public_path(self->repository, GS_MANIFEST_NAME);
-	g_autofree char *text = gs_manifest_text(manifest);
+static GBytes *sign_manifest(const GsRepair *self)
+{
+	g_autofree char *text = gs_manifest_text(gs_repository_manifest(self->repository));
 	GsSigner *signer = gs_keys_signer(self->repository, NULL);
-	g_autoptr(GBytes) signed_text =
-		signer ? gs_signer_sign_text(signer, text, GS_SIGN_CLEAR, NULL) : NULL;
 
-	if (!signed_text)
+	return signer ? gs_signer_sign_text(signer, text, GS_SIGN_CLEAR, NULL) : NULL;
+}
+
+bool gs_mend_manifest(GsRepair *self, const GPtrArray *folders, GError **error)
+{
+	GsTransaction *transaction = gs_repository_transaction(self->repository);
+	g_autofree char *path = gs_repository_public_path(self->repository, GS_MANIFEST_NAME);
+	g_autoptr(GBytes) text = read_manifest(self, folders->pdata[0]);
+	bool is_replica = gs_repository_records(self->repository)->is_replica;
+
+	if (text)
 		return true;
+	for (size_t i = 1; !text && i < folders->len; i++)
+		text = read_manifest(self, folders->pdata[i]);
+	if (!text && !is_replica)
+		text = sign_manifest(self);
+	if (!text) {
+		/* `mirror` fetches one that is missing. */
+		if (is_replica)
+			gs_transaction_remove(transaction, "public/" GS_MANIFEST_NAME);
+		return true;
+	}
 	gs_scrub_note_file(&self->scrub, path);
-	return gs_transaction_write(gs_repository_transaction(self->repository),
-				    "public/" GS_MANIFEST_NAME, g_bytes_get_data(signed_text, NULL),
-				    g_bytes_get_size(signed_text), 0644, error);
+	return gs_transaction_write(transaction, "public/" GS_MANIFEST_NAME,
+				    g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0644,
+				    error);
 }

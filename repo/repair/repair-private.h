@@ -45,5 +45,5 @@ GS_MUST_CHECK bool gs_mend_from_copies(GsRepair *self, GPtrArray *damaged, const
 				       GError **error);
 GS_MUST_CHECK bool gs_mend_from_deltas(GsRepair *self, GPtrArray *damaged, GError **error);
 GS_MUST_CHECK bool gs_mend_from_fragments(GsRepair *self, GPtrArray *damaged, GError **error);
-/* `served` is what public/manifest says, or NULL if that is not signed. */
-GS_MUST_CHECK bool gs_mend_manifest(GsRepair *self, const GsManifest *served, GError **error);
+/* Takes public/manifest from one of the `folders`, of which the first is its own, or signs it. */
+GS_MUST_CHECK bool gs_mend_manifest(GsRepair *self, const GPtrArray *folders, GError **error);

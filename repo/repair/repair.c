@@ -4,6 +4,7 @@
 #include "repo/check/verify-files.h"
 #include "repo/check/verify.h"
 #include "repo/core/public-tree.h"
+#include "repo/core/restore.h"
 #include "repo/repair/repair-private.h"
 
 void gs_damage_free(GsDamage *damage)
@@ -20,7 +21,9 @@ static GsRepair repair_new(GsRepository *repository, bool mends)
 {
 	const GsRepositoryOptions *options = gs_repository_options(repository);
 	const GsRecords *records = gs_repository_records(repository);
-	GsDamage damage = { gs_array_new(g_free), gs_array_new(g_free), gs_array_new(g_free) };
+	GsDamage damage = { .problems = gs_array_new(g_free),
+			    .wanted_downloads = gs_array_new(g_free),
+			    .wanted_files = gs_array_new(g_free) };
 	GsRepair self = {
 		.repository = repository,
 		.scrub = { .mends = mends,
@@ -67,16 +70,20 @@ GsDamage *gs_damage_find(GsRepository *repository, GError **error)
 		return NULL;
 
 	g_autoptr(GPtrArray) damaged = gs_verify_digests(repository, self.damage->problems);
+	g_autoptr(GPtrArray) faults = gs_array_new(g_free);
 
 	gs_array_foreach (const GsPublicFile, file, damaged)
 		g_ptr_array_add(self.damage->wanted_files,
 				g_strconcat("public/", file->path, NULL));
 	gs_verify_links(repository, self.damage->problems);
-	if (!gs_verify(repository, self.damage->problems, error) ||
+	gs_verify_modes(repository);
+	if (!gs_verify(repository, self.damage->problems, faults, error) ||
 	    !gs_scrub_records(&self, error) ||
 	    (!gs_repository_records(repository)->is_replica &&
 	     !check_origin(&self, damaged, error)))
 		return NULL;
+	self.damage->needs_repair = self.damage->problems->len > 0;
+	g_ptr_array_extend_and_steal(self.damage->problems, g_steal_pointer(&faults));
 	return g_steal_pointer(&self.damage);
 }
 
@@ -128,7 +135,7 @@ GS_MUST_CHECK static bool mend_origin(GsRepair *self, GPtrArray *damaged, char *
 }
 
 /* `mirror` trusts a file of the right size, and fetches one that is missing. */
-static void remove_from_replica(GsRepair *self, const GPtrArray *damaged, const GsManifest *served)
+static void remove_from_replica(GsRepair *self, const GPtrArray *damaged)
 {
 	GsTransaction *transaction = gs_repository_transaction(self->repository);
 
@@ -137,8 +144,6 @@ static void remove_from_replica(GsRepair *self, const GPtrArray *damaged, const 
 
 		gs_transaction_remove(transaction, name);
 	}
-	if (!served)
-		gs_transaction_remove(transaction, "public/" GS_MANIFEST_NAME);
 }
 
 /* A channel holds hard links, so it goes on showing an index that was replaced. */
@@ -165,15 +170,14 @@ GS_MUST_CHECK static bool mend(GsRepair *self, char *const *sources, GError **er
 {
 	GsRepository *repository = self->repository;
 	const GsManifest *manifest = gs_repository_manifest(repository);
-	g_autoptr(GsManifest) served = gs_verify_served_manifest(repository);
+	g_autoptr(GsManifest) served = gs_verify_manifest(repository, NULL);
 	g_autoptr(GPtrArray) copies = gs_array_new(g_free), downloads = g_ptr_array_new();
 
 	/* Mending by such records would undo what clients have seen. */
 	if (served && served->serial >= manifest->serial && !gs_manifest_equal(served, manifest))
 		return gs_fail(
 			error, GS_ERROR_FAILED,
-			"the records in %s are not those of its public/; restore both from the "
-			"same backup",
+			"the records in %s are not those of its public/; " GS_OLD_RECORDS_ADVICE,
 			gs_repository_folder(repository));
 	if (!sort_sources(repository, sources, copies, downloads, error))
 		return false;
@@ -183,11 +187,11 @@ GS_MUST_CHECK static bool mend(GsRepair *self, char *const *sources, GError **er
 	if (!gs_mend_from_copies(self, damaged, copies, error) || !commit_files(self, error))
 		return false;
 	if (gs_repository_records(repository)->is_replica)
-		remove_from_replica(self, damaged, served);
-	else if (!mend_origin(self, damaged, (char **)downloads->pdata, error) ||
-		 (manifest->serial > 0 && !gs_mend_manifest(self, served, error)))
+		remove_from_replica(self, damaged);
+	else if (!mend_origin(self, damaged, (char **)downloads->pdata, error))
 		return false;
-	return gs_scrub_records(self, error) && gs_repository_commit_records(repository, error) &&
+	return (manifest->serial == 0 || gs_mend_manifest(self, copies, error)) &&
+	       gs_scrub_records(self, error) && gs_repository_commit_records(repository, error) &&
 	       mend_links(self, damaged, error);
 }
 

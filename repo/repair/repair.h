@@ -6,6 +6,8 @@
 typedef struct {
 	/* Strings "PATH: PROBLEM". */
 	GPtrArray *problems;
+	/* Some of them are damage, and not faults of what was published. */
+	bool needs_repair;
 	/* What must come from elsewhere: the downloads, and the files that only a backup has. */
 	GPtrArray *wanted_downloads;
 	GPtrArray *wanted_files;

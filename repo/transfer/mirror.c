@@ -3,9 +3,11 @@
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/base/http-client.h"
+#include "repo/check/verify-files.h"
 #include "repo/core/dates.h"
 #include "repo/core/keys.h"
 #include "repo/core/public-reader.h"
+#include "repo/core/public-tree.h"
 #include "repo/transfer/upstream.h"
 
 #include <sys/stat.h>
@@ -264,6 +266,26 @@ GS_MUST_CHECK static bool install(Mirror *self, const GPtrArray *missing, GError
 	return gs_repository_commit(self->repository, self->signed_manifest, error);
 }
 
+/* A switch makes only the links that change. A file that was lost may have taken others along. */
+static bool needs_links(GsRepository *repository, const GPtrArray *missing)
+{
+	g_autoptr(GPtrArray) problems = gs_array_new(g_free);
+
+	gs_array_foreach (const GsPublicFile, file, missing)
+		if (gs_manifest_holds(gs_repository_manifest(repository), file))
+			return true;
+	gs_verify_links(repository, problems);
+	return problems->len > 0;
+}
+
+GS_MUST_CHECK static bool relink(GsRepository *repository, GError **error)
+{
+	GsTransaction *transaction = gs_repository_transaction(repository);
+
+	return gs_public_tree_relink(transaction, gs_repository_next_manifest(repository), error) &&
+	       gs_transaction_commit(transaction, error);
+}
+
 bool gs_mirror(GsRepository *repository, const char *location, const char *key_path,
 	       unsigned patience, GsMirrorResult *result, GError **error)
 {
@@ -284,10 +306,14 @@ bool gs_mirror(GsRepository *repository, const char *location, const char *key_p
 
 	if (!missing)
 		return gs_fail_in(error, "%s", safe_location);
-	result->changed |= !g_file_test(served, G_FILE_TEST_EXISTS);
+
+	bool relinks = needs_links(repository, missing);
+
+	result->changed |= relinks || !g_file_test(served, G_FILE_TEST_EXISTS);
 	if (options->dry_run)
 		return true;
-	if (result->changed && !install(&self, missing, error))
+	if ((result->changed && !install(&self, missing, error)) ||
+	    (relinks && !relink(repository, error)))
 		return false;
 	return gs_path_remove(self.incoming, error);
 }

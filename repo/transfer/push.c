@@ -1,11 +1,15 @@
 #include "repo/transfer/push.h"
 
 #include "builder/base/array.h"
+#include "builder/base/checked-file.h"
+#include "repo/check/verify-files.h"
+#include "repo/check/verify.h"
 #include "repo/core/dates.h"
 #include "repo/core/public-reader.h"
 #include "repo/transfer/push-target.h"
 #include "repo/transfer/rclone.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The files are copied in this order, with one run of rclone for each phase. */
@@ -20,12 +24,21 @@ typedef enum {
 	PHASE_COUNT
 } Phase;
 
+/* A file, and one of the paths that it gets on the remote. */
+typedef struct {
+	const GsPublicFile *file;
+	Phase phase;
+	char *path;
+} Upload;
+
 typedef struct {
 	GsRepository *repository;
 	char *folder;
 	const char *remote;
 	/* Each phase's paths, one a line. */
 	GString *phases[PHASE_COUNT];
+	/* An Upload for each of them but the manifest. */
+	GPtrArray *uploads;
 	GsPushResult *result;
 } Push;
 
@@ -33,15 +46,31 @@ static void push_clear(Push *self)
 {
 	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
 		g_string_free(self->phases[phase], TRUE);
+	g_ptr_array_unref(self->uploads);
 	g_free(self->folder);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Push, push_clear)
 
-static void add(Push *self, Phase phase, const char *folder, const char *path)
+static void upload_free(Upload *upload)
 {
-	g_string_append_printf(self->phases[phase], "%s%s\n", folder, path);
+	g_free(upload->path);
+	g_free(upload);
+}
+
+static void add_path(Push *self, Phase phase, const char *path)
+{
+	g_string_append_printf(self->phases[phase], "%s\n", path);
 	self->result->files++;
+}
+
+static void add(Push *self, Phase phase, const GsPublicFile *file, const char *folder,
+		const char *path)
+{
+	Upload upload = { file, phase, g_strconcat(folder, path, NULL) };
+
+	add_path(self, phase, upload.path);
+	g_ptr_array_add(self->uploads, g_memdup2(&upload, sizeof upload));
 }
 
 static Phase phase_of_copy(const GsPublicFile *file)
@@ -65,7 +94,7 @@ GS_MUST_CHECK static bool add_snapshot_copy(Push *self, const char *folder, unsi
 	if (!files)
 		return false;
 	gs_array_foreach (const GsPublicFile, file, files)
-		add(self, phase_of_copy(file), folder, gs_public_file_inner_path(file));
+		add(self, phase_of_copy(file), file, folder, gs_public_file_inner_path(file));
 	return true;
 }
 
@@ -77,14 +106,8 @@ GS_MUST_CHECK static bool list_files(Push *self, GError **error)
 	const GsManifest *manifest = gs_repository_manifest(self->repository);
 	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
 
-	gs_array_foreach (const GsPublicFile, file, files) {
-		g_autofree char *path = gs_repository_public_path(self->repository, file->path);
-
-		/* rclone would pass over it in silence. */
-		if (access(path, R_OK) < 0)
-			return gs_fail_errno(error, "cannot read %s", path);
-		add(self, phases[file->kind], "", file->path);
-	}
+	gs_array_foreach (const GsPublicFile, file, files)
+		add(self, phases[file->kind], file, "", file->path);
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)
 		if (manifest->channels[channel] &&
 		    !add_snapshot_copy(self, gs_channel_folders[channel],
@@ -96,7 +119,7 @@ GS_MUST_CHECK static bool list_files(Push *self, GError **error)
 		if (!add_snapshot_copy(self, folder, name->snapshot, error))
 			return false;
 	}
-	add(self, MANIFEST, "", GS_MANIFEST_NAME);
+	add_path(self, MANIFEST, GS_MANIFEST_NAME);
 	return true;
 }
 
@@ -168,11 +191,48 @@ static bool has_unlisted_files(const Push *self, GHashTable *present, const GsMa
 	return false;
 }
 
+/* Hashes what rclone will send. `kept` has the paths that it skips if their size is right. */
+GS_MUST_CHECK static bool check_upload(const Push *self, const Upload *upload, GHashTable *kept,
+				       GError **error)
+{
+	g_autofree char *path = g_build_filename(self->folder, upload->path, NULL);
+	struct stat status;
+
+	if (upload->phase < PLAIN_FILES && kept && g_hash_table_contains(kept, upload->path) &&
+	    stat(path, &status) == 0 && (uint64_t)status.st_size == upload->file->size)
+		return true;
+
+	g_autofree char *problem = gs_verify_file(self->repository, upload->path, upload->file);
+
+	return !problem ||
+	       gs_fail(error, GS_ERROR_DAMAGED, "nothing was pushed: %s/%s; " GS_REPAIR_ADVICE,
+		       self->folder, problem);
+}
+
+GS_MUST_CHECK static bool check_uploads(const Push *self, GHashTable *kept, GError **error)
+{
+	g_autoptr(GsManifest) served = gs_verify_manifest(self->repository, NULL);
+
+	if (!served || !gs_manifest_equal(served, gs_repository_manifest(self->repository)))
+		return gs_fail(error, GS_ERROR_DAMAGED,
+			       "nothing was pushed: %s/" GS_MANIFEST_NAME
+			       " is not the one that was signed; " GS_REPAIR_ADVICE,
+			       self->folder);
+	gs_array_foreach (const Upload, upload, self->uploads)
+		if (!check_upload(self, upload, kept, error))
+			return false;
+	return true;
+}
+
 bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushResult *result,
 	     GError **error)
 {
 	g_auto(Push) self = {
-		repository, gs_repository_public_path(repository, ""), remote, { NULL }, result
+		.repository = repository,
+		.folder = gs_repository_public_path(repository, ""),
+		.remote = remote,
+		.uploads = gs_array_new(upload_free),
+		.result = result,
 	};
 
 	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
@@ -193,6 +253,8 @@ bool gs_push(GsRepository *repository, const char *remote, bool deletes, GsPushR
 
 	bool trusts_sizes = !has_unlisted_files(&self, present, held);
 
+	if (!check_uploads(&self, trusts_sizes ? present : NULL, error))
+		return false;
 	for (Phase phase = 0; phase < PHASE_COUNT; phase++)
 		if (!copy_phase(&self, phase, trusts_sizes, error))
 			return false;

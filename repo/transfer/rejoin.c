@@ -49,7 +49,8 @@ GS_MUST_CHECK static GsManifest *fetch_manifest(const GsRepository *repository,
 	g_autoptr(GBytes) text = gs_keyring_verify(keyring, signed_text, NULL, trusted, error);
 
 	if (!text) {
-		gs_fail_in(error, GS_MANIFEST_NAME);
+		gs_fail_in(error, "if it has a later key, give that to `gpu-stack key import` "
+				  "first; its " GS_MANIFEST_NAME);
 		return NULL;
 	}
 	return gs_manifest_parse(text, error);

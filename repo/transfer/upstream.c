@@ -1,6 +1,7 @@
 #include "repo/transfer/upstream.h"
 
 #include "repo/core/dates.h"
+#include "repo/core/layout.h"
 
 void gs_upstream_free(GsUpstream *upstream)
 {
@@ -16,9 +17,12 @@ bool gs_upstream_is_named_by(const char *location)
 GsUpstream *gs_upstream_new(const char *location, unsigned patience, const char *incoming,
 			    const GsRepositoryOptions *options)
 {
+	g_autofree char *public = g_build_filename(location, "public", NULL);
+
 	if (g_file_test(location, G_FILE_TEST_IS_REGULAR))
 		return gs_upstream_new_bundle(location, incoming, options);
-	return gs_upstream_new_url(location, patience, incoming, options);
+	return gs_upstream_new_url(gs_layout_is_repository(location) ? public : location, patience,
+				   incoming, options);
 }
 
 GS_MUST_CHECK static GBytes *read_listed(GsUpstream *upstream, const GsPublicFile *file,

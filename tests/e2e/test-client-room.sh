@@ -261,7 +261,8 @@ test_an_earlier_repository_gets_the_sizes_once() {
 	echo "# a comment, so that all is planned again" >>specs/formats.yaml
 	gpu-stack build --repo repo downloads
 	expect_same "$(<repo/public/manifest)" "$before"
-	with_release gpu-stack verify --repo repo
+	with_release gpu-stack mirror --repo replica --key repo/public/gpu-stack.asc repo/public
+	with_release gpu-stack verify --repo replica
 
 	make_host host ubuntu 16.04 4.4.0-21-generic
 	host_catalog host "$(catalog_of repo)"

@@ -124,7 +124,7 @@ test_a_publish_in_the_middle_of_a_run() {
 test_a_tampered_foreign_or_replayed_source_is_refused() {
 	cp -a "$SHARED/first-replica" replica
 	cp -a "$SHARED/origin/public" source
-	printf X | dd of="$(echo source/rpm/packages/*cudnn5-5*)" bs=1 seek=200 conv=notrunc status=none
+	flip_bit source/rpm/packages/*cudnn5-5* 200
 	expect_mirror_refuses "cudnn5-5.1.5-1.x86_64.rpm: its SHA-256" source
 	sed -i 's/^serial .*/serial 99/' source/manifest
 	expect_mirror_refuses "changed after signing" source

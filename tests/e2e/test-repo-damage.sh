@@ -128,6 +128,15 @@ test_without_any_listing_the_downloads_are_named_by_what_they_gave() {
 	gpu-stack verify --repo repo
 }
 
+test_a_download_of_old_snapshots_is_named_with_them() {
+	local id
+	id=$(sha256sum <"$(repo_download cudnn5)" | cut -c -64)
+	copy_sound
+	rm repo/{store,recovery}/listings/"$id".jsonl
+	expect_status 1 gpu-stack verify --repo repo --repair
+	expect_contains "$output" "(SHA-256 $id), only for the snapshots 1 2"
+}
+
 test_a_pack_keeps_all_but_its_damaged_content() {
 	local pack offset
 	for offset in 5 -100; do
@@ -153,9 +162,77 @@ test_records_that_were_restored_alone_do_not_take_the_repository_back() {
 	done
 	rm -r repo/records repo/recovery
 	cp -a "$SHARED"/sound/{records,recovery} repo
-	expect_status 1 gpu-stack verify --repo repo --repair
-	expect_contains "$output" "are not those of its public/"
+	expect_untouched repo "are not those of its public/" gpu-stack verify --repo repo --repair
+	expect_untouched repo "restore both from the same backup" gpu-stack rollback --repo repo
+
+	echo "== without a backup of public/, the manual's way out"
+	mv repo/public later
+	gpu-stack verify --repo repo --repair later
+	gpu-stack rejoin --repo repo later
+	gpu-stack mirror --repo replica --key later/gpu-stack.asc later
+	gpu-stack mirror --repo replica --key later/gpu-stack.asc repo
+}
+
+test_an_older_public_is_brought_forward() {
+	cp -a "$SHARED/grown" repo
+	rm -r repo/public
+	cp -a "$SHARED/sound/public" repo
+	expect_untouched repo "verify --repair" gpu-stack rollback --repo repo
+	gpu-stack verify --repo repo --repair
 	expect_same "$(public_state repo)" "$(public_state "$SHARED/grown")"
+}
+
+test_the_later_records_win_though_nothing_was_published() {
+	local part late=cudnn-10.1-linux-x64-v7.6.5.32.tgz
+	"$TOP/tests/fixtures/stand-ins.py" . "$late"
+	for part in records recovery; do
+		copy_sound
+		gpu-stack build --repo repo --accept-license "$late"
+		cmp {repo,"$SHARED/sound"}/public/manifest
+		rm -r "repo/$part"
+		cp -a "$SHARED/sound/$part" repo
+		expect_repaired
+		gpu-stack remove --repo repo "$late"
+	done
+}
+
+test_lost_records_are_sent_to_a_backup() {
+	copy_sound
+	flip_bit repo/records/repository.json 300
+	flip_bit repo/recovery/records/repository.json 300
+	expect_untouched repo "Restore the file from a backup" gpu-stack verify --repo repo --repair
+	cp "$SHARED/sound/records/repository.json" repo/records
+	expect_repaired
+	rm -r repo/records repo/recovery
+	expect_untouched repo "no records/; restore them" gpu-stack verify --repo repo --repair
+}
+
+test_push_sends_nothing_that_is_damaged() {
+	local file deb=deb/pool/main/gpu-stack-catalog_1.0.0-1_amd64.deb
+	export RCLONE_CONFIG=/dev/null
+	mkdir bucket
+	for file in "$deb" setup.sh manifest deb/dists/stable/InRelease; do
+		copy_sound
+		flip_bit "repo/public/$file" 200
+		expect_untouched bucket "nothing was pushed" gpu-stack push --repo repo bucket
+		expect_contains "$output" "$file"
+	done
+	copy_sound
+	gpu-stack push --repo repo bucket
+	truncate -s 100 "repo/public/$deb"
+	expect_untouched bucket "$deb" gpu-stack push --repo repo bucket
+}
+
+test_verify_notes_modes_that_a_restore_got_wrong() {
+	copy_sound
+	chmod o-rx repo/public/deb/pool
+	chmod -R o+rX repo/keys
+	expect_status 0 gpu-stack verify --repo repo
+	grep -o 'chmod .*' <<<"$output" >cures
+	expect_equal "$(wc -l <cures)" 2
+	sh -e cures
+	expect_status 0 gpu-stack verify --repo repo
+	expect_lacks "$output" chmod
 }
 
 test_a_replica_and_its_origin_mend_each_other() {
@@ -168,6 +245,16 @@ test_a_replica_and_its_origin_mend_each_other() {
 		expect_contains "$output" "gpu-stack mirror"
 		"${mirror[@]}"
 		gpu-stack verify --repo replica
+	done
+	find replica -type l -delete
+	"${mirror[@]}"
+	gpu-stack verify --repo replica
+	rm -r replica/public
+	"${mirror[@]}"
+	gpu-stack verify --repo replica
+	for file in gpu-stack.asc manifest; do
+		flip_bit "replica/public/$file" 200
+		gpu-stack verify --repo replica --repair "$SHARED/sound"
 	done
 	copy_sound
 	rm -r "repo/$deb" repo/recovery/deltas

@@ -190,7 +190,7 @@ test_a_file_that_changed_on_disk_is_not_signed_again() {
 	product two
 	expect_passes one-1.tar
 	cp "repo/public/$file" whole
-	printf '~' | dd of="repo/public/$file" bs=1 seek=200 conv=notrunc status=none
+	flip_bit "repo/public/$file" 200
 	touch -r whole "repo/public/$file"
 	expect_stopped "$file: its SHA-256 is not the one that was signed" build two-1.tar
 	expect_contains "$output" "verify --repair"

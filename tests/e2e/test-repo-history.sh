@@ -15,6 +15,14 @@ copy_base() {
 	cp -a "$SHARED/base" repo
 }
 
+readonly PATCH=cuda_8.0.27.1_linux.run
+
+# add_patch CHANNEL
+add_patch() {
+	"$TOP/tests/fixtures/stand-ins.py" . "$PATCH"
+	in_repo build --channel "$1" --accept-license "$PATCH"
+}
+
 cudnns() {
 	repo_packages repo | matching -oE 'cudnn[0-9] ' | tr -d '\n'
 }
@@ -90,7 +98,33 @@ test_a_waiting_download_is_removed_by_its_name() {
 	repo_add repo cudnn7
 	expect_lacks "$output" "$stray"
 	expect_status 1 gpu-stack remove --repo repo "$stray"
-	expect_status 1 gpu-stack remove --repo repo "${REPO_DOWNLOADS[cudnn5]}"
+}
+
+test_a_patch_is_removed_by_its_name_and_leaves_the_stack() {
+	copy_base
+	add_patch stable
+	expect_contains "$output" "This replaces what was published in stable: gpu-stack-8.0 8.0.27 (by 8.0.27.1)"
+	expect_lacks "$output" "takes away"
+	in_repo remove "$PATCH"
+	expect_contains "$output" "the download $PATCH leaves stable"
+	expect_lacks "$output" "brings back"
+	expect_contains "$(repo_packages repo)" "gpu-stack-8.0-runtime 8.0.27-1"
+	expect_equal "$(cudnns)" "cudnn5 cudnn6 "
+	in_repo remove --undo gpu-stack-8.0
+	expect_contains "$(repo_packages repo)" "gpu-stack-8.0-runtime 8.0.27.1-1"
+}
+
+test_two_downloads_of_one_name_are_told_apart() {
+	local version
+	copy_base
+	for version in 367.27 375.26; do
+		"$TOP/tests/fixtures/stand-ins.py" . "NVIDIA-Linux-x86_64-$version.run"
+		mv NVIDIA-*.run driver.run
+		in_repo build --accept-license driver.run
+	done
+	expect_untouched repo "$(sha256sum <driver.run | cut -c -64)" gpu-stack remove --repo repo driver.run
+	in_repo remove "$(sha256sum <driver.run | cut -c -64)"
+	expect_equal "$(offered stable)" "cudnn5 cudnn6 driver-361 driver-367 "
 }
 
 test_a_bundled_driver_stays_removed() {
@@ -201,9 +235,41 @@ test_what_stable_rolled_back_returns_only_when_asked() {
 	in_repo promote
 	expect_contains "$output" "gpu-stack-8.0-cudnn7=7.1.4 stays out of stable"
 	expect_contains "$output" "Nothing changed"
+	cp -a repo other
 	repo_add repo --channel=testing cudnn7
+	expect_contains "$output" "gpu-stack-8.0-cudnn7=7.1.4 was taken from stable, and the next promote brings it back"
 	in_repo promote
 	expect_contains "$output" "This brings back what was removed from stable: gpu-stack-8.0-cudnn7 7.1.4."
+	expect_status 0 gpu-stack remove --repo other --undo gpu-stack-8.0-cudnn7
+	expect_contains "$output" "This brings back what was removed from stable: gpu-stack-8.0-cudnn7 7.1.4."
+}
+
+test_clients_upgrade_to_what_is_promoted() {
+	local installed
+	copy_base
+	repo_add repo --channel=testing cudnn7
+	in_repo remove gpu-stack-8.0-cudnn6
+	in_repo remove --undo gpu-stack-8.0-cudnn6
+	installed=$(repo_packages repo | awk '$1 == "gpu-stack-8.0-toolkit" { print $2 }')
+	in_repo promote
+	expect_contains "$output" "takes a new release, since clients may have release ${installed#*-}"
+	apt_accepts_repo "" gpu-stack-8.0-toolkit
+	dpkg --compare-versions "$(dpkg-deb -f apt-home/got/*.deb Version)" gt "$installed"
+	expect_contains "$(dpkg-deb -f apt-home/got/*.deb Depends)" cudnn7
+	in_repo promote
+	expect_equal "${output%%$'\n'*}" "Nothing changed: stable stays at snapshot 6."
+}
+
+test_the_commands_in_notes_can_be_pasted() {
+	copy_base
+	repo_add repo --channel=testing cudnn7
+	in_repo remove --channel testing gpu-stack-driver-361
+	repo_add repo --channel=testing cuda
+	sh -c "$(grep 'stays removed' <<<"$output" | cut -d '`' -f 2)"
+	in_repo remove gpu-stack-8.0-cudnn5
+	in_repo promote
+	sh -c "$(grep 'stays removed' <<<"$output" | cut -d '`' -f 2)"
+	expect_equal "$(offered stable)" "cudnn5 cudnn6 cudnn7 driver-361 "
 }
 
 # expect_choices STABLE TESTING: $output offers two commands, after which stable offers these.
@@ -239,6 +305,33 @@ test_a_conflict_changes_nothing_and_both_choices_can_be_pasted() {
 	bash -c "$(grep -e '--prefer testing' <<<"$output")"
 	expect_equal "$(offered testing)" "driver-361 driver-535 "
 	expect_equal "$(gpu-stack snapshot --repo repo --json | jq -r '.snapshots[-1].message')" "$message"
+}
+
+test_an_addon_that_lost_a_conflict_does_not_wait_in_stable() {
+	copy_base
+	repo_add repo --channel=testing cudnn7
+	in_repo remove gpu-stack-8.0
+	in_repo promote --prefer stable
+	in_repo remove --undo gpu-stack-8.0
+	expect_equal "$(offered stable)" "cudnn5 cudnn6 driver-361 "
+}
+
+test_a_patch_conflicts_with_the_removal_of_its_stack() {
+	local kept="cudnn5 cudnn6 driver-361 " gone="driver-361 "
+	copy_base
+	add_patch testing
+	in_repo remove gpu-stack-8.0
+	expect_status 1 gpu-stack promote --repo repo
+	expect_contains "$output" "testing has it in place of gpu-stack-8.0-cuda=8.0.27, which stable took away"
+	expect_choices "$gone" "$kept"
+
+	rm -r conflicted
+	copy_base
+	repo_add repo --channel=testing cudnn6
+	in_repo remove --channel testing gpu-stack-8.0
+	add_patch stable
+	expect_status 1 gpu-stack promote --repo repo
+	expect_choices "$kept" "$gone"
 }
 
 test_a_bundled_driver_and_its_toolkit_are_merged_apart() {

@@ -63,6 +63,22 @@ test_a_user_who_may_not_write_changes_nothing() {
 	as "$EVE" verify --repo repo
 }
 
+test_records_that_root_restored_can_be_given_back() {
+	anns_repository
+	chown -R root:root repo/records
+	expect_untouched repo "repo/records belongs to user 0" as "$ANN" snapshot --repo repo mine
+	follow_advice
+	as "$ANN" snapshot --repo repo mine
+}
+
+test_an_owner_outside_the_sharing_group_is_told_to_join_it() {
+	anns_repository
+	chown -R "$EVE" repo
+	share repo
+	as "$BOB" build --repo repo --accept-license "$(repo_download cudnn5)"
+	expect_untouched repo "group $ADMINS; add user $EVE to it" as "$EVE" snapshot --repo repo mine
+}
+
 test_one_administrator_finishes_the_mirror_run_of_another() {
 	needs_root
 	install -d -m 2775 -g "$ADMINS" replica

@@ -94,7 +94,8 @@ test_verify_names_whatever_was_changed() {
 		rm -rf repo
 		cp -a "$SHARED/base" repo
 		# A new file, as an editor leaves, so that the snapshot's hard link keeps the old content.
-		{ head -c 80 "repo/public/$file"; printf '~'; tail -c +82 "repo/public/$file"; } >changed
+		cp "repo/public/$file" changed
+		flip_bit changed 80
 		mv changed "repo/public/$file"
 		expect_status 1 gpu-stack verify --repo repo
 		expect_contains "$output" "$file: "

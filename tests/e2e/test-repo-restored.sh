@@ -54,9 +54,32 @@ test_push_refuses_a_foreign_target_and_finishes_its_own() {
 	mkdir -p bucket/deb
 	echo notes >bucket/README
 	cp -r origin/public/deb/pool bucket/deb
-	printf X | dd of="$(echo bucket/deb/pool/main/gpu-stack-8.0_*)" bs=1 seek=200 conv=notrunc status=none
+	flip_bit bucket/deb/pool/main/gpu-stack-8.0_* 200
 	gpu-stack push --repo origin bucket
 	apt_accepts "file:$PWD/bucket" key.asc gpu-stack-8.0
+}
+
+test_a_backup_that_was_copied_over_the_folder_is_noticed() {
+	restore
+	repo_add origin cudnn6
+	cp -a --remove-destination "$SHARED"/backup/{records,recovery} origin
+	cp "$SHARED/backup/public/manifest" origin/public
+	rm origin/lock
+	repo_add origin cudnn7
+	expect_contains "$output" "was copied or restored"
+}
+
+test_an_origin_from_before_a_key_rotation() {
+	restore
+	cp -a "$SHARED/lost" .
+	gpu-stack key --repo lost import "$(shared_key second)"
+	mirror lost
+	gpu-stack key --repo lost retire
+	mirror lost
+	expect_untouched origin "gpu-stack key import" gpu-stack rejoin --repo origin replica
+	gpu-stack key --repo origin import "$(shared_key second)"
+	gpu-stack rejoin --repo origin replica
+	mirror origin
 }
 
 test_a_moved_origin_gets_no_notice() {

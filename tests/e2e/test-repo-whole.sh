@@ -130,6 +130,10 @@ test_a_candidate_never_displaces_the_final_release() {
 		expect_newest candidate-first "$package" -2 final
 	done
 	expect_versions final-first gpu-stack-6.5-tool "1.0~rc3-1 1.0-1"
+
+	echo "== the way back to the candidate is to remove the final release's file"
+	gpu-stack remove --repo final-first "$(sha256sum <final/cudnn.tgz | cut -c -64)"
+	expect_newest final-first gpu-stack-6.5-cudnn2 -2 candidate
 }
 
 run_tests "$@"

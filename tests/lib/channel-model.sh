@@ -10,7 +10,7 @@ test_the_channels_offer_what_the_model_says() {
 		"$(shared_key first)" "$(shared_key second)" | tee counts
 	for event in {build,remove,undo,rollback}" on "{stable,testing} promote prune key conflict \
 		"conflict over a toolkit" "--prefer "{stable,testing} "merge of both channels" "promote as tested" \
-		"testing takes in" "takes away" replaces "brings back"; do
-		grep -q -e "^$event: " counts || fail "this never happened: $event"
+		"promote with a new release" "testing takes in" "takes away" replaces "brings back"; do
+		grep -q -e "^$event: [1-9]" counts || fail "this never happened: $event"
 	done
 }

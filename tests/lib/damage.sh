@@ -31,13 +31,6 @@ publish_more() {
 		--specs "$SHARED/specs" "$(repo_download cudnn7)"
 }
 
-# flip_bit FILE OFFSET
-flip_bit() {
-	/usr/bin/python3 -c 'import sys
-with open(sys.argv[1], "r+b") as f:
-    f.seek(int(sys.argv[2])); byte = f.read(1)[0]; f.seek(-1, 1); f.write(bytes([byte ^ 1]))' "$@"
-}
-
 # public_state DIR: all that clients can reach, but for a channel's older indexes by digest.
 public_state() {
 	(

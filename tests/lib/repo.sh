@@ -71,6 +71,13 @@ repo_edit_records() {
 		tee "$1/recovery/records/repository.json" >"$1/records/repository.json"
 }
 
+# flip_bit FILE OFFSET
+flip_bit() {
+	/usr/bin/python3 -c 'import sys
+with open(sys.argv[1], "r+b") as f:
+    f.seek(int(sys.argv[2])); byte = f.read(1)[0]; f.seek(-1, 1); f.write(bytes([byte ^ 1]))' "$@"
+}
+
 # tree_state FOLDER...: the names, modes, link targets and contents below them.
 tree_state() {
 	local folder

@@ -63,14 +63,15 @@ def make_downloads():
 
 
 def read_indexes(folder):
-    """Returns, for apt and for yum, each package's summary and SHA-256 by its name."""
+    """Returns, for apt and for yum, each package's summary, SHA-256 and release by its name."""
     text = gzip.decompress((folder / "deb/dists/stable/main/binary-amd64/Packages.gz").read_bytes())
     stanzas = [dict(re.findall(r"^(\w+): (.*)", stanza, re.M)) for stanza in text.decode().split("\n\n")]
     location = ElementTree.parse(folder / "rpm/repodata/repomd.xml").find("*[@type='primary']/{*}location")
     primary = ElementTree.fromstring(gzip.decompress((folder / "rpm" / location.get("href")).read_bytes()))
-    return ({deb["Package"]: (deb["Description"], deb["SHA256"]) for deb in stanzas if deb},
-            {rpm.findtext("{*}name"): (rpm.findtext("{*}summary"), rpm.findtext("{*}checksum"))
-             for rpm in primary})
+    return ({deb["Package"]: (deb["Description"], deb["SHA256"], int(deb["Version"].split("-")[1]))
+             for deb in stanzas if deb},
+            {rpm.findtext("{*}name"): (rpm.findtext("{*}summary"), rpm.findtext("{*}checksum"),
+                                       int(rpm.find("{*}version").get("rel"))) for rpm in primary})
 
 
 def offered_in(index):
@@ -80,8 +81,12 @@ def offered_in(index):
 
 
 def files_in(indexes):
-    return [{name: digest for name, (_, digest) in index.items() if name != "gpu-stack-catalog"}
+    return [{name: digest for name, (_, digest, _) in index.items() if name != "gpu-stack-catalog"}
             for index in indexes]
+
+
+def releases_in(indexes):
+    return {name: release for name, (_, _, release) in indexes[0].items()}
 
 
 class Walk:
@@ -104,6 +109,9 @@ class Walk:
         self.published = set()
         # For each channel, the download and the step with which it last stopped offering a group.
         self.lost = {channel: {} for channel in CHANNELS}
+        # For each channel, the releases that it offers, and the highest that its clients may have.
+        self.releases = {channel: {} for channel in CHANNELS}
+        self.installed = {channel: collections.Counter() for channel in CHANNELS}
 
     def current(self, channel):
         return self.snapshots.get(self.numbers.get(channel), Snapshot(channel, {}, None, None))
@@ -178,6 +186,13 @@ class Walk:
         for index in self.indexes(channel):
             assert offered_in(index) == expected, f"{channel} offers {offered_in(index)}, not {expected}"
 
+    def check_releases(self, channel, may_go_down):
+        releases = releases_in(self.indexes(channel))
+        for name, release in releases.items() - self.releases[channel].items():
+            assert may_go_down or release >= self.installed[channel][name], f"no client takes {name} {release}"
+        self.releases[channel] = releases
+        self.installed[channel] |= collections.Counter(releases)
+
     def build(self, channel):
         group, preferred = self.group, self.random.choice(list(CHANNELS))
         download = self.random.choice(GROUPS[group][1])
@@ -215,7 +230,8 @@ class Walk:
     def undo(self, channel):
         state, group = self.current(channel).state, self.group
         package, files = GROUPS[group]
-        if state.get(group) != REMOVED or len(files) > 1 and group not in self.lost[channel]:
+        is_known = group in self.lost[channel] or len(files) == 1 and state.get(group) == REMOVED
+        if held(state, group) or not is_known:
             return False
         download = self.lost[channel].get(group, files)[0]
         self.run("remove", "--undo", "--channel", channel, package, status=int(download not in self.stored))
@@ -243,7 +259,10 @@ class Walk:
         self.run_merge(["promote"], conflicts, preferred)
         self.publish("stable", state, parent=self.numbers.get("stable"))
         self.snapshots[self.numbers["testing"]] = testing._replace(base=Base(testing.state, self.step))
-        if state == testing.state:
+        is_upgrade = all(release >= self.installed["stable"][name] or name == "gpu-stack-catalog"
+                         for name, release in self.releases["testing"].items())
+        self.counts["promote with a new release"] += state == testing.state and not is_upgrade
+        if state == testing.state and is_upgrade:
             self.counts["promote as tested"] += 1
             assert files_in(self.indexes("stable")) == files_in(self.indexes("testing")), "the files differ"
         return True
@@ -288,6 +307,7 @@ class Walk:
         self.counts[command.__name__ + f" on {channel}" * takes_channel] += 1
         for channel in self.numbers:
             self.check_offers(channel, offers(self.current(channel).state))
+            self.check_releases(channel, command == self.rollback)
 
 
 def walk(seed, steps, keys):

@@ -57,5 +57,5 @@ def merge(base, stable, testing, rejected, preferred):
                    and held(merged, group) and not held(merged, TOOLKIT)}
         if orphans:
             conflicts |= orphans
-            merged[TOOLKIT] = preferred.get(TOOLKIT)
+            merged |= {group: preferred.get(group) for group in (TOOLKIT, *orphans)}
     return {group: value for group, value in merged.items() if value}, conflicts

@@ -1,0 +1,195 @@
+#include "repo/publish/removal.h"
+
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "repo/publish/own-packages.h"
+
+/* `wanted` is a group or a package, alone or with "=VERSION" or "=VERSION-RELEASE". */
+static bool has_name_and_version(const GsBuild *build, const char *wanted)
+{
+	g_auto(GStrv) parts = g_strsplit(wanted, "=", 2);
+	const char *version = parts[0] ? parts[1] : NULL;
+	const char *with_release = strchr(build->label, ' ') + 1;
+	bool has_name = g_strcmp0(build->name, parts[0]) == 0;
+
+	gs_array_foreach (const GsBuiltPackage, package, build->packages)
+		has_name |= g_strcmp0(package->name, parts[0]) == 0;
+	return has_name && (!version || g_str_equal(version, build->version) ||
+			    g_str_equal(version, with_release));
+}
+
+/* A stack is planned for each toolkit, so a stack's name selects its toolkit's build instead. */
+static bool matches(const GPtrArray *builds, const GsBuild *build, const char *wanted)
+{
+	if (gs_build_is_stack(build))
+		return false;
+	gs_array_foreach (const GsBuild, stack, gs_build_is_toolkit(build) ? builds : NULL)
+		if (gs_build_is_stack(stack) && g_str_equal(stack->version, build->version) &&
+		    has_name_and_version(stack, wanted))
+			return true;
+	return has_name_and_version(build, wanted);
+}
+
+/* Tells whether a build that is not among `removed` was made from the download. */
+static bool is_needed(const GsSnapshot *current, const GPtrArray *removed, const char *download)
+{
+	gs_array_foreach (GsBuild, build, current->builds)
+		if (!gs_build_is_derived(build) && gs_strings_contain(build->downloads, download) &&
+		    !g_ptr_array_find((GPtrArray *)removed, build, NULL))
+			return true;
+	return false;
+}
+
+/* Returns the ids of the channel's downloads that have this file name or SHA-256. */
+static GPtrArray *find_downloads(GsRepository *repository, const GsSnapshot *current,
+				 const char *name)
+{
+	GPtrArray *ids = g_ptr_array_new();
+
+	gs_array_foreach (char, id, current->downloads) {
+		g_autoptr(GsListing) listing =
+			gs_store_load_listing(gs_repository_store(repository), id, NULL);
+
+		if (g_str_equal(id, name) ||
+		    (listing && g_str_equal(gs_listing_name(listing), gs_path_name(name))))
+			g_ptr_array_add(ids, id);
+	}
+	return ids;
+}
+
+/* The channel is planned without it, so what a patch or a final release replaced comes back. */
+GS_MUST_CHECK static bool remove_download(GsRepository *repository, const GsSnapshot *current,
+					  const char *name, GsSnapshot *next, GError **error)
+{
+	g_autoptr(GPtrArray) ids = find_downloads(repository, current, name);
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	g_autofree char *list = gs_strings_join(ids, "\n");
+	const char *channel = gs_channel_names[current->channel];
+
+	if (ids->len == 0)
+		return gs_fail(error, GS_ERROR_FAILED,
+			       "%s has no \"%s\"; `gpu-stack list` shows what it has", channel,
+			       name);
+	gs_array_foreach (const char, id, ids) {
+		if (ids->len > 1 && is_needed(current, none, id))
+			return gs_fail(error, GS_ERROR_FAILED,
+				       "%s has several downloads called %s; name one by its "
+				       "SHA-256:\n%s",
+				       channel, name, list);
+		gs_strings_remove(next->downloads, id);
+	}
+	gs_progress_notice(gs_repository_progress(repository), "the download %s %s %s", name,
+			   gs_repository_options(repository)->dry_run ? "would leave" : "leaves",
+			   channel);
+	return true;
+}
+
+GS_MUST_CHECK static bool find_builds_to_remove(const GsSnapshot *current, const char *name,
+						GPtrArray *removed, GError **error)
+{
+	gs_array_foreach (GsBuild, build, current->builds) {
+		if (!matches(current->builds, build, name))
+			continue;
+		if (gs_build_is_own(build))
+			return gs_fail(error, GS_ERROR_FAILED, "clients cannot do without %s",
+				       name);
+		g_ptr_array_add(removed, build);
+	}
+	return true;
+}
+
+bool gs_removal_apply(GsRepository *repository, const GsSnapshot *current, GsSnapshot *next,
+		      char **names, GError **error)
+{
+	g_autoptr(GPtrArray) removed = g_ptr_array_new();
+
+	for (; *names; names++) {
+		size_t before = removed->len;
+
+		if (!find_builds_to_remove(current, *names, removed, error) ||
+		    (removed->len == before &&
+		     !remove_download(repository, current, *names, next, error)))
+			return false;
+	}
+	gs_array_foreach (const GsBuild, build, removed) {
+		g_autofree char *group = gs_build_group(build);
+
+		gs_strings_add(next->withdrawn, group);
+		gs_array_foreach (const char, download, build->downloads)
+			if (!is_needed(current, removed, download))
+				gs_strings_remove(next->downloads, download);
+	}
+	return true;
+}
+
+GS_MUST_CHECK static bool add_downloads_of(GsRepository *repository, const GsBuild *build,
+					   GsSnapshot *next, GError **error)
+{
+	gs_array_foreach (const char, download, build->downloads) {
+		if (!gs_store_has_listing(gs_repository_store(repository), download))
+			return gs_fail(error, GS_ERROR_FAILED,
+				       "%s=%s was pruned; build from its download again",
+				       build->name, build->version);
+		gs_strings_add(next->downloads, download);
+	}
+	return true;
+}
+
+/* Returns what the channel lost last under this name, as by a rollback, or NULL. */
+static const GsBuild *find_last_dropped(const GPtrArray *builds, const GsSnapshot *current,
+					const char *name)
+{
+	const GsDroppedBuild *last = NULL;
+
+	gs_array_foreach (const GsBuild, build, builds) {
+		g_autofree char *group = gs_build_group(build);
+		const GsDroppedBuild *dropped = g_hash_table_lookup(current->dropped, group);
+
+		if (dropped && !gs_build_is_own(build) && matches(builds, build, name) &&
+		    (!last || dropped->snapshot >= last->snapshot))
+			last = dropped;
+	}
+	return last ? last->build : NULL;
+}
+
+GS_MUST_CHECK static bool restore(GsRepository *repository, const GsSnapshot *current,
+				  GsSnapshot *next, const char *name, GError **error)
+{
+	const GPtrArray *builds = gs_repository_records(repository)->builds;
+	bool found = false;
+
+	for (size_t i = builds->len; i-- > 0;) {
+		const GsBuild *build = builds->pdata[i];
+		g_autofree char *group = gs_build_group(build);
+
+		if (!matches(builds, build, name) || !gs_strings_remove(next->withdrawn, group))
+			continue;
+		found = true;
+
+		/* The group's latest build may be the other channel's, from another download. */
+		const GsDroppedBuild *dropped = g_hash_table_lookup(current->dropped, group);
+
+		if (!add_downloads_of(repository, dropped ? dropped->build : build, next, error))
+			return false;
+	}
+	if (found)
+		return true;
+
+	const GsBuild *dropped = find_last_dropped(builds, current, name);
+
+	if (dropped && !gs_strings_contain_all(current->downloads, dropped->downloads))
+		return add_downloads_of(repository, dropped, next, error);
+	return gs_fail(
+		error, GS_ERROR_FAILED,
+		"\"%s\" was not removed from %s; a download comes back with `gpu-stack build`",
+		name, gs_channel_names[next->channel]);
+}
+
+bool gs_removal_undo(GsRepository *repository, const GsSnapshot *current, GsSnapshot *next,
+		     char **names, GError **error)
+{
+	for (; *names; names++)
+		if (!restore(repository, current, next, *names, error))
+			return false;
+	return true;
+}

@@ -326,6 +326,26 @@ GPtrArray *gs_plan_find_incomplete(const GsPlanOptions *options, const GPtrArray
 	return g_ptr_array_ref(planner.selection.incomplete);
 }
 
+GPtrArray *gs_plan_find_withdrawn(const GsPlanOptions *options, const GPtrArray *ids,
+				  const GPtrArray *given, GError **error)
+{
+	g_auto(Planner) planner = planner_new(options, false);
+
+	if (!add_stored(&planner, ids, error) || !add_sources(&planner, error))
+		return NULL;
+
+	GPtrArray *groups = gs_array_new(g_free);
+
+	gs_array_foreach (const GsTask, task, planner.all_tasks) {
+		g_autofree char *group = gs_task_group(task);
+
+		if (gs_strings_contain(options->withdrawn, group) &&
+		    gs_strings_share_any(task->group->downloads, given))
+			gs_strings_add(groups, group);
+	}
+	return groups;
+}
+
 GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *identified,
 			   GError **error)
 {

@@ -38,7 +38,7 @@ typedef struct {
 	char *group;
 	/* The ids of its downloads. */
 	GPtrArray *downloads;
-	/* The names of those downloads, and of the parts that they lack, joined by commas. */
+	/* The names of those that supply no other version, and of the parts, joined by commas. */
 	char *files;
 	char *missing;
 	/* It is published already, and so does not wait. */
@@ -53,6 +53,10 @@ void gs_incomplete_free(GsIncomplete *incomplete);
  */
 GS_MUST_CHECK GPtrArray *gs_plan_find_incomplete(const GsPlanOptions *options, const GPtrArray *ids,
 						 GError **error);
+
+/* Returns, at the same cost, the withdrawn groups that one of the downloads `given` supplies. */
+GS_MUST_CHECK GPtrArray *gs_plan_find_withdrawn(const GsPlanOptions *options, const GPtrArray *ids,
+						const GPtrArray *given, GError **error);
 
 /*
  * Plans for `inspect`, from an array of GsComponent for each download. A group is planned even if

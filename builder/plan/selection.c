@@ -15,6 +15,9 @@ typedef struct {
 	bool is_insisted;
 	/* Once another of its version has beaten it, what it lacks of that one. It may be empty. */
 	GPtrArray *lacked;
+	/* Once it is found incomplete, the parts to report. If it is published, it stays. */
+	GPtrArray *awaited;
+	bool is_offered;
 } Contender;
 
 static void contender_free(Contender *contender)
@@ -22,6 +25,7 @@ static void contender_free(Contender *contender)
 	g_ptr_array_unref(contender->parts);
 	g_clear_pointer(&contender->missing, g_ptr_array_unref);
 	g_clear_pointer(&contender->lacked, g_ptr_array_unref);
+	g_clear_pointer(&contender->awaited, g_ptr_array_unref);
 	g_free(contender);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contender, contender_free)
@@ -90,16 +94,42 @@ static bool passes(const Contender *contender)
 	return contender->missing->len == 0 || contender->is_insisted;
 }
 
-static void report(GsSelection *selection, const GsTask *task, const GPtrArray *missing,
-		   bool is_offered)
+/* Two updates of a toolkit share some archives, and those that are in use wait for nothing. */
+static GPtrArray *unused_download_names(const GsSelection *selection, const GsTask *task)
 {
+	GPtrArray *names = gs_array_new(g_free);
+
+	gs_array_foreach (const GsComponentSummary, component, task->source->components) {
+		bool is_used = false;
+
+		gs_array_foreach (const GsTask, other, selection->chosen)
+			is_used |= other != task &&
+				   g_str_equal(other->group->name, task->group->name) &&
+				   gs_strings_contain(other->group->downloads,
+						      component->download->id);
+		if (!is_used)
+			gs_strings_add(names, component->download->name);
+	}
+	return names;
+}
+
+static void report(GsSelection *selection, const Contender *contender)
+{
+	const GsTask *task = contender->task;
 	const GsGroup *group = task->group;
+	bool is_offered = contender->is_offered;
+	g_autoptr(GPtrArray) names = unused_download_names(selection, task);
+
+	if (names->len == 0 && !is_offered)
+		return;
+
 	GsIncomplete *incomplete = g_new(GsIncomplete, 1);
 
 	*incomplete = (GsIncomplete){ .group = gs_task_group(task),
 				      .downloads = g_ptr_array_ref(group->downloads),
-				      .files = gs_source_summary_names(task->source),
-				      .missing = gs_strings_join(missing, ", "),
+				      .files = is_offered ? gs_source_summary_names(task->source)
+							  : gs_strings_join(names, ", "),
+				      .missing = gs_strings_join(contender->awaited, ", "),
 				      .is_offered = is_offered };
 	g_ptr_array_add(selection->incomplete, incomplete);
 	if (is_offered)
@@ -113,8 +143,7 @@ static void report(GsSelection *selection, const GsTask *task, const GPtrArray *
 				   "%s %s is incomplete: %s %s for another download, with its %s. "
 				   "To publish it as it is, build with --allow-incomplete",
 				   group->name, group->version, incomplete->files,
-				   group->downloads->len == 1 ? "waits" : "wait",
-				   incomplete->missing);
+				   names->len == 1 ? "waits" : "wait", incomplete->missing);
 }
 
 /* A final release is above every candidate, and "rc2" is above "rc1". */
@@ -145,7 +174,7 @@ static void note_loser(const GsSelection *selection, const Contender *beaten, co
 				     ? "the first is a release candidate"
 				     : "differ";
 
-	if (!have_same_files(loser, winner))
+	if (beaten->lacked && !have_same_files(loser, winner))
 		gs_progress_notice(selection->options->progress,
 				   "%s and %s are both %s %s, but %s%s; using %s",
 				   gs_source_summary_name(loser->source),
@@ -178,8 +207,7 @@ static bool is_preferred(const Contender *later, const Contender *kept, bool los
  * Returns the better of two contenders for one version. Hosts may have the files of `kept`. The
  * other is reported as incomplete only if insisting would make it win.
  */
-GS_MUST_CHECK static Contender *choose(GsSelection *selection, Contender *kept, Contender *later,
-				       GError **error)
+GS_MUST_CHECK static Contender *choose(Contender *kept, Contender *later, GError **error)
 {
 	g_autoptr(GPtrArray) lacked = find_missing(later, kept->parts, error);
 
@@ -193,7 +221,7 @@ GS_MUST_CHECK static Contender *choose(GsSelection *selection, Contender *kept, 
 		if (preferred)
 			kept->lacked = g_ptr_array_ref(kept->missing);
 		else
-			report(selection, kept->task, kept->missing, false);
+			kept->awaited = g_ptr_array_ref(kept->missing);
 		return later;
 	}
 	if (!preferred) {
@@ -201,7 +229,7 @@ GS_MUST_CHECK static Contender *choose(GsSelection *selection, Contender *kept, 
 		return kept;
 	}
 	if (loses_parts && !later->is_insisted) {
-		report(selection, later->task, lacked, false);
+		later->awaited = g_steal_pointer(&lacked);
 		return kept;
 	}
 	kept->lacked = g_ptr_array_new();
@@ -209,15 +237,14 @@ GS_MUST_CHECK static Contender *choose(GsSelection *selection, Contender *kept, 
 }
 
 /* `earlier_parts` has what hosts may have of the group, and is brought up to this version. */
-static void admit(GsSelection *selection, const Contender *best, GPtrArray *earlier_parts)
+static void admit(GsSelection *selection, Contender *best, GPtrArray *earlier_parts)
 {
 	if (passes(best)) {
 		g_ptr_array_set_size(earlier_parts, 0);
 	} else {
-		bool is_offered = lists(selection->options->offered, best->task);
-
-		report(selection, best->task, best->missing, is_offered);
-		if (!is_offered && !selection->is_preview)
+		best->awaited = g_ptr_array_ref(best->missing);
+		best->is_offered = lists(selection->options->offered, best->task);
+		if (!best->is_offered && !selection->is_preview)
 			return;
 	}
 	gs_array_foreach (const char, part, best->parts)
@@ -239,6 +266,8 @@ bool gs_selection_add(GsSelection *selection, GPtrArray *tasks, GError **error)
 	g_autoptr(GPtrArray) contenders = gs_array_new(contender_free);
 	g_autoptr(GPtrArray) earlier_parts = gs_array_new(g_free);
 	Contender *best = NULL;
+	/* The first contender for the version at hand. */
+	size_t first = 0;
 
 	gs_array_sort(tasks, (GCompareFunc)compare_tasks);
 	for (size_t i = 0; i < tasks->len; i++) {
@@ -249,18 +278,19 @@ bool gs_selection_add(GsSelection *selection, GPtrArray *tasks, GError **error)
 		if (!contender)
 			return false;
 		g_ptr_array_add(contenders, contender);
-		best = best ? choose(selection, best, contender, error) : contender;
+		best = best ? choose(best, contender, error) : contender;
 		if (!best)
 			return false;
 		if (next && compare_tasks(task, next) == 0)
 			continue;
-		gs_array_foreach (const Contender, beaten, contenders)
-			if (beaten->lacked)
-				note_loser(selection, beaten, best->task);
+		for (; first <= i; first++)
+			note_loser(selection, contenders->pdata[first], best->task);
 		admit(selection, g_steal_pointer(&best), earlier_parts);
-		g_ptr_array_set_size(contenders, 0);
 		if (next && !g_str_equal(task->group->name, next->group->name))
 			g_ptr_array_set_size(earlier_parts, 0);
 	}
+	gs_array_foreach (const Contender, contender, contenders)
+		if (contender->awaited)
+			report(selection, contender);
 	return true;
 }

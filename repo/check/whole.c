@@ -25,11 +25,14 @@ GS_MUST_CHECK static bool check(GsRepository *repository, const GsSnapshot *snap
 	g_autoptr(GHashTable) published = gs_snapshot_groups(snapshot);
 	g_autoptr(GHashTable) excused = gs_snapshot_groups(other);
 
-	gs_array_foreach (const GsIncomplete, incomplete, found)
-		if (incomplete->is_offered && g_hash_table_contains(published, incomplete->group) &&
-		    !g_hash_table_contains(excused, incomplete->group))
+	gs_array_foreach (const GsIncomplete, incomplete, found) {
+		const GsBuild *build = g_hash_table_lookup(published, incomplete->group);
+		const GsBuild *known = g_hash_table_lookup(excused, incomplete->group);
+
+		if (incomplete->is_offered && build && !gs_builds_have_same_source(build, known))
 			g_ptr_array_add(problems,
 					describe(repository, snapshot->channel, incomplete));
+	}
 	return found || gs_fail_in(error, "cannot tell whether the downloads are whole");
 }
 

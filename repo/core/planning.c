@@ -2,10 +2,30 @@
 
 #include "builder/base/array.h"
 
-static void add_groups(GPtrArray *groups, const GsSnapshot *snapshot)
+static bool has_all(GHashTable *set, const GPtrArray *ids)
 {
-	gs_array_foreach (const GsBuild, build, snapshot ? snapshot->builds : NULL)
-		g_ptr_array_add(groups, gs_build_group(build));
+	gs_array_foreach (const char, id, ids)
+		if (!g_hash_table_contains(set, id))
+			return false;
+	return true;
+}
+
+/* A group that has lost a download is no longer what was published, and must be whole again. */
+static void add_groups(GPtrArray *groups, const GsSnapshot *snapshot, const GsSnapshot *next)
+{
+	g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
+
+	if (!snapshot)
+		return;
+	gs_array_foreach (char, id, next->downloads)
+		g_hash_table_add(kept, id);
+
+	/* A reused build may name other downloads than those that supply it now. */
+	bool keeps_all = has_all(kept, snapshot->downloads);
+
+	gs_array_foreach (const GsBuild, build, snapshot->builds)
+		if (keeps_all || has_all(kept, build->downloads))
+			g_ptr_array_add(groups, gs_build_group(build));
 }
 
 bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSnapshot *current,
@@ -23,8 +43,8 @@ bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSn
 		g_build_filename(gs_repository_folder(repository), "store", "plans.json", NULL);
 
 	planning->offered = gs_array_new(g_free);
-	add_groups(planning->offered, current);
-	add_groups(planning->offered, stable);
+	add_groups(planning->offered, current, next);
+	add_groups(planning->offered, stable, next);
 	planning->command_options = gs_repository_command_options(repository, next->channel);
 	planning->options = (GsPlanOptions){ .recipes = recipes,
 					     .store = gs_repository_store(repository),
@@ -53,4 +73,18 @@ GPtrArray *gs_planning_find_incomplete(GsRepository *repository, const GsSnapsho
 		return NULL;
 	planning.options.progress = progress;
 	return gs_plan_find_incomplete(&planning.options, next->downloads, error);
+}
+
+GPtrArray *gs_planning_find_withdrawn(GsRepository *repository, const GsSnapshot *current,
+				      const GsSnapshot *next, const GPtrArray *given,
+				      GError **error)
+{
+	g_auto(GsPlanning) planning = { 0 };
+
+	if (next->withdrawn->len == 0)
+		return gs_array_new(g_free);
+	if (!gs_planning_init(&planning, repository, current, next, error))
+		return NULL;
+	planning.options.progress = NULL;
+	return gs_plan_find_withdrawn(&planning.options, next->downloads, given, error);
 }

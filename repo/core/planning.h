@@ -14,8 +14,8 @@ typedef struct {
 
 /*
  * Fills in a zeroed GsPlanning for `next`, which it borrows. What `current` offers is not taken
- * away for lacking parts. That may be NULL, or `next` itself. A lost --specs folder is replaced by
- * the records' copy.
+ * away for lacking parts, while `next` has its downloads. That may be NULL, or `next` itself. A
+ * lost --specs folder is replaced by the records' copy.
  */
 GS_MUST_CHECK bool gs_planning_init(GsPlanning *planning, GsRepository *repository,
 				    const GsSnapshot *current, const GsSnapshot *next,
@@ -28,3 +28,8 @@ GS_MUST_CHECK GPtrArray *gs_planning_find_incomplete(GsRepository *repository,
 						     const GsSnapshot *current,
 						     const GsSnapshot *next, GsProgress *progress,
 						     GError **error);
+/* Returns the withdrawn groups of `next` that one of the downloads `given` would supply. */
+GS_MUST_CHECK GPtrArray *gs_planning_find_withdrawn(GsRepository *repository,
+						    const GsSnapshot *current,
+						    const GsSnapshot *next, const GPtrArray *given,
+						    GError **error);

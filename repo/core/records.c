@@ -48,6 +48,14 @@ char *gs_build_group(const GsBuild *build)
 	return g_strconcat(build->name, "=", build->version, NULL);
 }
 
+bool gs_builds_have_same_source(const GsBuild *a, const GsBuild *b)
+{
+	if (!a || !b)
+		return a == b;
+	return g_str_equal(a->content_hash, b->content_hash) ||
+	       gs_strings_equal_as_sets(a->downloads, b->downloads);
+}
+
 GsBuiltPackage *gs_build_add_package(GsBuild *build, const char *name)
 {
 	GsBuiltPackage *package = g_new0(GsBuiltPackage, 1);

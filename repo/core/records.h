@@ -101,4 +101,9 @@ GsBuild *gs_records_add_build(GsRecords *records, const char *name, const char *
 			      unsigned release);
 /* Returns "NAME=VERSION", the form in which a snapshot lists a withdrawn group. */
 char *gs_build_group(const GsBuild *build);
+/*
+ * Tells whether two builds of a group, of which either may be NULL, are the same to a merge: both
+ * are NULL, or they have the same content or come from the same downloads.
+ */
+bool gs_builds_have_same_source(const GsBuild *a, const GsBuild *b);
 GsBuiltPackage *gs_build_add_package(GsBuild *build, const char *name);

@@ -9,14 +9,15 @@
 
 /* A folder that is built into testing every night would otherwise undo a removal in silence. */
 static void warn_of_return(const GsRepository *repository, const GsSnapshot *stable,
-			   const GPtrArray *added)
+			   const GsSnapshot *next, const GPtrArray *added)
 {
 	gs_array_foreach (const GsBuild, build, gs_repository_records(repository)->builds) {
 		g_autofree char *group = gs_build_group(build);
 		const GsDroppedBuild *dropped = g_hash_table_lookup(stable->dropped, group);
 
 		if (dropped && dropped->build == build && !gs_build_is_derived(build) &&
-		    gs_strings_share_any(build->downloads, added))
+		    gs_strings_share_any(build->downloads, added) &&
+		    gs_strings_contain_all(next->downloads, build->downloads))
 			gs_progress_notice(
 				gs_repository_progress(repository),
 				"%s was taken from stable, and the next promote brings it "
@@ -46,15 +47,16 @@ static void append_downloads(const GsRepository *repository, const GsSnapshot *s
 	gs_array_foreach (const char, group, returning)
 		gs_strings_remove(next->withdrawn, group);
 	if (stable && next->channel == GS_TESTING && added->len > 0)
-		warn_of_return(repository, stable, added);
+		warn_of_return(repository, stable, next, added);
 }
 
-/* A download that never left, because it supplies something else too, restores nothing. */
-static void warn_of_withdrawn(const GsRepository *repository, const GsSnapshot *next,
-			      const GPtrArray *ids)
+/* A download that never left restores nothing, and neither does another of the same group. */
+GS_MUST_CHECK static bool warn_of_withdrawn(GsRepository *repository, const GsSnapshot *current,
+					    const GsSnapshot *next, const GPtrArray *ids,
+					    GError **error)
 {
 	g_autoptr(GPtrArray) groups =
-		gs_snapshot_withdrawn_from(next, gs_repository_records(repository), ids);
+		gs_planning_find_withdrawn(repository, current, next, ids, error);
 	g_autofree char *where = gs_repository_command_options(repository, next->channel);
 
 	gs_array_foreach (const char, group, groups)
@@ -62,6 +64,7 @@ static void warn_of_withdrawn(const GsRepository *repository, const GsSnapshot *
 			gs_repository_progress(repository),
 			"%s stays removed; `gpu-stack remove --undo %s %s` brings it back", group,
 			group, where);
+	return groups != NULL;
 }
 
 /* Lets each group that one of the downloads feeds lack the parts that it lacks. */
@@ -116,8 +119,8 @@ GsPublishResult *gs_add_downloads(GsRepository *repository, const GPtrArray *ids
 	if (channel == GS_TESTING)
 		next->base = gs_snapshot_new_base(stable, stable ? stable->number : 0);
 	append_downloads(repository, stable, next, ids);
-	warn_of_withdrawn(repository, next, ids);
-	if (allow_incomplete && !insist(repository, current, next, ids, error))
+	if (!warn_of_withdrawn(repository, current, next, ids, error) ||
+	    (allow_incomplete && !insist(repository, current, next, ids, error)))
 		return NULL;
 	if (current && gs_publish_is_up_to_date(repository, specs, current, next))
 		return leave_unchanged(repository, current, error);

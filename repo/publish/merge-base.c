@@ -2,14 +2,6 @@
 
 #include "builder/base/array.h"
 
-bool gs_builds_have_same_source(const GsBuild *a, const GsBuild *b)
-{
-	if (!a || !b)
-		return a == b;
-	return g_str_equal(a->content_hash, b->content_hash) ||
-	       gs_strings_equal_as_sets(a->downloads, b->downloads);
-}
-
 /* Returns stable's kept snapshots, oldest first. The records own them. */
 GS_MUST_CHECK static GPtrArray *stable_history(GsRepository *repository, GError **error)
 {

@@ -15,9 +15,3 @@ GS_MUST_CHECK GsSnapshot *gs_merge_base(GsRepository *repository, const GsSnapsh
 					GError **error);
 /* Records the base of testing if it has none, while the snapshots that tell it are still there. */
 GS_MUST_CHECK bool gs_merge_base_record(GsRepository *repository, GError **error);
-
-/*
- * Tells whether two builds of a group, of which either may be NULL, are the same to a merge: both
- * are NULL, or they have the same content or come from the same downloads.
- */
-bool gs_builds_have_same_source(const GsBuild *a, const GsBuild *b);

@@ -70,6 +70,16 @@ static Entry *entry_for(Merge *merge, const GsBuild *build)
 	return entry;
 }
 
+/* A download that joins several toolkits does not wait while it has one of them. */
+static bool is_in_use(const GsSnapshot *snapshot, const GsBuild *addon)
+{
+	gs_array_foreach (const GsBuild, build, snapshot->builds)
+		if (g_str_equal(build->product, addon->product) &&
+		    gs_strings_share_any(build->downloads, addon->downloads))
+			return true;
+	return false;
+}
+
 /* No snapshot lists an add-on while it waits, but the records know it if it was ever built. */
 static void add_waiting(Merge *merge, int side, const GPtrArray *toolkit_series)
 {
@@ -80,7 +90,8 @@ static void add_waiting(Merge *merge, int side, const GPtrArray *toolkit_series)
 
 		if (!series || gs_strings_contain(toolkit_series, series) ||
 		    gs_build_is_derived(build) || gs_build_is_toolkit(build) ||
-		    !gs_strings_contain_all(snapshot->downloads, build->downloads))
+		    !gs_strings_contain_all(snapshot->downloads, build->downloads) ||
+		    is_in_use(snapshot, build))
 			continue;
 
 		Entry *entry = entry_for(merge, build);
@@ -422,7 +433,8 @@ static void explain_what_stays_out(const Merge *merge, const GsSnapshot *next)
 					   "%s stays removed from stable; `gpu-stack remove --undo "
 					   "%s %s` brings it back",
 					   entry->group, entry->group, where);
-		else
+		else if (!gs_strings_contain_all(next->downloads,
+						 entry->held[GS_TESTING]->downloads))
 			gs_progress_notice(
 				progress,
 				"%s stays out of stable, which dropped it; building from "

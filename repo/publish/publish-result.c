@@ -1,7 +1,6 @@
 #include "repo/publish/publish-result.h"
 
 #include "builder/base/array.h"
-#include "builder/base/text.h"
 #include "repo/core/keys.h"
 #include "repo/publish/own-packages.h"
 
@@ -17,8 +16,8 @@ static const GsBuild *find_patched(const GsBuild *build, const GsSnapshot *snaps
 	gs_array_foreach (GsBuild, found, snapshot->builds)
 		if (g_str_equal(found->name, build->name) &&
 		    !g_str_equal(found->version, build->version) &&
-		    (gs_version_within(found->version, build->version) ||
-		     gs_version_within(build->version, found->version)) &&
+		    (gs_build_is_derived(build) ||
+		     gs_strings_share_any(found->downloads, build->downloads)) &&
 		    !g_ptr_array_find(other->builds, found, NULL))
 			return found;
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "repo/core/planning.h"
 #include "repo/publish/own-packages.h"
 
 /* `wanted` is a group or a package, alone or with "=VERSION" or "=VERSION-RELEASE". */
@@ -40,6 +41,18 @@ static bool is_needed(const GsSnapshot *current, const GPtrArray *removed, const
 	return false;
 }
 
+/* A runfile stays for its driver. Without its patches it would then give an earlier toolkit. */
+static bool stays_for_another_group(const GsSnapshot *current, const GPtrArray *removed,
+				    const GsBuild *leaving)
+{
+	gs_array_foreach (GsBuild, build, current->builds)
+		if (!gs_build_is_derived(build) && !g_str_equal(build->name, leaving->name) &&
+		    gs_strings_share_any(build->downloads, leaving->downloads) &&
+		    !g_ptr_array_find((GPtrArray *)removed, build, NULL))
+			return true;
+	return false;
+}
+
 /* Returns the ids of the channel's downloads that have this file name or SHA-256. */
 static GPtrArray *find_downloads(GsRepository *repository, const GsSnapshot *current,
 				 const char *name)
@@ -57,13 +70,27 @@ static GPtrArray *find_downloads(GsRepository *repository, const GsSnapshot *cur
 	return ids;
 }
 
+/* Returns a line for each, with its SHA-256 and the groups that it supplies. */
+static char *describe_downloads(const GsSnapshot *current, const GPtrArray *ids)
+{
+	GString *text = g_string_new(NULL);
+
+	gs_array_foreach (const char, id, ids) {
+		g_string_append_printf(text, "\n%s", id);
+		gs_array_foreach (const GsBuild, build, current->builds)
+			if (!gs_build_is_derived(build) && gs_strings_contain(build->downloads, id))
+				g_string_append_printf(text, " %s=%s", build->name, build->version);
+	}
+	return g_string_free(text, FALSE);
+}
+
 /* The channel is planned without it, so what a patch or a final release replaced comes back. */
 GS_MUST_CHECK static bool remove_download(GsRepository *repository, const GsSnapshot *current,
 					  const char *name, GsSnapshot *next, GError **error)
 {
 	g_autoptr(GPtrArray) ids = find_downloads(repository, current, name);
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
-	g_autofree char *list = gs_strings_join(ids, "\n");
+	g_autofree char *list = describe_downloads(current, ids);
 	const char *channel = gs_channel_names[current->channel];
 
 	if (ids->len == 0)
@@ -74,14 +101,31 @@ GS_MUST_CHECK static bool remove_download(GsRepository *repository, const GsSnap
 		if (ids->len > 1 && is_needed(current, none, id))
 			return gs_fail(error, GS_ERROR_FAILED,
 				       "%s has several downloads called %s; name one by its "
-				       "SHA-256:\n%s",
+				       "SHA-256:%s",
 				       channel, name, list);
 		gs_strings_remove(next->downloads, id);
 	}
-	gs_progress_notice(gs_repository_progress(repository), "the download %s %s %s", name,
-			   gs_repository_options(repository)->dry_run ? "would leave" : "leaves",
-			   channel);
 	return true;
+}
+
+/* Such a group would wait, and so leave the channel, which nobody asked for. */
+GS_MUST_CHECK static bool require_whole(GsRepository *repository, const GsSnapshot *current,
+					const GsSnapshot *next, GError **error)
+{
+	g_autoptr(GPtrArray) found =
+		gs_planning_find_incomplete(repository, current, next, NULL, error);
+	g_autoptr(GHashTable) offered = gs_snapshot_groups(current);
+
+	gs_array_foreach (const GsIncomplete, incomplete, found) {
+		const GsBuild *build = g_hash_table_lookup(offered, incomplete->group);
+
+		if (build && !gs_strings_contain_all(next->downloads, build->downloads))
+			return gs_fail(error, GS_ERROR_FAILED,
+				       "nothing was removed: %s would then lack %s; to take it "
+				       "out, name it",
+				       incomplete->group, incomplete->missing);
+	}
+	return found != NULL;
 }
 
 GS_MUST_CHECK static bool find_builds_to_remove(const GsSnapshot *current, const char *name,
@@ -101,24 +145,36 @@ GS_MUST_CHECK static bool find_builds_to_remove(const GsSnapshot *current, const
 bool gs_removal_apply(GsRepository *repository, const GsSnapshot *current, GsSnapshot *next,
 		      char **names, GError **error)
 {
-	g_autoptr(GPtrArray) removed = g_ptr_array_new();
+	g_autoptr(GPtrArray) removed = g_ptr_array_new(), files = g_ptr_array_new();
 
 	for (; *names; names++) {
 		size_t before = removed->len;
 
-		if (!find_builds_to_remove(current, *names, removed, error) ||
-		    (removed->len == before &&
-		     !remove_download(repository, current, *names, next, error)))
+		if (!find_builds_to_remove(current, *names, removed, error))
 			return false;
+		if (removed->len > before)
+			continue;
+		if (!remove_download(repository, current, *names, next, error))
+			return false;
+		g_ptr_array_add(files, *names);
 	}
 	gs_array_foreach (const GsBuild, build, removed) {
 		g_autofree char *group = gs_build_group(build);
 
 		gs_strings_add(next->withdrawn, group);
+		if (stays_for_another_group(current, removed, build))
+			continue;
 		gs_array_foreach (const char, download, build->downloads)
 			if (!is_needed(current, removed, download))
 				gs_strings_remove(next->downloads, download);
 	}
+	if (files->len > 0 && !require_whole(repository, current, next, error))
+		return false;
+	gs_array_foreach (const char, name, files)
+		gs_progress_notice(
+			gs_repository_progress(repository), "the download %s %s %s", name,
+			gs_repository_options(repository)->dry_run ? "would leave" : "leaves",
+			gs_channel_names[current->channel]);
 	return true;
 }
 

@@ -272,6 +272,7 @@ test_faults_that_are_published_already_trap_nobody() {
 		expect_contains "$output" "stable: the deb needy 1-1 cannot be installed"
 		expect_contains "$output" "stable: the debs one 1-1 and two 1-1 can be installed together"
 		expect_contains "$output" "stable: the rpm linker 1-1 has the link /opt/link -> nowhere"
+		expect_lacks "$output" --repair
 	done
 
 	# A new release of a faulty package is no new fault, but a new version is.

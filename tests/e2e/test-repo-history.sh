@@ -114,6 +114,16 @@ test_a_patch_is_removed_by_its_name_and_leaves_the_stack() {
 	expect_contains "$(repo_packages repo)" "gpu-stack-8.0-runtime 8.0.27.1-1"
 }
 
+test_a_patched_stack_is_removed_whole() {
+	copy_base
+	add_patch stable
+	in_repo remove gpu-stack-8.0
+	expect_equal "$(offered stable)" "driver-361 "
+	expect_lacks "$(repo_packages repo)" gpu-stack-8.0
+	in_repo remove --undo gpu-stack-8.0
+	expect_contains "$(repo_packages repo)" "gpu-stack-8.0-runtime 8.0.27.1-1"
+}
+
 test_two_downloads_of_one_name_are_told_apart() {
 	local version
 	copy_base
@@ -122,7 +132,8 @@ test_two_downloads_of_one_name_are_told_apart() {
 		mv NVIDIA-*.run driver.run
 		in_repo build --accept-license driver.run
 	done
-	expect_untouched repo "$(sha256sum <driver.run | cut -c -64)" gpu-stack remove --repo repo driver.run
+	expect_untouched repo "$(sha256sum <driver.run | cut -c -64) gpu-stack-driver-375=375.26" \
+		gpu-stack remove --repo repo driver.run
 	in_repo remove "$(sha256sum <driver.run | cut -c -64)"
 	expect_equal "$(offered stable)" "cudnn5 cudnn6 driver-361 driver-367 "
 }
@@ -131,6 +142,9 @@ test_a_bundled_driver_stays_removed() {
 	copy_base
 	gpu-stack remove --repo repo gpu-stack-driver-361
 	repo_add repo cuda
+	expect_contains "$output" "gpu-stack-driver-361=361.62 stays removed"
+	"$TOP/tests/fixtures/stand-ins.py" . NVIDIA-Linux-x86_64-361.62.run
+	in_repo build --accept-license NVIDIA-*
 	expect_contains "$output" "gpu-stack-driver-361=361.62 stays removed"
 	expect_lacks "$(repo_packages repo)" driver-361
 }
@@ -332,6 +346,23 @@ test_a_patch_conflicts_with_the_removal_of_its_stack() {
 	add_patch stable
 	expect_status 1 gpu-stack promote --repo repo
 	expect_choices "$kept" "$gone"
+}
+
+test_an_addon_of_several_toolkits_is_merged_for_each() {
+	local removes adds
+	"$TOP/tests/fixtures/stand-ins.py" first cuda_12.1.1_linux.run cudnn-linux-x86_64-9.14.0.64_cuda12-archive.tar.xz
+	"$TOP/tests/fixtures/stand-ins.py" second cuda_12.4.1_linux.run
+	for removes in stable testing; do
+		[[ $removes == stable ]] && adds=testing || adds=stable
+		rm -rf repo
+		repo_create repo
+		in_repo build --accept-license first
+		in_repo build --channel testing first
+		in_repo build --channel "$adds" --accept-license second
+		in_repo remove --channel "$removes" gpu-stack-12.1-cudnn9
+		in_repo promote
+		expect_equal "$(repo_packages repo | grep 'cudnn9 ')" "gpu-stack-12.4-cudnn9 9.14.0-1"
+	done
 }
 
 test_a_bundled_driver_and_its_toolkit_are_merged_apart() {

@@ -53,6 +53,54 @@ test_what_waits_is_named_at_each_build_until_it_is_removed() {
 	expect_versions repo gpu-stack-12.9-dev 12.9.1-1
 }
 
+readonly HALVES=(libnccl{2,-dev}_2.18.3-1+cuda12.1_amd64.deb)
+
+nccl_in() {
+	repo_packages repo --channel "$1" | awk '$1 == "gpu-stack-12.9-nccl2" { print $2 }'
+}
+
+test_a_version_that_is_whole_in_one_channel_still_waits_in_the_other() {
+	cp -a "$SHARED/base" repo
+	stand_ins . "${HALVES[@]}" NVIDIA-Linux-x86_64-535.261.03.run
+	build_into repo "${HALVES[0]}"
+	build_into repo --channel testing NVIDIA-*
+	build_into repo "${HALVES[1]}"
+	gpu-stack remove --repo repo --channel testing gpu-stack-driver-535
+	expect_equal "$(nccl_in testing)" ""
+	gpu-stack promote --repo repo
+	expect_equal "$(nccl_in stable)" 2.18.3-1
+	gpu-stack verify --repo repo
+}
+
+test_a_published_version_is_never_stripped() {
+	cp -a "$SHARED/base" repo
+	stand_ins . "${HALVES[@]}" NVIDIA-Linux-x86_64-535.261.03.run
+	build_into repo "${HALVES[0]}"
+	build_into repo --channel testing "${HALVES[1]}"
+	gpu-stack promote --repo repo
+	expect_untouched repo "gpu-stack-12.9-nccl2=2.18.3 would then lack headers" \
+		gpu-stack remove --repo repo "${HALVES[1]}"
+	gpu-stack rollback --repo repo
+	build_into repo --channel testing NVIDIA-*
+	expect_contains "$output" "This takes away from testing: gpu-stack-12.9-nccl2 2.18.3."
+	gpu-stack verify --repo repo
+}
+
+test_archives_that_two_updates_share_do_not_wait() {
+	stand_ins first redistrib_13.0.1.json
+	stand_ins second redistrib_13.0.2.json
+	build_into repo first
+	build_into repo --channel testing second
+	gpu-stack promote --repo repo
+	gpu-stack rollback --repo repo
+	build_into repo --channel testing --allow-incomplete first
+	expect_lacks "$output" incomplete
+	expect_contains "$output" "This takes away from testing: gpu-stack-13.0 13.0.2, gpu-stack-13.0-cuda 13.0.2"
+	build_into repo second/{libcublas,libnvvm}-*
+	expect_waiting "gpu-stack-13.0-cuda 13.0.2" ": $(basename second/libcublas-*) waits" nvcc
+	gpu-stack verify --repo repo
+}
+
 test_insisting_is_remembered_and_promoted() {
 	cp -a "$SHARED/base" repo
 	stand_ins . nccl_2.18.3-1+cuda12.1_x86_64.txz

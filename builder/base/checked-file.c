@@ -16,7 +16,7 @@ typedef struct {
 
 static const Form json = { "{", "{\"sha256\":\"", "\"," }, plain = { "", "sha256 ", "\n" };
 
-bool gs_checked_fail_damaged(GError **error, const char *path)
+bool(gs_checked_fail_damaged)(GError **error, const char *path)
 {
 	return gs_fail(error, GS_ERROR_DAMAGED, "%s is damaged; " GS_REPAIR_ADVICE, path);
 }

@@ -30,3 +30,4 @@ GS_MUST_CHECK bool gs_checked_upgrade(const char *path, GError **error);
 /* These set a GS_ERROR_DAMAGED, and return false. */
 bool gs_checked_fail_damaged(GError **error, const char *path);
 bool gs_checked_fail_missing(GError **error, const char *path);
+#define gs_checked_fail_damaged(...) gs_failed((gs_checked_fail_damaged)(__VA_ARGS__))

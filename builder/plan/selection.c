@@ -270,9 +270,8 @@ bool gs_selection_add(GsSelection *selection, GPtrArray *tasks, GError **error)
 	size_t first = 0;
 
 	gs_array_sort(tasks, (GCompareFunc)compare_tasks);
-	for (size_t i = 0; i < tasks->len; i++) {
-		GsTask *task = tasks->pdata[i];
-		const GsTask *next = gs_array_at(tasks, i + 1);
+	gs_array_foreach (GsTask, task, tasks) {
+		const GsTask *next = gs_array_at(tasks, contenders->len + 1);
 		Contender *contender = contender_new(selection, task, earlier_parts, error);
 
 		if (!contender)
@@ -283,7 +282,7 @@ bool gs_selection_add(GsSelection *selection, GPtrArray *tasks, GError **error)
 			return false;
 		if (next && compare_tasks(task, next) == 0)
 			continue;
-		for (; first <= i; first++)
+		for (; first < contenders->len; first++)
 			note_loser(selection, contenders->pdata[first], best->task);
 		admit(selection, g_steal_pointer(&best), earlier_parts);
 		if (next && !g_str_equal(task->group->name, next->group->name))

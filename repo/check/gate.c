@@ -199,9 +199,10 @@ GS_MUST_CHECK static bool require_no_faults(const GPtrArray *faults, GError **er
 {
 	g_autoptr(GPtrArray) messages = g_ptr_array_new();
 	g_autoptr(GString) text = g_string_new(NULL);
+	size_t count = 0;
 
-	for (size_t i = 0; i < faults->len; i++) {
-		const GsFault *fault = faults->pdata[i], *next = gs_array_at(faults, i + 1);
+	gs_array_foreach (const GsFault, fault, faults) {
+		const GsFault *next = gs_array_at(faults, ++count);
 
 		g_ptr_array_add(messages, fault->message);
 		if (next && g_str_equal(next->advice, fault->advice))

@@ -81,7 +81,7 @@ GS_MUST_CHECK static bool read_builds_of(GsRepair *self, const char *id, GError 
 bool gs_refill_store(GsRepair *self, char *const *paths, GError **error)
 {
 	GsStore *store = gs_repository_store(self->repository);
-	g_autofree unsigned *lost = g_new(unsigned, self->downloads->len + 1);
+	g_autofree unsigned *lost = g_new0(unsigned, self->downloads->len + 1);
 
 	for (unsigned i = 0; i < self->downloads->len; i++)
 		lost[i] = count_lost(store, self->downloads->pdata[i]);

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Damaged repositories. Source it after harness.sh.
+# shellcheck disable=SC2154  # harness.sh sets $output and $exit_status.
 
 # shellcheck source=tests/lib/client.sh
 source "$TOP/tests/lib/client.sh"

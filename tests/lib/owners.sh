@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Users with numeric ids, and a repository of theirs. Source it after harness.sh.
+# shellcheck disable=SC2034  # The ids are for the tests.
 
 source "$TOP/tests/lib/repo.sh"
 source "$TOP/tests/lib/release.sh"

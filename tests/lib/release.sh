@@ -1,8 +1,12 @@
 # shellcheck shell=bash
 # An earlier release of gpu-stack, built from this repository's history. Source it after harness.sh.
 
-# The release that fixed version 1 of the stored formats and of the recipe language.
-readonly FORMAT_1=4d265a6dddadcd2a1f565988fb6ace4ab23daafd
+# The releases that fixed each version of the stored formats, and the first the recipe language too.
+readonly FORMAT_COMMITS=(
+	[1]=4d265a6dddadcd2a1f565988fb6ace4ab23daafd
+	[2]=42516a496bfb0594cb2948d8e7435befb64bd42f
+)
+readonly RELEASE_COMMIT=${FORMAT_COMMITS[${RELEASE_FORMAT:-1}]}
 
 build_commit() {
 	git -C "$TOP" archive "$1" | tar -x
@@ -11,8 +15,8 @@ build_commit() {
 
 # Prints the folder that holds that release's source and its build/, or skips the test.
 built_release() {
-	git -C "$TOP" cat-file -e "$FORMAT_1" || skip "this copy of the source lacks the commit $FORMAT_1"
-	cached "commit-$FORMAT_1" build_commit "$FORMAT_1"
+	git -C "$TOP" cat-file -e "$RELEASE_COMMIT" || skip "this copy of the source lacks the commit $RELEASE_COMMIT"
+	cached "commit-$RELEASE_COMMIT" build_commit "$RELEASE_COMMIT"
 }
 
 # with_release COMMAND...: runs COMMAND with that release's programs first on the PATH.

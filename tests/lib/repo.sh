@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Repositories for tests. Source it after harness.sh.
 # shellcheck disable=SC2034  # BACKGROUND_PID and URL are for the tests.
+# shellcheck disable=SC2154  # harness.sh sets $output.
 
 # Neither this machine's settings nor its user's play a part.
 export GPU_STACK_CONFIG=

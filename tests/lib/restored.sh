@@ -51,7 +51,7 @@ expect_rejoins() {
 	before=$(client_release gpu-stack-8.0)
 	expect_no_name_reused replica/public
 	expect_status 0 gpu-stack rejoin --repo origin "$@"
-	rejoin_output=$output
+	echo "$output" >rejoin.log
 	expect_no_name_reused origin/public
 	mirror origin/public
 	gpu-stack verify --repo origin

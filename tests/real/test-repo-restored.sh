@@ -8,7 +8,7 @@ test_an_origin_that_has_not_published_since() {
 	restore
 	expect_untouched replica "gpu-stack rejoin" mirror origin/public
 	expect_rejoins replica/public
-	expect_contains "$rejoin_output" "build their downloads again before it follows: gpu-stack-8.0-cudnn5"
+	expect_contains "$(<rejoin.log)" "build their downloads again before it follows: gpu-stack-8.0-cudnn5"
 	expect_contains "$(gpu-stack rejoin --repo origin replica/public)" "have not parted"
 	repo_add origin cudnn5
 	expect_no_name_reused origin/public

@@ -36,7 +36,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_header("Retry-After", faults["wait"])
         if "wait-date" in faults:
             busy_until[self.path] = int(time.time()) + int(faults["wait-date"])
-            self.send_header("Retry-After", email.utils.formatdate(busy_until[self.path], usegmt=True))
+            date = email.utils.formatdate(busy_until[self.path], usegmt=True)
+            self.send_header("Retry-After", date)
         self.send_header("Content-Length", 0)
         self.end_headers()
 
@@ -46,7 +47,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         requests[self.path] += 1
         if self.path == faults.get("before", "/index.html") and "publish" in faults:
             subprocess.run(faults.pop("publish").split(), check=True)
-        if self.path in ("/manifest", "/setup.sh") and requests[self.path] <= int(faults.get("busy", 0)):
+        is_early = requests[self.path] <= int(faults.get("busy", 0))
+        if is_early and self.path in ("/manifest", "/setup.sh"):
             return self.refuse()
         if time.time() < busy_until[self.path]:
             return self.send_error(403)

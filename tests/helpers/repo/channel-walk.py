@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """Usage: channel-walk.py FIRST-SEED STEPS KEY KEY
 
-Runs random commands on both channels, and compares the published indexes with channel_model.py after
-each. Every 100 steps have a new repository and the next seed, so one walk can be repeated alone.
+Runs random commands on both channels, and compares the published indexes with channel_model.py
+after each. Every 100 steps have a new repository and the next seed, so a walk can be repeated.
 It works in the current folder, and prints how often each thing happened.
 """
 import collections
@@ -54,7 +54,8 @@ def make_downloads():
     pathlib.Path("specs/tool-archive.yaml").write_text(DOWNLOAD_RECIPE)
     pathlib.Path("specs/tool.yaml").write_text(PRODUCT_RECIPE)
     stand_ins = pathlib.Path(__file__).parents[2] / "fixtures/stand-ins.py"
-    subprocess.run([stand_ins, ".", *(GROUPS[group][1][0] for group in (TOOLKIT, *ADDONS))], check=True)
+    names = [GROUPS[group][1][0] for group in (TOOLKIT, *ADDONS)]
+    subprocess.run([stand_ins, ".", *names], check=True)
     for name in GROUPS["awl"][1] + GROUPS["saw"][1]:
         member = tarfile.TarInfo("about")
         member.size = len(name)
@@ -65,9 +66,11 @@ def make_downloads():
 def read_indexes(folder):
     """Returns, for apt and for yum, each package's summary, SHA-256 and release by its name."""
     text = gzip.decompress((folder / "deb/dists/stable/main/binary-amd64/Packages.gz").read_bytes())
-    stanzas = [dict(re.findall(r"^(\w+): (.*)", stanza, re.M)) for stanza in text.decode().split("\n\n")]
-    location = ElementTree.parse(folder / "rpm/repodata/repomd.xml").find("*[@type='primary']/{*}location")
-    primary = ElementTree.fromstring(gzip.decompress((folder / "rpm" / location.get("href")).read_bytes()))
+    stanzas = [dict(re.findall(r"^(\w+): (.*)", stanza, re.M))
+               for stanza in text.decode().split("\n\n")]
+    repomd = ElementTree.parse(folder / "rpm/repodata/repomd.xml")
+    location = repomd.find("*[@type='primary']/{*}location").get("href")
+    primary = ElementTree.fromstring(gzip.decompress((folder / "rpm" / location).read_bytes()))
     return ({deb["Package"]: (deb["Description"], deb["SHA256"], int(deb["Version"].split("-")[1]))
              for deb in stanzas if deb},
             {rpm.findtext("{*}name"): (rpm.findtext("{*}summary"), rpm.findtext("{*}checksum"),
@@ -90,7 +93,7 @@ def releases_in(indexes):
 
 
 class Walk:
-    """One repository, and what the model expects of it. A command returns False if it does not apply."""
+    """One repository, and what the model expects. A command returns False if it does not apply."""
 
     def __init__(self, seed, keys):
         self.random = random.Random(seed)
@@ -117,11 +120,13 @@ class Walk:
         return self.snapshots.get(self.numbers.get(channel), Snapshot(channel, {}, None, None))
 
     def execute(self, line, status=0):
-        result = subprocess.run(line, shell=isinstance(line, str), text=True, stdin=subprocess.DEVNULL,
-                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        result = subprocess.run(line, shell=isinstance(line, str), text=True,
+                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT)
         self.output = result.stdout
-        self.log.append(f"{self.step}$ {line if isinstance(line, str) else ' '.join(line)}\n{self.output}")
-        assert result.returncode == status, f"expected exit status {status}, not {result.returncode}"
+        shown = line if isinstance(line, str) else " ".join(line)
+        self.log.append(f"{self.step}$ {shown}\n{self.output}")
+        assert result.returncode == status, f"exit status {result.returncode}, not {status}"
 
     def run(self, *words, status=0):
         self.execute(["gpu-stack", *words, "--repo", str(self.repo)], status)
@@ -132,8 +137,10 @@ class Walk:
 
     def merged(self, preferred):
         stable, testing = self.current("stable"), self.current("testing")
-        rejected = {group for group, (_, step) in self.lost["stable"].items() if step > testing.base.step}
-        return merge(testing.base.state, stable.state, testing.state, rejected, self.current(preferred).state)
+        rejected = {group for group, (_, step) in self.lost["stable"].items()
+                    if step > testing.base.step}
+        return merge(testing.base.state, stable.state, testing.state, rejected,
+                     self.current(preferred).state)
 
     def run_merge(self, words, conflicts, preferred):
         """A conflict must name its groups and change nothing. One of its choices is then pasted."""
@@ -149,8 +156,9 @@ class Walk:
         self.execute(re.search(rf"gpu-stack \w+ --prefer {preferred} .*", self.output)[0])
 
     def publish(self, channel, state, base=None, parent=None):
-        """Follows a command that succeeded. If it made no snapshot, the current one has the state."""
-        number = int(re.search(rf"^channel {channel} (\d+)", (self.repo / "public/manifest").read_text(), re.M)[1])
+        """Follows a command that succeeded. Without a new snapshot, the current one changes."""
+        manifest = (self.repo / "public/manifest").read_text()
+        number = int(re.search(rf"^channel {channel} (\d+)", manifest, re.M)[1])
         is_first = channel not in self.numbers
         before = offers(self.current("stable" if is_first else channel).state)
         if is_first:
@@ -158,25 +166,29 @@ class Walk:
         if number == self.numbers.get(channel):
             parent = self.current(channel).parent
         self.check_sentences(channel, before, offers(state))
-        self.lost[channel] |= {group: (before[group], self.step) for group in before.keys() - offers(state)}
+        self.lost[channel] |= {group: (before[group], self.step)
+                               for group in before.keys() - offers(state)}
         self.published |= set(offers(state).values())
         if channel == "stable":
             # This is the base that testing gets if it is rolled back to this snapshot.
             is_new = number != self.numbers.get(channel)
             base = Base(state, self.step if is_new else self.current(channel).base.step)
-        self.snapshots[number] = Snapshot(channel, state, base or self.current(channel).base, parent)
+        base = base or self.current(channel).base
+        self.snapshots[number] = Snapshot(channel, state, base, parent)
         self.numbers[channel] = number
 
     def check_sentences(self, channel, before, after):
         self.check_offers(channel, after)
-        removed = {group for group, value in self.current(channel).state.items() if value == REMOVED}
+        removed = {group for group, value in self.current(channel).state.items()
+                   if value == REMOVED}
         for verb, groups in {
             "takes away": before.keys() - after,
             "replaces": {group for group in before.keys() & after if before[group] != after[group]},
             "brings back": (after.keys() - before) & {*self.lost[channel], *removed},
         }.items():
             sentence = "".join(re.findall(rf"^This {verb} .* {channel}: .*", self.output, re.M))
-            assert {group for group in GROUPS if f"-{group} " in sentence} == groups, f"it {verb} {groups}"
+            named = {group for group in GROUPS if f"-{group} " in sentence}
+            assert named == groups, f"it {verb} {groups}"
             self.counts[verb] += bool(groups)
 
     def indexes(self, channel):
@@ -184,12 +196,14 @@ class Walk:
 
     def check_offers(self, channel, expected):
         for index in self.indexes(channel):
-            assert offered_in(index) == expected, f"{channel} offers {offered_in(index)}, not {expected}"
+            offered = offered_in(index)
+            assert offered == expected, f"{channel} offers {offered}, not {expected}"
 
     def check_releases(self, channel, may_go_down):
         releases = releases_in(self.indexes(channel))
         for name, release in releases.items() - self.releases[channel].items():
-            assert may_go_down or release >= self.installed[channel][name], f"no client takes {name} {release}"
+            is_upgrade = release >= self.installed[channel][name]
+            assert may_go_down or is_upgrade, f"no client takes {name} {release}"
         self.releases[channel] = releases
         self.installed[channel] |= collections.Counter(releases)
 
@@ -202,14 +216,15 @@ class Walk:
             if channel in self.numbers:
                 state, conflicts = self.merged(preferred)
         # Which of two downloads of one version a channel uses is the planner's business.
-        if held(state, group) not in (None, download) or state.get(group) and download not in self.published:
+        if (held(state, group) not in (None, download)
+                or state.get(group) and download not in self.published):
             return False
         # Most builds should add something.
         if held(state, group) and not conflicts and self.random.random() < 0.8:
             return False
-        self.counts["testing takes in"] += channel == "testing" and state != self.current(channel).state
-        self.run_merge(["build", "--channel", channel, "--accept-license", "--specs", "specs", download],
-                       conflicts, preferred)
+        self.counts["testing takes in"] += state != self.current(channel).state
+        words = ["build", "--channel", channel, "--accept-license", "--specs", "specs", download]
+        self.run_merge(words, conflicts, preferred)
         self.stored.add(download)
         self.publish(channel, state | {group: download}, base, self.numbers.get(channel))
         return True
@@ -234,7 +249,8 @@ class Walk:
         if held(state, group) or not is_known:
             return False
         download = self.lost[channel].get(group, files)[0]
-        self.run("remove", "--undo", "--channel", channel, package, status=int(download not in self.stored))
+        self.run("remove", "--undo", "--channel", channel, package,
+                 status=int(download not in self.stored))
         if download in self.stored:
             self.publish(channel, state | {group: download}, parent=self.numbers[channel])
         return True
@@ -244,7 +260,8 @@ class Walk:
             return False
         named = [self.random.choice(sorted(self.snapshots))] if self.random.random() < 0.4 else []
         number = named[0] if named else self.current(channel).parent
-        self.run("rollback", "--channel", channel, *map(str, named), status=int(number not in self.snapshots))
+        self.run("rollback", "--channel", channel, *map(str, named),
+                 status=int(number not in self.snapshots))
         if target := self.snapshots.get(number):
             self.publish(channel, target.state, target.base,
                          target.parent if target.channel == channel else self.numbers[channel])
@@ -255,16 +272,19 @@ class Walk:
             return False
         testing = self.current("testing")
         state, conflicts = self.merged(preferred)
-        self.counts["merge of both channels"] += state not in (testing.state, self.current("stable").state)
+        sides = testing.state, self.current("stable").state
+        self.counts["merge of both channels"] += state not in sides
         self.run_merge(["promote"], conflicts, preferred)
         self.publish("stable", state, parent=self.numbers.get("stable"))
-        self.snapshots[self.numbers["testing"]] = testing._replace(base=Base(testing.state, self.step))
+        base = Base(testing.state, self.step)
+        self.snapshots[self.numbers["testing"]] = testing._replace(base=base)
         is_upgrade = all(release >= self.installed["stable"][name] or name == "gpu-stack-catalog"
                          for name, release in self.releases["testing"].items())
         self.counts["promote with a new release"] += state == testing.state and not is_upgrade
         if state == testing.state and is_upgrade:
             self.counts["promote as tested"] += 1
-            assert files_in(self.indexes("stable")) == files_in(self.indexes("testing")), "the files differ"
+            promoted, tested = (files_in(self.indexes(channel)) for channel in CHANNELS)
+            assert promoted == tested, "the files differ"
         return True
 
     def prune(self, _):
@@ -273,7 +293,8 @@ class Walk:
         self.run("prune", "--keep", str(self.random.randrange(6)))
         self.snapshots = {number: snapshot for number, snapshot in self.snapshots.items()
                           if (self.repo / f"public/snapshots/{number}").exists()}
-        self.stored &= {value for snapshot in self.snapshots.values() for value in snapshot.state.values()}
+        self.stored &= {value for snapshot in self.snapshots.values()
+                        for value in snapshot.state.values()}
         return True
 
     def key(self, _):
@@ -290,8 +311,8 @@ class Walk:
         return True
 
     def take_step(self):
-        weights = {self.build: 30, self.remove: 36, self.undo: 24, self.rollback: 9, self.promote: 5,
-                   self.prune: 3, self.key: 2}
+        weights = {self.build: 30, self.remove: 36, self.undo: 24, self.rollback: 9,
+                   self.promote: 5, self.prune: 3, self.key: 2}
         while True:
             # Conflicts need both channels to change the same group.
             if self.random.random() < 0.25:

@@ -34,7 +34,7 @@ def offers(state):
 def merge(base, stable, testing, rejected, preferred):
     """Returns the merged state and its conflicts, which are settled as `preferred` has them.
 
-    `rejected` has the groups that stable stopped offering since the base, even if it added them too.
+    `rejected` has the groups that stable stopped offering since the base, even its own additions.
     """
     def changed(state, group):
         return (held(state, group) != held(base, group)

@@ -4,9 +4,11 @@
 
 GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
-	gboolean undo = FALSE;
+	gboolean undo = FALSE, published = FALSE;
 	const GOptionEntry own[] = {
 		{ "undo", 0, 0, G_OPTION_ARG_NONE, &undo, "Bring back what was removed", NULL },
+		{ "published", 0, 0, G_OPTION_ARG_NONE, &published,
+		  "Take out a download although it is published, such as a patch", NULL },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -20,8 +22,8 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 	if (undo)
 		return gs_cli_finish(
 			cli, gs_history_restore(repository, cli->channel, cli->arguments, error));
-	return gs_cli_finish(cli,
-			     gs_history_remove(repository, cli->channel, cli->arguments, error));
+	return gs_cli_finish(
+		cli, gs_history_remove(repository, cli->channel, cli->arguments, published, error));
 }
 
 const GsCommand gs_command_remove = {
@@ -30,7 +32,7 @@ const GsCommand gs_command_remove = {
 	.summary = "Withdraw a stack, a driver or an add-on",
 	.details =
 		"The packages that were built with it go too. Snapshots keep them until `prune`.\n"
-		"A single download, such as a patch or one that waits, goes by its file's name.",
+		"A download that still waits for another goes by its file's name.",
 	.example = "gpu-stack remove --repo /srv/gpu gpu-stack-driver-367=367.27",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_CHANNEL |
 		 GS_TAKES_DRY_RUN | GS_TAKES_MESSAGE,

@@ -31,7 +31,7 @@ GS_MUST_CHECK static GsPublishResult *publish(GsRepository *repository, GsSnapsh
 }
 
 GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, char **names,
-				   GError **error)
+				   bool takes_published, GError **error)
 {
 	const GsSnapshot *current = require_current(repository, channel, error);
 
@@ -41,7 +41,7 @@ GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel, 
 	g_autoptr(GsSnapshot) next = gs_snapshot_new(current, channel, "remove");
 
 	next->parent = current->number;
-	if (!gs_removal_apply(repository, current, next, names, error))
+	if (!gs_removal_apply(repository, current, next, names, takes_published, error))
 		return NULL;
 	return publish(repository, g_steal_pointer(&next), NULL, error);
 }

@@ -6,10 +6,11 @@
 /*
  * These withdraw groups from a channel and bring them back. Each of `names`, which ends with NULL,
  * is a group or one of its packages, with an optional "=VERSION". A download that has no package
- * yet is removed by its file's name.
+ * yet is removed by its file's name, and with `takes_published` so is any other.
  */
 GS_MUST_CHECK GsPublishResult *gs_history_remove(GsRepository *repository, GsChannel channel,
-						 char **names, GError **error);
+						 char **names, bool takes_published,
+						 GError **error);
 GS_MUST_CHECK GsPublishResult *gs_history_restore(GsRepository *repository, GsChannel channel,
 						  char **names, GError **error);
 

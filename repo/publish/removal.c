@@ -86,26 +86,33 @@ static char *describe_downloads(const GsSnapshot *current, const GPtrArray *ids)
 
 /* The channel is planned without it, so what a patch or a final release replaced comes back. */
 GS_MUST_CHECK static bool remove_download(GsRepository *repository, const GsSnapshot *current,
-					  const char *name, GsSnapshot *next, GError **error)
+					  const char *name, bool takes_published, GsSnapshot *next,
+					  GError **error)
 {
 	g_autoptr(GPtrArray) ids = find_downloads(repository, current, name);
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
 	g_autofree char *list = describe_downloads(current, ids);
 	const char *channel = gs_channel_names[current->channel];
+	bool found = false;
 
 	if (ids->len == 0)
 		return gs_fail(error, GS_ERROR_FAILED,
 			       "%s has no \"%s\"; `gpu-stack list` shows what it has", channel,
 			       name);
+	if (takes_published && ids->len > 1)
+		return gs_fail(error, GS_ERROR_FAILED,
+			       "%s has several downloads called %s; name one by its SHA-256:%s",
+			       channel, name, list);
 	gs_array_foreach (const char, id, ids) {
-		if (ids->len > 1 && is_needed(current, none, id))
-			return gs_fail(error, GS_ERROR_FAILED,
-				       "%s has several downloads called %s; name one by its "
-				       "SHA-256:%s",
-				       channel, name, list);
+		if (!takes_published && is_needed(current, none, id))
+			continue;
 		gs_strings_remove(next->downloads, id);
+		found = true;
 	}
-	return true;
+	return found || gs_fail(error, GS_ERROR_FAILED,
+				"%s does not wait; name what it gave, or add --published to have "
+				"%s planned without it:%s",
+				name, channel, list);
 }
 
 /* Such a group would wait, and so leave the channel, which nobody asked for. */
@@ -143,7 +150,7 @@ GS_MUST_CHECK static bool find_builds_to_remove(const GsSnapshot *current, const
 }
 
 bool gs_removal_apply(GsRepository *repository, const GsSnapshot *current, GsSnapshot *next,
-		      char **names, GError **error)
+		      char **names, bool takes_published, GError **error)
 {
 	g_autoptr(GPtrArray) removed = g_ptr_array_new(), files = g_ptr_array_new();
 
@@ -154,7 +161,7 @@ bool gs_removal_apply(GsRepository *repository, const GsSnapshot *current, GsSna
 			return false;
 		if (removed->len > before)
 			continue;
-		if (!remove_download(repository, current, *names, next, error))
+		if (!remove_download(repository, current, *names, takes_published, next, error))
 			return false;
 		g_ptr_array_add(files, *names);
 	}
@@ -168,7 +175,7 @@ bool gs_removal_apply(GsRepository *repository, const GsSnapshot *current, GsSna
 			if (!is_needed(current, removed, download))
 				gs_strings_remove(next->downloads, download);
 	}
-	if (files->len > 0 && !require_whole(repository, current, next, error))
+	if (takes_published && !require_whole(repository, current, next, error))
 		return false;
 	gs_array_foreach (const char, name, files)
 		gs_progress_notice(

@@ -98,6 +98,7 @@ test_a_waiting_download_is_removed_by_its_name() {
 	repo_add repo cudnn7
 	expect_lacks "$output" "$stray"
 	expect_status 1 gpu-stack remove --repo repo "$stray"
+	expect_untouched repo "--published" gpu-stack remove --repo repo "${REPO_DOWNLOADS[cudnn5]}"
 }
 
 test_a_patch_is_removed_by_its_name_and_leaves_the_stack() {
@@ -105,7 +106,7 @@ test_a_patch_is_removed_by_its_name_and_leaves_the_stack() {
 	add_patch stable
 	expect_contains "$output" "This replaces what was published in stable: gpu-stack-8.0 8.0.27 (by 8.0.27.1)"
 	expect_lacks "$output" "takes away"
-	in_repo remove "$PATCH"
+	in_repo remove --published "$PATCH"
 	expect_contains "$output" "the download $PATCH leaves stable"
 	expect_lacks "$output" "brings back"
 	expect_contains "$(repo_packages repo)" "gpu-stack-8.0-runtime 8.0.27-1"
@@ -133,8 +134,8 @@ test_two_downloads_of_one_name_are_told_apart() {
 		in_repo build --accept-license driver.run
 	done
 	expect_untouched repo "$(sha256sum <driver.run | cut -c -64) gpu-stack-driver-375=375.26" \
-		gpu-stack remove --repo repo driver.run
-	in_repo remove "$(sha256sum <driver.run | cut -c -64)"
+		gpu-stack remove --repo repo --published driver.run
+	in_repo remove --published "$(sha256sum <driver.run | cut -c -64)"
 	expect_equal "$(offered stable)" "cudnn5 cudnn6 driver-361 driver-367 "
 }
 

@@ -79,7 +79,7 @@ test_a_published_version_is_never_stripped() {
 	build_into repo --channel testing "${HALVES[1]}"
 	gpu-stack promote --repo repo
 	expect_untouched repo "gpu-stack-12.9-nccl2=2.18.3 would then lack headers" \
-		gpu-stack remove --repo repo "${HALVES[1]}"
+		gpu-stack remove --repo repo --published "${HALVES[1]}"
 	gpu-stack rollback --repo repo
 	build_into repo --channel testing NVIDIA-*
 	expect_contains "$output" "This takes away from testing: gpu-stack-12.9-nccl2 2.18.3."
@@ -180,7 +180,7 @@ test_a_candidate_never_displaces_the_final_release() {
 	expect_versions final-first gpu-stack-6.5-tool "1.0~rc3-1 1.0-1"
 
 	echo "== the way back to the candidate is to remove the final release's file"
-	gpu-stack remove --repo final-first "$(sha256sum <final/cudnn.tgz | cut -c -64)"
+	gpu-stack remove --repo final-first --published "$(sha256sum <final/cudnn.tgz | cut -c -64)"
 	expect_newest final-first gpu-stack-6.5-cudnn2 -2 candidate
 }
 

@@ -22,6 +22,10 @@ typedef enum {
 	GS_ERROR_UNRECOGNISED,
 	/* The download is for another system or architecture. In a folder it is skipped too. */
 	GS_ERROR_FOREIGN,
+	/* A recipe says to leave the download out. It is skipped on the command line too. */
+	GS_ERROR_UNWANTED,
+	/* A server has nothing at the address. */
+	GS_ERROR_NOT_FOUND,
 	/* A file of the repository is missing, or is not what was written. */
 	GS_ERROR_DAMAGED,
 	/* A recipe, template or table has a mistake. */

@@ -146,6 +146,25 @@ bool gs_file_write(const char *path, const void *data, size_t len, GError **erro
 	return gs_sink_write(out, data, len, error) && gs_sink_finish(out, error);
 }
 
+GBytes *gs_file_read(const char *path, size_t limit, GError **error)
+{
+	g_autoptr(GsSource) source = gs_source_new_file(path, 0, error);
+
+	if (!source)
+		return NULL;
+
+	g_autofree char *data = g_malloc(limit + 1);
+	ssize_t len = gs_source_read_full(source, data, limit + 1, error);
+
+	if (len < 0)
+		return NULL;
+	if ((size_t)len > limit) {
+		gs_fail(error, GS_ERROR_BAD_INPUT, "%s is larger than %zu KiB", path, limit >> 10);
+		return NULL;
+	}
+	return g_bytes_new(data, len);
+}
+
 bool gs_folder_create(const char *path, GError **error)
 {
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))

@@ -32,6 +32,9 @@ GS_MUST_CHECK GsSink *gs_sink_new_atomic_file(const char *path, GError **error);
 /* Creates or replaces a file atomically, with mode 0644. */
 GS_MUST_CHECK bool gs_file_write(const char *path, const void *data, size_t len, GError **error);
 
+/* Returns a file's content. A larger one than `limit` is an error. */
+GS_MUST_CHECK GBytes *gs_file_read(const char *path, size_t limit, GError **error);
+
 /* Creates the folder and its parents. */
 GS_MUST_CHECK bool gs_folder_create(const char *path, GError **error);
 /* Makes the folder's entries durable. */

@@ -1,5 +1,7 @@
 #include "builder/base/http-client.h"
 
+#include "builder/base/digest.h"
+
 #include <curl/curl.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -13,7 +15,6 @@ enum {
 
 struct GsFetcher {
 	CURL *curl;
-	char *base;
 	GsProgress *progress;
 	unsigned patience;
 	char message[CURL_ERROR_SIZE];
@@ -22,6 +23,8 @@ struct GsFetcher {
 typedef struct {
 	GsProgress *progress;
 	const char *name;
+	/* The bytes go to `memory` unless it is NULL, and else to the file. */
+	GByteArray *memory;
 	const char *path;
 	int fd;
 	uint64_t size;
@@ -41,6 +44,14 @@ char *gs_url_without_password(const char *url)
 	return g_regex_replace(login, url, -1, 0, "\\1", 0, NULL);
 }
 
+char *gs_url_join(const char *base, const char *path)
+{
+	/* Object stores read a bare + as a space. */
+	g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
+
+	return g_strconcat(base, g_str_has_suffix(base, "/") ? "" : "/", escaped, NULL);
+}
+
 static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *context)
 {
 	Transfer *transfer = context;
@@ -48,7 +59,9 @@ static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *c
 	if (len > transfer->limit - transfer->size)
 		return gs_fail(&transfer->error, GS_ERROR_BAD_INPUT,
 			       "it is larger than it should be");
-	for (size_t done = 0; done < len;) {
+	if (transfer->memory)
+		g_byte_array_append(transfer->memory, (const uint8_t *)data, len);
+	for (size_t done = 0; !transfer->memory && done < len;) {
 		ssize_t count = write(transfer->fd, data + done, len - done);
 
 		if (count < 0)
@@ -63,13 +76,13 @@ static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *c
 	return len;
 }
 
-GsFetcher *gs_fetcher_new(const char *base, unsigned patience, GsProgress *progress)
+GsFetcher *gs_fetcher_new(unsigned patience, GsProgress *progress)
 {
 	GsFetcher *fetcher = g_new(GsFetcher, 1);
 	CURL *curl = curl_easy_init();
 	const char *authorities = g_getenv("CURL_CA_BUNDLE");
 
-	*fetcher = (GsFetcher){ curl, g_strdup(base), progress, patience, "" };
+	*fetcher = (GsFetcher){ curl, progress, patience, "" };
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
 	curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
@@ -94,7 +107,6 @@ void gs_fetcher_free(GsFetcher *fetcher)
 	if (!fetcher)
 		return;
 	curl_easy_cleanup(fetcher->curl);
-	g_free(fetcher->base);
 	g_free(fetcher);
 }
 
@@ -170,7 +182,9 @@ GS_MUST_CHECK static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 		/* A server that ignores ranges cannot resume, so the file starts again. */
 		if (start > 0 && (code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME)) {
 			transfer->size = 0;
-			if (ftruncate(transfer->fd, 0) < 0)
+			if (transfer->memory)
+				g_byte_array_set_size(transfer->memory, 0);
+			else if (ftruncate(transfer->fd, 0) < 0)
 				return gs_fail_errno(&transfer->error, "cannot write %s",
 						     transfer->path);
 			continue;
@@ -178,8 +192,13 @@ GS_MUST_CHECK static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 
 		const char *cause = *fetcher->message ? fetcher->message : curl_easy_strerror(code);
 
+		bool is_absent =
+			code == CURLE_FILE_COULDNT_READ_FILE || status == 404 || status == 410;
+
 		if (!is_transient(code, status))
-			return gs_fail(&transfer->error, GS_ERROR_FAILED, "%s", cause);
+			return gs_fail(&transfer->error,
+				       is_absent ? GS_ERROR_NOT_FOUND : GS_ERROR_FAILED, "%s",
+				       cause);
 		if (transfer->reached > reached)
 			transfer->pause_ms = 0;
 		else if (!pause_for_retry(fetcher, transfer, cause))
@@ -187,30 +206,120 @@ GS_MUST_CHECK static bool transfer_all(GsFetcher *fetcher, Transfer *transfer)
 	}
 }
 
-bool gs_fetcher_get(GsFetcher *fetcher, const char *name, const char *path, uint64_t limit,
-		    GError **error)
+GS_MUST_CHECK static bool perform(GsFetcher *fetcher, const char *url, Transfer *transfer,
+				  GError **error)
 {
-	/* The name is escaped because object stores read a bare + as a space. */
-	g_autofree char *escaped = g_uri_escape_string(name, "/", FALSE);
-	g_autofree char *url = g_strconcat(
-		fetcher->base, g_str_has_suffix(fetcher->base, "/") ? "" : "/", escaped, NULL);
-	Transfer transfer = {
-		.progress = fetcher->progress, .name = name, .path = path, .limit = limit
-	};
+	curl_easy_setopt(fetcher->curl, CURLOPT_URL, url);
+	curl_easy_setopt(fetcher->curl, CURLOPT_WRITEDATA, transfer);
+	if (transfer_all(fetcher, transfer))
+		return true;
+	g_propagate_error(error, transfer->error);
+	return gs_fail_in(error, "%s", transfer->name);
+}
+
+GS_MUST_CHECK static bool resume(GsFetcher *fetcher, const GsFetch *fetch, GError **error)
+{
+	const char *path = fetch->path;
+	Transfer transfer = { .progress = fetcher->progress,
+			      .name = fetch->name,
+			      .path = path,
+			      .limit = fetch->limit };
 
 	transfer.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0664);
 	if (transfer.fd < 0)
 		return gs_fail_errno(error, "cannot create %s", path);
 	transfer.size = transfer.reached = lseek(transfer.fd, 0, SEEK_END);
 	gs_progress_advance(fetcher->progress, transfer.size);
-	curl_easy_setopt(fetcher->curl, CURLOPT_URL, url);
-	curl_easy_setopt(fetcher->curl, CURLOPT_WRITEDATA, &transfer);
 
-	bool fetched = transfer.size >= limit || transfer_all(fetcher, &transfer);
+	bool fetched =
+		transfer.size >= fetch->limit || perform(fetcher, fetch->url, &transfer, error);
 
 	close(transfer.fd);
-	if (fetched)
+	return fetched;
+}
+
+bool gs_fetcher_get(GsFetcher *fetcher, const GsFetch *fetch, const char *expected, char *sha256,
+		    GError **error)
+{
+	/* A partial file from an earlier run may be wrong, so it gets a second try from scratch. */
+	for (int tries = 1 + g_file_test(fetch->path, G_FILE_TEST_EXISTS); tries > 0; tries--) {
+		if (!resume(fetcher, fetch, error) ||
+		    !gs_digest_file(GS_SHA256, fetch->path, sha256, NULL, error))
+			return false;
+		if (!expected || g_str_equal(sha256, expected))
+			break;
+		unlink(fetch->path);
+	}
+	return true;
+}
+
+GBytes *gs_fetcher_read(GsFetcher *fetcher, const char *url, const char *name, uint64_t limit,
+			GError **error)
+{
+	g_autoptr(GByteArray) memory = g_byte_array_new();
+	Transfer transfer = { .name = name, .memory = memory, .limit = limit };
+
+	if (!perform(fetcher, url, &transfer, error))
+		return NULL;
+	return g_byte_array_free_to_bytes(g_steal_pointer(&memory));
+}
+
+bool gs_fetcher_size(GsFetcher *fetcher, const char *url, const char *name, uint64_t *size,
+		     GError **error)
+{
+	curl_off_t length = -1;
+
+	curl_easy_setopt(fetcher->curl, CURLOPT_NOBODY, 1L);
+
+	/* For a file URL, libcurl writes some headers in place of the body. */
+	g_autoptr(GBytes) headers = gs_fetcher_read(fetcher, url, name, G_MAXUINT16, error);
+
+	curl_easy_getinfo(fetcher->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+	curl_easy_setopt(fetcher->curl, CURLOPT_HTTPGET, 1L);
+	*size = MAX(length, 0);
+	return headers != NULL;
+}
+
+/* What the threads of gs_fetch_in_parallel() share. */
+typedef struct {
+	const GsParallelFetch *options;
+	const GPtrArray *items;
+	int next_item;
+	GError *first_error;
+} Batch;
+
+static void *fetch_items(void *data)
+{
+	Batch *batch = data;
+	const GsParallelFetch *options = batch->options;
+	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(options->patience, options->progress);
+
+	while (!g_atomic_pointer_get(&batch->first_error)) {
+		unsigned index = g_atomic_int_add(&batch->next_item, 1);
+		GError *error = NULL;
+
+		if (index >= batch->items->len)
+			break;
+		if (!options->fetch(fetcher, batch->items->pdata[index], options->context,
+				    &error) &&
+		    !g_atomic_pointer_compare_and_exchange(&batch->first_error, NULL, error))
+			g_error_free(error);
+	}
+	return NULL;
+}
+
+bool gs_fetch_in_parallel(const GsParallelFetch *options, const GPtrArray *items, GError **error)
+{
+	Batch batch = { .options = options, .items = items };
+	GThread *threads[GS_MAX_CONNECTIONS];
+	size_t count = MIN(options->connections, GS_MAX_CONNECTIONS);
+
+	for (size_t i = 0; i < count; i++)
+		threads[i] = g_thread_new("fetch", fetch_items, &batch);
+	for (size_t i = 0; i < count; i++)
+		g_thread_join(threads[i]);
+	if (!batch.first_error)
 		return true;
-	g_propagate_error(error, transfer.error);
-	return gs_fail_in(error, "%s", name);
+	g_propagate_error(error, batch.first_error);
+	return false;
 }

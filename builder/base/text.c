@@ -44,6 +44,14 @@ char *gs_text_from_file(const void *data, size_t len)
 	return g_string_free(text, FALSE);
 }
 
+char *gs_text_from_bytes(GBytes *content)
+{
+	size_t len;
+	const char *data = g_bytes_get_data(content, &len);
+
+	return gs_text_from_file(len ? data : "", len);
+}
+
 int gs_version_compare(const char *a, const char *b)
 {
 	while (*a && *b) {
@@ -70,6 +78,13 @@ bool gs_version_within(const char *version, const char *series)
 	size_t len = strlen(series);
 
 	return strncmp(version, series, len) == 0 && (version[len] == '\0' || version[len] == '.');
+}
+
+char *gs_version_series(const char *version)
+{
+	size_t len = strcspn(version, ".");
+
+	return g_strndup(version, version[len] ? len + 1 + strcspn(version + len + 1, ".") : len);
 }
 
 const char *gs_path_name(const char *path)

@@ -15,6 +15,9 @@ char *gs_text_printable(const char *text);
 /* Returns a copy of a text file's content with LF line ends and no byte order mark. */
 char *gs_text_from_file(const void *data, size_t len);
 
+/* Does the same for a GBytes. */
+char *gs_text_from_bytes(GBytes *content);
+
 /*
  * Compares like strcmp(), but runs of digits as numbers: 9.10 follows 9.9, and 8.0.61 follows 8.0.
  * As for dpkg and rpm, 1.0~rc1 comes before 1.0.
@@ -23,6 +26,9 @@ int gs_version_compare(const char *a, const char *b);
 
 /* Returns whether `version` is `series` or continues it: 8.0.61 is within 8.0 and within 8. */
 bool gs_version_within(const char *version, const char *series);
+
+/* Returns the first two numbers of a version: 12.9 for 12.9.1. */
+char *gs_version_series(const char *version);
 
 /* Returns a pointer to the part after the last slash, or to all of a path that has none. */
 const char *gs_path_name(const char *path);

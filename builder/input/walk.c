@@ -7,6 +7,7 @@
 enum {
 	/* This much may follow an archive's end. tar pads its output, as a rule to 10 KiB. */
 	MAX_PADDING = 64 << 20,
+	TAR_END_SIZE = 512,
 	TAR_MAGIC_OFFSET = 257
 };
 
@@ -256,6 +257,10 @@ bool gs_container_read(const GsLevel *level, GsPeekStream *stream, GError **erro
 	if (level->walk->depth == GS_MAX_NESTING)
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it is past the limit of %d layers of nesting", GS_MAX_NESTING);
+	/* A conda package without files has a tar of nothing but its end. */
+	if (!level->name && len >= TAR_END_SIZE &&
+	    memcmp(data, (const char[TAR_END_SIZE]){ 0 }, TAR_END_SIZE) == 0)
+		return gs_source_drain(&stream->source, MAX_PADDING, error);
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
 		if (!formats[i].recognises(data, len))
 			continue;

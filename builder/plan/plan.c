@@ -4,6 +4,7 @@
 #include "builder/base/text.h"
 #include "builder/plan/candidate-versions.h"
 #include "builder/plan/selection.h"
+#include "builder/plan/synced.h"
 #include "builder/recipe/fact-names.h"
 
 typedef struct {
@@ -121,10 +122,32 @@ GS_MUST_CHECK static bool select_pending(Planner *planner, GError **error)
 	return gs_selection_add(&planner->selection, wanted, error);
 }
 
+/* Releases share archives, and an add-on suits many series, but a lab's file names only some. */
+static bool is_wanted_for(const Planner *planner, const GsSourceSummary *source, const char *scope)
+{
+	gs_array_foreach (const GsComponentSummary, component, source->components)
+		if (component->role != GS_ROLE_OVERLAY &&
+		    gs_synced_allows(planner->options->synced, component->download->id, scope))
+			return true;
+	return false;
+}
+
+/* `word` is a series, a major, or a major and "+" for all from that one on. */
+static bool is_built_for(const char *series, const char *word)
+{
+	g_autofree char *first = g_strndup(word, strcspn(word, "+"));
+
+	return gs_version_within(series, word) ||
+	       (g_str_has_suffix(word, "+") && gs_version_compare(series, first) >= 0);
+}
+
 /* Adds a product that needs no toolkit, such as a driver or a toolkit itself. */
 GS_MUST_CHECK static bool add_independent(Planner *planner, const GsSourceSummary *source,
 					  GError **error)
 {
+	if (!is_wanted_for(planner, source, g_hash_table_lookup(source->facts, GS_FACT_VERSION)))
+		return true;
+
 	g_autoptr(GsTask) task = task_new(planner, source->product, source, NULL);
 
 	if (is_toolkit(source->product)) {
@@ -156,10 +179,11 @@ GS_MUST_CHECK static bool add_addon(Planner *planner, const GsSourceSummary *sou
 			       "%s: its recipe needs the fact 'cuda', such as \"8.0\"", name);
 	gs_array_foreach (const char, series, all_series)
 		gs_array_foreach (const char, word, wanted)
-			if (gs_version_within(series, word))
+			if (is_built_for(series, word) && is_wanted_for(planner, source, series))
 				gs_strings_add(joined, series);
 	if (joined->len == 0) {
-		const char *first = wanted->pdata[0];
+		g_autofree char *first =
+			g_strndup(wanted->pdata[0], strcspn(wanted->pdata[0], "+"));
 
 		gs_progress_notice(
 			options->progress,

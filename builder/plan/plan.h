@@ -14,6 +14,8 @@ typedef struct {
 	 */
 	const GPtrArray *insisted;
 	const GPtrArray *offered;
+	/* What each download of `sync` is for, as synced.h describes. May be NULL. */
+	const GPtrArray *synced;
 	/* Gets a notice for a download that waits, or that loses to another of its version. */
 	GsProgress *progress;
 	/* The options that end a command in such a notice. It must be set if `offered` is. */

@@ -147,6 +147,17 @@ static void add_to_other_releases(GPtrArray *sources, const GsComponentSummary *
 			add_component(source, part);
 }
 
+/* A later update of a toolkit may have caught up with the patch release of one of its libraries. */
+static bool is_update(const GsComponentSummary *overlay, const GsSourceSummary *source)
+{
+	const char *present = g_hash_table_lookup(source->facts, fact(overlay, GS_FACT_UPDATES));
+	g_autofree char *series = gs_version_series(fact(overlay, GS_FACT_VERSION));
+
+	present = present ? present : "";
+	return gs_version_compare(present, fact(overlay, GS_FACT_VERSION)) < 0 &&
+	       (has_fact(overlay, GS_FACT_APPLIES_TO) || gs_version_within(present, series));
+}
+
 static bool overlay_applies(const GsComponentSummary *overlay, const GsSourceSummary *source)
 {
 	const GsComponentSummary *base = first_component(source);
@@ -155,8 +166,10 @@ static bool overlay_applies(const GsComponentSummary *overlay, const GsSourceSum
 		return false;
 	if (has_fact(overlay, GS_FACT_CUDA) && !share_fact(overlay, base, GS_FACT_CUDA))
 		return false;
+	if (has_fact(overlay, GS_FACT_UPDATES) && !is_update(overlay, source))
+		return false;
 	if (!has_fact(overlay, GS_FACT_APPLIES_TO))
-		return overlay->download == base->download;
+		return has_fact(overlay, GS_FACT_UPDATES) || overlay->download == base->download;
 	return gs_version_within(fact(base, GS_FACT_VERSION), fact(overlay, GS_FACT_APPLIES_TO));
 }
 
@@ -190,7 +203,17 @@ static void add_overlay(GPtrArray *sources, const GsComponentSummary *overlay,
 		if (!has_final_release(overlay, source, overlays))
 			add_component(source, overlay);
 	}
-	if (!used)
+
+	g_autofree char *series = gs_version_series(fact(overlay, GS_FACT_VERSION));
+
+	if (!used && has_fact(overlay, GS_FACT_UPDATES))
+		gs_progress_notice(progress,
+				   "%s waits for a %s with an earlier %s %s; --cuda X.Y lays it "
+				   "over one with any earlier %s",
+				   overlay->download->name, overlay->product->name,
+				   fact(overlay, GS_FACT_UPDATES), series,
+				   fact(overlay, GS_FACT_UPDATES));
+	else if (!used)
 		gs_progress_notice(progress, "%s waits for the %s%s%s that it belongs to",
 				   overlay->download->name, overlay->product->name,
 				   has_fact(overlay, GS_FACT_APPLIES_TO) ? " " : "",

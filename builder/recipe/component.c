@@ -4,6 +4,7 @@
 #include "builder/base/glob.h"
 #include "builder/base/text.h"
 #include "builder/recipe/fact-names.h"
+#include "builder/recipe/matching.h"
 #include "builder/recipe/prerelease.h"
 #include "builder/recipe/readers/readers.h"
 #include "builder/recipe/rules.h"
@@ -29,104 +30,6 @@ const char *gs_component_fact(const GsComponent *component, const char *name)
 	return value ? value : "";
 }
 
-static bool is_macos_metadata(const char *path)
-{
-	const char *name = gs_path_name(path);
-
-	return g_str_has_prefix(name, "._") || g_str_equal(name, ".DS_Store") ||
-	       g_str_has_prefix(path, "__MACOSX");
-}
-
-/* Archives may or may not list the folders that their files imply, so only empty ones count. */
-static GPtrArray *significant_members(const GsContainer *container)
-{
-	GPtrArray *members = g_ptr_array_new();
-	g_autoptr(GHashTable) implied =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-	gs_array_foreach (const GsMember, member, container->members)
-		if (!is_macos_metadata(member->path))
-			g_hash_table_add(implied, g_path_get_dirname(member->path));
-	gs_array_foreach (GsMember, member, container->members)
-		if (!is_macos_metadata(member->path) &&
-		    !(member->type == GS_FOLDER && g_hash_table_contains(implied, member->path)))
-			g_ptr_array_add(members, member);
-	return members;
-}
-
-/* Returns the length, with its slash, of the next folder that holds every member; or 0. */
-static size_t common_folder_length(const GPtrArray *members, size_t skipped)
-{
-	const GsMember *first = gs_array_at(members, 0);
-	const char *slash = first ? strchr(first->path + skipped, '/') : NULL;
-
-	if (!slash)
-		return 0;
-	gs_array_foreach (const GsMember, member, members)
-		if (strncmp(member->path, first->path, slash + 1 - first->path) != 0)
-			return 0;
-	return slash + 1 - first->path - skipped;
-}
-
-/* A container that recipes are being tried on. */
-typedef struct {
-	const GsListing *listing;
-	/* The container's position in the listing. */
-	int index;
-	/* Each of its significant GsMember. */
-	GPtrArray *members;
-	/* How much of each path the top folders take. */
-	size_t skipped;
-} Candidate;
-
-/* Nested containers count, so that a wrapper can be known by what it wraps. */
-static bool holds_match(const Candidate *candidate, const char *glob)
-{
-	gs_array_foreach (const GsMember, member, candidate->members)
-		if (gs_glob_match(glob, member->path + candidate->skipped, NULL))
-			return true;
-	gs_array_foreach (const GsContainer, nested, candidate->listing->containers)
-		if (nested->parent == candidate->index &&
-		    strlen(nested->name) > candidate->skipped &&
-		    gs_glob_match(glob, nested->name + candidate->skipped, NULL))
-			return true;
-	return false;
-}
-
-static bool fits(const GsYaml *recipe, const Candidate *candidate)
-{
-	const GsContainer *container = candidate->listing->containers->pdata[candidate->index];
-	const char *label = gs_yaml_text(recipe, "label");
-	bool format_fits = !gs_yaml_get(recipe, "format");
-
-	gs_yaml_foreach (format, gs_yaml_get(recipe, "format"))
-		format_fits |= g_str_equal(format->text, container->format);
-	if (!format_fits || (label && !g_regex_match_simple(label, container->label, 0, 0)))
-		return false;
-	gs_yaml_foreach (glob, gs_yaml_get(recipe, "match"))
-		if (!holds_match(candidate, glob->text))
-			return false;
-	gs_yaml_foreach (glob, gs_yaml_get(recipe, "unless"))
-		if (holds_match(candidate, glob->text))
-			return false;
-	return true;
-}
-
-static const GsRecipe *find_recipe(const GsRecipes *recipes, Candidate *candidate)
-{
-	gs_array_foreach (const GsRecipe, recipe, gs_recipes_downloads(recipes)) {
-		size_t step = 0;
-
-		candidate->skipped = 0;
-		do {
-			candidate->skipped += step;
-			if (fits(recipe->root, candidate))
-				return recipe;
-		} while ((step = common_folder_length(candidate->members, candidate->skipped)));
-	}
-	return NULL;
-}
-
 static GsRole role_of(const GsRecipe *recipe)
 {
 	const char *role = gs_yaml_text(recipe->root, "role");
@@ -137,7 +40,7 @@ static GsRole role_of(const GsRecipe *recipe)
 }
 
 static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *recipe,
-				  const Candidate *candidate)
+				  const GsCandidate *candidate)
 {
 	GsComponent *component = g_new(GsComponent, 1);
 	const char *product = gs_yaml_text(recipe->root, "product");
@@ -165,7 +68,7 @@ static GsComponent *component_new(const GsRecipes *recipes, const GsRecipe *reci
 		g_ptr_array_add(component->entries, gs_entry_copy(entry));
 	}
 	gs_array_foreach (const GsMember, member, component->container->members)
-		if (member->type == GS_FILE && is_macos_metadata(member->path))
+		if (member->type == GS_FILE && gs_is_macos_metadata(member->path))
 			gs_dropped_add(component->dropped, member->path, "macOS metadata");
 	gs_yaml_foreach (glob, gs_yaml_get(recipe->root, "licence"))
 		if (!component->licence)
@@ -286,19 +189,35 @@ GS_MUST_CHECK static bool run_readers(GsComponent *component, GsStore *store, GE
 	return true;
 }
 
+static GsScopeContext scope_context(const GsComponent *component, GsStore *store)
+{
+	return (GsScopeContext){ .specs = component->specs,
+				 .store = store,
+				 .tree = component->members,
+				 .file_name = original_name(component),
+				 .top_folder = component->top_folder,
+				 .label = component->container->label,
+				 .hints = component->listing->hints,
+				 .known_facts = component->recipe->known_facts,
+				 .optional_facts = component->recipe->optional_facts };
+}
+
+/* Only the facts that the condition names are worked out, and no reader has run. */
+GS_MUST_CHECK static bool test_when(const GsComponent *component, GsStore *store, bool *holds,
+				    GError **error)
+{
+	const GsYaml *recipe = component->recipe->root;
+	const GsScopeContext context = scope_context(component, store);
+	g_autoptr(GsScope) scope = gs_scope_new(&context, NULL, gs_yaml_get(recipe, "facts"));
+
+	return gs_scope_test_when(scope, recipe, holds, error);
+}
+
 GS_MUST_CHECK static bool follow_recipe(GsComponent *component, GsStore *store, GError **error)
 {
 	const GsYaml *recipe = component->recipe->root;
 	const GsYaml *unwrap = gs_yaml_get(recipe, "unwrap");
-	GsScopeContext context = { .specs = component->specs,
-				   .store = store,
-				   .tree = component->members,
-				   .file_name = original_name(component),
-				   .top_folder = component->top_folder,
-				   .label = component->container->label,
-				   .hints = component->listing->hints,
-				   .known_facts = component->recipe->known_facts,
-				   .optional_facts = component->recipe->optional_facts };
+	const GsScopeContext context = scope_context(component, store);
 
 	if (component->product && !check_architecture(component, error))
 		return false;
@@ -317,8 +236,10 @@ GS_MUST_CHECK static bool follow_recipe(GsComponent *component, GsStore *store, 
 	return apply_rules(component, gs_yaml_get(recipe, "layout"), scope, error);
 }
 
-static void fail_unrecognised(const GsContainer *container, GError **error)
+void gs_fail_unrecognised(const GsListing *listing, GError **error)
 {
+	const GsContainer *container = listing->containers->pdata[0];
+
 	gs_array_foreach (const GsMember, member, container->members)
 		if (gs_glob_match("**/{,lib}{cu,nv}*.{dll,dylib}", member->path, NULL)) {
 			gs_fail(error, GS_ERROR_FOREIGN,
@@ -339,33 +260,86 @@ static void fail_unrecognised(const GsContainer *container, GError **error)
 		container->format, *joined ? joined : "nothing");
 }
 
+/* A container, and the components that the containers so far have given. */
+typedef struct {
+	const GsRecipes *recipes;
+	GsStore *store;
+	GsCandidate *candidate;
+	GPtrArray *components;
+} Identification;
+
+/* Adds a component, and sets *taken, if the recipe fits and its `when` holds. */
+GS_MUST_CHECK static bool try_recipe(const Identification *self, const GsRecipe *recipe,
+				     bool *taken, GError **error)
+{
+	*taken = false;
+	if (!gs_candidate_fits(self->candidate, recipe))
+		return true;
+
+	g_autoptr(GsComponent) component = component_new(self->recipes, recipe, self->candidate);
+
+	if (!test_when(component, self->store, taken, error))
+		return false;
+	if (!*taken)
+		return true;
+	if (!follow_recipe(component, self->store, error))
+		return false;
+	g_ptr_array_add(self->components, g_steal_pointer(&component));
+	return true;
+}
+
+GS_MUST_CHECK static bool identify_container(const Identification *self, GError **error)
+{
+	gs_array_foreach (const GsRecipe, recipe, gs_recipes_downloads(self->recipes)) {
+		bool taken;
+
+		if (!try_recipe(self, recipe, &taken, error))
+			return false;
+		if (!taken)
+			continue;
+		gs_yaml_foreach (name, gs_yaml_get(recipe->root, "also"))
+			if (!try_recipe(self, gs_recipes_download(self->recipes, name->text),
+					&taken, error))
+				return false;
+		break;
+	}
+	return true;
+}
+
+static bool has_product(const GPtrArray *components)
+{
+	gs_array_foreach (const GsComponent, component, components)
+		if (component->product)
+			return true;
+	return false;
+}
+
+const char *gs_components_reason_to_skip(const GPtrArray *components)
+{
+	gs_array_foreach (const GsComponent, component, has_product(components) ? NULL : components)
+		if (gs_yaml_text(component->recipe->root, "skip"))
+			return gs_yaml_text(component->recipe->root, "skip");
+	return NULL;
+}
+
 GPtrArray *gs_components_identify(const GsRecipes *recipes, GsStore *store,
 				  const GsListing *listing, GError **error)
 {
 	g_autoptr(GPtrArray) components = gs_array_new(gs_component_free);
-	bool has_product = false;
 
 	for (int i = 0; i < (int)listing->containers->len; i++) {
 		const GsContainer *container = listing->containers->pdata[i];
-		g_autoptr(GPtrArray) members = significant_members(container);
-		Candidate candidate = { listing, i, members, 0 };
-		const GsRecipe *recipe = find_recipe(recipes, &candidate);
+		g_auto(GsCandidate) candidate = gs_candidate_new(listing, i);
+		const Identification identification = { recipes, store, &candidate, components };
 
-		if (!recipe)
-			continue;
-
-		GsComponent *component = component_new(recipes, recipe, &candidate);
-
-		g_ptr_array_add(components, component);
-		has_product |= component->product != NULL;
-		if (!follow_recipe(component, store, error)) {
+		if (!identify_container(&identification, error)) {
 			if (i > 0)
 				gs_fail_in(error, "%s", container->name);
 			return NULL;
 		}
 	}
-	if (!has_product) {
-		fail_unrecognised(listing->containers->pdata[0], error);
+	if (!has_product(components) && !gs_components_reason_to_skip(components)) {
+		gs_fail_unrecognised(listing, error);
 		return NULL;
 	}
 	return g_steal_pointer(&components);

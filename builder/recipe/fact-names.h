@@ -17,6 +17,8 @@
 #define GS_FACT_NAME "name"
 /* The version, or the start of the versions, that an overlay is laid over. */
 #define GS_FACT_APPLIES_TO "applies_to"
+/* The name of the source tree's fact that has the version of what an overlay replaces. */
+#define GS_FACT_UPDATES "updates"
 /* An overlay's place among the others, compared as a version. */
 #define GS_FACT_ORDER "order"
 /* The name of another fact, without which the source tree is not built. */
@@ -89,7 +91,7 @@
 
 /* Hints: what is known of a download from outside its content. */
 
-/* The value of --cuda. */
+/* The value of --cuda, or the CUDA that an index names for the download. */
 #define GS_HINT_CUDA "cuda"
 /* NVIDIA's file name for a download that was identified by its digest. */
 #define GS_HINT_NAME "name"
@@ -103,7 +105,7 @@
 /* Any download may have these, so they are empty where it does not. */
 #define GS_DOWNLOAD_FACTS                                                                          \
 	GS_FACT_VERSION, GS_FACT_VERSIONS, GS_FACT_CUDA, GS_FACT_NAME, GS_FACT_APPLIES_TO,         \
-		GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_PRERELEASE, GS_FACT_SHA256
+		GS_FACT_UPDATES, GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_PRERELEASE, GS_FACT_SHA256
 /* Each exists for the downloads whose recipe names its reader. */
 #define GS_READER_FACTS GS_FACT_MODULES, GS_FACT_MANIFEST_SERIES, GS_FACT_BUNDLED_DRIVER
 /* These are in the order of GsPhase. */

@@ -121,13 +121,14 @@ static void merge_each_package(GsYaml *root)
 	}
 }
 
-static bool fail_unknown_product(const GsRecipes *recipes, const GsYaml *name, GError **error)
+static bool fail_unknown(const GPtrArray *known, const char *kind, const GsYaml *name,
+			 GError **error)
 {
 	GsSpelling spelling = { .typed = name->text };
 
-	gs_array_foreach (const GsRecipe, product, recipes->products)
-		gs_spelling_consider(&spelling, product->name);
-	gs_spelling_fail(&spelling, "product", error);
+	gs_array_foreach (const GsRecipe, recipe, known)
+		gs_spelling_consider(&spelling, recipe->name);
+	gs_spelling_fail(&spelling, kind, error);
 	return gs_spec_fail_at(name->origin, name->line, error);
 }
 
@@ -137,7 +138,12 @@ GS_MUST_CHECK static bool check_download(const GsRecipes *recipes, const GsYaml 
 	const GsYaml *product = gs_yaml_get(root, "product");
 
 	if (product && !gs_recipes_product(recipes, product->text))
-		return fail_unknown_product(recipes, product, error);
+		return fail_unknown(recipes->products, "product", product, error);
+	if (product && gs_yaml_get(root, "skip"))
+		return gs_yaml_fail(product, error, "a recipe with 'skip' feeds no product");
+	gs_yaml_foreach (name, gs_yaml_get(root, "also"))
+		if (!gs_recipes_download(recipes, name->text))
+			return fail_unknown(recipes->downloads, "download recipe", name, error);
 	gs_yaml_foreach (reader, gs_yaml_get(root, "readers"))
 		if (!gs_reader_find(reader->text, error))
 			return gs_spec_fail_at(reader->origin, reader->line, error);
@@ -348,18 +354,42 @@ const GsRecipe *gs_recipes_product(const GsRecipes *recipes, const char *name)
 	return find_last(recipes->products, name, NULL);
 }
 
+const GsRecipe *gs_recipes_download(const GsRecipes *recipes, const char *name)
+{
+	return find_last(recipes->downloads, name, NULL);
+}
+
 const GsYaml *gs_recipes_format(const GsRecipes *recipes, GsFormat format)
 {
 	return gs_yaml_get(recipes->formats, gs_format_names[format]);
 }
 
-bool gs_recipes_expect_name(const GsRecipes *recipes, const char *file_name)
+static bool has_name(const GsRecipe *recipe, const char *file_name)
 {
 	g_autofree char *lower = g_ascii_strdown(file_name, -1);
 
-	gs_array_foreach (const GsRecipe, recipe, recipes->downloads)
-		gs_yaml_foreach (glob, gs_yaml_get(recipe->root, "names"))
-			if (gs_glob_match(glob->text, lower, NULL))
-				return true;
+	gs_yaml_foreach (glob, gs_yaml_get(recipe->root, "names"))
+		if (gs_glob_match(glob->text, lower, NULL))
+			return true;
 	return false;
+}
+
+bool gs_recipes_expect_name(const GsRecipes *recipes, const char *file_name)
+{
+	gs_array_foreach (const GsRecipe, recipe, recipes->downloads)
+		if (has_name(recipe, file_name))
+			return true;
+	return false;
+}
+
+const char *gs_recipes_reason_to_skip(const GsRecipes *recipes, const char *file_name)
+{
+	gs_array_foreach (const GsRecipe, recipe, recipes->downloads) {
+		if (!has_name(recipe, file_name))
+			continue;
+		/* A lab's recipe takes what the built-in ones would skip. */
+		if (recipe->from_lab || gs_yaml_text(recipe->root, "skip"))
+			return gs_yaml_text(recipe->root, "skip");
+	}
+	return NULL;
 }

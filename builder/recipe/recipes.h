@@ -19,10 +19,13 @@ const GsSpecs *gs_recipes_specs(const GsRecipes *recipes);
 const GPtrArray *gs_recipes_downloads(const GsRecipes *recipes);
 /* Returns the GsRecipe of each product. */
 const GPtrArray *gs_recipes_products(const GsRecipes *recipes);
-/* Returns NULL for an unknown name. */
+/* These two return NULL for an unknown name. */
 const GsRecipe *gs_recipes_product(const GsRecipes *recipes, const char *name);
+const GsRecipe *gs_recipes_download(const GsRecipes *recipes, const char *name);
 /* Returns the format's section of formats.yaml. */
 const GsYaml *gs_recipes_format(const GsRecipes *recipes, GsFormat format);
 
 /* Whether a file of this name ought to be a download, going by the recipes' `names`. */
 bool gs_recipes_expect_name(const GsRecipes *recipes, const char *file_name);
+/* Returns the `skip` of a recipe whose `names` have this one, or NULL. */
+const char *gs_recipes_reason_to_skip(const GsRecipes *recipes, const char *file_name);

@@ -126,10 +126,10 @@ static const Shape part = {
 
 static const Shape recipe = {
 	"a map of keys such as match and facts",
-	FIELDS({ "extends summary product", &text },
+	FIELDS({ "extends summary product skip", &text }, { "when", &condition },
 	       { "label prerelease", TEXT(GS_TEXT_LITERAL_REGEX) },
 	       { "group version root waits-for", &template },
-	       { "match unless names readers licence", &texts }, { "format", &containers },
+	       { "match unless names readers licence also", &texts }, { "format", &containers },
 	       { "priority", CHOICE("a whole number", "-?[0-9]{1,6}") },
 	       { "role", CHOICE("base, part or overlay", "base|part|overlay") },
 	       { "joins for-each", CHOICE("toolkit", "toolkit") }, { "facts", &facts },

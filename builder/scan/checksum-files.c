@@ -1,13 +1,8 @@
 #include "builder/scan/checksum-files.h"
 
 #include "builder/base/array.h"
-#include "builder/base/json.h"
 #include "builder/base/text.h"
-
-enum {
-	/* The levels are the release, a component, a platform and perhaps a CUDA variant. */
-	MAX_REDISTRIB_DEPTH = 4
-};
+#include "builder/scan/redistrib.h"
 
 static void checksum_free(GsExpectedChecksum *checksum)
 {
@@ -52,32 +47,26 @@ GsExpectedChecksum *gs_expected_checksums_add(GPtrArray *expected, const char *s
 	return NULL;
 }
 
-static void add_archives(GPtrArray *expected, const char *source, const char *release,
-			 json_t *object, int depth)
-{
-	GsExpectedChecksum *checksum = gs_expected_checksums_add(
-		expected, source, gs_json_text(object, "relative_path"),
-		gs_json_text(object, "sha256"), gs_json_text(object, "size"));
-	const char *key;
-	json_t *child;
-
-	if (checksum)
-		checksum->release = g_strdup(release);
-	if (depth < MAX_REDISTRIB_DEPTH)
-		json_object_foreach (object, key, child)
-			add_archives(expected, source, release, child, depth + 1);
-}
-
 static void parse_redistrib(GPtrArray *expected, const char *file_name, const char *text)
 {
-	g_autoptr(json_t) index = json_loads(text, 0, NULL);
-	const char *label = gs_json_text(index, "release_label");
-	/* Before 12.2 only the file's name has the release. */
-	g_auto(GStrv) parts = g_regex_split_simple("(\\d+\\.\\d+\\.\\d+)",
-						   label ? label : file_name, G_REGEX_RAW, 0);
-	bool is_cuda = json_object_get(index, "cuda_cudart") && g_strv_length(parts) > 1;
+	g_autoptr(GsRedistrib) index = gs_redistrib_parse(text, NULL);
 
-	add_archives(expected, file_name, is_cuda ? parts[1] : NULL, index, 1);
+	if (!index)
+		return;
+
+	g_auto(GStrv) parts = g_regex_split_simple(
+		"(\\d+\\.\\d+\\.\\d+)", index->label ? index->label : file_name, G_REGEX_RAW, 0);
+	bool is_cuda =
+		gs_strings_contain(index->components, "cuda_cudart") && g_strv_length(parts) > 1;
+
+	gs_array_foreach (const GsRedistribArchive, archive, index->archives) {
+		GsExpectedChecksum *checksum =
+			gs_expected_checksums_add(expected, file_name, archive->relative_path,
+						  archive->sha256, archive->size);
+
+		if (checksum && is_cuda)
+			checksum->release = g_strdup(parts[1]);
+	}
 }
 
 /*

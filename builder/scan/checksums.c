@@ -2,10 +2,12 @@
 
 #include "builder/base/array.h"
 #include "builder/base/file.h"
+#include "builder/base/glob.h"
 #include "builder/base/text.h"
 #include "builder/base/tsv.h"
 #include "builder/recipe/fact-names.h"
 #include "builder/scan/checksum-files.h"
+#include "builder/scan/hints.h"
 
 #include <sys/stat.h>
 
@@ -60,15 +62,19 @@ bool gs_is_checksum_file(const char *name)
 				    name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-static const GPtrArray *expected_beside(GsChecksums *self, const char *path)
+/* In NVIDIA's own layout an archive is in COMPONENT/PLATFORM/, and its JSON above those. */
+static char *folder_of_indexes(const char *folder)
 {
-	g_autofree char *folder = g_path_get_dirname(path);
-	GPtrArray *expected = g_hash_table_lookup(self->by_folder, folder);
+	g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
 
-	if (expected)
-		return expected;
-	expected = gs_expected_checksums_new();
-	g_hash_table_insert(self->by_folder, g_strdup(folder), expected);
+	return g_str_has_prefix(gs_path_name(absolute), "linux-")
+		       ? g_canonicalize_filename("../..", absolute)
+		       : NULL;
+}
+
+static void read_checksum_files(GsChecksums *self, const char *folder, const char *glob,
+				GPtrArray *expected)
+{
 	/* A folder that may be entered but not listed has no checksum files for us. */
 	g_autoptr(GPtrArray) names = gs_folder_list(folder, NULL);
 
@@ -78,8 +84,8 @@ static const GPtrArray *expected_beside(GsChecksums *self, const char *path)
 		struct stat status;
 		size_t len;
 
-		if (!gs_is_checksum_file(name) || stat(file, &status) != 0 ||
-		    !S_ISREG(status.st_mode))
+		if (!gs_glob_match(glob, name, NULL) || !gs_is_checksum_file(name) ||
+		    stat(file, &status) != 0 || !S_ISREG(status.st_mode))
 			continue;
 		if (status.st_size > MAX_CHECKSUM_FILE_SIZE ||
 		    !g_file_get_contents(file, &content, &len, NULL) ||
@@ -87,6 +93,23 @@ static const GPtrArray *expected_beside(GsChecksums *self, const char *path)
 			gs_progress_notice(self->progress,
 					   "%s is not used: no checksum can be read in it", file);
 	}
+}
+
+static const GPtrArray *expected_beside(GsChecksums *self, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	GPtrArray *expected = g_hash_table_lookup(self->by_folder, folder);
+
+	if (expected)
+		return expected;
+
+	g_autofree char *above = folder_of_indexes(folder);
+
+	expected = gs_expected_checksums_new();
+	g_hash_table_insert(self->by_folder, g_strdup(folder), expected);
+	read_checksum_files(self, folder, "*", expected);
+	if (above)
+		read_checksum_files(self, above, "*redistrib*.json", expected);
 	return expected;
 }
 
@@ -116,7 +139,6 @@ typedef struct {
 	 */
 	char digests[DIGEST_KIND_COUNT][GS_SHA512_SIZE];
 	GPtrArray *verified;
-	GPtrArray *releases;
 } Verification;
 
 /* Sets *matches, and on a match notes what the checksum tells of the download. */
@@ -141,7 +163,7 @@ GS_MUST_CHECK static bool test_checksum(Verification *verification,
 	if (checksum->is_official)
 		gs_facts_set(verification->listing->hints, GS_HINT_NAME, checksum->name);
 	if (checksum->release)
-		gs_strings_add(verification->releases, checksum->release);
+		gs_hints_add_release(verification->listing->hints, checksum->release);
 	return true;
 }
 
@@ -182,43 +204,6 @@ static bool fail_mismatch(const Verification *verification, const GsExpectedChec
 		       checksum->source, checksum->digest);
 }
 
-static GPtrArray *releases_of(const GsListing *listing)
-{
-	const char *words = g_hash_table_lookup(listing->hints, GS_HINT_RELEASES);
-
-	return gs_text_words(words ? words : "");
-}
-
-/* Adds releases to the listing's hints, and returns whether any was new. */
-static bool add_releases(GsListing *listing, const GPtrArray *more)
-{
-	g_autoptr(GPtrArray) releases = releases_of(listing);
-	unsigned before = releases->len;
-
-	gs_array_foreach (const char, release, more)
-		gs_strings_add(releases, release);
-	if (releases->len == before)
-		return false;
-	gs_array_sort(releases, (GCompareFunc)gs_version_compare);
-
-	g_autofree char *words = gs_strings_join(releases, " ");
-
-	gs_facts_set(listing->hints, GS_HINT_RELEASES, words);
-	gs_facts_set(listing->hints, GS_HINT_RELEASE, releases->pdata[releases->len - 1]);
-	return true;
-}
-
-bool gs_checksums_merge_hints(GsListing *known, const GsListing *checked)
-{
-	g_autoptr(GPtrArray) releases = releases_of(checked);
-	const char *name = g_hash_table_lookup(checked->hints, GS_HINT_NAME);
-	bool gains_name = name && !g_hash_table_contains(known->hints, GS_HINT_NAME);
-
-	if (gains_name)
-		gs_facts_set(known->hints, GS_HINT_NAME, name);
-	return add_releases(known, releases) || gains_name;
-}
-
 static void record_in_listing(const Verification *verification)
 {
 	GsContainer *container = verification->listing->containers->pdata[0];
@@ -227,15 +212,13 @@ static void record_in_listing(const Verification *verification)
 		g_ptr_array_insert(verification->verified, 0, g_strdup(container->verified));
 	g_free(container->verified);
 	container->verified = gs_strings_join(verification->verified, ", ");
-	add_releases(verification->listing, verification->releases);
 }
 
 bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *listing,
 			GError **error)
 {
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
-	g_autoptr(GPtrArray) releases = gs_array_new(g_free);
-	Verification verification = { path, listing, { "" }, verified, releases };
+	Verification verification = { path, listing, { "" }, verified };
 	const GsExpectedChecksum *mismatch;
 
 	g_strlcpy(verification.digests[GS_SHA256], listing->id, GS_SHA256_SIZE);

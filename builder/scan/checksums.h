@@ -31,5 +31,3 @@ GS_MUST_CHECK bool gs_checksums_check(GsChecksums *checksums, const char *path, 
  * cache notices when they change.
  */
 void gs_checksums_stamp(GsChecksums *checksums, GsDigest *stamp, const char *path, uint64_t size);
-/* Gives `known` the hints from another check of the same download. Returns whether any was new. */
-bool gs_checksums_merge_hints(GsListing *known, const GsListing *checked);

@@ -5,7 +5,9 @@
 #include "builder/base/text.h"
 #include "builder/recipe/fact-names.h"
 #include "builder/scan/checksums.h"
+#include "builder/scan/hints.h"
 #include "builder/scan/nested-downloads.h"
+#include "builder/scan/sniff.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -29,24 +31,6 @@ typedef struct {
 	GPtrArray *unusable;
 } Scan;
 
-static void download_free(GsDownload *download)
-{
-	g_clear_pointer(&download->components, g_ptr_array_unref);
-	gs_listing_free(download->listing);
-	g_free(download->skipped);
-	g_free(download->path);
-	g_free(download);
-}
-
-static GsDownload *add_download(Scan *scan, const char *path)
-{
-	GsDownload *download = g_new0(GsDownload, 1);
-
-	download->path = g_strdup(path);
-	g_ptr_array_add(scan->downloads, download);
-	return download;
-}
-
 /* Returns the download of this scan that has the listing with this id, or NULL. */
 static GsDownload *find_earlier_copy(const Scan *scan, const char *id)
 {
@@ -61,15 +45,7 @@ GS_MUST_CHECK static bool identify(const GsScanner *scanner, GsDownload *downloa
 {
 	if (scanner->cuda)
 		gs_facts_set(listing->hints, GS_HINT_CUDA, scanner->cuda);
-
-	GPtrArray *components =
-		gs_components_identify(scanner->recipes, scanner->store, listing, error);
-
-	if (!components)
-		return false;
-	g_clear_pointer(&download->components, g_ptr_array_unref);
-	download->components = components;
-	return true;
+	return gs_download_identify(download, listing, scanner->recipes, scanner->store, error);
 }
 
 /*
@@ -95,7 +71,7 @@ GS_MUST_CHECK static bool update_hints(const Scan *scan, GsDownload *download,
 	GsListing *known = earlier ? earlier->listing : stored;
 	const char *cuda = g_hash_table_lookup(known->hints, GS_HINT_CUDA);
 	bool cuda_differs = scanner->cuda && g_strcmp0(cuda, scanner->cuda) != 0;
-	bool has_new_hints = checked && gs_checksums_merge_hints(known, checked);
+	bool has_new_hints = checked && gs_hints_merge(known->hints, checked->hints);
 
 	if (!cuda_differs && !has_new_hints)
 		return true;
@@ -152,26 +128,19 @@ GS_MUST_CHECK static bool read_download(const Scan *scan, GsDownload *download,
 	return true;
 }
 
-static bool looks_like_download(const Scan *scan, const char *path)
-{
-	const char *name = gs_path_name(path);
-
-	return gs_recipes_expect_name(scan->scanner->recipes, name) &&
-	       !g_regex_match_simple("\\.(txt|md|pdf|log|json|asc|sig|sh|cu|py|dmg|yaml)$", name,
-				     G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 /*
  * Depth 0 is the command line, and 1 is a folder named there. Deeper folders may hold all sorts of
- * files, so even a damaged one is skipped there.
+ * files, so even a damaged download is skipped there.
  */
 static bool may_skip(const Scan *scan, const char *path, unsigned depth, const GError *failure)
 {
+	if (g_error_matches(failure, GS_ERROR, GS_ERROR_UNWANTED))
+		return true;
 	if (depth == 0 || failure->domain != GS_ERROR)
 		return false;
 	if (failure->code == GS_ERROR_FOREIGN)
 		return true;
-	return !looks_like_download(scan, path) &&
+	return !gs_sniff_name(scan->scanner->recipes, path) &&
 	       (failure->code == GS_ERROR_UNRECOGNISED ||
 		(failure->code == GS_ERROR_BAD_INPUT && depth > 1));
 }
@@ -183,8 +152,33 @@ static void record_skipped(const Scan *scan, GsDownload *download, const char *s
 
 	download->skipped = g_strdup(failure->message);
 	if (scan->scanner->stat_cache && status->st_size >= SLOW_TO_READ &&
-	    failure->code != GS_ERROR_BAD_INPUT)
+	    failure->code != GS_ERROR_BAD_INPUT && failure->code != GS_ERROR_IO)
 		gs_stat_cache_add(scan->scanner->stat_cache, stamp, note);
+}
+
+/* Marks the download as skipped, and returns true, if neither its name nor its content is one's. */
+static bool skip_if_unrelated(const Scan *scan, GsDownload *download, const struct stat *status,
+			      const char *stamp)
+{
+	const GsScanner *scanner = scan->scanner;
+	GsProgress *progress = scanner->options.progress;
+	g_autoptr(GError) reason = NULL;
+
+	if (!S_ISREG(status->st_mode) || gs_sniff_name(scanner->recipes, download->path))
+		return false;
+	gs_progress_step(progress, gs_path_name(download->path), status->st_size);
+
+	bool may_fit = gs_sniff_content(scanner->recipes, scan->patterns, download->path, progress,
+					&reason);
+
+	gs_progress_step(progress, NULL, 0);
+	if (may_fit)
+		return false;
+	/* What is wrong with an unrelated file does not matter, so the stat cache may keep it. */
+	if (reason->code == GS_ERROR_BAD_INPUT)
+		reason->code = GS_ERROR_UNRECOGNISED;
+	record_skipped(scan, download, stamp, status, reason);
+	return true;
 }
 
 static void make_stamp(const Scan *scan, const char *path, const struct stat *status, char *stamp)
@@ -213,6 +207,8 @@ GS_MUST_CHECK static bool look_up_or_read(const Scan *scan, GsDownload *download
 		g_strlcpy(download->id, id, sizeof download->id);
 		return update_hints(scan, download, NULL, error);
 	}
+	if (depth > 0 && skip_if_unrelated(scan, download, status, stamp))
+		return true;
 	if (!read_download(scan, download, status, error))
 		return false;
 	if (stat_cache)
@@ -223,7 +219,7 @@ GS_MUST_CHECK static bool look_up_or_read(const Scan *scan, GsDownload *download
 GS_MUST_CHECK static bool scan_download(Scan *scan, const char *path, const struct stat *status,
 					unsigned depth, GError **error)
 {
-	GsDownload *download = add_download(scan, path);
+	GsDownload *download = gs_downloads_add(scan->downloads, path);
 	g_autoptr(GError) failure = NULL;
 	char stamp[GS_SHA256_SIZE];
 
@@ -301,11 +297,16 @@ GS_MUST_CHECK static bool scan_folder(Scan *scan, const char *path, unsigned dep
 	}
 	if (depth == 0)
 		return names != NULL;
-	for (unsigned i = before; i < scan->downloads->len; i++)
-		if (!((GsDownload *)scan->downloads->pdata[i])->skipped)
+	/* One line stands for a folder of other files, but a download that is left out is named. */
+	for (unsigned i = before; i < scan->downloads->len; i++) {
+		const GsDownload *download = scan->downloads->pdata[i];
+
+		if (!download->skipped || gs_sniff_name(scan->scanner->recipes, download->path))
 			return true;
+	}
 	g_ptr_array_set_size(scan->downloads, before);
-	add_download(scan, path)->skipped = g_strdup("no download was found in this folder");
+	gs_downloads_add(scan->downloads, path)->skipped =
+		g_strdup("no download was found in this folder");
 	return true;
 }
 
@@ -335,7 +336,7 @@ GS_MUST_CHECK static bool scan_path(Scan *scan, const char *path, unsigned depth
 		depth > 0 || S_ISREG(status.st_mode) ? reason_to_skip(path, &status, depth) : NULL;
 
 	if (reason) {
-		add_download(scan, path)->skipped = g_strdup(reason);
+		gs_downloads_add(scan->downloads, path)->skipped = g_strdup(reason);
 		return true;
 	}
 	if (S_ISDIR(status.st_mode) && !is_unpacked_download(scan, path))
@@ -357,7 +358,7 @@ GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths, GError **
 	if (!checksums)
 		return NULL;
 
-	g_autoptr(GPtrArray) downloads = gs_array_new(download_free);
+	g_autoptr(GPtrArray) downloads = gs_downloads_new();
 	g_autofree char *skip_prefix = g_strdup_printf("skipped by %s: ", gs_specs_digest(specs));
 	g_autoptr(GPtrArray) unusable = gs_array_new(g_free);
 	Scan scan = { scanner, patterns, checksums, downloads, skip_prefix, unusable };

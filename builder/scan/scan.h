@@ -1,18 +1,8 @@
 /* The scanner turns the paths on a command line into recognised, verified downloads in a store. */
 #pragma once
 
-#include "builder/recipe/component.h"
+#include "builder/scan/download.h"
 #include "builder/scan/stat-cache.h"
-
-typedef struct {
-	char *path;
-	/* This says why the path was skipped, or is NULL for a download. */
-	char *skipped;
-	char id[GS_SHA256_SIZE];
-	/* Both are NULL if the path was skipped, or if the store already knows all about it. */
-	GsListing *listing;
-	GPtrArray *components;
-} GsDownload;
 
 typedef struct {
 	const GsRecipes *recipes;

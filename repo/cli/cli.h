@@ -19,6 +19,8 @@ enum {
 	GS_TAKES_DRY_RUN = 1 << 7,
 	GS_TAKES_MESSAGE = 1 << 8,
 	GS_TAKES_PREFER = 1 << 9,
+	/* With GS_TAKES_REPO: `options.folder` is NULL if no repository is named. */
+	GS_REPO_IS_OPTIONAL = 1 << 10,
 };
 
 #define GS_ANY_NUMBER G_MAXUINT

@@ -1,62 +1,8 @@
 /* `gpu-stack build` reads downloads into the store and publishes their packages. */
 #include "builder/base/array.h"
-#include "builder/base/text.h"
 #include "repo/cli/licences.h"
 #include "repo/cli/scan-options.h"
 #include "repo/publish/add-downloads.h"
-
-static void print_download(const GsDownload *download)
-{
-	g_autoptr(GPtrArray) descriptions = gs_array_new(g_free);
-
-	gs_array_foreach (const GsComponent, component, download->components)
-		if (component->product)
-			g_ptr_array_add(descriptions, gs_component_describe(component));
-
-	g_autofree char *joined = gs_strings_join(descriptions, ", ");
-
-	if (download->skipped)
-		gs_print("%s: skipped: %s", gs_path_name(download->path), download->skipped);
-	else
-		gs_print("%s: %s", gs_path_name(download->path), *joined ? joined : "already read");
-}
-
-static void print_client_steps(const GsRepository *repository, const GsPublishResult *result)
-{
-	const char *url = gs_repository_url(repository);
-	const char *stack = gs_array_at(result->stacks, result->stacks->len - 1);
-	const char *part = result->drivers->len > 0 ? "" : "-toolkit";
-	g_autofree char *folder = g_shell_quote(gs_repository_folder(repository));
-
-	if (!stack)
-		return;
-	gs_print("%s", "");
-	if (!*url) {
-		url = "http://THIS-HOST:8080";
-		gs_print("Serve it to the lab:");
-		gs_print("  gpu-stack serve --repo %s --listen 0.0.0.0:8080", folder);
-	}
-	gs_print("On each client, as root:");
-	gs_print("  curl -fsSO %s/setup.sh", url);
-	gs_print("  sh setup.sh %s%s --fingerprint %s", url,
-		 result->channel == GS_TESTING ? " --channel testing" : "", result->fingerprint);
-	gs_print("  apt install gpu-stack-%s%s        # or: yum install gpu-stack-%s%s", stack,
-		 part, stack, part);
-}
-
-GS_MUST_CHECK static GPtrArray *keep_downloads(GsStore *store, const GPtrArray *downloads,
-					       GError **error)
-{
-	g_autoptr(GPtrArray) ids = gs_array_new(g_free);
-
-	gs_array_foreach (const GsDownload, download, downloads) {
-		if (download->listing && !gs_store_keep(store, download->listing, error))
-			return NULL;
-		if (!download->skipped)
-			gs_strings_add(ids, download->id);
-	}
-	return g_steal_pointer(&ids);
-}
 
 /* Reads the downloads into the store, has their licences accepted, and returns their ids. */
 GS_MUST_CHECK static GPtrArray *import_downloads(const GsCliContext *cli, GsRepository *repository,
@@ -76,15 +22,12 @@ GS_MUST_CHECK static GPtrArray *import_downloads(const GsCliContext *cli, GsRepo
 	if (!downloads)
 		return NULL;
 	gs_array_foreach (const GsDownload, download, downloads)
-		print_download(download);
-	if (!gs_licences_accept(repository, downloads, accepted, error))
+		gs_print_download(download);
+	if (!gs_licences_accept(repository, downloads, accepted, error) ||
+	    !gs_downloads_keep(downloads, scanner.store, error) ||
+	    !gs_stat_cache_save(stat_cache, error))
 		return NULL;
-
-	g_autoptr(GPtrArray) ids = keep_downloads(scanner.store, downloads, error);
-
-	if (!ids || !gs_stat_cache_save(stat_cache, error))
-		return NULL;
-	return g_steal_pointer(&ids);
+	return gs_downloads_ids(downloads);
 }
 
 GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
@@ -92,8 +35,7 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 	gboolean accepted = FALSE, allow_incomplete = FALSE;
 	g_autofree char *cuda = NULL;
 	const GOptionEntry own[] = {
-		{ "accept-license", 0, 0, G_OPTION_ARG_NONE, &accepted,
-		  "Accept the downloads' licences without asking", NULL },
+		GS_ACCEPT_LICENSE_OPTION(&accepted),
 		{ "allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &allow_incomplete,
 		  "Publish these downloads even if they lack parts", NULL },
 		GS_CUDA_OPTION(&cuda),
@@ -113,13 +55,15 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 	if (!ids)
 		return false;
 
-	g_autoptr(GsPublishResult) result =
-		gs_add_downloads(repository, ids, cli->channel, allow_incomplete, error);
+	const GsAddition addition = { .channel = cli->channel,
+				      .ids = ids,
+				      .allow_incomplete = allow_incomplete };
+	g_autoptr(GsPublishResult) result = gs_add_downloads(repository, &addition, error);
 
 	if (!result)
 		return false;
 	gs_print_publish_result(result, false);
-	print_client_steps(repository, result);
+	gs_print_client_steps(repository, result);
 	return true;
 }
 

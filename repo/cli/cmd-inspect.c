@@ -19,14 +19,6 @@ static json_t *dropped_to_json(const GPtrArray *dropped)
 	return rules;
 }
 
-static const GsComponent *component_of(const GsDownload *download, const GsContainer *container)
-{
-	gs_array_foreach (const GsComponent, component, download->components)
-		if (component->container == container)
-			return component;
-	return NULL;
-}
-
 static json_t *container_to_json(const GsContainer *container, const GsComponent *component)
 {
 	json_t *value =
@@ -46,6 +38,19 @@ static json_t *container_to_json(const GsContainer *container, const GsComponent
 	return value;
 }
 
+/* A container that several recipes take, such as a local repository, appears once for each. */
+static void add_container(json_t *containers, const GsDownload *download,
+			  const GsContainer *container)
+{
+	size_t before = json_array_size(containers);
+
+	gs_array_foreach (const GsComponent, component, download->components)
+		if (component->container == container)
+			json_array_append_new(containers, container_to_json(container, component));
+	if (json_array_size(containers) == before)
+		json_array_append_new(containers, container_to_json(container, NULL));
+}
+
 static json_t *download_to_json(const GsDownload *download)
 {
 	g_autofree char *path = g_utf8_make_valid(download->path, -1);
@@ -59,9 +64,7 @@ static json_t *download_to_json(const GsDownload *download)
 
 	gs_array_foreach (const GsContainer, container,
 			  download->listing ? download->listing->containers : NULL)
-		json_array_append_new(
-			containers,
-			container_to_json(container, component_of(download, container)));
+		add_container(containers, download, container);
 	return json_pack("{ss ss sb so}", "path", path, "sha256", download->id, "duplicate",
 			 download->listing == NULL, "containers", containers);
 }

@@ -1,5 +1,6 @@
 /* `gpu-stack mirror` makes or updates a replica. */
 #include "repo/cli/cli.h"
+#include "repo/cli/fetch-options.h"
 #include "repo/transfer/mirror.h"
 
 GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
@@ -9,18 +10,13 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 	const GOptionEntry own[] = {
 		{ "key", 0, 0, G_OPTION_ARG_FILENAME, &key,
 		  "The origin's public key, got by a way that you trust", "FILE" },
-		{ "retry-for", 0, 0, G_OPTION_ARG_INT, &patience,
-		  "How long to retry a transfer that gets no further (default: " G_STRINGIFY(
-			  GS_DEFAULT_PATIENCE) ")",
-		  "SECONDS" },
+		GS_RETRY_OPTION(&patience),
 		G_OPTION_ENTRY_NULL,
 	};
 	GsMirrorResult result;
 
-	if (!gs_cli_parse(cli, own, error))
+	if (!gs_cli_parse(cli, own, error) || !gs_cli_check_patience(patience, error))
 		return false;
-	if (patience < 0)
-		return gs_fail(error, GS_ERROR_USAGE, "--retry-for cannot be negative");
 	if (!key)
 		return gs_fail(
 			error, GS_ERROR_USAGE,

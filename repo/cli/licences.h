@@ -10,3 +10,9 @@
  */
 GS_MUST_CHECK bool gs_licences_accept(GsRepository *repository, const GPtrArray *downloads,
 				      bool accepted, GError **error);
+
+#define GS_ACCEPT_LICENSE_OPTION(target)                                                           \
+	{                                                                                          \
+		"accept-license", 0, 0, G_OPTION_ARG_NONE, (target),                               \
+			"Accept the downloads' licences without asking", NULL                      \
+	}

@@ -198,8 +198,10 @@ GS_MUST_CHECK static bool apply_settings(GsCliContext *cli, const char *const *v
 	const char *epoch = g_getenv("SOURCE_DATE_EPOCH");
 	uint64_t jobs = g_get_num_processors();
 	uint64_t now = time(NULL);
+	bool has_repo = values[REPO] && *values[REPO];
 
-	if ((cli->command->takes & GS_TAKES_REPO) && (!values[REPO] || !*values[REPO]))
+	if ((cli->command->takes & (GS_TAKES_REPO | GS_REPO_IS_OPTIONAL)) == GS_TAKES_REPO &&
+	    !has_repo)
 		return gs_fail(
 			error, GS_ERROR_USAGE,
 			"name the repository's folder with --repo DIR, or in GPU_STACK_REPO");
@@ -225,7 +227,7 @@ GS_MUST_CHECK static bool apply_settings(GsCliContext *cli, const char *const *v
 			       values[URL]);
 	cli->channel_given = values[CHANNEL];
 	options->has_preferred = values[PREFER];
-	options->folder = values[REPO];
+	options->folder = has_repo ? values[REPO] : NULL;
 	options->specs_folder = values[SPECS];
 	options->url = values[URL];
 	options->jobs = jobs;

@@ -65,3 +65,26 @@ void gs_print_publish_result(const GsPublishResult *result, bool dry_run)
 	else
 		gs_print("Published snapshot %u to %s.", result->snapshot, channel);
 }
+
+void gs_print_client_steps(const GsRepository *repository, const GsPublishResult *result)
+{
+	const char *url = gs_repository_url(repository);
+	const char *stack = gs_array_at(result->stacks, result->stacks->len - 1);
+	const char *part = result->drivers->len > 0 ? "" : "-toolkit";
+	g_autofree char *folder = g_shell_quote(gs_repository_folder(repository));
+
+	if (!stack)
+		return;
+	gs_print("%s", "");
+	if (!*url) {
+		url = "http://THIS-HOST:8080";
+		gs_print("Serve it to the lab:");
+		gs_print("  gpu-stack serve --repo %s --listen 0.0.0.0:8080", folder);
+	}
+	gs_print("On each client, as root:");
+	gs_print("  curl -fsSO %s/setup.sh", url);
+	gs_print("  sh setup.sh %s%s --fingerprint %s", url,
+		 result->channel == GS_TESTING ? " --channel testing" : "", result->fingerprint);
+	gs_print("  apt install gpu-stack-%s%s        # or: yum install gpu-stack-%s%s", stack,
+		 part, stack, part);
+}

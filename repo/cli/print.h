@@ -15,3 +15,5 @@ void gs_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void gs_print_json(json_t *value);
 /* Prints what a publish changed, and the snapshot that it made. */
 void gs_print_publish_result(const GsPublishResult *result, bool dry_run);
+/* Prints how to serve the repository and install its newest stack, if it has one. */
+void gs_print_client_steps(const GsRepository *repository, const GsPublishResult *result);

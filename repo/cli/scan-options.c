@@ -1,6 +1,7 @@
 #include "repo/cli/scan-options.h"
 
 #include "builder/base/array.h"
+#include "builder/base/text.h"
 #include "builder/recipe/fact-names.h"
 #include "repo/cli/terminal.h"
 
@@ -45,4 +46,20 @@ char *gs_component_describe(const GsComponent *component)
 	if (*cuda)
 		g_string_append_printf(text, " for CUDA %s", cuda);
 	return g_string_free(text, FALSE);
+}
+
+void gs_print_download(const GsDownload *download)
+{
+	g_autoptr(GPtrArray) descriptions = gs_array_new(g_free);
+
+	gs_array_foreach (const GsComponent, component, download->components)
+		if (component->product)
+			g_ptr_array_add(descriptions, gs_component_describe(component));
+
+	g_autofree char *joined = gs_strings_join(descriptions, ", ");
+
+	if (download->skipped)
+		gs_print("%s: skipped: %s", gs_path_name(download->path), download->skipped);
+	else
+		gs_print("%s: %s", gs_path_name(download->path), *joined ? joined : "already read");
 }

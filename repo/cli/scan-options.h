@@ -15,3 +15,5 @@ GS_MUST_CHECK GPtrArray *gs_cli_scan(const GsCliContext *cli, GsScanner *scanner
 
 /* Returns a text such as "cuDNN archive 5.1.5 for CUDA 8.0". */
 char *gs_component_describe(const GsComponent *component);
+/* Prints a line that says what the download is, or why it was skipped. */
+void gs_print_download(const GsDownload *download);

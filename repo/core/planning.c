@@ -50,6 +50,7 @@ bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSn
 					     .store = gs_repository_store(repository),
 					     .withdrawn = next->withdrawn,
 					     .insisted = next->insisted,
+					     .synced = next->synced,
 					     .offered = planning->offered,
 					     .progress = gs_repository_progress(repository),
 					     .command_options = planning->command_options,

@@ -211,6 +211,11 @@ GsManifest *gs_repository_next_manifest(const GsRepository *repository)
 	return repository->next_manifest;
 }
 
+void gs_repository_backdate(GsRepository *repository, int64_t time)
+{
+	repository->options.time = MIN(repository->options.time, time);
+}
+
 void gs_repository_take_next_manifest(GsRepository *repository, GsManifest *manifest)
 {
 	gs_manifest_free(repository->next_manifest);

@@ -98,6 +98,8 @@ char *gs_repository_command_options(const GsRepository *repository, GsChannel ch
 /* Fails for a repository that has only a key so far. */
 GS_MUST_CHECK bool gs_repository_require_published(const GsRepository *repository, GError **error);
 
+/* Dates what this command publishes earlier than the time in the options. */
+void gs_repository_backdate(GsRepository *repository, int64_t time);
 /* Replaces the next manifest, and takes ownership of the new one. */
 void gs_repository_take_next_manifest(GsRepository *repository, GsManifest *manifest);
 /* Commits the records, and switches public/ to the next manifest, whose signed text is given. */

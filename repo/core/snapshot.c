@@ -15,6 +15,7 @@ GsSnapshot *gs_snapshot_new(const GsSnapshot *from, GsChannel channel, const cha
 		.downloads = gs_array_new(g_free),
 		.withdrawn = gs_array_new(g_free),
 		.insisted = gs_array_new(g_free),
+		.synced = gs_array_new(g_free),
 		.builds = g_ptr_array_new(),
 		.dropped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
@@ -24,6 +25,8 @@ GsSnapshot *gs_snapshot_new(const GsSnapshot *from, GsChannel channel, const cha
 		g_ptr_array_add(snapshot->withdrawn, g_strdup(group));
 	gs_array_foreach (const char, group, from ? from->insisted : NULL)
 		g_ptr_array_add(snapshot->insisted, g_strdup(group));
+	gs_array_foreach (const char, item, from ? from->synced : NULL)
+		g_ptr_array_add(snapshot->synced, g_strdup(item));
 	return snapshot;
 }
 
@@ -44,6 +47,7 @@ void gs_snapshot_free(GsSnapshot *snapshot)
 	g_ptr_array_unref(snapshot->downloads);
 	g_ptr_array_unref(snapshot->withdrawn);
 	g_ptr_array_unref(snapshot->insisted);
+	g_ptr_array_unref(snapshot->synced);
 	g_ptr_array_unref(snapshot->builds);
 	g_hash_table_unref(snapshot->dropped);
 	gs_snapshot_free(snapshot->base);
@@ -76,6 +80,7 @@ GS_MUST_CHECK static bool unpack_lists(const GsRecords *records, json_t *object,
 	    !gs_record_unpack_strings(json_object_get(object, "builds"), labels))
 		return false;
 	gs_json_to_strings(json_object_get(object, "insisted"), snapshot->insisted);
+	gs_json_to_strings(json_object_get(object, "synced"), snapshot->synced);
 	gs_array_foreach (const char, label, labels) {
 		GsBuild *build = g_hash_table_lookup(records->builds_by_label, label);
 
@@ -186,6 +191,7 @@ static json_t *with_lists(json_t *object, const GsSnapshot *snapshot)
 	json_object_set_new(object, "downloads", gs_json_from_strings(snapshot->downloads));
 	json_object_set_new(object, "withdrawn", gs_json_from_strings(snapshot->withdrawn));
 	json_object_set_new(object, "insisted", gs_json_from_strings(snapshot->insisted));
+	json_object_set_new(object, "synced", gs_json_from_strings(snapshot->synced));
 	json_object_set_new(object, "builds", builds);
 	return object;
 }

@@ -30,6 +30,8 @@ typedef struct GsSnapshot {
 	GPtrArray *withdrawn;
 	/* The groups that may lack parts, in the same form. They pass between the channels too. */
 	GPtrArray *insisted;
+	/* The downloads that `sync` brought, and what for: see builder/plan/synced.h. */
+	GPtrArray *synced;
 	/* Its builds (GsBuild), which the records own. */
 	GPtrArray *builds;
 	/* A GsDroppedBuild by "NAME=VERSION", for each group that the channel has offered and now

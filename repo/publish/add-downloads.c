@@ -1,6 +1,7 @@
 #include "repo/publish/add-downloads.h"
 
 #include "builder/base/array.h"
+#include "builder/plan/synced.h"
 #include "repo/core/keys.h"
 #include "repo/core/planning.h"
 #include "repo/publish/merge.h"
@@ -26,19 +27,23 @@ static void warn_of_return(const GsRepository *repository, const GsSnapshot *sta
 	}
 }
 
-/* A download that comes back brings back the groups that were removed with it. */
+/*
+ * A download that comes back brings back the groups that were removed with it. One that a lab's
+ * file has named all along does not: a nightly `sync` would undo each removal.
+ */
 static void append_downloads(const GsRepository *repository, const GsSnapshot *stable,
-			     GsSnapshot *next, const GPtrArray *ids)
+			     GsSnapshot *next, const GsAddition *addition)
 {
 	g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) added = g_ptr_array_new();
 
 	gs_array_foreach (char, id, next->downloads)
 		g_hash_table_add(present, id);
-	gs_array_foreach (char, id, ids) {
+	gs_array_foreach (char, id, addition->ids) {
 		if (g_hash_table_add(present, id)) {
 			g_ptr_array_add(next->downloads, g_strdup(id));
-			g_ptr_array_add(added, id);
+			if (!addition->synced || !gs_synced_has(next->synced, id))
+				g_ptr_array_add(added, id);
 		}
 	}
 	g_autoptr(GPtrArray) returning =
@@ -48,6 +53,33 @@ static void append_downloads(const GsRepository *repository, const GsSnapshot *s
 		gs_strings_remove(next->withdrawn, group);
 	if (stable && next->channel == GS_TESTING && added->len > 0)
 		warn_of_return(repository, stable, next, added);
+}
+
+/* `sync` answers only for what the channel did not have from `build`. */
+static GPtrArray *choose_synced(const GsSnapshot *next, const GsAddition *addition)
+{
+	GPtrArray *synced = gs_array_new(g_free);
+
+	if (!addition->synced)
+		gs_strings_add_all(synced, next->synced);
+	gs_array_foreach (const char, id, addition->ids) {
+		if (!addition->synced)
+			gs_synced_remove(synced, id);
+		else if (gs_synced_has(next->synced, id) ||
+			 !gs_strings_contain(next->downloads, id))
+			gs_synced_copy(synced, addition->synced, id);
+	}
+	return synced;
+}
+
+static void drop_unnamed(GsSnapshot *next, const GPtrArray *ids)
+{
+	for (unsigned i = next->downloads->len; i-- > 0;) {
+		const char *id = next->downloads->pdata[i];
+
+		if (gs_synced_has(next->synced, id) && !gs_strings_contain(ids, id))
+			g_ptr_array_remove_index(next->downloads, i);
+	}
 }
 
 /* A download that never left restores nothing, and neither does another of the same group. */
@@ -97,33 +129,75 @@ GS_MUST_CHECK static GsPublishResult *leave_unchanged(GsRepository *repository,
 	return found ? gs_publish_result_new(repository, current, current, current) : NULL;
 }
 
-GsPublishResult *gs_add_downloads(GsRepository *repository, const GPtrArray *ids, GsChannel channel,
-				  bool allow_incomplete, GError **error)
+GsSnapshot *gs_addition_next_snapshot(GsRepository *repository, const GsAddition *addition,
+				      GError **error)
 {
-	const GsSpecs *specs = gs_repository_specs(repository, error);
+	GsChannel channel = addition->channel;
+	const char *action = addition->synced ? "sync" : "build";
 	GsSnapshot *current, *stable;
 
-	if (!specs || !gs_keys_check_expiry(repository, error) ||
-	    !gs_repository_current_snapshot(repository, channel, &current, error) ||
+	if (!gs_repository_current_snapshot(repository, channel, &current, error) ||
 	    !gs_repository_current_snapshot(repository, GS_STABLE, &stable, error))
 		return NULL;
 
 	/* A channel that was never published starts as a copy of stable. */
-	g_autoptr(GsSnapshot) next = channel == GS_TESTING && current
-					     ? gs_merge(repository, channel, "build", NULL, error)
-					     : gs_snapshot_new(stable, channel, "build");
+	GsSnapshot *next = channel == GS_TESTING && current
+				   ? gs_merge(repository, channel, action, NULL, error)
+				   : gs_snapshot_new(stable, channel, action);
 
 	if (!next)
 		return NULL;
 	next->parent = gs_repository_next_manifest(repository)->channels[channel];
 	if (channel == GS_TESTING)
 		next->base = gs_snapshot_new_base(stable, stable ? stable->number : 0);
-	append_downloads(repository, stable, next, ids);
-	if (!warn_of_withdrawn(repository, current, next, ids, error) ||
-	    (allow_incomplete && !insist(repository, current, next, ids, error)))
+
+	GPtrArray *synced = choose_synced(next, addition);
+
+	if (addition->synced)
+		drop_unnamed(next, addition->ids);
+	append_downloads(repository, stable, next, addition);
+	g_ptr_array_unref(next->synced);
+	next->synced = synced;
+	return next;
+}
+
+GS_MUST_CHECK static bool confirm(GsRepository *repository, const GsAddition *addition,
+				  GError **error)
+{
+	GsSnapshot *snapshot;
+
+	return !addition->confirm ||
+	       (gs_repository_current_snapshot(repository, addition->channel, &snapshot, error) &&
+		addition->confirm(snapshot, addition->context, error));
+}
+
+GsPublishResult *gs_add_downloads(GsRepository *repository, const GsAddition *addition,
+				  GError **error)
+{
+	const GsSpecs *specs = gs_repository_specs(repository, error);
+	GsSnapshot *current;
+
+	if (!specs || !gs_keys_check_expiry(repository, error) ||
+	    !gs_repository_current_snapshot(repository, addition->channel, &current, error))
+		return NULL;
+
+	g_autoptr(GsSnapshot) next = gs_addition_next_snapshot(repository, addition, error);
+
+	if (!next || !warn_of_withdrawn(repository, current, next, addition->ids, error) ||
+	    (addition->allow_incomplete &&
+	     !insist(repository, current, next, addition->ids, error)))
 		return NULL;
 	if (current && gs_publish_is_up_to_date(repository, specs, current, next))
-		return leave_unchanged(repository, current, error);
+		return confirm(repository, addition, error)
+			       ? leave_unchanged(repository, current, error)
+			       : NULL;
 	gs_repository_records(repository)->codec = gs_repository_options(repository)->codec;
-	return gs_publish(repository, g_steal_pointer(&next), NULL, error);
+
+	g_autoptr(GsPublishResult) result =
+		gs_publish_prepare(repository, g_steal_pointer(&next), NULL, error);
+
+	if (!result || !confirm(repository, addition, error) ||
+	    !gs_publish_commit(repository, error))
+		return NULL;
+	return g_steal_pointer(&result);
 }

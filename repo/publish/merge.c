@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/plan/synced.h"
 #include "repo/core/names.h"
 #include "repo/publish/merge-base.h"
 #include "repo/publish/own-packages.h"
@@ -321,6 +322,8 @@ static GPtrArray *keep_winners(const Merge *merge, GsSnapshot *next)
 				g_ptr_array_add(returning, id);
 		}
 		gs_strings_add_all(next->downloads, returning);
+		gs_array_foreach (const char, id, returning)
+			gs_synced_copy(next->synced, winner->synced, id);
 
 		g_autoptr(GPtrArray) withdrawn = gs_snapshot_withdrawn_from(
 			winner, gs_repository_records(merge->repository), returning);
@@ -351,6 +354,17 @@ static void drop_loser(const Merge *merge, const Entry *entry, const GPtrArray *
 		gs_strings_add(next->withdrawn, entry->group);
 }
 
+/* What `build` added to one channel is not for the other's `sync` to withdraw. */
+static void keep_built(const Merge *merge, GsChannel channel, GsSnapshot *next)
+{
+	const GsSnapshot *side = merge->sides[channel];
+
+	gs_array_foreach (const char, id, next->synced->len > 0 ? side->downloads : NULL)
+		if (!gs_synced_has(side->synced, id) &&
+		    !gs_strings_contain(merge->sides[BASE]->downloads, id))
+			gs_synced_remove(next->synced, id);
+}
+
 /* The lists are merged item by item, and then made to agree with each group's winner. */
 static void merge_inputs(const Merge *merge, GsSnapshot *next)
 {
@@ -359,6 +373,9 @@ static void merge_inputs(const Merge *merge, GsSnapshot *next)
 	merge_list(next->downloads, stable->downloads, base->downloads);
 	merge_list(next->withdrawn, stable->withdrawn, base->withdrawn);
 	merge_list(next->insisted, stable->insisted, base->insisted);
+	merge_list(next->synced, stable->synced, base->synced);
+	keep_built(merge, GS_STABLE, next);
+	keep_built(merge, GS_TESTING, next);
 
 	g_autoptr(GPtrArray) needed = keep_winners(merge, next);
 
@@ -381,6 +398,7 @@ static bool has_inputs_of(const Merge *merge, GsChannel channel, const GsSnapsho
 			return false;
 	}
 	return gs_strings_equal_as_sets(side->downloads, next->downloads) &&
+	       gs_strings_equal_as_sets(side->synced, next->synced) &&
 	       gs_strings_contain_all(next->withdrawn, side->withdrawn);
 }
 

@@ -15,7 +15,7 @@
 static char *digest_inputs(GsRepository *repository, const GsSpecs *specs, const GsSnapshot *next)
 {
 	const GsRecords *records = gs_repository_records(repository);
-	const GPtrArray *lists[] = { next->downloads, next->withdrawn, next->insisted,
+	const GPtrArray *lists[] = { next->downloads, next->withdrawn, next->insisted, next->synced,
 				     records->signers };
 	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
 	char hex[GS_SHA256_SIZE];
@@ -272,7 +272,8 @@ static bool have_same_base(const GsSnapshot *current, const GsSnapshot *next)
 	return a->number == b->number && other_builds->len == 0 &&
 	       gs_strings_equal_as_sets(a->downloads, b->downloads) &&
 	       gs_strings_equal_as_sets(a->withdrawn, b->withdrawn) &&
-	       gs_strings_equal_as_sets(a->insisted, b->insisted);
+	       gs_strings_equal_as_sets(a->insisted, b->insisted) &&
+	       gs_strings_equal_as_sets(a->synced, b->synced);
 }
 
 bool gs_publish_is_up_to_date(GsRepository *repository, const GsSpecs *specs,

@@ -3,8 +3,6 @@
 
 #include "repo/core/repository.h"
 
-#define GS_DEFAULT_PATIENCE 600
-
 typedef struct {
 	bool changed;
 	/* What was fetched. Files with the same content count once. */

@@ -1,13 +1,6 @@
 /* The upstream that fetches another repository's public/ from a URL or a folder. */
-#include "builder/base/file.h"
 #include "builder/base/http-client.h"
 #include "repo/transfer/upstream.h"
-
-#include <unistd.h>
-
-enum {
-	MAX_CONNECTIONS = 4
-};
 
 typedef struct {
 	GsUpstream upstream;
@@ -16,10 +9,6 @@ typedef struct {
 	bool has_manifest;
 	const char *incoming;
 	const GsRepositoryOptions *options;
-	/* The fetching threads share these three. */
-	const GPtrArray *files;
-	int next_file;
-	GError *first_error;
 } UrlUpstream;
 
 GS_MUST_CHECK static GBytes *read_file(GsUpstream *upstream, const char *name, uint64_t limit,
@@ -29,81 +18,34 @@ GS_MUST_CHECK static GBytes *read_file(GsUpstream *upstream, const char *name, u
 	bool is_manifest = g_str_equal(name, GS_MANIFEST_NAME);
 	/* The manifest is asked for again only after a failure, which has had its retries. */
 	unsigned patience = is_manifest && self->has_manifest ? 0 : self->patience;
-	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(self->url, patience, self->options->progress);
-	g_autofree char *path = NULL;
-	int fd = g_file_open_tmp("gpu-stack-XXXXXX", &path, error);
-	char *data;
-	size_t len;
+	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(patience, self->options->progress);
+	g_autofree char *url = gs_url_join(self->url, name);
+	GBytes *content = gs_fetcher_read(fetcher, url, name, limit, error);
 
-	if (fd < 0)
-		return NULL;
-	close(fd);
-
-	bool fetched = gs_fetcher_get(fetcher, name, path, limit, error) &&
-		       g_file_get_contents(path, &data, &len, error);
-
-	unlink(path);
-	if (!fetched)
-		return NULL;
-	self->has_manifest |= is_manifest;
-	return g_bytes_new_take(data, len);
+	self->has_manifest |= content && is_manifest;
+	return content;
 }
 
-GS_MUST_CHECK static bool receive_one(const UrlUpstream *self, GsFetcher *fetcher,
-				      const GsPublicFile *file, GError **error)
+GS_MUST_CHECK static bool receive_one(GsFetcher *fetcher, void *item, void *context, GError **error)
 {
+	const UrlUpstream *self = context;
+	const GsPublicFile *file = item;
+	g_autofree char *url = gs_url_join(self->url, file->path);
 	g_autofree char *path = g_build_filename(self->incoming, file->sha256, NULL);
 	char sha256[GS_SHA256_SIZE];
 
-	/* A partial file from an earlier run may be wrong, so it gets a second try from scratch. */
-	for (int tries = 1 + g_file_test(path, G_FILE_TEST_EXISTS); tries > 0; tries--) {
-		if (!gs_fetcher_get(fetcher, file->path, path, file->size, error) ||
-		    !gs_digest_file(GS_SHA256, path, sha256, NULL, error))
-			return false;
-		if (g_str_equal(sha256, file->sha256))
-			return true;
-		unlink(path);
-	}
-	return gs_public_file_check(file, sha256, error);
-}
-
-static void *fetch_files(void *data)
-{
-	UrlUpstream *self = data;
-	g_autoptr(GsFetcher) fetcher =
-		gs_fetcher_new(self->url, self->patience, self->options->progress);
-
-	while (!g_atomic_pointer_get(&self->first_error)) {
-		unsigned index = g_atomic_int_add(&self->next_file, 1);
-		GError *error = NULL;
-
-		if (index >= self->files->len)
-			break;
-		if (!receive_one(self, fetcher, self->files->pdata[index], &error) &&
-		    !g_atomic_pointer_compare_and_exchange(&self->first_error, NULL, error))
-			g_error_free(error);
-	}
-	return NULL;
+	return gs_fetcher_get(fetcher, &(GsFetch){ url, file->path, path, file->size },
+			      file->sha256, sha256, error) &&
+	       gs_public_file_check(file, sha256, error);
 }
 
 GS_MUST_CHECK static bool receive(GsUpstream *upstream, const GPtrArray *files, GError **error)
 {
 	UrlUpstream *self = (UrlUpstream *)upstream;
-	GThread *threads[MAX_CONNECTIONS];
-	size_t count = MIN(self->options->jobs, MAX_CONNECTIONS);
+	const GsParallelFetch options = { receive_one, self, self->options->jobs, self->patience,
+					  self->options->progress };
 
-	if (self->options->dry_run)
-		return true;
-	self->files = files;
-	self->next_file = 0;
-	for (size_t i = 0; i < count; i++)
-		threads[i] = g_thread_new("fetch", fetch_files, self);
-	for (size_t i = 0; i < count; i++)
-		g_thread_join(threads[i]);
-	if (!self->first_error)
-		return true;
-	g_propagate_error(error, g_steal_pointer(&self->first_error));
-	return false;
+	return self->options->dry_run || gs_fetch_in_parallel(&options, files, error);
 }
 
 static void url_upstream_free(GsUpstream *upstream)

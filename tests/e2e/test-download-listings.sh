@@ -6,7 +6,7 @@ source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/downloads.sh"
 
 # These stand-ins have every type of manifest line between them.
-readonly STAND_IN_DRIVERS=(177.82 180.22 304.137 340.108 367.27 390.157 470.256.02 580.95.05)
+readonly STAND_IN_DRIVERS=(177.82 180.22 304.137 340.108 367.27 390.157 470.256.02 580.95.05 620.70.06)
 
 # Leaves inspect's report in ./report.
 inspect() {

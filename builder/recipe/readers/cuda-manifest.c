@@ -121,7 +121,9 @@ GS_MUST_CHECK static bool add_files(Manifest *manifest, const Package *package, 
 			continue;
 		const char *inside = member->path + strlen(prefix);
 
-		if (g_regex_match_full(regex, inside, -1, 0, 0, NULL, &failure)) {
+		/* NVIDIA does not escape a name such as bin/cu++filt. */
+		if (g_str_equal(inside, text) ||
+		    g_regex_match_full(regex, inside, -1, 0, 0, NULL, &failure)) {
 			g_autofree char *path = g_build_filename(folder, inside, NULL);
 
 			place(manifest, package, member, path);

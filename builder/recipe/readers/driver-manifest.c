@@ -8,6 +8,7 @@
 #include "builder/model/links.h"
 #include "builder/model/package.h"
 #include "builder/recipe/fact-names.h"
+#include "builder/recipe/readers/driver-links.h"
 #include "builder/recipe/readers/readers-private.h"
 
 enum {
@@ -77,6 +78,10 @@ GS_MUST_CHECK static char *destination(const Line *line, const char *file, GErro
 
 		return gs_input_clean_path("", path, error);
 	}
+	/* Drop-ins share one name, and their folder says which unit each is for. */
+	if (line->depth < 0 && g_str_equal(line->type, "SYSTEMD_UNIT") && name - file > 3 &&
+	    g_str_has_prefix(name - 3, ".d/"))
+		return g_strdup(file);
 	for (int64_t i = 0; i < line->depth && file != name; i++)
 		file = strchr(file, '/') + 1;
 	return g_strdup(line->depth < 0 ? name : file);
@@ -162,9 +167,10 @@ static void add_unlisted_sources(Manifest *manifest, const GPtrArray *members)
 	}
 }
 
-static char *architecture_key(const GsEntry *entry, const char *path)
+static char *architecture_key(const GsEntry *entry)
 {
-	return g_strconcat(gs_strings_contain(entry->tags, "COMPAT32") ? "32 " : "64 ", path, NULL);
+	return g_strconcat(gs_strings_contain(entry->tags, "COMPAT32") ? "32 " : "64 ", entry->path,
+			   NULL);
 }
 
 /* NVIDIA's installer leaves some of these links to ldconfig, and no package would own those. */
@@ -173,28 +179,13 @@ static void add_soname_links(GPtrArray *entries)
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	gs_array_foreach (const GsEntry, entry, entries)
-		g_hash_table_add(taken, architecture_key(entry, entry->path));
+		g_hash_table_add(taken, architecture_key(entry));
 	gs_array_foreach (const GsEntry, entry, entries) {
-		const char *soname =
-			entry->member && entry->member->elf ? entry->member->elf->soname : NULL;
-		const char *name = gs_path_name(entry->path);
+		const GsElf *elf = entry->member ? entry->member->elf : NULL;
+		g_autoptr(GsEntry) link = elf ? gs_driver_soname_link(entry, elf->soname) : NULL;
 
-		if (!soname ||
-		    !g_regex_match_simple("^lib[\\w.+-]{1,99}\\z", soname, G_REGEX_RAW, 0) ||
-		    !g_regex_match_simple("^(?!.*MODULE).*_LIB$", entry->tags->pdata[0], 0, 0))
-			continue;
-		g_autofree char *path =
-			g_strdup_printf("%.*s%s", (int)(name - entry->path), entry->path, soname);
-
-		if (!g_hash_table_add(taken, architecture_key(entry, path)))
-			continue;
-		g_autofree char *origin = g_strconcat("the soname link for ", entry->origin, NULL);
-		GsEntry *link = gs_entry_new(path, GS_SYMLINK, origin);
-
-		link->link = g_strdup(name);
-		gs_array_foreach (const char, tag, entry->tags)
-			gs_strings_add(link->tags, tag);
-		g_ptr_array_add(entries, link);
+		if (link && g_hash_table_add(taken, architecture_key(link)))
+			g_ptr_array_add(entries, g_steal_pointer(&link));
 	}
 }
 

@@ -57,7 +57,8 @@ bool gs_probe_supported_gpus(const GPtrArray *tree, GsStore *store, char **value
 		void (*add)(GHashTable *ids, char *text);
 	} lists[] = { { "**/supported-gpus.json", add_from_json },
 		      { "**/supportedchips.html", add_from_appendix },
-		      { "{,usr/share/doc/}README.txt", add_from_appendix } };
+		      { "{,docs/,usr/share/doc/,var/*/*/usr/share/doc/*nvidia*/}README.txt",
+			add_from_appendix } };
 	g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
 

@@ -8,6 +8,7 @@ static const GsReader readers[] = {
 	{ "cuda-manifest",
 	  gs_read_cuda_manifest,
 	  { GS_FACT_MANIFEST_SERIES, GS_FACT_BUNDLED_DRIVER } },
+	{ "driver-files", gs_read_driver_files, { NULL } },
 	{ "driver-manifest", gs_read_driver_manifest, { GS_FACT_VERSION, GS_FACT_MODULES } },
 	{ "library-links", gs_read_library_links, { NULL } },
 	{ "patch-manifest", gs_read_patch_manifest, { NULL } },

@@ -11,6 +11,8 @@ facts:
     - {path: '(?:^|/)lib(?:64)?/libcudart\.so\.(\d+\.\d+\.\d+)$'}
     - {file: "**/include/cuda_runtime_api.h", find: '#define\s+CUDART_VERSION\s+(\d+)0(\d)0\b', value: $1.$2}
   by_release: [""]
+  cublas: [{path: '/libcublas\.so\.(\d+\.\d+\.\d+\.\d+)$'}]
+  has_only_lib: ""
 layout:
   - from: ["{install-linux.pl,install-sdk-linux.pl,InstallUtils.pm}", "**/{uninstall_cuda*.pl,.uninstall_manifest*}", "bin/{cuda,ko}-uninstaller"]
     drop: runfile installer
@@ -24,4 +26,5 @@ layout:
   - {from: "targets/x86_64-linux/lib/**", to: lib64/$1}
   - {from: "targets/x86_64-linux/**", to: $1}
   - {from: "lib/**", elf: 64, to: lib64/$1}
+  - {from: "lib/**", when: has_only_lib, to: lib64/$1}
   - {from: "**"}

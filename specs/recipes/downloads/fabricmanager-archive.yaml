@@ -5,6 +5,7 @@ match: [bin/nv-fabricmanager]
 names: ["fabricmanager-*"]
 readers: [library-links]
 licence: [LICENSE]
+priority: 5
 facts:
   version:
     - {folder: '(\d{3}\.\d+(?:\.\d+)?)'}

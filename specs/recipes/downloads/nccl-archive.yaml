@@ -3,7 +3,7 @@ summary: NCCL
 product: nccl
 format: [tar, zip, folder]
 match: [include/nccl.h, "{lib,lib64}/libnccl.so*"]
-names: ["nccl_*"]
+names: ["nccl_*", "nccl-linux-*"]
 facts:
   version:
     file: include/nccl.h

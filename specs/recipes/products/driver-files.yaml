@@ -28,6 +28,9 @@ split:
   - {tag: XORG_OUTPUTCLASS_CONFIG, drop: written on the host to suit its X server}
   - {tag: SYSTEMD_UNIT_SYMLINK, drop: the sleep units are enabled on the host}
   - {tag: XLIB_STATIC_LIB, drop: static XvMC library}
+  # driver-files.tsv goes by names, which these files had before they had their use.
+  - {tag: GBM_BACKEND_LIB_SYMLINK, when: version < 495, drop: not yet a GBM backend}
+  - {tag: UTILITY_BINARY, from: nvidia-sleep.sh, when: version < 465, drop: only an example in this branch}
 
   # Kernel modules.
   - tag: DKMS_CONF
@@ -57,7 +60,7 @@ split:
   - {tag: KERNEL_MODULE_SRC, also-tag: open, to: "{{sources}}/$path", package: open-dkms}
   - {tag: KERNEL_MODULE_SRC, to: "{{sources}}/$path", package: dkms}
   - {tag: UVM_MODULE_SRC, to: "{{sources}}/uvm/$name", package: dkms}
-  - {tag: FIRMWARE, to: "/lib/firmware/nvidia/{{version}}/$path", package: compute}
+  - {tag: [FIRMWARE, FIRMWARE_SYMLINK], to: "/lib/firmware/nvidia/{{version}}/$path", package: compute}
 
   # 32-bit libraries.
   - tag: COMPAT32
@@ -133,6 +136,7 @@ split:
     package: graphics
   - {tag: MANPAGE, from: "**/nvidia-{settings,xconfig}.*", to: /usr/share/man/$path, package: graphics}
   - {tag: SYSTEMD_UNIT, from: "**/nvidia-suspend-nofreeze.conf", drop: every branch gets the same setting}
+  - {tag: SYSTEMD_UNIT, from: "**/*.d/*", to: "{{systemd}}/system/$2.d/$name", package: graphics}
   - {tag: SYSTEMD_UNIT, to: "{{systemd}}/system/$name", package: graphics}
   - {tag: SYSTEMD_SLEEP_SCRIPT, to: "{{systemd}}/system-sleep/$name", package: graphics, mode: "0755"}
 

@@ -9,6 +9,10 @@ facts:
   suse_kernels: default default-base azure rt preempt longterm kvmsmall
   has_vendor_gl: {exists: "libGLX_nvidia.so*"}
   has_own_glx: {exists: "**/libglx.so*"}
+  has_uvm_folder: {exists: uvm/Makefile}
+  has_uvm_fragment: {exists: "**/dkms.conf.fragment"}
+  # NVIDIA's packages of the open modules have their whole source, and build them in this folder.
+  open_module_folder: {path: '^(kernel-open)/Kbuild$'}
   module_description: >-
     Sources that DKMS builds for every installed kernel, and for each kernel that comes later.
     This package also keeps nouveau off the cards.

@@ -73,6 +73,7 @@ packages:
         link: "/usr/share/gpu-stack/modulefiles/gpu-stack/{{series}}"
         each: module_folders
       # nvcc and CMake look here, and add-ons need the real folders.
+      - {to: "{{home}}/lib64", folder: yes, when: series >= 10.1}
       - {to: "{{home}}/targets/x86_64-linux/lib", link: ../../lib64, when: "series >= 10.1 and !has_targets"}
       - {to: "{{home}}/lib", link: lib64, when: "series < 2.3 and !has_lib"}
     facts:

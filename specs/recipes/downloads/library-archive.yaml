@@ -1,0 +1,25 @@
+# Any other redistributable archive: cuTENSOR, cuSPARSELt, cuDSS, nvCOMP, NVSHMEM and their like.
+extends: cuda-library
+summary: CUDA library
+product: library
+format: [tar, zip]
+match: ["[a-z]*-linux-x86_64-[0-9]*-archive/**"]
+names: ["*-linux-x86_64-*-archive.tar*"]
+licence: ["*/LICENSE*"]
+priority: -2
+facts:
+  name: {path: '^(?:lib)?([a-z\d]+)[_-]?([a-z\d]*?)[_-]?([a-z\d]*)-linux-x86_64-', value: $1$2$3}
+  version: {path: '^[^/]*-linux-x86_64-([\d.]*\d)'}
+  # The packages are numbered after the soname, so that an upgrade never takes one away.
+  abi: [{path: '(?i)^[^/]*/lib(?:64)?/(?:[\d.]+/)?lib{{name}}(?:_host)?\.so\.(\d+)'}, "0"]
+  built_for:
+    # Earlier archives have a folder for each CUDA.
+    - {path: '^[^/]*/lib/(1[1-9]|10\.\d)/', all: yes}
+    - {path: '^[^/]*_cuda(1[1-9])[\d.]*-archive/'}
+    - {value: "{{by_content}}"}
+    - {hint: cuda}
+    # It has no kernels, and NVIDIA made one build for all.
+    - 11+
+unwrap:
+  - {from: "*/{pkgconfig,pkg-config,lib/pkgconfig}/**", drop: names the folder that NVIDIA built in}
+  - {from: "*/**", to: $2}

@@ -27,6 +27,8 @@ GS_MUST_CHECK json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const c
 void gs_fleet_write_text(const json_t *fleet, FILE *out);
 void gs_fleet_write_csv(const json_t *fleet, FILE *out);
 void gs_fleet_write_html(const json_t *fleet, FILE *out);
+/* Writes the plan as a lab's file for `gpu-stack sync`. */
+void gs_fleet_write_lab_file(const json_t *fleet, FILE *out);
 
 /* Returns the string at `key`, or an empty one when the value is missing or of another type. */
 static inline const char *gs_fleet_text(const json_t *object, const char *key)

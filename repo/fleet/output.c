@@ -1,5 +1,6 @@
-/* Writes a fleet's table of hosts and its summary as text, CSV or HTML. */
+/* Writes a fleet's table of hosts and its summary as text, CSV or HTML, or its plan as YAML. */
 #include "builder/base/array.h"
+#include "builder/base/text.h"
 #include "repo/fleet/fleet.h"
 
 static const char *const columns[] = {
@@ -201,4 +202,36 @@ void gs_fleet_write_html(const json_t *fleet, FILE *out)
 		fputs("</ul>\n", out);
 	}
 	fputs("</html>\n", out);
+}
+
+/* A branch and a series stand for their newest releases, which have the fixes. */
+static void write_choices(const json_t *fleet, const char *key, FILE *out)
+{
+	const json_t *choices = json_object_get(fleet, key), *choice;
+	size_t index;
+
+	fprintf(out, "%s:%s\n", key, json_array_size(choices) ? "" : " []");
+	json_array_foreach (choices, index, choice) {
+		const char *version = gs_fleet_text(choice, "version");
+		g_autofree char *series = gs_version_series(version);
+		g_autofree char *hosts = join(json_object_get(choice, "hosts"), MAX_NAMES);
+
+		if (g_str_equal(key, "drivers"))
+			fprintf(out, "  - %.*s  # %s\n", (int)strcspn(version, "."), version,
+				hosts);
+		else
+			fprintf(out, "  - cuda: %s  # %s\n", series, hosts);
+	}
+}
+
+void gs_fleet_write_lab_file(const json_t *fleet, FILE *out)
+{
+	g_autoptr(json_t) sections = summarise(fleet);
+	const json_t *line;
+	size_t index;
+
+	json_array_foreach (json_object_get(sections, "Not covered"), index, line)
+		fprintf(out, "# Not covered: %s\n", json_string_value(line));
+	write_choices(fleet, "drivers", out);
+	write_choices(fleet, "stacks", out);
 }

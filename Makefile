@@ -46,7 +46,7 @@ install: all man
 		install -D -m 644 specs/completion/bash.sh $(INSTALLED)/share/bash-completion/completions/$$program && \
 		install -D -m 644 specs/completion/zsh $(INSTALLED)/$(ZSH_FOLDER)/_$$program || exit; \
 	done
-	install -D -m 644 -t $(INSTALLED)/lib/systemd/system specs/server/gpu-stack.service
+	install -D -m 644 -t $(INSTALLED)/lib/systemd/system specs/server/*.service specs/server/*.timer
 # The program carries its own specs. This copy is to read, and to take examples from.
 	find specs -type f ! -name '*.pyc' -exec install -D -m 644 {} $(INSTALLED)/share/doc/gpu-stack/{} \;
 

@@ -47,6 +47,7 @@ whether the installed one is healthy, and tests it on the GPU.
 %{_datadir}/zsh/site-functions/_gpu-stack
 %{_mandir}/man*/gpu-stack*
 %{_prefix}/lib/systemd/system/gpu-stack.service
+%{_prefix}/lib/systemd/system/gpu-stack-sync.*
 
 %files -n gpu-doctor
 %license LICENSE

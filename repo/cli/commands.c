@@ -4,6 +4,7 @@
 /* The order is that of --help. Each cmd-NAME.c defines `const GsCommand gs_command_NAME`. */
 /* clang-format off */
 #define COMMANDS(X) \
+	X(sync) \
 	X(build) \
 	X(inspect) \
 	X(list) \

@@ -12,9 +12,11 @@ fuzz:
 		$(FUZZERS:%=build/fuzz/fuzz-%)
 	tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZERS)
 
-FUZZED_OBJECTS := $(filter $(BUILD)/obj/builder/%,$(STACK_OBJECTS))
+FUZZED_OBJECTS := $(filter $(BUILD)/obj/builder/%,$(STACK_OBJECTS)) \
+	$(patsubst %,$(BUILD)/obj/repo/sync/%.o,choice lab-file lock-file releases resolve sources)
 
 $(BUILD)/fuzz-library: FUZZ_LDFLAGS := -Wl,--wrap=gs_store_read
+$(BUILD)/fuzz-sync: FUZZ_LDFLAGS := -Wl,--wrap=gs_fetcher_read,--wrap=gs_fetcher_size
 
 $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/fuzz-%.o $(FUZZED_OBJECTS)
 	$(CC) $(SANITIZERS) -fsanitize=fuzzer $(FUZZ_LDFLAGS) -Wl,--as-needed -o $@ $^ $(STACK_LIBS)

@@ -1,4 +1,5 @@
 """Writes each target's first inputs below the given folder."""
+import json
 import pathlib
 import re
 import sys
@@ -6,6 +7,7 @@ import sys
 import addons
 import drivers
 import modern
+import nvidia_site
 import repackaged
 from containers import File, Link, write_driver_runfile, write_makeself, write_tar
 
@@ -57,12 +59,33 @@ def libraries(folder):
                 (folder / f"{number}-{path.replace('/', '-')}").write_bytes(member.content)
 
 
+def sync(folder):
+    archive = {"size": "1", "sha256": "a" * 64}
+    index = {name: {"linux-x86_64": {variant: nvidia_site.leaf(name, "12.9.1.4") | archive}}
+             for name, variant in (("libcublas", "cuda12"), ("cudnn", "cuda12"),
+                                   ("cuda_compat", "cuda12.9"))}
+    download = {"url": "https://a/libcublas-linux-x86_64-12.9.0.1.xz", "size": 1,
+                "sha256": "b" * 64, "digest_published": True, "cuda": "12"}
+    entries = [{"product": product, "wanted": wanted, "stack": stack, "release": "12.9.1",
+                "downloads": [download], "left_out": {"a": "b"}}
+               for product, wanted, stack in [("cuda", "12.9", ""), ("cudnn", "latest", "12.9"),
+                                              ("compat", "latest", "12.9")]]
+    lab = ("architectures: [x86_64]\ndrivers: [580, 580.1]\nfiles: [a/]\nstacks:\n- 8.0\n"
+           "- cuda: 12.9\n  with: {cublas: latest, nccl: 2, cudnn: 5}\n"
+           'mirrors: {"https://": "http://a/"}\n')
+    listing = ("<a href='redistrib_12.9.1.json'> redistrib_2.1-cuda12.9.json href='580.1/' v2.1.0/ "
+               f"'nccl_2-1+cuda12.1_x86_64.txz'\n{'c' * 64}  x\n")
+    lock = json.dumps({"format": 1, "time": 1, "entries": entries})
+    for kind, text in enumerate([lab, lock, json.dumps(index), listing]):
+        (folder / str(kind)).write_bytes(bytes([kind]) + text.encode())
+
+
 def recipes(folder):
     for path in SPECS.glob("recipes/*/*.yaml"):
         (folder / path.name).write_bytes(path.read_bytes()[:3000].rpartition(b"\n")[0])
 
 
 for target, write in {"container": containers, "text": texts, "library": libraries,
-                      "recipe": recipes}.items():
+                      "recipe": recipes, "sync": sync}.items():
     pathlib.Path(sys.argv[1], target).mkdir(parents=True, exist_ok=True)
     write(pathlib.Path(sys.argv[1], target))

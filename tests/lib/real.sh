@@ -99,6 +99,26 @@ real_cuda13_folder() {
 		cached cuda-13.0-folder wrap_real cuda13-folder "$conda/env"
 }
 
+# archives/ has conda-forge's parts of CUDA 12.9, with cuDNN 9.10 and NCCL.
+real_conda129() {
+	cached conda-12.9 fetch_conda \
+		{cuda-nvcc-{tools,impl,dev_linux-64},cuda-nvvm-{tools,impl}}=12.9 \
+		{cuda-crt-{tools,dev_linux-64},cuda-cccl_linux-64,cuda-driver-dev_linux-64}=12.9 \
+		cuda-cudart{,-dev,-static}_linux-64=12.9 libcublas{,-dev}=12.9 \
+		libcudnn{,-dev}=9.10.2.21 nccl=2.26.5.1=ha44e49d_0
+}
+
+# nvidia/ has those files as NVIDIA's hosts do. The indexes, the licences and nvcc.profile are ours.
+real_nvidia_site() {
+	local conda
+	conda=$(real_conda129) && cached nvidia-site wrap_real site "$conda/env"
+}
+
+# archives/ has conda-forge's cuDNN 9.20 for CUDA 13.
+real_cudnn_for_13() {
+	cached conda-cudnn-for-13 fetch_conda libcudnn{,-dev}=9.20.0.48
+}
+
 # downloads/ has that folder as cuda_13.0.2_580.95.05_linux.run, with a stand-in driver.
 real_cuda13() {
 	local folder

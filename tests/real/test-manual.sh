@@ -11,6 +11,10 @@ source "$TOP/tests/lib/real.sh"
 source "$TOP/tests/lib/manual-pages.sh"
 # shellcheck source=../lib/manual-lab.sh
 source "$TOP/tests/lib/manual-lab.sh"
+# shellcheck source=../lib/downloads.sh
+source "$TOP/tests/lib/downloads.sh"
+# shellcheck source=../lib/sync.sh
+source "$TOP/tests/lib/sync.sh"
 
 # How the commands begin that are not run.
 readonly LEFT_OUT=(
@@ -33,7 +37,10 @@ set_up() {
 	repo_create published
 	cp -a published empty
 	gpu-stack build --repo published --accept-license Downloads
-	cp -a published/licences empty
+	make_nvidia
+	cp -a published licensed
+	gpu-stack build --repo licensed --accept-license nvidia/*/compute/{*/redist,redist/nccl}
+	cp -a licensed/licences empty
 }
 
 # runnable_commands PAGE [HEADING]
@@ -114,8 +121,16 @@ test_no_command_hides_in_a_block_without_a_language() {
 
 test_readme() {
 	new_host apt "$SHARED/empty"
+	lab_serve_nvidia "$SHARED/nvidia" README.md
 	follow README.md
-	expect_installed gpu-stack-8.0
+	expect_installed gpu-stack-12.9{,-cudnn9}
+}
+
+test_sync() {
+	new_host apt "$SHARED/empty"
+	lab_serve_nvidia "$SHARED/nvidia" docs/sync.md
+	follow docs/sync.md
+	expect_contains "$(as_reader 'gpu-stack list --repo /srv/gpu')" gpu-stack-12.9-cutensor2
 }
 
 test_first_repository_install() {
@@ -358,6 +373,7 @@ test_fleet() {
 	as_reader 'printf "%s\n" node1 node2 >hosts'
 	expect_status 0 follow docs/fleet.md
 	expect_equal "$(grep -c '^node[12] .* 535.261.03 ' <<<"$output")" 2
+	expect_contains "$(as_reader 'cat lab.yaml')" "- cuda: 12.9  # node1"
 }
 
 test_many_hosts_ansible() {

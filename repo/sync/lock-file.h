@@ -1,0 +1,79 @@
+/* The lock says what each line of a lab's file was resolved to. docs/sync.md has its form. */
+#pragma once
+
+#include "builder/base/digest.h"
+#include "builder/base/json.h"
+
+typedef struct {
+	/* NVIDIA's address, whatever mirror serves it, and the file's name in that. */
+	char *url;
+	char *name;
+	/* Until it is fetched, the size may be 0 and the digest empty. */
+	uint64_t size;
+	char sha256[GS_SHA256_SIZE];
+	/* False if NVIDIA published no digest, so that this is the first download's. */
+	bool is_digest_published;
+	/* The CUDA that the index names for this build, or empty. */
+	char *cuda;
+} GsLockedDownload;
+
+typedef struct {
+	/* These three are the key. `stack` is an add-on's CUDA series or release, and else empty.
+	 */
+	char *product;
+	char *wanted;
+	char *stack;
+	/* It is empty if the lab must bring the download, or if there is no patch to take. */
+	char *release;
+	bool is_by_hand;
+	/* The lock owns these GsLockedDownload, since entries share them. */
+	GPtrArray *downloads;
+	/* An object with the reason for each component of the index that is not fetched. */
+	json_t *left_out;
+	/* The release that an earlier lock had in its place, or NULL. This is not stored. */
+	char *replaced;
+} GsLockEntry;
+
+typedef struct {
+	/* When it last changed, or 0 for one that was never saved. */
+	int64_t time;
+	GPtrArray *entries;
+	GPtrArray *downloads;
+} GsLockFile;
+
+GsLockFile *gs_lock_file_new(void);
+/* Returns an empty lock if there is no such file. */
+GS_MUST_CHECK GsLockFile *gs_lock_file_load(const char *path, GError **error);
+GS_MUST_CHECK GsLockFile *gs_lock_file_parse(const char *text, GError **error);
+char *gs_lock_file_text(const GsLockFile *lock);
+/* Compares all but the times. */
+bool gs_lock_file_equal(const GsLockFile *a, const GsLockFile *b);
+void gs_lock_file_free(GsLockFile *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsLockFile, gs_lock_file_free)
+
+/* These two return NULL if the lock has no such thing. */
+const GsLockEntry *gs_lock_file_entry(const GsLockFile *lock, const char *product,
+				      const char *wanted, const char *stack);
+GsLockedDownload *gs_lock_file_download(const GsLockFile *lock, const char *url);
+
+GsLockEntry *gs_lock_file_add_entry(GsLockFile *lock, const char *product, const char *wanted,
+				    const char *stack);
+void gs_lock_entry_set_release(GsLockEntry *entry, const char *release);
+/* Returns a text such as "cudnn 9.10 for CUDA 12.9". */
+char *gs_lock_entry_describe(const GsLockEntry *entry, const char *version);
+
+/* A download as an index or a lock states it. Nothing in it is trusted. */
+typedef struct {
+	const char *url;
+	uint64_t size;
+	const char *sha256;
+	bool is_digest_published;
+	const char *cuda;
+} GsStatedDownload;
+
+/* Fails if a field is malformed, or if the lock has another digest for that address. */
+GS_MUST_CHECK bool gs_lock_file_add_download(GsLockFile *lock, GsLockEntry *entry,
+					     const GsStatedDownload *stated, GError **error);
+/* Gives an entry of `lock` the resolution of one of another lock. */
+GS_MUST_CHECK bool gs_lock_entry_copy(GsLockFile *lock, GsLockEntry *entry, const GsLockEntry *from,
+				      GError **error);

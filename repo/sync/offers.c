@@ -1,0 +1,146 @@
+#include "repo/sync/offers.h"
+
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "builder/plan/synced.h"
+#include "repo/core/compat-tables.h"
+#include "repo/core/names.h"
+#include "repo/publish/own-packages.h"
+#include "repo/sync/lab-file.h"
+
+static bool is_toolkit(const GsLockEntry *entry)
+{
+	return g_str_equal(entry->product, GS_CUDA);
+}
+
+const char *gs_entry_scope(const GsLockEntry *entry)
+{
+	if (is_toolkit(entry))
+		return entry->release;
+	return *entry->stack ? entry->stack : GS_ANY_SCOPE;
+}
+
+static char *series_of(const GsBuild *build)
+{
+	const GsBuiltPackage *first = gs_array_at(build->packages, 0);
+
+	return first ? gs_name_stack(first->name) : NULL;
+}
+
+static bool has_download_of(const GsBuild *build, const GsLockEntry *entry)
+{
+	gs_array_foreach (const GsLockedDownload, download, entry->downloads)
+		if (gs_strings_contain(build->downloads, download->sha256))
+			return true;
+	return false;
+}
+
+/* The same release may have come from another download, and an add-on may go by another name. */
+bool gs_entry_matches(const GsLockEntry *entry, const GsBuild *build)
+{
+	const char *version = entry->is_by_hand ? entry->wanted : entry->release;
+	g_autofree char *series = series_of(build);
+	bool has_version =
+		g_str_equal(version, GS_LATEST) || gs_version_within(build->version, version);
+
+	if (gs_build_is_derived(build))
+		return false;
+	if (!*entry->stack)
+		return has_version &&
+		       g_str_equal(build->product, is_toolkit(entry) ? "toolkit" : entry->product);
+	return series && gs_version_within(entry->stack, series) &&
+	       (has_download_of(build, entry) ||
+		(g_str_equal(build->product, entry->product) &&
+		 (has_version || gs_version_within(version, build->version))));
+}
+
+bool gs_entry_is_among(const GsLockEntry *entry, const GPtrArray *builds)
+{
+	gs_array_foreach (const GsBuild, build, builds)
+		if (gs_entry_matches(entry, build))
+			return true;
+	return !entry->is_by_hand && entry->downloads->len == 0;
+}
+
+bool gs_entry_is_removed(const GsLockEntry *entry, const GsRecords *records,
+			 const GsSnapshot *snapshot)
+{
+	gs_array_foreach (const GsBuild, build, records->builds) {
+		g_autofree char *group = gs_build_group(build);
+		g_autofree char *series = series_of(build);
+		/* An add-on goes with its stack. */
+		bool is_its_stack = *entry->stack && gs_build_is_toolkit(build) && series &&
+				    gs_version_within(entry->stack, series);
+
+		if ((is_its_stack || gs_entry_matches(entry, build)) &&
+		    gs_strings_contain(snapshot->withdrawn, group))
+			return true;
+	}
+	return false;
+}
+
+bool gs_build_stays(const GsBuild *build, const GsSnapshot *next)
+{
+	g_autofree char *series = series_of(build);
+
+	gs_array_foreach (const char, id, build->downloads)
+		if (!gs_strings_contain(next->downloads, id) ||
+		    (series && !gs_build_is_toolkit(build) &&
+		     !gs_synced_allows(next->synced, id, series)))
+			return false;
+	return true;
+}
+
+/* A release that the tables lack needs at least what the last known one of its major does. */
+static const char *nearest_known(const DoctorTables *tables, const char *cuda)
+{
+	g_autofree char *major = g_strndup(cuda, strcspn(cuda, "."));
+	const char *nearest = NULL;
+
+	doctor_foreach (known, doctor_compat_known_cudas(tables))
+		if (gs_version_within(*known, major) &&
+		    (gs_version_compare(*known, cuda) <= 0 ||
+		     (gs_version_within(*known, cuda) &&
+		      !(nearest && gs_version_within(nearest, cuda)))))
+			nearest = *known;
+	return nearest;
+}
+
+static bool has_driver_for(const DoctorTables *tables, const GPtrArray *drivers, const char *cuda)
+{
+	gs_array_foreach (const char, driver, drivers)
+		if (!doctor_compat_objects(doctor_compat_driver_for_cuda(tables, driver, cuda)))
+			return true;
+	return false;
+}
+
+bool gs_note_stacks_without_driver(GsRepository *repository, const GsLockFile *lock,
+				   const GPtrArray *drivers, GError **error)
+{
+	const GsSpecs *specs = gs_repository_specs(repository, error);
+	GsProgress *progress = gs_repository_progress(repository);
+	DoctorTables tables;
+
+	if (!specs || !gs_compat_tables_load(specs, &tables, error))
+		return false;
+	gs_array_foreach (const GsLockEntry, entry, lock->entries) {
+		const char *cuda = *entry->release ? entry->release : entry->wanted;
+		const char *known = is_toolkit(entry) ? nearest_known(&tables, cuda) : NULL;
+		g_autofree char *series = gs_version_series(cuda);
+
+		if (is_toolkit(entry) && !known)
+			gs_progress_notice(progress,
+					   "the tables do not say which drivers run CUDA %s", cuda);
+		if (!known || has_driver_for(&tables, drivers, known))
+			continue;
+
+		const char *lowest = doctor_compat_describe_cuda(&tables, known).min_driver;
+
+		gs_progress_notice(progress,
+				   "no driver that is named or published runs CUDA %s%s%s%s. Hosts "
+				   "with another driver can still install gpu-stack-%s-toolkit",
+				   cuda, lowest ? ", which needs " : "", lowest ? lowest : "",
+				   lowest ? " or later" : "", series);
+	}
+	return true;
+}

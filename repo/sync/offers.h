@@ -1,0 +1,21 @@
+/* This module compares what a lock asks for with what a snapshot offers. */
+#pragma once
+
+#include "repo/core/repository.h"
+#include "repo/sync/lock-file.h"
+
+/* Returns what an entry's downloads are for, in the terms of builder/plan/synced.h. */
+const char *gs_entry_scope(const GsLockEntry *entry);
+/* Tells whether the build is a release that the entry asks for. */
+bool gs_entry_matches(const GsLockEntry *entry, const GsBuild *build);
+/* Tells whether the entry needs nothing, or one of the builds is what it asks for. */
+bool gs_entry_is_among(const GsLockEntry *entry, const GPtrArray *builds);
+/* Tells whether `gpu-stack remove` took what the entry asks for out of the snapshot. */
+bool gs_entry_is_removed(const GsLockEntry *entry, const GsRecords *records,
+			 const GsSnapshot *snapshot);
+/* Tells whether a build of the channel would still be made from the downloads of `next`. */
+bool gs_build_stays(const GsBuild *build, const GsSnapshot *next);
+
+/* Gives a notice for each of the lock's stacks that none of the drivers (versions) can run. */
+GS_MUST_CHECK bool gs_note_stacks_without_driver(GsRepository *repository, const GsLockFile *lock,
+						 const GPtrArray *drivers, GError **error);

@@ -1,0 +1,45 @@
+/*
+ * This module makes a channel hold what a lab's file names. A command calls gs_sync_begin(), and
+ * then gs_sync_fetch() and gs_sync_publish(), or in a dry run perhaps gs_sync_forecast().
+ */
+#pragma once
+
+#include "builder/scan/scan.h"
+#include "repo/publish/publish-result.h"
+#include "repo/sync/lock-file.h"
+#include "repo/sync/sources.h"
+
+typedef struct {
+	/* The caller sets these five, and owns the first two. */
+	GsRepository *repository;
+	const GsLabFile *lab;
+	GsChannel channel;
+	bool update;
+	unsigned patience;
+
+	GsSources *sources;
+	GsLockFile *earlier_lock;
+	GsLockFile *lock;
+	/* The GsRequirement of each of the lock's entries. */
+	GPtrArray *requirements;
+	GsScanner scanner;
+	/* A GsDownload for each of the `files`, and after gs_sync_fetch() for each of the lock's.
+	 */
+	GPtrArray *downloads;
+	unsigned file_count;
+	/* The GsLockedDownload that must be fetched. */
+	GPtrArray *missing;
+} GsSync;
+
+void gs_sync_clear(GsSync *sync);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GsSync, gs_sync_clear)
+
+/* Resolves the lab's file, and reads its `files`. */
+GS_MUST_CHECK bool gs_sync_begin(GsSync *sync, GError **error);
+/* Fetches what is missing, unless in a dry run, and reads it. It stays pending in the store. */
+GS_MUST_CHECK bool gs_sync_fetch(GsSync *sync, GError **error);
+/* Publishes, and writes the lock just before the commit. A dry run needs all to be in the store. */
+GS_MUST_CHECK GsPublishResult *gs_sync_publish(GsSync *sync, GError **error);
+/* Adds texts for what would come and go, as far as that is known without the downloads. */
+GS_MUST_CHECK bool gs_sync_forecast(GsSync *sync, GPtrArray *coming, GPtrArray *going,
+				    GError **error);

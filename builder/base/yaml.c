@@ -109,6 +109,28 @@ GS_MUST_CHECK static bool parse_children(yaml_parser_t *parser, GsYaml *parent, 
 	}
 }
 
+/* libyaml's messages do not name these characters, and an editor does not show the first two. */
+static void name_stray_character(const char *data, size_t len, const yaml_parser_t *parser,
+				 GError **error)
+{
+	static const char *const strays[][2] = { { "^[^#]*\t", "a tab; YAML takes blanks" },
+						 { "^[^#]*\xc2\xa0", "a no-break space" },
+						 { "^```", "a Markdown fence" } };
+	g_autofree char *text = g_strndup(data ? data : "", len);
+	g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+
+	for (size_t i = 0; lines[i] && i <= parser->problem_mark.line; i++)
+		for (size_t j = 0; j < G_N_ELEMENTS(strays); j++)
+			if (parser->error && error && i + 1 >= parser->problem_mark.line &&
+			    g_regex_match_simple(strays[j][0], lines[i], G_REGEX_RAW, 0)) {
+				g_autofree char *message = (*error)->message;
+
+				(*error)->message = g_strdup_printf("%s (line %zu has %s)", message,
+								    i + 1, strays[j][1]);
+				return;
+			}
+}
+
 GsYaml *gs_yaml_parse(const GsSpecFile *file, GError **error)
 {
 	g_auto(yaml_parser_t) parser = { 0 };
@@ -121,11 +143,13 @@ GsYaml *gs_yaml_parse(const GsSpecFile *file, GError **error)
 	/* An empty GBytes may have no data at all, which libyaml asserts against. */
 	yaml_parser_set_input_string(&parser, data ? data : (const void *)"", len);
 	if (!parse_value(&parser, file->origin, 0, &root, error) ||
-	    !parse_value(&parser, file->origin, 0, &second, error))
+	    !parse_value(&parser, file->origin, 0, &second, error)) {
+		name_stray_character((const char *)data, len, &parser, error);
 		return NULL;
+	}
 	if (!root || second) {
-		gs_fail(error, GS_ERROR_SPEC, "%s:%u: expected exactly one YAML document",
-			file->origin, second ? second->line : 1);
+		gs_fail(error, GS_ERROR_SPEC, "%s:%u: expected exactly one YAML document%s",
+			file->origin, second ? second->line : 1, root ? "" : ", but it is empty");
 		return NULL;
 	}
 	return g_steal_pointer(&root);

@@ -1,6 +1,7 @@
 #include "repo/core/keys.h"
 
 #include "builder/base/array.h"
+#include "builder/base/file.h"
 #include "repo/core/dates.h"
 #include "repo/core/owner.h"
 #include "repo/core/repository-private.h"
@@ -66,23 +67,16 @@ int64_t gs_keys_time(const GsRepository *repository)
 
 GBytes *gs_keys_read_file(const char *path, GError **error)
 {
-	g_autoptr(GsSource) source = gs_source_new_file(path, 0, error);
+	g_autoptr(GBytes) content = gs_file_read(path, MAX_KEY_FILE_SIZE, error);
 
-	if (!source)
+	if (!content)
 		return NULL;
 
-	g_autofree char *data = g_malloc(MAX_KEY_FILE_SIZE + 1);
-	ssize_t len = gs_source_read_full(source, data, MAX_KEY_FILE_SIZE + 1, error);
-
-	if (len < 0)
-		return NULL;
-	if (len > MAX_KEY_FILE_SIZE) {
-		gs_fail(error, GS_ERROR_BAD_INPUT, "%s is too large to be a key", path);
-		return NULL;
-	}
+	size_t len;
+	const char *data = g_bytes_get_data(content, &len);
 	size_t skipped = len >= 3 && memcmp(data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
 
-	return g_bytes_new(data + skipped, len - skipped);
+	return g_bytes_new_from_bytes(content, skipped, len - skipped);
 }
 
 char *gs_keys_secret_path(const char *fingerprint)

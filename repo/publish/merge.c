@@ -3,7 +3,6 @@
 #include "builder/base/array.h"
 #include "builder/base/text.h"
 #include "builder/plan/synced.h"
-#include "repo/core/names.h"
 #include "repo/publish/merge-base.h"
 #include "repo/publish/own-packages.h"
 
@@ -48,13 +47,6 @@ static GsChannel other_than(GsChannel channel)
 	return channel == GS_STABLE ? GS_TESTING : GS_STABLE;
 }
 
-static char *series_of(const GsBuild *build)
-{
-	const GsBuiltPackage *first = gs_array_at(build->packages, 0);
-
-	return first ? gs_name_stack(first->name) : NULL;
-}
-
 static Entry *entry_for(Merge *merge, const GsBuild *build)
 {
 	g_autofree char *group = gs_build_group(build);
@@ -64,7 +56,7 @@ static Entry *entry_for(Merge *merge, const GsBuild *build)
 		return entry;
 	entry = g_new(Entry, 1);
 	*entry = (Entry){ .group = g_steal_pointer(&group),
-			  .series = series_of(build),
+			  .series = gs_build_series(build),
 			  .is_toolkit = gs_build_is_toolkit(build) };
 	g_ptr_array_add(merge->entries, entry);
 	g_hash_table_insert(merge->by_group, entry->group, entry);
@@ -87,7 +79,7 @@ static void add_waiting(Merge *merge, int side, const GPtrArray *toolkit_series)
 	const GsSnapshot *snapshot = merge->sides[side];
 
 	gs_array_foreach (const GsBuild, build, gs_repository_records(merge->repository)->builds) {
-		g_autofree char *series = series_of(build);
+		g_autofree char *series = gs_build_series(build);
 
 		if (!series || gs_strings_contain(toolkit_series, series) ||
 		    gs_build_is_derived(build) || gs_build_is_toolkit(build) ||

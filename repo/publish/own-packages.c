@@ -5,6 +5,7 @@
 #include "builder/plan/plan.h"
 #include "builder/recipe/fact-names.h"
 #include "repo/core/keys.h"
+#include "repo/core/names.h"
 #include "repo/publish/catalog.h"
 #include "repo/publish/top-files.h"
 
@@ -18,6 +19,13 @@ bool gs_build_is_own(const GsBuild *build)
 bool gs_build_is_stack(const GsBuild *build)
 {
 	return g_str_equal(build->product, "stack");
+}
+
+char *gs_build_series(const GsBuild *build)
+{
+	const GsBuiltPackage *first = gs_array_at(build->packages, 0);
+
+	return first ? gs_name_stack(first->name) : NULL;
 }
 
 bool gs_build_is_toolkit(const GsBuild *build)

@@ -191,7 +191,8 @@ GS_MUST_CHECK static bool read_root(GsLabFile *lab, GError **error)
 GsLabFile *gs_lab_file_parse(const char *path, GBytes *content, GError **error)
 {
 	g_autoptr(GsLabFile) lab = g_new(GsLabFile, 1);
-	g_auto(GStrv) stem = g_regex_split_simple("\\.ya?ml\\z", path, G_REGEX_RAW, 0);
+	g_auto(GStrv) stem =
+		g_regex_split_simple("\\.ya?ml\\z", path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 
 	*lab = (GsLabFile){ .path = g_strdup(path),
 			    .lock_path = g_strconcat(stem[0], ".lock", NULL),

@@ -4,7 +4,6 @@
 #include "builder/base/text.h"
 #include "builder/plan/synced.h"
 #include "repo/core/compat-tables.h"
-#include "repo/core/names.h"
 #include "repo/publish/own-packages.h"
 #include "repo/sync/lab-file.h"
 
@@ -20,13 +19,6 @@ const char *gs_entry_scope(const GsLockEntry *entry)
 	return *entry->stack ? entry->stack : GS_ANY_SCOPE;
 }
 
-static char *series_of(const GsBuild *build)
-{
-	const GsBuiltPackage *first = gs_array_at(build->packages, 0);
-
-	return first ? gs_name_stack(first->name) : NULL;
-}
-
 static bool has_download_of(const GsBuild *build, const GsLockEntry *entry)
 {
 	gs_array_foreach (const GsLockedDownload, download, entry->downloads)
@@ -39,7 +31,7 @@ static bool has_download_of(const GsBuild *build, const GsLockEntry *entry)
 bool gs_entry_matches(const GsLockEntry *entry, const GsBuild *build)
 {
 	const char *version = entry->is_by_hand ? entry->wanted : entry->release;
-	g_autofree char *series = series_of(build);
+	g_autofree char *series = gs_build_series(build);
 	bool has_version =
 		g_str_equal(version, GS_LATEST) || gs_version_within(build->version, version);
 
@@ -67,7 +59,7 @@ bool gs_entry_is_removed(const GsLockEntry *entry, const GsRecords *records,
 {
 	gs_array_foreach (const GsBuild, build, records->builds) {
 		g_autofree char *group = gs_build_group(build);
-		g_autofree char *series = series_of(build);
+		g_autofree char *series = gs_build_series(build);
 		/* An add-on goes with its stack. */
 		bool is_its_stack = *entry->stack && gs_build_is_toolkit(build) && series &&
 				    gs_version_within(entry->stack, series);
@@ -81,7 +73,7 @@ bool gs_entry_is_removed(const GsLockEntry *entry, const GsRecords *records,
 
 bool gs_build_stays(const GsBuild *build, const GsSnapshot *next)
 {
-	g_autofree char *series = series_of(build);
+	g_autofree char *series = gs_build_series(build);
 
 	gs_array_foreach (const char, id, build->downloads)
 		if (!gs_strings_contain(next->downloads, id) ||

@@ -190,8 +190,11 @@ test_mistakes_have_their_line_and_the_nearest_names() {
 	expect_mistake "lab.yaml:2: the key 'drivers' is repeated" 'drivers: [535]' 'drivers: [580]'
 	expect_mistake "lab.yaml:1: ./nowhere: No such file" 'files: nowhere'
 	expect_mistake "larger than 256 KiB" "$(head -c 300000 /dev/zero | tr '\0' '#')"
+	expect_mistake "(line 2 has a tab; YAML takes blanks)" 'stacks:' $'\t- cuda: 12.9'
+	expect_mistake "(line 2 has a no-break space)" 'stacks:' $'- cuda:\xc2\xa012.9' '  with: {cudnn: 9}'
+	expect_mistake "(line 1 has a Markdown fence)" $'\x60\x60\x60yaml' 'drivers: [580]'
 	: >lab.yaml
-	expect_failure "lab.yaml:1: expected exactly one YAML document"
+	expect_failure "lab.yaml:1: expected exactly one YAML document, but it is empty"
 }
 
 test_what_needs_a_login_has_its_page_and_name() {

@@ -4,6 +4,7 @@
 
 #include <curl/curl.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 enum {
@@ -58,7 +59,8 @@ static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *c
 
 	if (len > transfer->limit - transfer->size)
 		return gs_fail(&transfer->error, GS_ERROR_BAD_INPUT,
-			       "it is larger than it should be");
+			       "it is larger than it should be, which is %" PRIu64 " bytes",
+			       transfer->limit);
 	if (transfer->memory)
 		g_byte_array_append(transfer->memory, (const uint8_t *)data, len);
 	for (size_t done = 0; !transfer->memory && done < len;) {

@@ -205,8 +205,9 @@ GS_MUST_CHECK static bool add_sources(Planner *planner, GError **error)
 {
 	g_autoptr(GPtrArray) all_series = gs_array_new(g_free);
 
-	planner->sources = gs_sources_assemble(gs_plan_downloads_summaries(planner->downloads),
-					       planner->options->progress);
+	planner->sources =
+		gs_sources_assemble(gs_plan_downloads_summaries(planner->downloads),
+				    planner->options->synced, planner->options->progress);
 	gs_array_foreach (const GsSourceSummary, source, planner->sources)
 		if (!is_addon(source->product) && !add_independent(planner, source, error))
 			return false;

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/plan/synced.h"
 #include "builder/recipe/fact-names.h"
 
 static GsSourceSummary *source_new(const GsRecipe *product)
@@ -192,12 +193,14 @@ static bool has_final_release(const GsComponentSummary *overlay, const GsSourceS
 }
 
 static void add_overlay(GPtrArray *sources, const GsComponentSummary *overlay,
-			const GPtrArray *overlays, GsProgress *progress)
+			const GPtrArray *overlays, const GPtrArray *synced, GsProgress *progress)
 {
 	bool used = false;
 
 	gs_array_foreach (GsSourceSummary, source, sources) {
-		if (!overlay_applies(overlay, source))
+		if (!overlay_applies(overlay, source) ||
+		    !gs_synced_allows(synced, overlay->download->id,
+				      fact(first_component(source), GS_FACT_VERSION)))
 			continue;
 		used = true;
 		if (!has_final_release(overlay, source, overlays))
@@ -245,7 +248,8 @@ static void remove_incomplete(GPtrArray *sources, GsProgress *progress)
 	}
 }
 
-GPtrArray *gs_sources_assemble(const GPtrArray *components, GsProgress *progress)
+GPtrArray *gs_sources_assemble(const GPtrArray *components, const GPtrArray *synced,
+			       GsProgress *progress)
 {
 	GPtrArray *sources = gs_array_new(source_free);
 	g_autoptr(GPtrArray) overlays = g_ptr_array_new();
@@ -263,7 +267,7 @@ GPtrArray *gs_sources_assemble(const GPtrArray *components, GsProgress *progress
 			add_to_other_releases(sources, component);
 	gs_array_sort(overlays, (GCompareFunc)compare_order);
 	gs_array_foreach (const GsComponentSummary, overlay, overlays)
-		add_overlay(sources, overlay, overlays, progress);
+		add_overlay(sources, overlay, overlays, synced, progress);
 	remove_incomplete(sources, progress);
 	return sources;
 }

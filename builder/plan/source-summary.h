@@ -16,9 +16,10 @@ typedef struct {
 
 /*
  * Sorts the GsComponentSummary into GsSourceSummary, keeping their order. What must wait for
- * another download is left out with a notice.
+ * another download is left out with a notice. `synced` is as in synced.h.
  */
-GPtrArray *gs_sources_assemble(const GPtrArray *components, GsProgress *progress);
+GPtrArray *gs_sources_assemble(const GPtrArray *components, const GPtrArray *synced,
+			       GsProgress *progress);
 
 /* Returns the name of its first component's download, for messages. */
 const char *gs_source_summary_name(const GsSourceSummary *source);

@@ -70,6 +70,10 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 
 	if (!fleet)
 		return false;
+	/* `sync` would withdraw everything for such a file. */
+	if (lab_file && json_array_size(json_object_get(fleet, "drivers")) == 0)
+		return gs_fail(error, GS_ERROR_FAILED,
+			       "the plan covers no host; without --lab-file it says why");
 	if (cli->json)
 		gs_print_json(json_incref(fleet));
 	else if (csv)

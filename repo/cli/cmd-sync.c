@@ -3,7 +3,7 @@
 #include "repo/cli/fetch-options.h"
 #include "repo/cli/licences.h"
 #include "repo/cli/scan-options.h"
-#include "repo/sync/sync.h"
+#include "repo/sync/forecast.h"
 
 /* Components that share a reason share a line. */
 static void print_left_out(const GsLockEntry *entry)
@@ -32,7 +32,7 @@ static void print_entry(const GsLockEntry *entry)
 	g_autofree char *line = gs_lock_entry_describe(entry, entry->wanted);
 
 	if (entry->is_by_hand)
-		gs_print("%s: from the lab's own downloads", line);
+		gs_print("%s: left to the lab's own downloads", line);
 	else if (!*entry->release)
 		gs_print("%s: the toolkit's own is the newest", line);
 	else if (entry->replaced)
@@ -54,9 +54,8 @@ static void print_missing(const GPtrArray *missing, bool dry_run)
 			gs_print("  %s (%s)", download->url,
 				 download->size ? size : "size unknown");
 		if (!download->is_digest_published)
-			gs_print("NVIDIA publishes no digest of %s, so it is checked only against "
-				 "the "
-				 "lock, once that has one.",
+			gs_print("NVIDIA publishes no digest of %s; the lock keeps the one that it "
+				 "first has.",
 				 download->name);
 	}
 
@@ -125,12 +124,14 @@ GS_MUST_CHECK static bool carry_out(GsSync *sync, bool accepted, GError **error)
 
 GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 {
-	gboolean accepted = FALSE, update = FALSE;
+	gboolean accepted = FALSE, update = FALSE, allow_incomplete = FALSE;
 	int patience = GS_DEFAULT_PATIENCE;
 	const GOptionEntry own[] = {
 		{ "update", 0, 0, G_OPTION_ARG_NONE, &update,
 		  "Look for newer releases than those in the lock", NULL },
 		GS_ACCEPT_LICENSE_OPTION(&accepted),
+		{ "allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &allow_incomplete,
+		  "Publish a release even if it lacks parts", NULL },
 		GS_RETRY_OPTION(&patience),
 		G_OPTION_ENTRY_NULL,
 	};
@@ -148,6 +149,7 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 				.lab = lab,
 				.channel = cli->channel,
 				.update = update,
+				.allow_incomplete = allow_incomplete,
 				.patience = patience };
 
 	return gs_sync_begin(&sync, error) && carry_out(&sync, accepted, error);

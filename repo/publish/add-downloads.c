@@ -10,7 +10,7 @@
 
 /* A folder that is built into testing every night would otherwise undo a removal in silence. */
 static void warn_of_return(const GsRepository *repository, const GsSnapshot *stable,
-			   const GsSnapshot *next, const GPtrArray *added)
+			   const GsSnapshot *next, const GPtrArray *added, bool is_sync)
 {
 	gs_array_foreach (const GsBuild, build, gs_repository_records(repository)->builds) {
 		g_autofree char *group = gs_build_group(build);
@@ -22,8 +22,8 @@ static void warn_of_return(const GsRepository *repository, const GsSnapshot *sta
 			gs_progress_notice(
 				gs_repository_progress(repository),
 				"%s was taken from stable, and the next promote brings it "
-				"back, since its download was given again",
-				group);
+				"back, since its download was given again%s",
+				group, is_sync ? ". " GS_PIN_ADVICE : "");
 	}
 }
 
@@ -52,7 +52,7 @@ static void append_downloads(const GsRepository *repository, const GsSnapshot *s
 	gs_array_foreach (const char, group, returning)
 		gs_strings_remove(next->withdrawn, group);
 	if (stable && next->channel == GS_TESTING && added->len > 0)
-		warn_of_return(repository, stable, next, added);
+		warn_of_return(repository, stable, next, added, addition->synced != NULL);
 }
 
 /* `sync` answers only for what the channel did not have from `build`. */
@@ -116,6 +116,49 @@ GS_MUST_CHECK static bool insist(GsRepository *repository, const GsSnapshot *cur
 					   incomplete->missing);
 			break;
 		}
+	return found != NULL;
+}
+
+static const GsBuild *find_leaving(const GsSnapshot *previous, const GsSnapshot *next,
+				   const char *group)
+{
+	gs_array_foreach (const GsBuild, build, previous->builds) {
+		g_autofree char *prefix = g_strconcat(build->name, "=", NULL);
+
+		if (g_str_has_prefix(group, prefix) &&
+		    !gs_strings_contain_all(next->downloads, build->downloads))
+			return build;
+	}
+	return NULL;
+}
+
+/* `sync` withdraws a release as its successor comes, so the planner would never compare the two. */
+GS_MUST_CHECK static bool require_parts_of_replaced(GsRepository *repository, GsSnapshot *previous,
+						    const GsSnapshot *next, GError **error)
+{
+	if (!previous && !gs_repository_current_snapshot(repository, GS_STABLE, &previous, error))
+		return false;
+	if (!previous || gs_strings_contain_all(next->downloads, previous->downloads))
+		return true;
+
+	g_autoptr(GsSnapshot) both = gs_snapshot_new(previous, next->channel, next->action);
+
+	gs_strings_add_all(both->downloads, next->downloads);
+	gs_strings_add_all(both->synced, next->synced);
+
+	g_autoptr(GPtrArray) found =
+		gs_planning_find_incomplete(repository, previous, both, NULL, error);
+
+	gs_array_foreach (const GsIncomplete, incomplete, found) {
+		const GsBuild *leaving = find_leaving(previous, next, incomplete->group);
+
+		if (leaving && !gs_strings_contain_all(previous->downloads, incomplete->downloads))
+			return gs_fail(error, GS_ERROR_FAILED,
+				       "nothing was published: %s lacks %s, and would replace %s\n"
+				       "Name %s in full to keep it, or add --allow-incomplete.",
+				       incomplete->group, incomplete->missing, leaving->version,
+				       leaving->version);
+	}
 	return found != NULL;
 }
 
@@ -186,6 +229,9 @@ GsPublishResult *gs_add_downloads(GsRepository *repository, const GsAddition *ad
 	if (!next || !warn_of_withdrawn(repository, current, next, addition->ids, error) ||
 	    (addition->allow_incomplete &&
 	     !insist(repository, current, next, addition->ids, error)))
+		return NULL;
+	if (addition->synced && !addition->allow_incomplete &&
+	    !require_parts_of_replaced(repository, current, next, error))
 		return NULL;
 	if (current && gs_publish_is_up_to_date(repository, specs, current, next))
 		return confirm(repository, addition, error)

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/text.h"
+#include "builder/plan/synced.h"
 #include "repo/core/planning.h"
 #include "repo/publish/own-packages.h"
 
@@ -169,6 +170,11 @@ bool gs_removal_apply(GsRepository *repository, const GsSnapshot *current, GsSna
 		g_autofree char *group = gs_build_group(build);
 
 		gs_strings_add(next->withdrawn, group);
+		if (build->downloads->len > 0 &&
+		    gs_synced_has(current->synced, build->downloads->pdata[0]))
+			gs_progress_notice(gs_repository_progress(repository),
+					   "`sync` puts nothing in the place of %s. " GS_PIN_ADVICE,
+					   group);
 		if (stays_for_another_group(current, removed, build))
 			continue;
 		gs_array_foreach (const char, download, build->downloads)

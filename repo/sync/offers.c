@@ -83,6 +83,33 @@ bool gs_build_stays(const GsBuild *build, const GsSnapshot *next)
 	return true;
 }
 
+static bool is_locked(const GsLockFile *lock, const GsBuild *build)
+{
+	gs_array_foreach (const GsLockEntry, entry, lock->entries)
+		if (gs_entry_matches(entry, build))
+			return true;
+	return false;
+}
+
+/* An older lock or, without one, a stale cache can ask for this. */
+void gs_note_downgrades(const GsLockFile *lock, const GsSnapshot *current, GsProgress *progress)
+{
+	gs_array_foreach (const GsLockEntry, entry, lock->entries) {
+		GsLockEntry any_release = *entry;
+
+		any_release.release = entry->wanted;
+		gs_array_foreach (const GsBuild, build, *entry->release ? current->builds : NULL)
+			if (gs_entry_matches(&any_release, build) && !is_locked(lock, build) &&
+			    gs_version_compare(build->version, entry->release) > 0 &&
+			    build->downloads->len > 0 &&
+			    gs_synced_has(current->synced, build->downloads->pdata[0]))
+				gs_progress_notice(progress,
+						   "%s goes back from %s to %s, though the lab's "
+						   "file allows both",
+						   build->name, build->version, entry->release);
+	}
+}
+
 /* A release that the tables lack needs at least what the last known one of its major does. */
 static const char *nearest_known(const DoctorTables *tables, const char *cuda)
 {

@@ -16,6 +16,8 @@ bool gs_entry_is_removed(const GsLockEntry *entry, const GsRecords *records,
 /* Tells whether a build of the channel would still be made from the downloads of `next`. */
 bool gs_build_stays(const GsBuild *build, const GsSnapshot *next);
 
+/* Gives a notice for each build that would make way for a lower release of its line. */
+void gs_note_downgrades(const GsLockFile *lock, const GsSnapshot *current, GsProgress *progress);
 /* Gives a notice for each of the lock's stacks that none of the drivers (versions) can run. */
 GS_MUST_CHECK bool gs_note_stacks_without_driver(GsRepository *repository, const GsLockFile *lock,
 						 const GPtrArray *drivers, GError **error);

@@ -112,6 +112,8 @@ GPtrArray *gs_releases_list(GsSources *sources, const char *product, GError **er
 		if (!add_versions(sources, list->text, gs_yaml_text(source, "find-version"),
 				  versions, error))
 			return NULL;
+	gs_yaml_foreach (list, versions->len > 0 ? gs_yaml_get(source, "lists") : NULL)
+		gs_sources_note_missing(sources, list->text);
 	gs_array_sort(versions, (GCompareFunc)compare_newest_first);
 	return g_steal_pointer(&versions);
 }

@@ -120,8 +120,10 @@ static bool fail_unknown_version(const GsLockEntry *entry, const GPtrArray *vers
 
 	g_autofree char *list = gs_strings_join(nearest, ", ");
 
-	return gs_fail(error, GS_ERROR_BAD_INPUT, "NVIDIA has no %s %s%s%s", entry->product,
-		       entry->wanted, *list ? "; the nearest are " : "", list);
+	return gs_fail(error, GS_ERROR_BAD_INPUT,
+		       "NVIDIA has no %s %s%s%s\nA download that you have needs no such line: name "
+		       "it under 'files'.",
+		       entry->product, entry->wanted, *list ? "; the nearest are " : "", list);
 }
 
 static bool fail_without_list(const Lookup *lookup, GError **error)

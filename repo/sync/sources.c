@@ -17,6 +17,9 @@ struct GsSources {
 	GsFetcher *fetcher;
 	/* The text of each page that was asked for, or NULL if there is none, by address. */
 	GHashTable *pages;
+	GsProgress *progress;
+	/* The addresses that a notice has named. */
+	GHashTable *noted;
 };
 
 /* Each key that may be there, and those that it needs beside it. */
@@ -100,8 +103,9 @@ GsSources *gs_sources_new(const GsSpecs *specs, const GsLabFile *lab, unsigned p
 
 	GsSources *sources = g_new(GsSources, 1);
 
-	*sources = (GsSources){ g_steal_pointer(&root), lab, gs_fetcher_new(patience, progress),
-				gs_facts_new() };
+	*sources =
+		(GsSources){ g_steal_pointer(&root), lab,      gs_fetcher_new(patience, progress),
+			     gs_facts_new(),	     progress, gs_facts_new() };
 	return sources;
 }
 
@@ -109,6 +113,7 @@ void gs_sources_free(GsSources *sources)
 {
 	if (!sources)
 		return;
+	g_hash_table_unref(sources->noted);
 	g_hash_table_unref(sources->pages);
 	gs_fetcher_free(sources->fetcher);
 	gs_yaml_free(sources->root);
@@ -175,6 +180,17 @@ bool gs_sources_read(GsSources *sources, const char *url, const char **text, GEr
 	*text = page ? gs_text_from_bytes(page) : NULL;
 	g_hash_table_insert(sources->pages, g_strdup(url), (char *)*text);
 	return true;
+}
+
+void gs_sources_note_missing(GsSources *sources, const char *url)
+{
+	g_autofree char *shown = gs_sources_shown(sources, url);
+
+	if (!g_hash_table_lookup(sources->pages, url) &&
+	    g_hash_table_insert(sources->noted, g_strdup(url), NULL))
+		gs_progress_notice(sources->progress,
+				   "there is no list at %s (404), so a newer release may be missed",
+				   shown);
 }
 
 bool gs_sources_probe(GsSources *sources, const char *url, bool *exists, uint64_t *size,

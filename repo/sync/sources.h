@@ -1,5 +1,4 @@
-/* This module loads specs/sources.yaml, and reads NVIDIA's lists and indexes through the mirrors.
- */
+/* This module loads specs/sources.yaml, and reads NVIDIA's pages through the mirrors. */
 #pragma once
 
 #include "builder/base/progress.h"
@@ -26,5 +25,7 @@ GS_MUST_CHECK bool gs_sources_read(GsSources *sources, const char *url, const ch
 /* Sets *exists, and *size, which is 0 if the server does not tell. */
 GS_MUST_CHECK bool gs_sources_probe(GsSources *sources, const char *url, bool *exists,
 				    uint64_t *size, GError **error);
+/* Gives a notice, once, if no page was found at this address. */
+void gs_sources_note_missing(GsSources *sources, const char *url);
 /* Returns the address as it is really fetched, for messages. */
 char *gs_sources_shown(const GsSources *sources, const char *url);

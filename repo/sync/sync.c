@@ -4,10 +4,9 @@
 #include "builder/base/file.h"
 #include "builder/base/text.h"
 #include "builder/plan/synced.h"
-#include "builder/recipe/fact-names.h"
 #include "repo/core/keys.h"
 #include "repo/publish/add-downloads.h"
-#include "repo/publish/own-packages.h"
+#include "repo/sync/by-hand.h"
 #include "repo/sync/incoming.h"
 #include "repo/sync/offers.h"
 #include "repo/sync/resolve.h"
@@ -48,89 +47,11 @@ GS_MUST_CHECK static bool read_files(GsSync *sync, GError **error)
 	return true;
 }
 
-/* Sets *found if a download among the `files` is of the entry's product and version. */
-GS_MUST_CHECK static bool find_in_files(const GsSync *sync, const GsLockEntry *entry, bool *found,
-					GError **error)
-{
-	const char *product = g_str_equal(entry->product, GS_CUDA) ? "toolkit" : entry->product;
-	const GsScanner *scanner = &sync->scanner;
-
-	gs_array_foreach (const GsDownload, download, sync->downloads) {
-		g_autoptr(GsListing) listing = NULL;
-		g_autoptr(GPtrArray) loaded = NULL;
-
-		if (!download->skipped && !download->listing &&
-		    gs_store_has_listing(scanner->store, download->id)) {
-			listing = gs_store_load_listing(scanner->store, download->id, error);
-			loaded = listing ? gs_components_identify(scanner->recipes, scanner->store,
-								  listing, error)
-					 : NULL;
-			if (!loaded)
-				return false;
-		}
-		gs_array_foreach (const GsComponent, component,
-				  loaded ? loaded : download->components) {
-			const char *version = gs_component_fact(component, GS_FACT_VERSION);
-
-			*found |= component->product && *version &&
-				  g_str_equal(component->product->name, product) &&
-				  (g_str_equal(entry->wanted, GS_LATEST) ||
-				   gs_version_within(version, entry->wanted) ||
-				   gs_version_within(entry->wanted, version));
-		}
-	}
-	return true;
-}
-
-static bool fail_by_hand(const GsSync *sync, size_t index, GError **error)
-{
-	const GsLockEntry *entry = sync->lock->entries->pdata[index];
-	const GsRequirement *line = sync->requirements->pdata[index];
-	const GsYaml *by_hand =
-		gs_yaml_get(gs_sources_product(sync->sources, entry->product), "by-hand");
-	g_autofree char *what = gs_lock_entry_describe(entry, entry->wanted);
-
-	if (!gs_yaml_text(by_hand, "file"))
-		return gs_yaml_fail(line->place, error, "%s is not among the 'files'", what);
-
-	g_autofree char *versioned =
-		gs_sources_fill(gs_yaml_text(by_hand, "file"), "version",
-				g_str_equal(entry->wanted, GS_LATEST) ? "" : entry->wanted);
-	g_autofree char *file = gs_sources_fill(versioned, "series", entry->stack);
-
-	return gs_yaml_fail(
-		line->place, error,
-		"%s %s, so it must come by hand.\nFrom %s\nfetch %s\nand name it, or its "
-		"folder, under 'files'.",
-		what, gs_yaml_text(by_hand, "why"), gs_yaml_text(by_hand, "page"), file);
-}
-
-/* Testing starts as a copy of stable. Sets *snapshot to NULL if nothing was published. */
-GS_MUST_CHECK static bool find_current(const GsSync *sync, GsSnapshot **snapshot, GError **error)
+bool gs_sync_find_current(const GsSync *sync, GsSnapshot **snapshot, GError **error)
 {
 	return gs_repository_current_snapshot(sync->repository, sync->channel, snapshot, error) &&
 	       (*snapshot ||
 		gs_repository_current_snapshot(sync->repository, GS_STABLE, snapshot, error));
-}
-
-/* This comes before the fetching, which may take hours. */
-GS_MUST_CHECK static bool require_those_by_hand(const GsSync *sync, GError **error)
-{
-	GsSnapshot *current;
-
-	if (!find_current(sync, &current, error))
-		return false;
-	for (size_t i = 0; i < sync->lock->entries->len; i++) {
-		const GsLockEntry *entry = sync->lock->entries->pdata[i];
-		bool found = !entry->is_by_hand ||
-			     (current && gs_entry_is_among(entry, current->builds));
-
-		if (!found && !find_in_files(sync, entry, &found, error))
-			return false;
-		if (!found)
-			return fail_by_hand(sync, i, error);
-	}
-	return true;
 }
 
 bool gs_sync_begin(GsSync *sync, GError **error)
@@ -158,8 +79,15 @@ bool gs_sync_begin(GsSync *sync, GError **error)
 				      sync->earlier_lock, sync->update,	 options->progress };
 
 	sync->lock = gs_resolve(&resolver, sync->requirements, error);
-	if (!sync->lock || !read_files(sync, error) || !require_those_by_hand(sync, error))
+	if (!sync->lock || !read_files(sync, error) || !gs_by_hand_require(sync, error))
 		return false;
+
+	GsSnapshot *current;
+
+	if (!gs_sync_find_current(sync, &current, error))
+		return false;
+	if (current)
+		gs_note_downgrades(sync->lock, current, options->progress);
 	sync->missing = gs_incoming_missing(repository, sync->lock, sync->downloads);
 	return true;
 }
@@ -172,8 +100,7 @@ bool gs_sync_fetch(GsSync *sync, GError **error)
 				error);
 }
 
-/* Adds the id of each download whose digest is known, and what it is for. */
-static void list_wanted(const GsSync *sync, GPtrArray *ids, GPtrArray *synced)
+void gs_sync_list_wanted(const GsSync *sync, GPtrArray *ids, GPtrArray *synced)
 {
 	for (size_t i = 0; i < sync->file_count; i++) {
 		const GsDownload *download = sync->downloads->pdata[i];
@@ -206,7 +133,7 @@ GS_MUST_CHECK static bool require_offered(const GsSync *sync, const GsSnapshot *
 		    gs_entry_is_removed(entry, gs_repository_records(sync->repository), snapshot))
 			continue;
 		if (entry->is_by_hand)
-			return fail_by_hand(sync, i, error);
+			return gs_by_hand_fail(sync, i, error);
 		return gs_yaml_fail(line->place, error,
 				    "nothing was published, because the downloads of %s give no "
 				    "packages for it; see the notes above",
@@ -262,10 +189,11 @@ GsPublishResult *gs_sync_publish(GsSync *sync, GError **error)
 	const GsAddition addition = { .channel = sync->channel,
 				      .ids = ids,
 				      .synced = synced,
+				      .allow_incomplete = sync->allow_incomplete,
 				      .confirm = confirm,
 				      .context = sync };
 
-	list_wanted(sync, ids, synced);
+	gs_sync_list_wanted(sync, ids, synced);
 	take_date_from_lock(sync);
 	if (is_dry_run(sync))
 		return gs_add_downloads(sync->repository, &addition, error);
@@ -279,57 +207,4 @@ GsPublishResult *gs_sync_publish(GsSync *sync, GError **error)
 	if (!result || !gs_incoming_clear(sync->repository, sync->lock, true, error))
 		return NULL;
 	return g_steal_pointer(&result);
-}
-
-static void forecast_files(const GsSync *sync, const GsSnapshot *current, GPtrArray *coming,
-			   GPtrArray *drivers)
-{
-	for (size_t i = 0; i < sync->file_count; i++) {
-		const GsDownload *download = sync->downloads->pdata[i];
-
-		if (!download->skipped &&
-		    !(current && gs_strings_contain(current->downloads, download->id)))
-			gs_strings_add(coming, gs_path_name(download->path));
-		gs_array_foreach (const GsComponent, component, download->components)
-			if (component->product && g_str_equal(component->product->name, GS_DRIVER))
-				gs_strings_add(drivers,
-					       gs_component_fact(component, GS_FACT_VERSION));
-	}
-}
-
-bool gs_sync_forecast(GsSync *sync, GPtrArray *coming, GPtrArray *going, GError **error)
-{
-	g_autoptr(GPtrArray) ids = gs_array_new(g_free);
-	g_autoptr(GPtrArray) synced = gs_array_new(g_free);
-	g_autoptr(GPtrArray) drivers = gs_array_new(g_free);
-	g_autoptr(GPtrArray) staying = g_ptr_array_new();
-	const GsAddition addition = { .channel = sync->channel, .ids = ids, .synced = synced };
-	GsSnapshot *current;
-
-	list_wanted(sync, ids, synced);
-
-	g_autoptr(GsSnapshot) next = gs_addition_next_snapshot(sync->repository, &addition, error);
-
-	if (!next || !find_current(sync, &current, error))
-		return false;
-	gs_array_foreach (GsBuild, build, current ? current->builds : NULL) {
-		if (gs_build_is_derived(build))
-			continue;
-		if (!gs_build_stays(build, next)) {
-			g_ptr_array_add(going, g_strjoin(" ", build->name, build->version, NULL));
-			continue;
-		}
-		g_ptr_array_add(staying, build);
-		if (g_str_equal(build->product, GS_DRIVER))
-			gs_strings_add(drivers, build->version);
-	}
-	gs_array_foreach (const GsLockEntry, entry, sync->lock->entries) {
-		if (g_str_equal(entry->product, GS_DRIVER))
-			gs_strings_add(drivers, entry->release);
-		if (!entry->is_by_hand && !gs_entry_is_among(entry, staying) &&
-		    !gs_entry_is_removed(entry, gs_repository_records(sync->repository), next))
-			g_ptr_array_add(coming, gs_lock_entry_describe(entry, entry->release));
-	}
-	forecast_files(sync, current, coming, drivers);
-	return gs_note_stacks_without_driver(sync->repository, sync->lock, drivers, error);
 }

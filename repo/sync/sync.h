@@ -10,11 +10,12 @@
 #include "repo/sync/sources.h"
 
 typedef struct {
-	/* The caller sets these five, and owns the first two. */
+	/* The caller sets these six, and owns the first two. */
 	GsRepository *repository;
 	const GsLabFile *lab;
 	GsChannel channel;
 	bool update;
+	bool allow_incomplete;
 	unsigned patience;
 
 	GsSources *sources;
@@ -23,8 +24,7 @@ typedef struct {
 	/* The GsRequirement of each of the lock's entries. */
 	GPtrArray *requirements;
 	GsScanner scanner;
-	/* A GsDownload for each of the `files`, and after gs_sync_fetch() for each of the lock's.
-	 */
+	/* A GsDownload for each of the `files`, and later for each of the lock's. */
 	GPtrArray *downloads;
 	unsigned file_count;
 	/* The GsLockedDownload that must be fetched. */
@@ -40,6 +40,8 @@ GS_MUST_CHECK bool gs_sync_begin(GsSync *sync, GError **error);
 GS_MUST_CHECK bool gs_sync_fetch(GsSync *sync, GError **error);
 /* Publishes, and writes the lock just before the commit. A dry run needs all to be in the store. */
 GS_MUST_CHECK GsPublishResult *gs_sync_publish(GsSync *sync, GError **error);
-/* Adds texts for what would come and go, as far as that is known without the downloads. */
-GS_MUST_CHECK bool gs_sync_forecast(GsSync *sync, GPtrArray *coming, GPtrArray *going,
-				    GError **error);
+
+/* Sets *snapshot to the channel's, or to stable's for a new testing, or to NULL. */
+GS_MUST_CHECK bool gs_sync_find_current(const GsSync *sync, GsSnapshot **snapshot, GError **error);
+/* Adds the id of each download whose digest is known, and what it is for. */
+void gs_sync_list_wanted(const GsSync *sync, GPtrArray *ids, GPtrArray *synced);

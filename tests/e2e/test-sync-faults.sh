@@ -140,7 +140,10 @@ test_an_update_that_would_wait_leaves_the_old_release() {
 	sync_to repo
 	BEFORE=$(published_state)
 	release add_cuda '"12.9.1", cuda_nvcc=None'
+	expect_failure "gpu-stack-12.9-cuda=12.9.1 lacks nvcc, " --update
+	write_lab_file 'stacks: [12.9.0, 12.9.1]'
 	expect_failure "lab.yaml:1: nothing was published, because the downloads of cuda 12.9.1" --update
+	write_lab_file 'stacks: [12.9]'
 	sync_to repo
 	expect_contains "$output" "Nothing changed"
 }

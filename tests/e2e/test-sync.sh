@@ -53,7 +53,7 @@ test_with_nothing_new_nothing_changes() {
 	start_nvidia
 	write_lab_file 'drivers: [535]' 'stacks: [{cuda: 12.9, with: {cudnn: 9}}]'
 	sync_to repo
-	before=$(tree_state repo && stat -c %y lab.lock)
+	before=$(tree_state repo)$(stat -c %y lab.lock)
 	forget_requests
 	sync_to repo
 	expect_contains "$output" "Nothing changed"
@@ -61,7 +61,7 @@ test_with_nothing_new_nothing_changes() {
 	sync_to repo --update
 	expect_contains "$output" "Nothing changed"
 	expect_no_match -E '^GET .*\.(xz|run) ' <(requests)
-	expect_same "$(tree_state repo && stat -c %y lab.lock)" "$before"
+	expect_same "$(tree_state repo)$(stat -c %y lab.lock)" "$before"
 }
 
 test_only_update_takes_newer_releases() {
@@ -91,6 +91,66 @@ test_update_never_goes_back() {
 	sync_to repo --update
 	expect_contains "$output" "no longer lists driver 580.95.05"
 	expect_equal "$(offered repo)" "driver 580.95.05"
+	expect_lacks "$output" "goes back"
+	rm lab.lock
+	sync_to repo
+	expect_contains "$output" "gpu-stack-driver-580 goes back from 580.95.05 to 580.82.07"
+}
+
+test_a_list_that_is_gone_is_named() {
+	start_nvidia
+	echo releases.json 404 >faults
+	write_lab_file 'drivers: [535, 580]'
+	sync_to repo
+	expect_equal "$(grep -c 'releases.json (404), so a newer release may be missed' <<<"$output")" 1
+}
+
+test_an_update_never_loses_a_part_unasked() {
+	local channel
+	start_nvidia
+	write_lab_file 'stacks: [12.9]'
+	sync_to repo
+	release add_cuda '"12.9.1", libcublas=None'
+	for channel in stable testing; do
+		expect_untouched repo/public "gpu-stack-12.9-cuda=12.9.1 lacks cublas, and would replace 12.9.0" \
+			run_sync repo --update --channel "$channel"
+	done
+	expect_no_match -F 12.9.1 lab.lock
+	sync_to repo --update --allow-incomplete
+	expect_equal "$(offered repo)" "stack 12.9 12.9.1"
+	sync_to repo --update
+	expect_contains "$output" "Nothing changed"
+}
+
+test_a_release_is_rejected_by_naming_the_one_before() {
+	start_nvidia
+	write_lab_file 'drivers: [580]'
+	sync_to repo
+	release add_driver '"580.95.05"'
+	sync_to repo --update --channel testing
+	expect_status 0 gpu-stack remove --repo repo --channel testing gpu-stack-driver-580
+	expect_contains "$output" "name that one in full in the lab's file"
+	write_lab_file 'drivers: [580.82.07]'
+	sync_to repo --update --channel testing
+	gpu-stack promote --repo repo
+	expect_equal "$(offered repo --channel testing), $(offered repo)" "driver 580.82.07, driver 580.82.07"
+}
+
+test_a_dry_run_knows_what_leaves_with_a_toolkit_and_what_comes_back() {
+	start_nvidia
+	write_lab_file 'drivers: [535]' 'stacks: [12.9]'
+	sync_to repo
+	build_into repo nvidia/*/compute/cudnn/redist/*/*/*8.9.7.29_cuda12*
+	gpu-stack remove --repo repo gpu-stack-driver-535
+	write_lab_file 'stacks: [12.9]'
+	sync_to repo
+	gpu-stack prune --repo repo --keep 0
+	write_lab_file 'drivers: [535]' 'stacks: [13.0]'
+	sync_to repo --dry-run
+	expect_equal "$(sed -n 's/^Would \([pw]\).*: /\1 /p' <<<"$output" | sort | paste -sd ,)" \
+		"p cuda 13.0.2,p driver 535.274.02,w gpu-stack-12.9-cuda 12.9.0,w gpu-stack-12.9-cudnn8 8.9.7"
+	sync_to repo
+	expect_equal "$(offered repo)" "driver 535.274.02; stack 13.0 13.0.2"
 }
 
 test_a_dry_run_says_what_is_newer() {
@@ -100,22 +160,23 @@ test_a_dry_run_says_what_is_newer() {
 	expect_status 0 "${ISOLATED[@]}" gpu-stack sync --repo new --dry-run lab.yaml
 	expect_contains "$output" "Would fetch 8 files, "
 	expect_contains "$output" "Would publish to stable: cudnn 9.14.0 for CUDA 12.9"
-	[[ ! -e new && ! -e lab.lock ]]
+	[[ ! -e new ]]
+	[[ ! -e lab.lock ]]
 	sync_to repo
 	sync_to repo --dry-run --update
 	expect_contains "$output" "Nothing changed"
 	release add_driver '"580.95.05"'
-	before=$(tree_state repo && cat lab.lock)
+	before=$(tree_state repo)$(<lab.lock)
 	forget_requests
 	sync_to repo --dry-run --update
 	expect_contains "$output" "/NVIDIA-Linux-x86_64-580.95.05.run ("
-	expect_equal "$(grep ^Would.[pw] <<<"$output")" "Would withdraw from stable: gpu-stack-driver-580 580.82.07
+	expect_equal "$(grep '^Would [pw]' <<<"$output")" "Would withdraw from stable: gpu-stack-driver-580 580.82.07
 Would publish to stable: driver 580.95.05"
 	write_lab_file 'drivers: [580]' 'stacks: [12.9]'
 	sync_to repo --dry-run
 	expect_contains "$output" "This takes away from stable: gpu-stack-12.9-cudnn9 9.14.0."
 	expect_no_match -E '^GET .*\.(xz|run) ' <(requests)
-	expect_same "$(tree_state repo && cat lab.lock)" "$before"
+	expect_same "$(tree_state repo)$(<lab.lock)" "$before"
 }
 
 test_each_stack_gets_its_own_addons() {
@@ -235,6 +296,16 @@ test_a_cublas_patch_and_the_compat_libraries() {
 	expect_contains "$output" "Nothing changed"
 }
 
+test_a_cublas_patch_reaches_only_the_stack_that_names_it() {
+	start_nvidia
+	release add_cuda '"13.0.3", libcublas="13.1.0.3"'
+	release add_cuda '"13.1.0", libcublas="13.1.0.3"'
+	release add_library '"cublas", "libcublas", "13.1.1.3", "13"'
+	write_lab_file 'stacks: [{cuda: 13.0.3, with: [cublas]}, 13.1.0]'
+	sync_to repo
+	expect_equal "$(offered repo)" "stack 13.0 13.0.3.1; stack 13.1 13.1.0"
+}
+
 test_a_new_product_and_a_new_component_need_no_change() {
 	start_nvidia
 	release add_cuda '"13.7.0", libnovel="1.0.0.1", cuda_cccl=None, cccl="13.7.1"'
@@ -287,6 +358,9 @@ test_fleet_writes_a_file_that_syncs() {
 	gpu-doctor check --root node --json >node.json || (($? == 1 || $? == 3))
 	gpu-stack fleet --lab-file node.json >planned
 	expect_equal "$(<planned)" $'drivers:\n  - 580  # node\nstacks:\n  - cuda: 12.9  # node'
+	: >empty.json
+	expect_status 1 gpu-stack fleet --lab-file empty.json
+	expect_lacks "$output" drivers:
 	write_lab_file "$(<planned)"
 	sync_to repo
 	expect_equal "$(offered repo)" "driver 580.82.07; stack 12.9 12.9.0"

@@ -373,7 +373,7 @@ test_fleet() {
 	as_reader 'printf "%s\n" node1 node2 >hosts'
 	expect_status 0 follow docs/fleet.md
 	expect_equal "$(grep -c '^node[12] .* 535.261.03 ' <<<"$output")" 2
-	expect_contains "$(as_reader 'cat lab.yaml')" "- cuda: 12.9  # node1"
+	expect_contains "$(as_reader 'cat planned.yaml')" "- cuda: 12.9  # node1"
 }
 
 test_many_hosts_ansible() {

@@ -3,7 +3,7 @@ readers: [library-links]
 licence: ["{LICENSE,LICENSE.txt}", "*{SLA,EULA}*.txt", "info/licenses/*", "**/*{SLA,EULA}*.txt"]
 facts:
   series_pattern: '(1[1-9](?!\d)|\d+\.\d)'
-  by_content: [{probe: built-for-cuda}]
+  by_content: [{probe: built-for-cuda}, {file: info/index.json, find: '"cuda-version >=(1[1-9])'}]
   built_for:
     - agree:
         - {value: "{{by_content}}", called: its content}

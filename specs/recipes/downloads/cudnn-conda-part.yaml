@@ -10,4 +10,3 @@ priority: 3
 facts:
   component: {file: info/index.json, find: '"name":\s*"(libcudnn(?:-dev|-static)?)"'}
   version: {file: info/index.json, find: '"version":\s*"(\d+\.\d+\.\d+)'}
-  by_content: [{file: info/index.json, find: '"cuda-version >=(\d+)'}]

@@ -38,7 +38,8 @@ int main()
 	if (cublasCreate(&cublas) ||
 	    cublasSdot(cublas, count, x.data().get(), 1, x.data().get(), 1, &dot) ||
 	    cudnnCreate(&cudnn) || cudnnCreateTensorDescriptor(&shape) ||
-	    cudnnSetTensor4dDescriptor(shape, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, 1, 1, 1, count) ||
+	    cudnnSetTensor4dDescriptor(shape, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, 1, 1, 1,
+				       count) ||
 	    cudnnCreateActivationDescriptor(&relu) ||
 	    cudnnSetActivationDescriptor(relu, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0) ||
 	    cudnnActivationForward(cudnn, relu, &one, shape, x.data().get(), &zero, shape,

@@ -2,7 +2,7 @@
 """nvidia-server.py FOLDER FAULTS: serves FOLDER/HOST/PATH as /HOST/PATH, and logs each request.
 
 It lists folders as NVIDIA's hosts do, and is also a proxy for http://HOST/PATH. The file FAULTS is
-read for each request. A line "REGEX FAULT [COUNT]" spoils that many answers to a matching METHOD:PATH:
+read for each request. "REGEX FAULT [COUNT]" spoils that many answers to a matching METHOD:PATH:
 
 drop      closes the connection after 500 bytes
 hang      sends 500 bytes, and then nothing
@@ -88,7 +88,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pass
 
 
-server = http.server.ThreadingHTTPServer(("127.0.0.1", int(os.environ.get("NVIDIA_PORT", 0))), Handler)
+wanted_port = int(os.environ.get("NVIDIA_PORT", 0))
+server = http.server.ThreadingHTTPServer(("127.0.0.1", wanted_port), Handler)
 port = server.server_port
 other_host = http.server.ThreadingHTTPServer(("127.0.0.2", port), Handler)
 threading.Thread(target=other_host.serve_forever, daemon=True).start()

@@ -1,0 +1,82 @@
+#include "repo/sync/by-hand.h"
+
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "builder/recipe/fact-names.h"
+#include "repo/sync/offers.h"
+
+/* Sets *found if a download among the `files` is of the entry's product and version. */
+GS_MUST_CHECK static bool find_in_files(const GsSync *sync, const GsLockEntry *entry, bool *found,
+					GError **error)
+{
+	const char *product = g_str_equal(entry->product, GS_CUDA) ? "toolkit" : entry->product;
+	const GsScanner *scanner = &sync->scanner;
+
+	gs_array_foreach (const GsDownload, download, sync->downloads) {
+		g_autoptr(GsListing) listing = NULL;
+		g_autoptr(GPtrArray) loaded = NULL;
+
+		if (!download->skipped && !download->listing &&
+		    gs_store_has_listing(scanner->store, download->id)) {
+			listing = gs_store_load_listing(scanner->store, download->id, error);
+			loaded = listing ? gs_components_identify(scanner->recipes, scanner->store,
+								  listing, error)
+					 : NULL;
+			if (!loaded)
+				return false;
+		}
+		gs_array_foreach (const GsComponent, component,
+				  loaded ? loaded : download->components) {
+			const char *version = gs_component_fact(component, GS_FACT_VERSION);
+
+			*found |= component->product && *version &&
+				  g_str_equal(component->product->name, product) &&
+				  (g_str_equal(entry->wanted, GS_LATEST) ||
+				   gs_version_within(version, entry->wanted) ||
+				   gs_version_within(entry->wanted, version));
+		}
+	}
+	return true;
+}
+
+bool gs_by_hand_fail(const GsSync *sync, size_t index, GError **error)
+{
+	const GsLockEntry *entry = sync->lock->entries->pdata[index];
+	const GsRequirement *line = sync->requirements->pdata[index];
+	const GsYaml *by_hand =
+		gs_yaml_get(gs_sources_product(sync->sources, entry->product), "by-hand");
+	g_autofree char *what = gs_lock_entry_describe(entry, entry->wanted);
+
+	if (!gs_yaml_text(by_hand, "file"))
+		return gs_yaml_fail(line->place, error, "%s is not among the 'files'", what);
+
+	g_autofree char *versioned =
+		gs_sources_fill(gs_yaml_text(by_hand, "file"), "version",
+				g_str_equal(entry->wanted, GS_LATEST) ? "" : entry->wanted);
+	g_autofree char *file = gs_sources_fill(versioned, "series", entry->stack);
+
+	return gs_yaml_fail(
+		line->place, error,
+		"%s %s, so it must come by hand.\nFrom %s\nfetch %s\nand name it, or its "
+		"folder, under 'files'.",
+		what, gs_yaml_text(by_hand, "why"), gs_yaml_text(by_hand, "page"), file);
+}
+
+bool gs_by_hand_require(const GsSync *sync, GError **error)
+{
+	GsSnapshot *current;
+
+	if (!gs_sync_find_current(sync, &current, error))
+		return false;
+	for (size_t i = 0; i < sync->lock->entries->len; i++) {
+		const GsLockEntry *entry = sync->lock->entries->pdata[i];
+		bool found = !entry->is_by_hand ||
+			     (current && gs_entry_is_among(entry, current->builds));
+
+		if (!found && !find_in_files(sync, entry, &found, error))
+			return false;
+		if (!found)
+			return gs_by_hand_fail(sync, i, error);
+	}
+	return true;
+}

@@ -1,0 +1,98 @@
+#include "repo/sync/forecast.h"
+
+#include "builder/base/array.h"
+#include "builder/base/text.h"
+#include "builder/recipe/fact-names.h"
+#include "repo/publish/add-downloads.h"
+#include "repo/publish/own-packages.h"
+#include "repo/sync/offers.h"
+
+/* Tells whether the channel will have a toolkit of this series, without which its add-ons leave. */
+static bool will_have_series(const GsSync *sync, const GsSnapshot *current, const GsSnapshot *next,
+			     const char *series)
+{
+	bool found = false;
+
+	gs_array_foreach (const GsBuild, build, current->builds)
+		found |= gs_build_is_toolkit(build) && gs_version_within(build->version, series) &&
+			 gs_build_stays(build, next);
+	gs_array_foreach (const GsLockEntry, entry, sync->lock->entries)
+		found |= g_str_equal(entry->product, GS_CUDA) &&
+			 gs_version_within(entry->release, series);
+	gs_array_foreach (const GsDownload, download, sync->downloads)
+		gs_array_foreach (const GsComponent, component, download->components)
+			found |= component->product &&
+				 g_str_equal(component->product->name, "toolkit") &&
+				 gs_version_within(gs_component_fact(component, GS_FACT_VERSION),
+						   series);
+	return found;
+}
+
+/* A download whose digest is not known yet is new to the lock, and so brings back what it gave. */
+static bool stays_removed(const GsSync *sync, const GsLockEntry *entry, const GsSnapshot *next)
+{
+	gs_array_foreach (const GsLockedDownload, download, entry->downloads)
+		if (!*download->sha256)
+			return false;
+	return gs_entry_is_removed(entry, gs_repository_records(sync->repository), next);
+}
+
+static void forecast_files(const GsSync *sync, const GsSnapshot *current, GPtrArray *coming,
+			   GPtrArray *drivers)
+{
+	for (size_t i = 0; i < sync->file_count; i++) {
+		const GsDownload *download = sync->downloads->pdata[i];
+
+		if (!download->skipped &&
+		    !(current && gs_strings_contain(current->downloads, download->id)))
+			g_ptr_array_add(coming,
+					g_strconcat(gs_path_name(download->path),
+						    ", unless it must wait for another download",
+						    NULL));
+		gs_array_foreach (const GsComponent, component, download->components)
+			if (component->product && g_str_equal(component->product->name, GS_DRIVER))
+				gs_strings_add(drivers,
+					       gs_component_fact(component, GS_FACT_VERSION));
+	}
+}
+
+bool gs_sync_forecast(GsSync *sync, GPtrArray *coming, GPtrArray *going, GError **error)
+{
+	g_autoptr(GPtrArray) ids = gs_array_new(g_free);
+	g_autoptr(GPtrArray) synced = gs_array_new(g_free);
+	g_autoptr(GPtrArray) drivers = gs_array_new(g_free);
+	g_autoptr(GPtrArray) staying = g_ptr_array_new();
+	const GsAddition addition = { .channel = sync->channel, .ids = ids, .synced = synced };
+	GsSnapshot *current;
+
+	gs_sync_list_wanted(sync, ids, synced);
+
+	g_autoptr(GsSnapshot) next = gs_addition_next_snapshot(sync->repository, &addition, error);
+
+	if (!next || !gs_sync_find_current(sync, &current, error))
+		return false;
+	gs_array_foreach (GsBuild, build, current ? current->builds : NULL) {
+		g_autofree char *series =
+			gs_build_is_toolkit(build) ? NULL : gs_build_series(build);
+
+		if (gs_build_is_derived(build))
+			continue;
+		if (!gs_build_stays(build, next) ||
+		    (series && !will_have_series(sync, current, next, series))) {
+			g_ptr_array_add(going, g_strjoin(" ", build->name, build->version, NULL));
+			continue;
+		}
+		g_ptr_array_add(staying, build);
+		if (g_str_equal(build->product, GS_DRIVER))
+			gs_strings_add(drivers, build->version);
+	}
+	gs_array_foreach (const GsLockEntry, entry, sync->lock->entries) {
+		if (g_str_equal(entry->product, GS_DRIVER))
+			gs_strings_add(drivers, entry->release);
+		if (!entry->is_by_hand && !gs_entry_is_among(entry, staying) &&
+		    !stays_removed(sync, entry, next))
+			g_ptr_array_add(coming, gs_lock_entry_describe(entry, entry->release));
+	}
+	forecast_files(sync, current, coming, drivers);
+	return gs_note_stacks_without_driver(sync->repository, sync->lock, drivers, error);
+}

@@ -59,6 +59,9 @@ GS_MUST_CHECK static GPtrArray *find_missing(const Contender *contender, const G
 		if (counts)
 			gs_strings_add(missing, part->key);
 	}
+	gs_array_foreach (const char, name, expected)
+		if (gs_part_is_soname(name) && !gs_strings_contain(contender->parts, name))
+			gs_strings_add(missing, name);
 	return g_steal_pointer(&missing);
 }
 

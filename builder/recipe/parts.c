@@ -11,21 +11,16 @@ const GPtrArray *gs_parts_of(const GsRecipe *product)
 	return parts ? parts->children : NULL;
 }
 
-static bool has_part(const GPtrArray *tree, const GsYaml *part)
+static bool shows_part(const GsEntry *entry, const GsYaml *part)
 {
 	const GsYaml *globs = gs_yaml_get(part, "from");
-	const GsYaml *tags = gs_yaml_get(part, "tag");
 
-	gs_array_foreach (const GsEntry, entry, tree) {
-		if (entry->type == GS_FOLDER || !gs_entry_has_tag(entry, tags))
-			continue;
-		if (!globs)
+	if (entry->type == GS_FOLDER || !gs_entry_has_tag(entry, gs_yaml_get(part, "tag")))
+		return false;
+	gs_yaml_foreach (glob, globs)
+		if (gs_glob_match(glob->text, entry->path, NULL))
 			return true;
-		gs_yaml_foreach (glob, globs)
-			if (gs_glob_match(glob->text, entry->path, NULL))
-				return true;
-	}
-	return false;
+	return !globs;
 }
 
 GPtrArray *gs_parts_find(const GsRecipe *product, const GPtrArray *tree)
@@ -33,7 +28,20 @@ GPtrArray *gs_parts_find(const GsRecipe *product, const GPtrArray *tree)
 	GPtrArray *names = gs_array_new(g_free);
 
 	gs_array_foreach (const GsYaml, part, gs_parts_of(product))
-		if (has_part(tree, part))
+		gs_array_foreach (const GsEntry, entry, tree) {
+			if (!shows_part(entry, part))
+				continue;
 			gs_strings_add(names, part->key);
+			if (!gs_yaml_is_yes(part, "by-soname"))
+				break;
+			if (entry->member && entry->member->elf && entry->member->elf->soname &&
+			    gs_part_is_soname(entry->member->elf->soname))
+				gs_strings_add(names, entry->member->elf->soname);
+		}
 	return names;
+}
+
+bool gs_part_is_soname(const char *name)
+{
+	return g_regex_match_simple("\\.so\\.\\d{1,3}\\z", name, G_REGEX_RAW, 0);
 }

@@ -121,7 +121,7 @@ static const Shape package = {
 
 static const Shape part = {
 	"a map such as {from: ..., required: yes}",
-	FIELDS({ "from tag", &texts }, { "required when", &condition }),
+	FIELDS({ "from tag", &texts }, { "required when", &condition }, { "by-soname", &flag }),
 };
 
 static const Shape recipe = {

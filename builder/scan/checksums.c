@@ -95,7 +95,7 @@ static void read_checksum_files(GsChecksums *self, const char *folder, const cha
 	}
 }
 
-static const GPtrArray *expected_beside(GsChecksums *self, const char *path)
+const GPtrArray *gs_checksums_beside(GsChecksums *self, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	GPtrArray *expected = g_hash_table_lookup(self->by_folder, folder);
@@ -120,7 +120,7 @@ static bool is_named(const char *path, const GsExpectedChecksum *checksum)
 
 void gs_checksums_stamp(GsChecksums *checksums, GsDigest *stamp, const char *path, uint64_t size)
 {
-	const GPtrArray *expected = expected_beside(checksums, path);
+	const GPtrArray *expected = gs_checksums_beside(checksums, path);
 
 	gs_array_foreach (const GsExpectedChecksum, checksum, expected) {
 		if (!is_named(path, checksum) && checksum->size != size)
@@ -222,7 +222,7 @@ bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *lis
 	const GsExpectedChecksum *mismatch;
 
 	g_strlcpy(verification.digests[GS_SHA256], listing->id, GS_SHA256_SIZE);
-	if (!test_checksums(&verification, expected_beside(checksums, path), &mismatch, error))
+	if (!test_checksums(&verification, gs_checksums_beside(checksums, path), &mismatch, error))
 		return false;
 	if (mismatch)
 		return fail_mismatch(&verification, mismatch, error);

@@ -31,3 +31,5 @@ GS_MUST_CHECK bool gs_checksums_check(GsChecksums *checksums, const char *path, 
  * cache notices when they change.
  */
 void gs_checksums_stamp(GsChecksums *checksums, GsDigest *stamp, const char *path, uint64_t size);
+/* Returns each GsExpectedChecksum that the files beside `path` state. `self` owns them. */
+const GPtrArray *gs_checksums_beside(GsChecksums *self, const char *path);

@@ -4,6 +4,7 @@
 #include "builder/base/file.h"
 #include "builder/base/text.h"
 #include "builder/recipe/fact-names.h"
+#include "builder/scan/absent-archives.h"
 #include "builder/scan/checksums.h"
 #include "builder/scan/hints.h"
 #include "builder/scan/nested-downloads.h"
@@ -366,8 +367,10 @@ GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths, GError **
 	for (; *paths; paths++)
 		if (!scan_path(&scan, *paths, 0, error))
 			return NULL;
-	if (unusable->len == 0)
+	if (unusable->len == 0) {
+		gs_note_absent_archives(scanner, checksums, downloads);
 		return g_steal_pointer(&downloads);
+	}
 
 	g_autofree char *causes = gs_strings_join(unusable, "\n");
 

@@ -9,18 +9,32 @@ static char *name_and_version(const GsBuild *build)
 	return g_strconcat(build->name, " ", build->version, NULL);
 }
 
+/* A patch changes only the end of a version, and may go over several updates of a toolkit at once.
+ */
+static size_t common_length(const GsBuild *a, const GsBuild *b)
+{
+	size_t len = 0;
+
+	while (a->version[len] && a->version[len] == b->version[len])
+		len++;
+	return len;
+}
+
 /* Returns the build that `snapshot` has, and `other` lacks, in place of this one after a patch. */
 static const GsBuild *find_patched(const GsBuild *build, const GsSnapshot *snapshot,
 				   const GsSnapshot *other)
 {
+	const GsBuild *best = NULL;
+
 	gs_array_foreach (GsBuild, found, snapshot->builds)
 		if (g_str_equal(found->name, build->name) &&
 		    !g_str_equal(found->version, build->version) &&
 		    (gs_build_is_derived(build) ||
 		     gs_strings_share_any(found->downloads, build->downloads)) &&
-		    !g_ptr_array_find(other->builds, found, NULL))
-			return found;
-	return NULL;
+		    !g_ptr_array_find(other->builds, found, NULL) &&
+		    (!best || common_length(found, build) > common_length(best, build)))
+			best = found;
+	return best;
 }
 
 static void list_arrivals(GsPublishResult *result, const GsSnapshot *previous,

@@ -88,7 +88,7 @@ GsSources *gs_sources_new(const GsSpecs *specs, const GsLabFile *lab, unsigned p
 				    { "find-file", "lists" },
 				    { "by-hand", NULL },
 				    { 0 } };
-	const GsSpecFile *file = gs_specs_get(specs, "sources.yaml", error);
+	const GsSpecFile *file = gs_specs_get(specs, "sync/sources.yaml", error);
 	g_autoptr(GsYaml) root = file ? gs_yaml_parse(file, error) : NULL;
 
 	if (!root)

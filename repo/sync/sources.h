@@ -1,4 +1,4 @@
-/* This module loads specs/sources.yaml, and reads NVIDIA's pages through the mirrors. */
+/* This module loads the table of sources, and reads NVIDIA's pages through the mirrors. */
 #pragma once
 
 #include "builder/base/progress.h"

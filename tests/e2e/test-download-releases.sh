@@ -31,6 +31,40 @@ test_a_whole_release_in_nvidias_folders() {
 	expect_contains "$output" "Nothing changed"
 }
 
+test_a_listed_archive_that_is_absent_is_named() {
+	release add_cuda '"12.9.1", libnovel="1.0"'
+	mv "$COMPUTE"/cuda/redist/{libnovel,libnvidia_nscq} .
+	build_into repo "$COMPUTE/cuda/redist"
+	expect_equal "$(sed -n 's/.*which were not given: //p' <<<"$output")" libnovel-linux-x86_64-1.0-archive.tar.xz
+	mv libnovel "$COMPUTE/cuda/redist"
+	build_into repo "$COMPUTE/cuda/redist/libnovel"
+	expect_lacks "$output" "not given"
+}
+
+test_each_component_keeps_its_readme() {
+	fixtures <<-'EOF'
+		for name in "libcufile", "cuda_documentation", "cuda_gdb":
+		    addons.write_archive(pathlib.Path(f"{name}-linux-x86_64-12.9.1-archive.tar.xz"), {"README": File(name)}, "CUDA")
+	EOF
+	gpu-stack inspect --json --cuda 12.9 ./*.xz | jq -r '.groups[].packages[].files[]' >files
+	expect_equal "$(grep README files | sort | cut -d / -f 5- | xargs)" \
+		"README share/doc/cuda_gdb/README share/doc/libcufile/README"
+}
+
+test_a_library_that_loses_a_soname_waits() {
+	release add_cuda '"12.9.1"'
+	fixtures <<-'EOF'
+		for version, abi in ("25.09.1", 2), ("26.01.0", 3):
+		    addons.write_archive(pathlib.Path(f"cuquantum-linux-x86_64-{version}_cuda12-archive.tar.xz"),
+		                         binaries.chain("lib", "custatevec", 1, version)
+		                         | binaries.chain("lib", "cutensornet", abi, version), "a library")
+	EOF
+	expect_refused "its content says 12, but --cuda says 13.0" cuquantum*25.09* --cuda 13.0
+	build_into repo "$COMPUTE/cuda/redist" cuquantum*
+	expect_contains "$output" "waits for another download, with its libcutensornet.so.2"
+	expect_equal "$(offered repo)" "addon 12.9 cuquantum 25.09.1; stack 12.9 12.9.1"
+}
+
 test_the_json_above_is_checked() {
 	release add_cuda '"12.9.1"'
 	echo more >>"$(echo "$COMPUTE"/cuda/redist/cuda_nvcc/*/*)"
@@ -78,18 +112,24 @@ test_a_cublas_patch_goes_over_an_earlier_one_only() {
 	release add_cuda '"13.1.0", libcublas="13.2.0.9"'
 	release add_library '"cublas", "libcublas", "13.1.1.3", "13"'
 	build_into repo "$COMPUTE"/*/redist
-	expect_equal "$(offered repo)" "stack 13.0 13.0.2.1; stack 13.0 13.0.3; stack 13.1 13.1.0"
+	expect_equal "$(offered repo)" "stack 13.0 13.0.2.1.1; stack 13.0 13.0.3; stack 13.1 13.1.0"
 	release add_library '"cublas", "libcublas", "13.4.1.1", "13"'
 	build_into repo "$COMPUTE"/cublas/redist/*/*/*13.4.1*
 	expect_contains "$output" "waits for a toolkit with an earlier cublas 13.4"
 	expect_refused "its top folder says 13, but --cuda says 12.9" "$COMPUTE"/cublas/redist/*/*/*13.4.1* --cuda 12.9
 	build_into repo --cuda 13.1 "$COMPUTE"/cublas/redist/*/*/*13.4.1*
-	expect_equal "$(offered repo)" "stack 13.0 13.0.2.1; stack 13.0 13.0.3; stack 13.1 13.1.0.1"
+	expect_equal "$(offered repo)" "stack 13.0 13.0.2.1.1; stack 13.0 13.0.3; stack 13.1 13.1.0.4.1"
+	# The version must rise although the last number of the patch's does not.
+	release add_library '"cublas", "libcublas", "13.5.0.1", "13"'
+	build_into repo --cuda 13.0 "$COMPUTE"/cublas/redist/*/*/*13.5.0*
+	expect_equal "$(offered repo)" "stack 13.0 13.0.2.5.0; stack 13.0 13.0.3.5.0; stack 13.1 13.1.0.4.1"
+	expect_contains "$output" "gpu-stack-13.0 13.0.3 (by 13.0.3.5.0)"
 }
 
 compat_is_off_the_loaders_path() {
 	release add_cuda '"13.0.2"'
 	release add_library '"nvidia-driver", "cuda_compat", "580.95.05", "13.0"'
+	expect_refused "its top folder says 13.0, but --cuda says 12.9" "$COMPUTE"/nvidia-driver/redist/*/*/* --cuda 12.9
 	build_into repo "$COMPUTE"/*/redist
 	client_create "$1" repo
 	client_install gpu-stack-13.0-{toolkit,compat}

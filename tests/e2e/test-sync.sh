@@ -290,7 +290,7 @@ test_a_cublas_patch_and_the_compat_libraries() {
 	write_lab_file 'stacks: [{cuda: 13.0, with: [cublas, compat]}, {cuda: 12.9, with: [cublas]}]'
 	sync_to repo
 	expect_contains "$output" "cublas latest for CUDA 12.9.0: the toolkit's own is the newest"
-	expect_equal "$(offered repo)" "addon 13.0 compat 580.95.05; stack 12.9 12.9.0; stack 13.0 13.0.2.4"
+	expect_equal "$(offered repo)" "addon 13.0 compat 580.95.05; stack 12.9 12.9.0; stack 13.0 13.0.2.0.4"
 	expect_equal "$(package_files repo gpu-stack-13.0-runtime | grep -o 'libcublas.so.13\..*')" libcublas.so.13.0.4.1
 	sync_to repo
 	expect_contains "$output" "Nothing changed"
@@ -303,7 +303,7 @@ test_a_cublas_patch_reaches_only_the_stack_that_names_it() {
 	release add_library '"cublas", "libcublas", "13.1.1.3", "13"'
 	write_lab_file 'stacks: [{cuda: 13.0.3, with: [cublas]}, 13.1.0]'
 	sync_to repo
-	expect_equal "$(offered repo)" "stack 13.0 13.0.3.1; stack 13.1 13.1.0"
+	expect_equal "$(offered repo)" "stack 13.0 13.0.3.1.1; stack 13.1 13.1.0"
 }
 
 test_a_new_product_and_a_new_component_need_no_change() {
@@ -315,6 +315,18 @@ test_a_new_product_and_a_new_component_need_no_change() {
 	expect_contains "$(package_files repo gpu-stack-13.7-dev | xargs)" "include/cccl.h"
 	expect_contains "$(package_files repo gpu-stack-13.7-dev | xargs)" "include/libnovel.h"
 	expect_contains "$(package_files repo gpu-stack-13.7-cunext3)" /usr/local/cuda-13.7/lib64/libcunext.so.3
+}
+
+test_a_lab_can_correct_an_address() {
+	start_nvidia
+	mkdir -p specs/sync
+	mv nvidia/developer.download.nvidia.com/compute/{cuda,moved}
+	sed 's|compute/cuda/|compute/moved/|' "$TOP/specs/sync/sources.yaml" >specs/sync/sources.yaml
+	write_lab_file 'stacks: [12.9]'
+	sync_to repo --specs specs
+	expect_equal "$(offered repo)" "stack 12.9 12.9.0"
+	sed -i 's/^  components:/  component:/' specs/sync/sources.yaml
+	expect_untouched repo/public "unknown key 'component'" run_sync repo --specs specs
 }
 
 test_the_same_lock_and_key_give_the_same_bytes() {

@@ -34,8 +34,8 @@ static bool claim(const Sorter *sorter, const GsEntry *entry)
 }
 
 /* A link is "NAME", or "NAME:TYPE" if its type is not the file's. */
-static void add_links(const Sorter *sorter, const GsEntry *file, const char *cell,
-		      const GsCaptures *captures)
+GS_MUST_CHECK static bool add_links(const Sorter *sorter, const GsEntry *file, const char *cell,
+				    const GsCaptures *captures, GError **error)
 {
 	g_autofree char *expanded = gs_captures_expand(captures, cell, NULL);
 	g_autoptr(GPtrArray) words = gs_text_words(expanded);
@@ -43,9 +43,12 @@ static void add_links(const Sorter *sorter, const GsEntry *file, const char *cel
 	gs_array_foreach (char, name, words) {
 		char *type = name;
 
+		if (!g_regex_match_simple("^\\w[\\w.+-]*(:\\w+)?\\z", name, G_REGEX_RAW, 0))
+			return gs_fail(error, GS_ERROR_SPEC, "'%s' is not the name of a link",
+				       name);
 		strsep(&type, ":");
 
-		g_autoptr(GsEntry) link = gs_driver_link_to(file, gs_path_name(name));
+		g_autoptr(GsEntry) link = gs_driver_link_to(file, name);
 
 		if (type) {
 			g_free(link->tags->pdata[0]);
@@ -54,6 +57,7 @@ static void add_links(const Sorter *sorter, const GsEntry *file, const char *cel
 		if (claim(sorter, link))
 			g_ptr_array_add(sorter->entries, g_steal_pointer(&link));
 	}
+	return true;
 }
 
 GS_MUST_CHECK static bool add_file(const Sorter *sorter, size_t row, const GsEntry *file,
@@ -91,7 +95,8 @@ GS_MUST_CHECK static bool add_file(const Sorter *sorter, size_t row, const GsEnt
 	}
 	if (link)
 		g_ptr_array_add(sorter->entries, g_steal_pointer(&link));
-	add_links(sorter, entry, gs_tsv_cell(sorter->table, row, "links"), captures);
+	if (!add_links(sorter, entry, gs_tsv_cell(sorter->table, row, "links"), captures, error))
+		return gs_tsv_fail_in_row(sorter->table, row, error);
 	g_ptr_array_add(sorter->entries, g_steal_pointer(&entry));
 	return true;
 }

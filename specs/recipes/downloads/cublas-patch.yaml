@@ -12,7 +12,8 @@ facts:
   updates: cublas
   built_for: {agree: [{path: '_cuda(\d+)[\d.]*-archive/', called: its top folder}, {hint: cuda, called: --cuda}]}
   applies_to: {hint: cuda}
-  patch: {text: "{{version}}", find: '^\d+\.\d+\.(\d+)'}
+  # With the minor, since --cuda can lay 13.2.0 over 13.1.3.
+  patch: {text: "{{version}}", find: '^\d+\.(\d+\.\d+)'}
   order: "{{version}}"
 layout:
   - {from: "*/LICENSE", to: share/licenses/libcublas/LICENSE}

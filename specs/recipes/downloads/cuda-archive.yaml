@@ -16,6 +16,9 @@ facts:
 unwrap:
   # Each component has one, and they may differ.
   - {from: "*/LICENSE", to: "share/licenses/{{component}}/LICENSE"}
+  - from: "*/{README,CHANGELOG,NOTICE,RELEASE}*"
+    to: "share/doc/{{component}}/$name"
+    when: component != cuda_documentation
   - {from: "nsight_{compute,systems}-*/**", to: nsight-$1/$3}
   - {from: "libnvvm_samples-*/{,nvvm/libnvvm-samples/}**", to: nvvm/libnvvm-samples/$3}
   - {from: "*/{lib,lib64}/pkgconfig/**", to: pkgconfig/$3}

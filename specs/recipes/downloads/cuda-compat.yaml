@@ -8,8 +8,9 @@ priority: 3
 facts:
   version: {path: '^cuda_compat-linux-\w+-([\d.]+)'}
   releases: {hint: releases}
+  marked_for: [{path: '^cuda_compat-[^/]*_cuda(\d+\.\d+)-archive/'}]
   cuda:
-    - {path: '^cuda_compat-[^/]*_cuda(\d+\.\d+)-archive/'}
+    - {agree: [{value: "{{marked_for}}", called: its top folder}, {hint: cuda, called: --cuda}], when: marked_for}
     - {text: "{{releases}}", find: '(?:^| )(\d+\.\d+)', all: yes}
     - {hint: cuda}
     - {fail: "it does not say which CUDA release it belongs to; put that release's redistrib JSON beside it, or use --cuda X.Y"}

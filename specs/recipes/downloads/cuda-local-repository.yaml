@@ -16,6 +16,6 @@ unwrap:
   - {from: "var/*/libcublas*/usr/include/**", to: include/$3}
   - {from: "var/*/libcublas*/usr/{lib64,lib/x86_64-linux-gnu}/{,stubs/}lib*", to: lib64/$4$name}
   - {from: "var/*/nsight*/opt/nvidia/nsight-*/*/**", to: nsight-$3-$4/$5}
-  - {from: "var/*/{nvidia,libnvidia,libcuda1,kmod,xorg,xserver,libxnvctrl}*/**", drop: the driver's packages}
+  - {from: "var/*/{nvidia,libnvidia,libcuda1,kmod,xorg,xserver,libxnvctrl}*/**", drop: not the toolkit's but the driver's}
   - {from: "var/*/*/**", drop: "outside the toolkit's tree, where the packages have files of their own"}
   - {from: "**", drop: the local repository's own files}

@@ -12,12 +12,11 @@ facts:
   version: {path: '^[^/]*-linux-x86_64-([\d.]*\d)'}
   # The packages are numbered after the soname, so that an upgrade never takes one away.
   abi: [{path: '(?i)^[^/]*/lib(?:64)?/(?:[\d.]+/)?lib{{name}}(?:_host)?\.so\.(\d+)'}, "0"]
+  marked_for: [{path: '^[^/]*_cuda(1[1-9])[\d.]*-archive/'}, {value: "{{by_content}}"}]
   built_for:
     # Earlier archives have a folder for each CUDA.
     - {path: '^[^/]*/lib/(1[1-9]|10\.\d)/', all: yes}
-    - {path: '^[^/]*_cuda(1[1-9])[\d.]*-archive/'}
-    - {value: "{{by_content}}"}
-    - {hint: cuda}
+    - agree: [{value: "{{marked_for}}", called: its content}, {hint: cuda, called: --cuda}]
     # It has no kernels, and NVIDIA made one build for all.
     - 11+
 unwrap:

@@ -11,7 +11,7 @@ facts:
     - "{{cuda_major}}"
   has_own_build: {exists: "lib64/{{series}}/**"}
 parts:
-  libraries: {from: lib64/**/*.so.*}
+  libraries: {from: lib64/**/*.so.*, by-soname: yes}
 split:
   - {from: "lib64/{{build_folder}}/*.so.*", to: lib64/$name, package: runtime}
   - {from: "lib64/{{build_folder}}/**", to: lib64/$1, package: dev}

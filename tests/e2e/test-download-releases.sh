@@ -5,6 +5,7 @@
 source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/client.sh"
 source "$TOP/tests/lib/downloads.sh"
+source "$TOP/tests/lib/release.sh"
 source "$TOP/tests/lib/sync.sh"
 
 readonly COMPUTE=nvidia/developer.download.nvidia.com/compute
@@ -220,6 +221,26 @@ test_the_local_repository_for_rhel_7_alone_gives_a_stack() {
 
 test_the_local_repository_for_ubuntu_alone_gives_a_stack() {
 	local_repository_gives_a_stack dnf cuda-repo-ubuntu1604-9-2-local_9.2.148-1_amd64.deb
+}
+
+test_what_an_earlier_release_stored_is_read_by_todays_recipes() {
+	built_release >/dev/null
+	release add_cuda '"12.9.1", libnvidia_nscq=None, cuda_compat="575.57.08"'
+	mkdir in
+	cp "$COMPUTE"/cuda/redist/{*.json,*/linux-x86_64/*} in
+	fixtures <<-'EOF'
+		repackaged.write_local_repository(pathlib.Path("in/local.rpm"), "9.2.148", driver=drivers.driver_tree("396.37"))
+		addons.write_archive(pathlib.Path("cuda_cccl-linux-sbsa-12.1.1-archive.tar.xz"), {"include/arm.h": File()}, "CUDA")
+	EOF
+	with_release repo_create repo
+	with_release gpu-stack build --repo repo --accept-license in
+	with_release gpu-stack build --repo repo --accept-license --cuda 12.9 ./*.xz
+	rm -r in
+	stand_ins new cudnn-9.2-linux-x64-v7.6.5.32.tgz
+	build_into repo new
+	expect_equal "$(offered repo)" \
+		"addon 9.2 cudnn 7.6.5; addon 12.9 compat 575.57.08; driver 396.37; stack 9.2 9.2.148; stack 12.9 12.9.1"
+	gpu-stack verify --repo repo
 }
 
 test_the_drivers_archive_installs() {

@@ -62,12 +62,8 @@ bool gs_by_hand_fail(const GsSync *sync, size_t index, GError **error)
 		what, gs_yaml_text(by_hand, "why"), gs_yaml_text(by_hand, "page"), file);
 }
 
-bool gs_by_hand_require(const GsSync *sync, GError **error)
+bool gs_by_hand_require(const GsSync *sync, const GsSnapshot *current, GError **error)
 {
-	GsSnapshot *current;
-
-	if (!gs_sync_find_current(sync, &current, error))
-		return false;
 	for (size_t i = 0; i < sync->lock->entries->len; i++) {
 		const GsLockEntry *entry = sync->lock->entries->pdata[i];
 		bool found = !entry->is_by_hand ||

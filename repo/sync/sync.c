@@ -79,12 +79,14 @@ bool gs_sync_begin(GsSync *sync, GError **error)
 				      sync->earlier_lock, sync->update,	 options->progress };
 
 	sync->lock = gs_resolve(&resolver, sync->requirements, error);
-	if (!sync->lock || !read_files(sync, error) || !gs_by_hand_require(sync, error))
+	if (!sync->lock || !read_files(sync, error))
 		return false;
 
 	GsSnapshot *current;
 
-	if (!gs_sync_find_current(sync, &current, error))
+	/* This comes before the fetching, which may take hours. */
+	if (!gs_sync_find_current(sync, &current, error) ||
+	    !gs_by_hand_require(sync, current, error))
 		return false;
 	if (current)
 		gs_note_downgrades(sync->lock, current, options->progress);

@@ -6,6 +6,5 @@
 
 /* Adds the CUDA release of an index that lists the download. Returns whether it was new. */
 bool gs_hints_add_release(GHashTable *hints, const char *release);
-/* Adds the releases of `more`, and its other hints that are missing. Returns whether any was new.
- */
+/* Adds the releases and the missing hints of `more`. Returns whether any was new. */
 bool gs_hints_merge(GHashTable *hints, GHashTable *more);

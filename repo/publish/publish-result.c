@@ -9,8 +9,7 @@ static char *name_and_version(const GsBuild *build)
 	return g_strconcat(build->name, " ", build->version, NULL);
 }
 
-/* A patch changes only the end of a version, and may go over several updates of a toolkit at once.
- */
+/* A patch changes only the end of a version, and may go over several updates at once. */
 static size_t common_length(const GsBuild *a, const GsBuild *b)
 {
 	size_t len = 0;

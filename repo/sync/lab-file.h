@@ -1,5 +1,4 @@
-/* This module reads the lab's file, which names what `sync` publishes. docs/sync.md has its form.
- */
+/* This module reads the lab's file, which names what `sync` publishes. */
 #pragma once
 
 #include "builder/base/yaml.h"

@@ -18,8 +18,7 @@ typedef struct {
 } GsLockedDownload;
 
 typedef struct {
-	/* These three are the key. `stack` is an add-on's CUDA series or release, and else empty.
-	 */
+	/* These three are the key. `stack` is empty, or an add-on's CUDA series or release. */
 	char *product;
 	char *wanted;
 	char *stack;

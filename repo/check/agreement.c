@@ -16,13 +16,6 @@ static const char *full_version(const GsBuild *build)
 	return strchr(build->label, ' ') + 1;
 }
 
-static char *public_name(GsFormat format, const char *name, const char *version)
-{
-	g_autofree char *location = gs_name_pool_path(format, name, version);
-
-	return g_strconcat(gs_format_names[format], "/", location, NULL);
-}
-
 static const GsIndexedPackage *find(const GsPackageSet *set, const char *name, const char *version)
 {
 	const GPtrArray *packages = g_hash_table_lookup(set->providers, name);
@@ -42,7 +35,8 @@ static void check_entries(const GsPackageSet *set, const GsPackageSet *twins,
 			  const GsManifest *manifest, GPtrArray *problems)
 {
 	gs_array_foreach (const GsIndexedPackage, package, set->packages) {
-		g_autofree char *name = public_name(set->format, package->name, package->version);
+		g_autofree char *name =
+			gs_name_public_path(set->format, package->name, package->version);
 		const GsPublicFile *file = gs_manifest_file(manifest, name);
 
 		if (!g_str_equal(strchr(name, '/') + 1, package->location))
@@ -75,7 +69,8 @@ static void check_records(const GsPackageSet *set, const GPtrArray *builds, GPtr
 			if (package && describes(package, file->sha256, file->size))
 				continue;
 
-			g_autofree char *name = public_name(set->format, built->name, version);
+			g_autofree char *name =
+				gs_name_public_path(set->format, built->name, version);
 
 			add_problem(problems, name,
 				    package ? "its size or SHA-256 differs between the index and "
@@ -181,8 +176,8 @@ void gs_check_pool(GsRepository *repository, const GPtrArray *builds, GPtrArray 
 				checked = MAX(checked, lasts[channel].time);
 		gs_array_foreach (const GsBuiltPackage, package, build->packages) {
 			for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
-				g_autofree char *name =
-					public_name(format, package->name, full_version(build));
+				g_autofree char *name = gs_name_public_path(format, package->name,
+									    full_version(build));
 
 				/* A dry run writes no new file. */
 				if (package->files[format].size > 0)

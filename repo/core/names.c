@@ -35,6 +35,13 @@ char *gs_name_pool_path(GsFormat format, const char *package, const char *versio
 				: g_strdup_printf("packages/%s-%s.x86_64.rpm", package, version);
 }
 
+char *gs_name_public_path(GsFormat format, const char *package, const char *version)
+{
+	g_autofree char *location = gs_name_pool_path(format, package, version);
+
+	return g_strconcat(gs_format_names[format], "/", location, NULL);
+}
+
 char **gs_name_split_deb(const char *path)
 {
 	if (!g_str_has_suffix(path, "_amd64.deb"))

@@ -13,5 +13,7 @@ bool gs_name_is_entry_point(const char *package);
 
 /* Returns a package file's path below deb/ or rpm/. `version` includes the release. */
 char *gs_name_pool_path(GsFormat format, const char *package, const char *version);
+/* The same below public/, as the manifest has it. */
+char *gs_name_public_path(GsFormat format, const char *package, const char *version);
 /* Returns the package, version and release in the path of a deb, or NULL for another path. */
 char **gs_name_split_deb(const char *path);

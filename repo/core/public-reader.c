@@ -120,9 +120,8 @@ GS_MUST_CHECK static bool add_listed(GPtrArray *packages, const char *stanza,
 	package->version = field(stanza, "Version");
 	package->summary = field(stanza, "Description");
 	for (GsFormat format = 0; format < GS_FORMAT_COUNT; format++) {
-		g_autofree char *location =
-			gs_name_pool_path(format, package->name, package->version);
-		g_autofree char *path = g_build_filename(gs_format_names[format], location, NULL);
+		g_autofree char *path =
+			gs_name_public_path(format, package->name, package->version);
 
 		package->files[format] = gs_manifest_file(manifest, path);
 		if (!package->files[format])

@@ -50,13 +50,10 @@ bool gs_record_exists(const char *folder, const char *name)
 bool gs_record_write(GsTransaction *transaction, const char *name, const void *data, size_t len,
 		     GError **error)
 {
-	g_autoptr(GBytes) file = gs_checked_wrap(data, len);
-
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
 		g_autofree char *path = g_build_filename(folders[i], name, NULL);
 
-		if (!gs_transaction_write(transaction, path, g_bytes_get_data(file, NULL),
-					  g_bytes_get_size(file), 0644, error))
+		if (!gs_transaction_write_checked(transaction, path, data, len, error))
 			return false;
 	}
 	return true;

@@ -38,11 +38,9 @@ bool gs_recovery_save_delta(GsTransaction *transaction, const char *sha256, GByt
 			    GError **error)
 {
 	g_autofree char *name = delta_name(sha256);
-	g_autoptr(GBytes) file =
-		gs_checked_wrap(g_bytes_get_data(delta, NULL), g_bytes_get_size(delta));
 
-	return gs_transaction_write(transaction, name, g_bytes_get_data(file, NULL),
-				    g_bytes_get_size(file), 0644, error);
+	return gs_transaction_write_checked(transaction, name, g_bytes_get_data(delta, NULL),
+					    g_bytes_get_size(delta), error);
 }
 
 /* The set borrows from the manifest. */

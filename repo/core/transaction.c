@@ -212,6 +212,15 @@ bool gs_transaction_write(GsTransaction *transaction, const char *path, const vo
 	return gs_transaction_stage_data(transaction, path, data, len, mode, error);
 }
 
+bool gs_transaction_write_checked(GsTransaction *transaction, const char *path, const void *data,
+				  size_t len, GError **error)
+{
+	g_autoptr(GBytes) file = gs_checked_wrap(data, len);
+
+	return gs_transaction_write(transaction, path, g_bytes_get_data(file, NULL),
+				    g_bytes_get_size(file), 0644, error);
+}
+
 /* Syncing everything at the end lets the file system write it out in one go. */
 GS_MUST_CHECK static bool sync_tree(const char *path, GError **error)
 {

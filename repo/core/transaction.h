@@ -49,6 +49,9 @@ void gs_transaction_remove(GsTransaction *transaction, const char *path);
 /* Stages the data and adds the step that installs it. */
 GS_MUST_CHECK bool gs_transaction_write(GsTransaction *transaction, const char *path,
 					const void *data, size_t len, mode_t mode, GError **error);
+/* The same for a file that gs_checked_read() will read. */
+GS_MUST_CHECK bool gs_transaction_write_checked(GsTransaction *transaction, const char *path,
+						const void *data, size_t len, GError **error);
 
 /*
  * Once the journal is on disk the transaction counts as done, even if a later step fails. After a

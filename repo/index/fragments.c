@@ -138,11 +138,7 @@ bool gs_fragments_save(const GsIndexFragments *fragments, const GsBuild *build,
 		g_string_append_len(content, fragments->texts[kind]->str,
 				    fragments->texts[kind]->len + 1);
 	g_string_append(content, fragments->file_lists->str);
-
-	g_autoptr(GBytes) file = gs_checked_wrap(content->str, content->len);
-
-	return gs_transaction_write(transaction, path, g_bytes_get_data(file, NULL),
-				    g_bytes_get_size(file), 0644, error);
+	return gs_transaction_write_checked(transaction, path, content->str, content->len, error);
 }
 
 void gs_fragments_remove(const GsBuild *build, GsTransaction *transaction)

@@ -40,9 +40,8 @@ static void job_free(Job *job)
 char *gs_pool_path(const GsBuild *build, const GsBuiltPackage *package, GsFormat format)
 {
 	g_autofree char *version = g_strdup_printf("%s-%u", build->version, build->release);
-	g_autofree char *location = gs_name_pool_path(format, package->name, version);
 
-	return g_strconcat(gs_format_names[format], "/", location, NULL);
+	return gs_name_public_path(format, package->name, version);
 }
 
 bool gs_pool_holds(const GsRepository *repository, const GsBuild *build)

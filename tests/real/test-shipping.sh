@@ -90,13 +90,15 @@ test_the_tarball_installs_and_builds_as_an_rpm() {
 	expect_user_publishes
 }
 
-# The suite makes throwaway roots of its own, so this root is a plain copy and may mount.
+# The suite makes throwaway roots of its own, so this root is a plain copy and may mount. It
+# also makes user namespaces, which the kernel allows only if the root is the mount on /.
 test_a_fresh_debian_runs_the_readme_commands() {
 	cp -a "$(cached bare-bookworm bootstrap_bare bookworm)/tree" fresh
 	cp -a "$SHARED/gpu-stack.git" fresh/srv
 	# shellcheck disable=SC2016
 	unshare --mount --pid --fork --kill-child sh -ec 'mount --bind fresh fresh; cd fresh
 		mount -t proc proc proc; mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
+		mount --move . /
 		exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root chroot . sh -ec "$1"' sh \
 		'git clone file:///srv/gpu-stack.git /root/gpu-stack; cd /root/gpu-stack; make demo; make test' |
 		tee log

@@ -4,6 +4,7 @@
 #include "repo/check/gate.h"
 #include "repo/core/dates.h"
 #include "repo/core/keys.h"
+#include "repo/core/restore.h"
 
 #include <rpm/header.h>
 #include <rpm/rpmkeyring.h>
@@ -197,9 +198,13 @@ bool gs_verify(GsRepository *repository, GPtrArray *problems, GPtrArray *faults,
 		return keyring != NULL;
 
 	g_autoptr(GsManifest) served = read_manifest(&self, GS_MANIFEST_NAME);
+	unsigned later = gs_restore_later_snapshot(repository);
 
 	if (served && !gs_manifest_equal(served, manifest))
 		add_problem(&self, GS_MANIFEST_NAME, "it is not the one that was last published");
+	else if (later)
+		g_ptr_array_add(problems,
+				g_strdup_printf("snapshots/%u: " GS_LATER_SNAPSHOT_ADVICE, later));
 	check_dates(&self);
 	check_rpm_signatures(&self, armored);
 	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++)

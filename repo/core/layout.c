@@ -106,8 +106,27 @@ GS_MUST_CHECK static bool check_place(const char *folder, const Place *place, GE
 	return names != NULL;
 }
 
+/* The outer repository might serve the inner one's secret key, or delete its files. */
+GS_MUST_CHECK static bool check_not_nested(const char *folder, GError **error)
+{
+	g_autofree char *above = g_strdup(folder);
+
+	for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
+		*slash = '\0';
+		for (const Place *place = places; place < places + G_N_ELEMENTS(places); place++)
+			if (g_str_equal(slash + 1, place->name) && gs_layout_is_repository(above))
+				return gs_fail(error, GS_ERROR_FAILED,
+					       "%s is inside the repository %s; name that, or use "
+					       "a new folder",
+					       folder, above);
+	}
+	return true;
+}
+
 bool gs_layout_check_unused(const char *folder, GError **error)
 {
+	if (!check_not_nested(folder, error))
+		return false;
 	for (const Place *place = places; place < places + G_N_ELEMENTS(places); place++)
 		if (!check_place(folder, place, error))
 			return false;

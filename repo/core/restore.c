@@ -1,6 +1,8 @@
 #include "repo/core/restore.h"
 
+#include "builder/base/array.h"
 #include "builder/base/checked-file.h"
+#include "builder/base/file.h"
 #include "repo/core/repository-private.h"
 
 #define SERIAL_START "\nserial "
@@ -17,19 +19,23 @@ static unsigned served_serial(const GsRepository *repository)
 	return line ? strtoul(line + strlen(SERIAL_START), NULL, 10) : 0;
 }
 
-/* A backup that is copied over the folder leaves the later snapshots in it. */
-static bool has_later_snapshot(const GsRepository *repository)
+unsigned gs_restore_later_snapshot(const GsRepository *repository)
 {
-	g_autofree char *name =
-		g_strdup_printf("snapshots/%u", repository->records->last_snapshot + 1);
-	g_autofree char *path = g_build_filename(repository->folder, "public", name, NULL);
+	const GsRecords *records = repository->records;
+	g_autofree char *path = g_build_filename(repository->folder, "public/snapshots", NULL);
+	g_autoptr(GPtrArray) names = gs_folder_list(path, NULL);
+	unsigned last = 0, number;
 
-	return g_file_test(path, G_FILE_TEST_EXISTS);
+	gs_array_foreach (const char, name, names)
+		if (gs_manifest_parse_number(name, &number))
+			last = MAX(last, number);
+	return !records->is_replica && last > records->last_snapshot ? last : 0;
 }
 
 bool gs_restore_check(const GsRepository *repository, GError **error)
 {
 	unsigned served = served_serial(repository), recorded = repository->manifest->serial;
+	unsigned later = gs_restore_later_snapshot(repository);
 
 	if (served && served != recorded)
 		return gs_fail(error, GS_ERROR_DAMAGED,
@@ -38,7 +44,11 @@ bool gs_restore_check(const GsRepository *repository, GError **error)
 			       served > recorded ? GS_OLD_RECORDS_ADVICE
 				       " or, if none was restored, " GS_REPAIR_ADVICE
 						 : GS_REPAIR_ADVICE);
-	if (gs_lock_suggests_restore(repository->lock, recorded) || has_later_snapshot(repository))
+	if (later)
+		return gs_fail(error, GS_ERROR_DAMAGED,
+			       "%s/public/snapshots/%u: " GS_LATER_SNAPSHOT_ADVICE,
+			       repository->folder, later);
+	if (gs_lock_suggests_restore(repository->lock, recorded))
 		gs_progress_notice(
 			repository->options.progress,
 			"%s was copied or restored; if a replica has seen a later state, "

@@ -19,6 +19,18 @@ test_a_folder_with_someone_elses_files_is_refused() {
 	done
 }
 
+test_no_repository_is_made_among_the_files_of_another() {
+	local folder advice="is inside the repository $PWD/outer;"
+	cp -a "$SHARED/origin" outer
+	for folder in outer/{public,public/deb/,public/new/deeper,store,keys}; do
+		expect_untouched outer "$advice" gpu-stack build --repo "$folder" --accept-license "$(repo_download cuda)"
+		expect_untouched outer "$advice" gpu-stack key --repo "$folder" import "$SHARED/secret.asc"
+		expect_untouched outer "$advice" \
+			gpu-stack mirror --repo "$folder" --key "$SHARED/gpu-stack.asc" "$SHARED/origin/public"
+	done
+	repo_create outer/second
+}
+
 test_unrelated_names_and_an_unfinished_first_run_are_no_obstacle() {
 	mkdir -p disk/{lost+found,public}
 	cp "$(repo_download cuda)" disk

@@ -59,14 +59,25 @@ test_push_refuses_a_foreign_target_and_finishes_its_own() {
 	apt_accepts "file:$PWD/bucket" key.asc gpu-stack-8.0
 }
 
-test_a_backup_that_was_copied_over_the_folder_is_noticed() {
+test_a_backup_that_was_copied_over_the_folder_is_refused() {
+	local pruned advice="restore the backup into an empty one"
+	for pruned in no yes; do
+		rm -rf origin replica
+		restore
+		repo_add origin cudnn6
+		repo_add origin cudnn7
+		gpu-stack snapshot --repo origin paper
+		[[ $pruned == no ]] || gpu-stack prune --repo origin --keep 1
+		cp -a --remove-destination "$SHARED/backup/." origin
+		expect_untouched origin "$advice" gpu-stack verify --repo origin
+		expect_untouched origin "$advice" gpu-stack build --repo origin --accept-license "$(repo_download cudnn6)"
+		expect_status 1 gpu-stack verify --repo origin --repair
+		expect_contains "$output" "$advice"
+	done
+	rm -rf origin replica
 	restore
 	repo_add origin cudnn6
-	cp -a --remove-destination "$SHARED"/backup/{records,recovery} origin
-	cp "$SHARED/backup/public/manifest" origin/public
-	rm origin/lock
-	repo_add origin cudnn7
-	expect_contains "$output" "was copied or restored"
+	gpu-stack verify --repo origin
 }
 
 test_an_origin_from_before_a_key_rotation() {

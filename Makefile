@@ -46,6 +46,8 @@ install: all man
 		install -D -m 644 specs/completion/bash.sh $(INSTALLED)/share/bash-completion/completions/$$program && \
 		install -D -m 644 specs/completion/zsh $(INSTALLED)/$(ZSH_FOLDER)/_$$program || exit; \
 	done
+	install -D specs/server/export-modules.sh $(INSTALLED)/bin/gpu-stack-export-modules
+	ln -sf gpu-stack.1 $(INSTALLED)/share/man/man1/gpu-stack-export-modules.1
 	install -D -m 644 -t $(INSTALLED)/lib/systemd/system specs/server/*.service specs/server/*.timer
 # The program carries its own specs. This copy is to read, and to take examples from.
 	find specs -type f ! -name '*.pyc' -exec install -D -m 644 {} $(INSTALLED)/share/doc/gpu-stack/{} \;

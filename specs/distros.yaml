@@ -24,7 +24,7 @@
   since: {rhel: "7", fedora: "43", suse: "15.0"}
   supplies:
     - /bin/sh /bin/bash /sbin/ldconfig /usr/sbin/update-alternatives /usr/sbin/useradd
-    - bash coreutils kmod perl
+    - bash coreutils kmod perl kernel-uname-r
     - dkms gcc gcc-c++ make patch glibc-devel libc.so.6
     - libstdc++.so.6()(64bit) libgcc_s.so.1()(64bit) libgomp.so.1()(64bit) libz.so.1()(64bit)
     - libX11.so.6()(64bit) libXext.so.6()(64bit)

@@ -40,6 +40,7 @@ rpm:
     - /etc/{apt,dnf,init,ld.so.conf.d,pki,profile.d,yum,yum.repos.d,zypp}
     - /etc/{dnf/plugins,dnf/libdnf5-plugins,pki/rpm-gpg,yum/pluginconf.d}
     - /lib/{modprobe.d,udev,udev/rules.d}
+    - /lib/{modules,modules/*,modules/*/updates}
     - /usr/{bin,include,lib,lib64,libexec,local,sbin,share,src}
     - /usr/lib/{systemd,systemd/system,yum-plugins}
     - /usr/local/{bin,etc,include,lib,lib64,sbin,share,src}

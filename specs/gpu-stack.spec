@@ -42,12 +42,14 @@ whether the installed one is healthy, and tests it on the GPU.
 %files
 %license LICENSE
 %{_bindir}/gpu-stack
+%{_bindir}/gpu-stack-export-modules
 %{_datadir}/bash-completion/completions/gpu-stack
 %{_datadir}/doc/gpu-stack
 %{_datadir}/zsh/site-functions/_gpu-stack
 %{_mandir}/man*/gpu-stack*
 %{_prefix}/lib/systemd/system/gpu-stack.service
 %{_prefix}/lib/systemd/system/gpu-stack-sync.*
+%{_prefix}/lib/systemd/system/gpu-stack-modules.*
 
 %files -n gpu-doctor
 %license LICENSE

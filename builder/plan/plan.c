@@ -5,6 +5,7 @@
 #include "builder/plan/candidate-versions.h"
 #include "builder/plan/selection.h"
 #include "builder/plan/synced.h"
+#include "builder/plan/waiting.h"
 #include "builder/recipe/fact-names.h"
 
 typedef struct {
@@ -65,44 +66,6 @@ GS_MUST_CHECK static bool add_task(Planner *planner, GsTask *task, GError **erro
 	g_ptr_array_add(planner->all_tasks, task);
 	g_ptr_array_add(planner->pending, task);
 	return gs_task_begin(task, error);
-}
-
-static bool is_chosen(const Planner *planner, const char *group)
-{
-	gs_array_foreach (const GsTask, task, planner->selection.chosen) {
-		g_autofree char *chosen = gs_task_group(task);
-
-		if (g_str_equal(chosen, group))
-			return true;
-	}
-	return false;
-}
-
-/* Leaves out each group that could not be installed, because the one it waits for is missing. */
-GS_MUST_CHECK static bool hold_back_waiting(Planner *planner, GError **error)
-{
-	GPtrArray *chosen = planner->selection.chosen;
-
-	for (size_t i = chosen->len; !planner->selection.is_preview && i-- > 0;) {
-		const GsTask *task = chosen->pdata[i];
-		const GsYaml *waits_for = gs_yaml_get(task->job.product->root, "waits-for");
-
-		if (!waits_for)
-			continue;
-
-		g_autofree char *group = gs_product_expand(&task->job, waits_for, error);
-
-		if (!group)
-			return false;
-		if (is_chosen(planner, group))
-			continue;
-		gs_progress_notice(
-			planner->options->progress,
-			"%s needs %s, which is missing; it is published when that arrives",
-			gs_source_summary_name(task->source), group);
-		g_ptr_array_remove_index(chosen, i);
-	}
-	return true;
 }
 
 /* Chooses among the pending tasks whose groups are not withdrawn. */
@@ -219,7 +182,7 @@ GS_MUST_CHECK static bool add_sources(Planner *planner, GError **error)
 	gs_array_foreach (const GsSourceSummary, source, planner->sources)
 		if (is_addon(source->product) && !add_addon(planner, source, all_series, error))
 			return false;
-	return select_pending(planner, error) && hold_back_waiting(planner, error);
+	return select_pending(planner, error) && gs_hold_back_waiting(&planner->selection, error);
 }
 
 /* Gives a summary to each task that has none, and plans those whose packages cannot be reused. */
@@ -232,6 +195,10 @@ GS_MUST_CHECK static bool run_tasks(const Planner *planner, GError **error)
 
 		if (task->summary)
 			continue;
+		if (options->module_key &&
+		    gs_yaml_is_yes(task->job.product->root, "signs-modules") &&
+		    !(task->module_key = options->module_key(options->key_context, error)))
+			return false;
 		gs_task_cache_key(task, key);
 
 		g_autoptr(GsGroupSummary) cached = gs_plan_cache_find_group(options->cache, key);

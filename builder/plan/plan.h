@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builder/plan/cache.h"
+#include "builder/sign/module-key.h"
 
 typedef struct {
 	const GsRecipes *recipes;
@@ -16,6 +17,11 @@ typedef struct {
 	const GPtrArray *offered;
 	/* What each download of `sync` is for, as synced.h describes. May be NULL. */
 	const GPtrArray *synced;
+	/* The downloads that the command adds, which are refused without their `built-from`. */
+	const GPtrArray *added;
+	/* This is asked only if there are modules to sign. Without it they stay as they are. */
+	const GsModuleKey *(*module_key)(void *key_context, GError **error);
+	void *key_context;
 	/* Gets a notice for a download that waits, or that loses to another of its version. */
 	GsProgress *progress;
 	/* The options that end a command in such a notice. It must be set if `offered` is. */

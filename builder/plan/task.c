@@ -65,7 +65,21 @@ void gs_task_cache_key(const GsTask *task, char *key)
 		digest_facts(digest, component->facts);
 	}
 	digest_facts(digest, task->job.facts);
+	if (task->module_key) {
+		g_autoptr(GBytes) certificate = gs_module_key_certificate(task->module_key);
+
+		gs_digest_update(digest, g_bytes_get_data(certificate, NULL),
+				 g_bytes_get_size(certificate));
+	}
 	gs_digest_finish(digest, key);
+}
+
+GS_MUST_CHECK static GPtrArray *sign_modules(const GsTask *task, GsSourceTree *tree, GError **error)
+{
+	g_autofree char *kernel = gs_product_fact(&task->job, GS_FACT_KERNEL, error);
+
+	return kernel ? gs_sign_modules(tree, task->job.store, task->module_key, kernel, error)
+		      : NULL;
 }
 
 bool gs_task_plan(GsTask *task, GsPlanDownloads *downloads, GError **error)
@@ -85,7 +99,11 @@ bool gs_task_plan(GsTask *task, GsPlanDownloads *downloads, GError **error)
 	/* A stack has its toolkit's facts and licence, and none of its files. */
 	if (task->job.product != task->source->product)
 		g_ptr_array_set_size(tree->entries, 0);
-	if (!gs_product_complete(&task->job, tree, task->group, error))
+
+	g_autoptr(GPtrArray) modules =
+		task->module_key ? sign_modules(task, tree, error) : gs_tree_new();
+
+	if (!modules || !gs_product_complete(&task->job, tree, task->group, error))
 		return gs_fail_in(error, "%s", gs_source_summary_name(task->source));
 	task->summary = gs_group_summarise(task->group);
 	return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builder/plan/downloads.h"
+#include "builder/plan/module-signing.h"
 #include "builder/plan/product.h"
 #include "builder/plan/source-summary.h"
 
@@ -11,6 +12,8 @@ typedef struct {
 	const GsSourceSummary *source;
 	/* The CUDA series of a toolkit, an add-on or a stack; otherwise NULL. */
 	char *series;
+	/* The key that signs its kernel modules, or NULL. */
+	const GsModuleKey *module_key;
 	/* It has packages only after gs_task_plan(). */
 	GsGroup *group;
 	/* Set once the group is planned, or is found in the cache. */

@@ -39,6 +39,15 @@
 #define GS_FACT_MANIFEST_SERIES "manifest_series"
 /* The version of the driver inside a toolkit's runfile. */
 #define GS_FACT_BUNDLED_DRIVER "bundled_driver"
+/* The flavour of prebuilt modules: "open" or "proprietary". */
+#define GS_FACT_FLAVOUR "flavour"
+/* The release of the kernel that they are for, as `uname -r` prints it. */
+#define GS_FACT_KERNEL "kernel"
+/* That kernel's distribution, and the format of its packages. */
+#define GS_FACT_DISTRIBUTION "distribution"
+#define GS_FACT_KERNEL_FORMAT "kernel_format"
+/* What stands for that kernel's package in the name of ours. */
+#define GS_FACT_KERNEL_ID "kernel_id"
 
 /* Facts that are set for a product. */
 
@@ -107,7 +116,11 @@
 	GS_FACT_VERSION, GS_FACT_VERSIONS, GS_FACT_CUDA, GS_FACT_NAME, GS_FACT_APPLIES_TO,         \
 		GS_FACT_UPDATES, GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_PRERELEASE, GS_FACT_SHA256
 /* Each exists for the downloads whose recipe names its reader. */
-#define GS_READER_FACTS GS_FACT_MODULES, GS_FACT_MANIFEST_SERIES, GS_FACT_BUNDLED_DRIVER
+#define GS_EXPORT_FACTS                                                                            \
+	GS_FACT_FLAVOUR, GS_FACT_KERNEL, GS_FACT_DISTRIBUTION, GS_FACT_KERNEL_FORMAT,              \
+		GS_FACT_KERNEL_ID
+#define GS_READER_FACTS                                                                            \
+	GS_FACT_MODULES, GS_FACT_MANIFEST_SERIES, GS_FACT_BUNDLED_DRIVER, GS_EXPORT_FACTS
 /* These are in the order of GsPhase. */
 #define GS_PHASE_FACTS                                                                             \
 	GS_FACT_HOOKS_BEFORE_INSTALL, GS_FACT_HOOKS_AFTER_INSTALL, GS_FACT_HOOKS_BEFORE_REMOVE,    \

@@ -128,7 +128,7 @@ static const Shape recipe = {
 	"a map of keys such as match and facts",
 	FIELDS({ "extends summary product skip", &text }, { "when", &condition },
 	       { "label prerelease", TEXT(GS_TEXT_LITERAL_REGEX) },
-	       { "group version root waits-for", &template },
+	       { "group version root waits-for built-from", &template }, { "signs-modules", &flag },
 	       { "match unless names readers licence also", &texts }, { "format", &containers },
 	       { "priority", CHOICE("a whole number", "-?[0-9]{1,6}") },
 	       { "role", CHOICE("base, part or overlay", "base|part|overlay") },

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
+#include "repo/core/module-keys.h"
 #include "repo/core/public-reader.h"
 
 #include <sys/stat.h>
@@ -157,8 +158,13 @@ void gs_verify_modes(GsRepository *repository)
 				   "%u published files are closed to other users, such as a web "
 				   "server's; to open them: chmod -R a+rX %s/public",
 				   closed, quoted);
-	gs_array_foreach (const char, fingerprint, gs_repository_records(repository)->signers) {
-		g_autofree char *name = gs_keys_secret_path(fingerprint);
+
+	g_autoptr(GPtrArray) secrets = gs_array_new(g_free);
+
+	gs_array_foreach (const char, fingerprint, gs_repository_records(repository)->signers)
+		g_ptr_array_add(secrets, gs_keys_secret_path(fingerprint));
+	gs_strings_add(secrets, GS_MODULE_KEY_PATH);
+	gs_array_foreach (const char, name, secrets) {
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 
 		if (mode_of(path, 0) & S_IRWXO)

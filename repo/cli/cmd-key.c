@@ -1,6 +1,7 @@
 /* `gpu-stack key` shows, imports, rotates and retires signing keys. */
 #include "builder/base/array.h"
 #include "repo/cli/cli.h"
+#include "repo/core/module-keys.h"
 #include "repo/publish/key-rotation.h"
 
 typedef enum {
@@ -8,28 +9,30 @@ typedef enum {
 	IMPORT,
 	ROTATE,
 	RETIRE,
+	MODULES,
 	ACTION_COUNT
 } Action;
 
 static const struct {
 	const char *name;
-	bool takes_file;
+	unsigned least_files, most_files;
 	GsOpenMode mode;
 } actions[ACTION_COUNT] = {
-	[SHOW] = { "show", false, GS_OPEN_READ },
-	[IMPORT] = { "import", true, GS_OPEN_CREATE },
-	[ROTATE] = { "rotate", false, GS_OPEN_CREATE },
-	[RETIRE] = { "retire", false, GS_OPEN_WRITE },
+	[SHOW] = { "show", 0, 0, GS_OPEN_READ },
+	[IMPORT] = { "import", 1, 1, GS_OPEN_CREATE },
+	[ROTATE] = { "rotate", 0, 0, GS_OPEN_CREATE },
+	[RETIRE] = { "retire", 0, 0, GS_OPEN_WRITE },
+	[MODULES] = { "modules", 0, 2, GS_OPEN_CREATE },
 };
 
 GS_MUST_CHECK static bool parse_action(const GsCliContext *cli, Action *action, GError **error)
 {
 	const char *name = cli->arguments[0] ? cli->arguments[0] : actions[SHOW].name;
-	bool has_file = g_strv_length(cli->arguments) > 1;
+	unsigned files = cli->arguments[0] ? g_strv_length(cli->arguments + 1) : 0;
 
 	for (*action = 0; *action < ACTION_COUNT; (*action)++)
 		if (g_str_equal(name, actions[*action].name) &&
-		    has_file == actions[*action].takes_file)
+		    files >= actions[*action].least_files && files <= actions[*action].most_files)
 			return true;
 	return gs_fail(error, GS_ERROR_USAGE, "key expects %s", cli->command->arguments);
 }
@@ -44,8 +47,22 @@ static const char *role_of(const GsRecords *records, const GsKey *key)
 	return "retired";
 }
 
-static void print_keys(const GsRecords *records, bool as_json)
+/* Returns the SHA-1 of the module key's certificate, by which shim and mokutil show it, or NULL. */
+static char *module_fingerprint(const GsRepository *repository)
 {
+	g_autoptr(GBytes) der = gs_module_keys_certificate(repository);
+	char hex[GS_SHA1_SIZE];
+
+	if (!der)
+		return NULL;
+	gs_digest_data(GS_SHA1, g_bytes_get_data(der, NULL), g_bytes_get_size(der), hex);
+	return g_ascii_strup(hex, -1);
+}
+
+static void print_keys(GsRepository *repository, bool as_json)
+{
+	const GsRecords *records = gs_repository_records(repository);
+	g_autofree char *modules = module_fingerprint(repository);
 	g_autoptr(json_t) list = json_array();
 
 	gs_array_foreach (const GsKey, key, records->keys) {
@@ -61,15 +78,26 @@ static void print_keys(const GsRecords *records, bool as_json)
 				 role_of(records, key), expires ? expires : "never", key->user);
 	}
 	if (as_json)
-		gs_print_json(json_pack("{sO}", "keys", list));
+		gs_print_json(json_pack("{sO ss?}", "keys", list, "module_key", modules));
+	else if (modules)
+		gs_print("%s  modules  public/" GS_MODULE_CERTIFICATE_NAME, modules);
 }
 
-GS_MUST_CHECK static bool change_keys(GsRepository *repository, Action action, const char *path,
+GS_MUST_CHECK static GPtrArray *carry_out(GsRepository *repository, Action action, char **files,
+					  GError **error)
+{
+	/* One PEM file may hold both the key and its certificate. */
+	if (action == MODULES)
+		return gs_rotation_set_module_key(
+			repository, files[0], files[0] && files[1] ? files[1] : files[0], error);
+	return action == RETIRE ? gs_rotation_finish(repository, error)
+				: gs_rotation_start(repository, files[0], error);
+}
+
+GS_MUST_CHECK static bool change_keys(GsRepository *repository, Action action, char **files,
 				      GError **error)
 {
-	g_autoptr(GPtrArray) results = action == RETIRE
-					       ? gs_rotation_finish(repository, error)
-					       : gs_rotation_start(repository, path, error);
+	g_autoptr(GPtrArray) results = carry_out(repository, action, files, error);
 
 	if (!results)
 		return false;
@@ -91,7 +119,7 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 
 	if (!repository)
 		return false;
-	if (action != SHOW && !change_keys(repository, action, cli->arguments[1], error))
+	if (action != SHOW && !change_keys(repository, action, cli->arguments + 1, error))
 		return false;
 	if (gs_repository_records(repository)->is_replica)
 		return gs_fail(error, GS_ERROR_FAILED,
@@ -99,7 +127,7 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 			       gs_repository_folder(repository));
 	if (action != SHOW && cli->options.dry_run)
 		gs_print("The keys would be:");
-	print_keys(gs_repository_records(repository), cli->json);
+	print_keys(repository, cli->json);
 	if (gs_repository_records(repository)->signers->len > 1 && !cli->json)
 		gs_print("Once every client has upgraded gpu-stack-release, run `gpu-stack key "
 			 "retire`.");
@@ -108,16 +136,18 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 
 const GsCommand gs_command_key = {
 	.name = "key",
-	.arguments = "[show | import FILE | rotate | retire]",
+	.arguments = "[show | import FILE | rotate | retire | modules [KEY [CERTIFICATE]]]",
 	.summary = "Show the signing key, use your own, or rotate it",
 	.details = "`import` takes an exported secret key and `rotate` generates one. Before the "
 		   "first\n"
 		   "publish it signs at once. Later, clients receive it while the old key still "
 		   "signs,\n"
-		   "until `retire`. Importing the present key again updates its expiry.",
+		   "until `retire`. Importing the present key again updates its expiry.\n"
+		   "`modules` generates the key that signs prebuilt kernel modules, or takes the "
+		   "site's.",
 	.example = "gpu-stack key --repo /srv/gpu import lab-key.asc",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_JSON | GS_TAKES_DRY_RUN |
 		 GS_TAKES_MESSAGE,
-	.max_arguments = 2,
+	.max_arguments = 3,
 	.run = run,
 };

@@ -176,10 +176,9 @@ GS_MUST_CHECK static GsKey *import_or_generate(const GsRepository *repository, c
 	return key;
 }
 
-GS_MUST_CHECK static bool stage_secret(GsRepository *repository, const GsKey *key, GBytes *secret,
-				       GError **error)
+bool gs_keys_stage_secret(GsRepository *repository, const char *name, GBytes *secret,
+			  GError **error)
 {
-	g_autofree char *name = gs_keys_secret_path(key->fingerprint);
 	bool is_shared = gs_owner_shares(repository->folder);
 
 	if (is_shared)
@@ -199,8 +198,9 @@ const GsKey *gs_keys_add(GsRepository *repository, const char *path, GError **er
 	g_autoptr(GsKey) key = import_or_generate(repository, path, &secret, error);
 	GPtrArray *keys = repository->records->keys;
 	unsigned position = keys->len;
+	g_autofree char *name = key ? gs_keys_secret_path(key->fingerprint) : NULL;
 
-	if (!key || !stage_secret(repository, key, secret, error))
+	if (!key || !gs_keys_stage_secret(repository, name, secret, error))
 		return NULL;
 	/* A key that is imported again, to extend its expiry, keeps its place in the list. */
 	if (g_ptr_array_find(keys, gs_records_key(repository->records, key->fingerprint),

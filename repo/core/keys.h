@@ -31,5 +31,8 @@ void gs_keys_retire(GsRepository *repository, const char *fingerprint);
 /* Deletes the public key as well. */
 void gs_keys_delete(GsRepository *repository, const char *fingerprint);
 
+/* Stages a file that only those who publish may read. `name` is relative to the folder. */
+GS_MUST_CHECK bool gs_keys_stage_secret(GsRepository *repository, const char *name, GBytes *secret,
+					GError **error);
 /* Reads a public or secret key file of at most 1 MiB, without any byte order mark. */
 GS_MUST_CHECK GBytes *gs_keys_read_file(const char *path, GError **error);

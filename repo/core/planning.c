@@ -1,6 +1,7 @@
 #include "repo/core/planning.h"
 
 #include "builder/base/array.h"
+#include "repo/core/module-keys.h"
 
 static bool has_all(GHashTable *set, const GPtrArray *ids)
 {
@@ -28,6 +29,24 @@ static void add_groups(GPtrArray *groups, const GsSnapshot *snapshot, const GsSn
 			g_ptr_array_add(groups, gs_build_group(build));
 }
 
+/* What a merge or a rollback brings was accepted before, and only waits for what it needs. */
+static GPtrArray *find_added(const GsSnapshot *current, const GsSnapshot *stable,
+			     const GsSnapshot *next)
+{
+	GPtrArray *added = gs_array_new(g_free);
+
+	gs_array_foreach (const char, id, next->given)
+		if (!(current && gs_strings_contain(current->downloads, id)) &&
+		    !(stable && gs_strings_contain(stable->downloads, id)))
+			g_ptr_array_add(added, g_strdup(id));
+	return added;
+}
+
+static const GsModuleKey *module_key(void *repository, GError **error)
+{
+	return gs_module_keys_get(repository, error);
+}
+
 bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSnapshot *current,
 		      const GsSnapshot *next, GError **error)
 {
@@ -45,6 +64,7 @@ bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSn
 	planning->offered = gs_array_new(g_free);
 	add_groups(planning->offered, current, next);
 	add_groups(planning->offered, stable, next);
+	planning->added = find_added(current, stable, next);
 	planning->command_options = gs_repository_command_options(repository, next->channel);
 	planning->options = (GsPlanOptions){ .recipes = recipes,
 					     .store = gs_repository_store(repository),
@@ -52,6 +72,9 @@ bool gs_planning_init(GsPlanning *planning, GsRepository *repository, const GsSn
 					     .insisted = next->insisted,
 					     .synced = next->synced,
 					     .offered = planning->offered,
+					     .added = planning->added,
+					     .module_key = module_key,
+					     .key_context = repository,
 					     .progress = gs_repository_progress(repository),
 					     .command_options = planning->command_options,
 					     .cache = gs_plan_cache_load(cache, recipes) };
@@ -62,6 +85,7 @@ void gs_planning_clear(GsPlanning *planning)
 {
 	gs_plan_cache_free(planning->options.cache);
 	g_clear_pointer(&planning->offered, g_ptr_array_unref);
+	g_clear_pointer(&planning->added, g_ptr_array_unref);
 	g_free(planning->command_options);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
 	GsPlanOptions options;
 	/* These own the options of the same names. */
 	GPtrArray *offered;
+	GPtrArray *added;
 	char *command_options;
 } GsPlanning;
 

@@ -174,6 +174,7 @@ GS_MUST_CHECK static bool unpack_records(GsRecords *records, json_t *root)
 	records->specs_folder = g_strdup(specs_folder);
 	records->specs_copy = json_incref(json_object_get(root, "specs-copy"));
 	records->url = g_strdup(url);
+	records->module_certificate = g_strdup(gs_json_text(root, "module-certificate"));
 	records->last_snapshot = last_snapshot;
 	records->last_time = last_time;
 	json_array_foreach (keys, i, item)
@@ -247,12 +248,13 @@ bool gs_records_save(const GsRecords *records, GsTransaction *transaction, GErro
 			g_clear_pointer(&builds, json_decref);
 	return gs_record_write_json(
 		transaction, GS_RECORD_SETTINGS,
-		json_pack("{si si sb ss sO* ss ss si sI so so so ss}", "format",
+		json_pack("{si si sb ss sO* ss ss* ss si sI so so so ss}", "format",
 			  GS_REPOSITORY_FORMAT, "revision", records->revision, "replica",
 			  records->is_replica, "specs", records->specs_folder, "specs-copy",
-			  records->specs_copy, "url", records->url, "compression",
-			  gs_codec_name(records->codec), "last-snapshot", records->last_snapshot,
-			  "last-time", (json_int_t)records->last_time, "keys", keys, "signers",
+			  records->specs_copy, "url", records->url, "module-certificate",
+			  records->module_certificate, "compression", gs_codec_name(records->codec),
+			  "last-snapshot", records->last_snapshot, "last-time",
+			  (json_int_t)records->last_time, "keys", keys, "signers",
 			  gs_json_from_strings(records->signers), "builds", builds, "lineage",
 			  lineage),
 		error);
@@ -269,6 +271,7 @@ void gs_records_free(GsRecords *records)
 	g_ptr_array_unref(records->keys);
 	gs_lineage_free(records->lineage);
 	g_free(records->url);
+	g_free(records->module_certificate);
 	json_decref(records->specs_copy);
 	g_free(records->specs_folder);
 	g_free(records->folder);

@@ -78,6 +78,8 @@ typedef struct {
 	GPtrArray *keys;
 	/* The signing key's fingerprint and, during a rotation, its successor's. */
 	GPtrArray *signers;
+	/* The certificate of the key that signs kernel modules, in base64, or NULL. */
+	char *module_certificate;
 	/* Every GsBuild, oldest first, and a table that finds one by its label. */
 	GPtrArray *builds;
 	GHashTable *builds_by_label;

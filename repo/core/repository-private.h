@@ -1,6 +1,7 @@
 /* The fields of an open repository. Only files in repo/core may include this header. */
 #pragma once
 
+#include "builder/sign/module-key.h"
 #include "builder/sign/signer.h"
 #include "repo/core/lock.h"
 #include "repo/core/repository.h"
@@ -21,4 +22,6 @@ struct GsRepository {
 	GsTransaction *transaction;
 	/* NULL until gs_keys_signer() is first called. */
 	GsSigner *signer;
+	/* NULL until gs_module_keys_get() is first called. */
+	GsModuleKey *module_key;
 };

@@ -169,6 +169,7 @@ void gs_repository_free(GsRepository *repository)
 	if (!repository)
 		return;
 	gs_signer_free(repository->signer);
+	gs_module_key_free(repository->module_key);
 	gs_transaction_free(repository->transaction);
 	gs_manifest_free(repository->next_manifest);
 	gs_manifest_free(repository->manifest);

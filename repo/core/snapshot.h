@@ -32,6 +32,8 @@ typedef struct GsSnapshot {
 	GPtrArray *insisted;
 	/* The downloads that `sync` brought, and what for: see builder/plan/synced.h. */
 	GPtrArray *synced;
+	/* The ids that the running `build` or `sync` was given, borrowed. This is not stored. */
+	const GPtrArray *given;
 	/* Its builds (GsBuild), which the records own. */
 	GPtrArray *builds;
 	/* A GsDroppedBuild by "NAME=VERSION", for each group that the channel has offered and now

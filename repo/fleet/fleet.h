@@ -14,6 +14,8 @@
  * ids of its CUDA cards, or none if it cannot be planned for. gs_fleet_plan() removes the key.
  */
 #define GS_FLEET_PLANNING "planning"
+/* The key, in a row and then in the fleet, for the prebuilt modules that are not published. */
+#define GS_FLEET_MODULES "missing_modules"
 
 /* Appends the host's row. A report that cannot be read is an error, and still becomes a row. */
 GS_MUST_CHECK bool gs_fleet_add_report(json_t *hosts, const char *path, GError **error);
@@ -23,6 +25,8 @@ GS_MUST_CHECK bool gs_fleet_add_report(json_t *hosts, const char *path, GError *
  */
 GS_MUST_CHECK json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const char *catalog,
 				    GError **error);
+/* Moves the missing modules from the rows to the fleet, once each, but for those in the catalog. */
+void gs_fleet_gather_modules(json_t *fleet, const char *catalog);
 
 void gs_fleet_write_text(const json_t *fleet, FILE *out);
 void gs_fleet_write_csv(const json_t *fleet, FILE *out);

@@ -90,6 +90,49 @@ static json_t *describe_choices(const json_t *choices)
 	return lines;
 }
 
+static json_t *describe_waiting(const json_t *hosts)
+{
+	g_autoptr(json_t) by_kernel = json_object();
+	json_t *lines = json_array(), *host, *kernel, *names;
+	const char *release;
+	size_t host_index, index;
+
+	json_array_foreach (hosts, host_index, host) {
+		json_array_foreach (json_object_get(host, "waiting_kernels"), index, kernel) {
+			release = json_string_value(kernel);
+			if (!json_object_get(by_kernel, release))
+				json_object_set_new(by_kernel, release, json_array());
+			json_array_append(json_object_get(by_kernel, release),
+					  json_object_get(host, "host"));
+		}
+	}
+	json_object_foreach (by_kernel, release, names) {
+		g_autofree char *some = join(names, MAX_NAMES);
+
+		json_array_append_new(lines, json_sprintf("%s: %s", release, some));
+	}
+	return lines;
+}
+
+static json_t *describe_modules(const json_t *modules)
+{
+	json_t *lines = json_array(), *module;
+	size_t index;
+
+	json_array_foreach (modules, index, module) {
+		g_autofree char *some = join(json_object_get(module, "hosts"), MAX_NAMES);
+		const char *version = gs_fleet_text(module, "kernel_version");
+
+		json_array_append_new(lines, json_sprintf("%s %s for %s %s%s%s: %s",
+							  gs_fleet_text(module, "driver"),
+							  gs_fleet_text(module, "module"),
+							  gs_fleet_text(module, "distribution"),
+							  gs_fleet_text(module, "kernel"),
+							  *version ? " " : "", version, some));
+	}
+	return lines;
+}
+
 /* Returns an object that maps each section's title to its lines. */
 static json_t *summarise(const json_t *fleet)
 {
@@ -102,11 +145,14 @@ static json_t *summarise(const json_t *fleet)
 			json_array_append_new(left_out,
 					      json_sprintf("%s: %s", gs_fleet_text(host, "host"),
 							   gs_fleet_text(host, "note")));
-	return json_pack("{so so so sO so}", "Hosts", describe_states(hosts), "Fewest drivers",
-			 describe_choices(json_object_get(fleet, "drivers")), "Fewest stacks",
-			 describe_choices(json_object_get(fleet, "stacks")),
+	return json_pack("{so so so sO so so so}", "Hosts", describe_states(hosts),
+			 "Fewest drivers", describe_choices(json_object_get(fleet, "drivers")),
+			 "Fewest stacks", describe_choices(json_object_get(fleet, "stacks")),
 			 "Downloads still missing", json_object_get(fleet, "missing_downloads"),
-			 "Not covered", left_out);
+			 "Kernels held back", describe_waiting(hosts),
+			 "Prebuilt modules still missing",
+			 describe_modules(json_object_get(fleet, GS_FLEET_MODULES)), "Not covered",
+			 left_out);
 }
 
 void gs_fleet_write_text(const json_t *fleet, FILE *out)

@@ -162,10 +162,11 @@ static bool module_suits(const Plan *plan, const Host *host, DoctorDriver driver
 static const char *choose_module(const Plan *plan, const Host *host, const Candidate *driver)
 {
 	bool open = driver->has_open &&
-		    module_suits(plan, host, (DoctorDriver){ driver->version, DOCTOR_OPEN });
+		    module_suits(plan, host, (DoctorDriver){ driver->version, DOCTOR_OPEN, false });
 	bool proprietary =
 		driver->has_proprietary &&
-		module_suits(plan, host, (DoctorDriver){ driver->version, DOCTOR_PROPRIETARY });
+		module_suits(plan, host,
+			     (DoctorDriver){ driver->version, DOCTOR_PROPRIETARY, false });
 
 	if (open && proprietary)
 		return doctor_compat_default_module(driver->version);
@@ -418,5 +419,9 @@ json_t *gs_fleet_plan(json_t *hosts, const GsSpecs *specs, const char *catalog, 
 		return NULL;
 	add_candidates(&plan, catalog);
 	add_hosts(&plan, hosts);
-	return make_fleet(&plan);
+
+	json_t *fleet = make_fleet(&plan);
+
+	gs_fleet_gather_modules(fleet, catalog);
+	return fleet;
 }

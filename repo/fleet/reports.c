@@ -188,6 +188,36 @@ static json_t *describe_for_planning(const json_t *report)
 			 gs_fleet_text(json_object_get(report, "host"), "glibc"));
 }
 
+/* Returns an object for each package of prebuilt modules that the host's repository lacked. */
+static json_t *missing_modules(const json_t *report)
+{
+	const json_t *driver = json_object_get(report, "driver"), *item;
+	json_t *modules = json_array();
+
+	for (size_t i = 0; (item = item_at(json_object_get(report, "prebuilt"), "missing", i)); i++)
+		json_array_append_new(
+			modules, json_pack("{so so so so so so}", "package",
+					   clean(gs_fleet_text(item, "package")), "driver",
+					   clean(gs_fleet_text(driver, "version")), "module",
+					   clean(gs_fleet_text(driver, "module")), "distribution",
+					   clean(gs_fleet_text(item, "distribution")), "kernel",
+					   clean(gs_fleet_text(item, "kernel")), "kernel_version",
+					   clean(gs_fleet_text(item, "kernel_version"))));
+	return modules;
+}
+
+static json_t *waiting_kernels(const json_t *report)
+{
+	json_t *releases = json_array();
+	const json_t *item;
+
+	for (size_t i = 0;
+	     (item = item_at(json_object_get(report, "prebuilt"), "waiting_kernels", i)); i++)
+		if (json_string_length(item))
+			json_array_append_new(releases, clean(json_string_value(item)));
+	return releases;
+}
+
 /* Returns what the report holds against a plan, or an empty string. */
 static const char *find_obstacle(const json_t *report)
 {
@@ -223,6 +253,8 @@ static json_t *make_row(const json_t *report, const char *path)
 	json_object_set_new(row, "planned_stack", json_null());
 	json_object_set_new(row, "missing_downloads", json_array());
 	json_object_set_new(row, "note", clean(find_obstacle(report)));
+	json_object_set_new(row, "waiting_kernels", waiting_kernels(report));
+	json_object_set_new(row, GS_FLEET_MODULES, missing_modules(report));
 	json_object_set_new(row, GS_FLEET_PLANNING, describe_for_planning(report));
 	return row;
 }

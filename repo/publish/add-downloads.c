@@ -201,6 +201,7 @@ GsSnapshot *gs_addition_next_snapshot(GsRepository *repository, const GsAddition
 	append_downloads(repository, stable, next, addition);
 	g_ptr_array_unref(next->synced);
 	next->synced = synced;
+	next->given = addition->ids;
 	return next;
 }
 

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
+#include "repo/core/module-keys.h"
 #include "repo/publish/publish.h"
 #include "repo/publish/reissue.h"
 
@@ -44,6 +45,42 @@ GPtrArray *gs_rotation_start(GsRepository *repository, const char *path, GError 
 			   "the old key has expired and cannot vouch for the new one: run setup.sh "
 			   "again on every client");
 	return gs_rotation_finish(repository, error);
+}
+
+/* A routine upgrade would bring them to hosts that have not enrolled the new key. */
+GS_MUST_CHECK static bool require_no_modules(GsRepository *repository, GError **error)
+{
+	for (GsChannel channel = 0; channel < GS_CHANNEL_COUNT; channel++) {
+		GsSnapshot *current;
+
+		if (!gs_repository_current_snapshot(repository, channel, &current, error))
+			return false;
+		gs_array_foreach (const GsBuild, build, current ? current->builds : NULL)
+			if (g_str_equal(build->product, "kmod"))
+				return gs_fail(
+					error, GS_ERROR_FAILED,
+					"the present key signed %s, which hosts would get again "
+					"with the new one; enrol that on them, and `gpu-stack "
+					"remove` each -kmod- package first",
+					build->name);
+	}
+	return true;
+}
+
+GPtrArray *gs_rotation_set_module_key(GsRepository *repository, const char *secret,
+				      const char *certificate, GError **error)
+{
+	g_autoptr(GBytes) before = gs_module_keys_certificate(repository);
+
+	if (secret ? !gs_module_keys_import(repository, secret, certificate, error)
+		   : !gs_module_keys_get(repository, error))
+		return NULL;
+
+	g_autoptr(GBytes) after = gs_module_keys_certificate(repository);
+
+	if (before && !g_bytes_equal(before, after) && !require_no_modules(repository, error))
+		return NULL;
+	return republish(repository, error);
 }
 
 GPtrArray *gs_rotation_finish(GsRepository *repository, GError **error)

@@ -5,6 +5,7 @@
 #include "builder/plan/plan.h"
 #include "builder/recipe/fact-names.h"
 #include "repo/core/keys.h"
+#include "repo/core/module-keys.h"
 #include "repo/core/names.h"
 #include "repo/publish/catalog.h"
 #include "repo/publish/top-files.h"
@@ -95,9 +96,12 @@ bool gs_own_packages_plan_catalog(GsRepository *repository, GPtrArray *groups,
 
 	g_autoptr(GBytes) catalog = gs_catalog_text(repository, offered, error);
 	g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GBytes) certificate = gs_module_keys_certificate(repository);
 
 	if (!catalog)
 		return false;
 	g_hash_table_insert(files, "catalog", catalog);
+	if (certificate)
+		g_hash_table_insert(files, GS_MODULE_CERTIFICATE_NAME, certificate);
 	return plan(repository, "catalog", files, groups, error);
 }

@@ -5,6 +5,7 @@
 #include "builder/recipe/fact-names.h"
 #include "builder/recipe/template.h"
 #include "repo/core/keys.h"
+#include "repo/core/module-keys.h"
 #include "repo/core/public-tree.h"
 #include "repo/publish/web-page.h"
 
@@ -36,14 +37,33 @@ static bool exists(const GsRepository *repository, const char *name)
 	return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+static bool exists_if_listed(const GsRepository *repository, const char *name)
+{
+	return !gs_manifest_file(gs_repository_manifest(repository), name) ||
+	       exists(repository, name);
+}
+
 bool gs_top_files_exist(const GsRepository *repository)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(top_files); i++)
 		if (!exists(repository, top_files[i]))
 			return false;
 	return exists(repository, GS_MANIFEST_NAME) &&
-	       (!gs_manifest_file(gs_repository_manifest(repository), GS_LINEAGE_NAME) ||
-		exists(repository, GS_LINEAGE_NAME));
+	       exists_if_listed(repository, GS_LINEAGE_NAME) &&
+	       exists_if_listed(repository, GS_MODULE_CERTIFICATE_NAME);
+}
+
+GS_MUST_CHECK static bool stage_if_changed(const GsRepository *repository,
+					   GsTransaction *transaction, GsManifest *manifest,
+					   const char *name, GBytes *content, GError **error)
+{
+	GsPublicFile file = { .path = (char *)name };
+	size_t len;
+	const void *data = g_bytes_get_data(content, &len);
+
+	gs_digest_data(GS_SHA256, data, len, file.sha256);
+	return (gs_manifest_holds(manifest, &file) && exists(repository, name)) ||
+	       gs_public_tree_stage(transaction, manifest, name, data, len, error);
 }
 
 bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction, GsManifest *manifest,
@@ -72,17 +92,15 @@ bool gs_top_files_stage(GsRepository *repository, GsTransaction *transaction, Gs
 	g_ptr_array_add(contents, gs_keys_public(repository, false));
 	g_ptr_array_add(contents, g_bytes_new_static(setup, strlen(setup)));
 	g_ptr_array_add(contents, g_bytes_new_static(page, strlen(page)));
-	for (size_t i = 0; i < G_N_ELEMENTS(top_files); i++) {
-		GsPublicFile file = { .path = (char *)top_files[i] };
-		size_t len;
-		const void *data = g_bytes_get_data(contents->pdata[i], &len);
-
-		gs_digest_data(GS_SHA256, data, len, file.sha256);
-		if (!(gs_manifest_holds(manifest, &file) && exists(repository, file.path)) &&
-		    !gs_public_tree_stage(transaction, manifest, file.path, data, len, error))
+	for (size_t i = 0; i < G_N_ELEMENTS(top_files); i++)
+		if (!stage_if_changed(repository, transaction, manifest, top_files[i],
+				      contents->pdata[i], error))
 			return false;
-	}
-	return true;
+
+	g_autoptr(GBytes) certificate = gs_module_keys_certificate(repository);
+
+	return !certificate || stage_if_changed(repository, transaction, manifest,
+						GS_MODULE_CERTIFICATE_NAME, certificate, error);
 }
 
 bool gs_top_files_stage_lineage(GsRepository *repository, GsTransaction *transaction,

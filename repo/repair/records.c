@@ -3,6 +3,7 @@
 #include "builder/base/checked-file.h"
 #include "builder/base/file.h"
 #include "repo/core/keys.h"
+#include "repo/core/module-keys.h"
 #include "repo/repair/repair-private.h"
 
 #include <errno.h>
@@ -122,19 +123,30 @@ bool gs_scrub_licences(GsRepair *self, GError **error)
 	return names != NULL;
 }
 
+static bool may_read(const GsRepair *self, const char *name)
+{
+	g_autofree char *path = g_build_filename(self->scrub.folder, name, NULL);
+
+	if (access(path, R_OK) == 0 || errno != EACCES)
+		return true;
+	gs_progress_notice(self->scrub.options.progress, "%s was not checked: you may not read it",
+			   path);
+	return false;
+}
+
 void gs_check_secret_keys(GsRepair *self)
 {
 	const GPtrArray *signers = gs_repository_records(self->repository)->signers;
 
 	gs_array_foreach (const char, fingerprint, signers) {
 		g_autofree char *name = gs_keys_secret_path(fingerprint);
-		g_autofree char *path = g_build_filename(self->scrub.folder, name, NULL);
 		g_autoptr(GsSigner) signer = gs_signer_new(gs_keys_time(self->repository));
 
-		if (access(path, R_OK) < 0 && errno == EACCES)
-			gs_progress_notice(self->scrub.options.progress,
-					   "%s was not checked: you may not read it", path);
-		else if (!gs_keys_load_secret(self->repository, signer, fingerprint, NULL))
+		if (may_read(self, name) &&
+		    !gs_keys_load_secret(self->repository, signer, fingerprint, NULL))
 			note_lost(self, name);
 	}
+	if (gs_repository_records(self->repository)->module_certificate &&
+	    may_read(self, GS_MODULE_KEY_PATH) && !gs_module_keys_get(self->repository, NULL))
+		note_lost(self, GS_MODULE_KEY_PATH);
 }

@@ -1,6 +1,14 @@
 #!/bin/sh
-# apt's DPkg::Post-Invoke hook. It fails the run only when gpu-doctor had to take a new driver back.
+# apt's DPkg::Post-Invoke hook. It fails the run only when gpu-doctor had to take a new driver back,
+# or could not install the modules that it fetched.
 # {{> scripts/parts/timeout.sh}}
-[ -e /var/lib/gpu-stack/move/journal ] || exit 0
+status=0
+if kernels=$(cat /run/gpu-stack-kernels 2>/dev/null); then
+	# shellcheck disable=SC2086
+	with_move_timeout /usr/bin/gpu-doctor guard --kernels-came $kernels </dev/null
+	[ $? -ne 1 ] || [ ! -e /var/lib/gpu-stack/fetched-modules ] || status=1
+	rm -f /run/gpu-stack-kernels
+fi
+[ -e /var/lib/gpu-stack/move/journal ] || exit "$status"
 with_move_timeout /usr/bin/gpu-doctor guard --confirm </dev/null
-[ $? -ne 1 ]
+[ $? -ne 1 ] && exit "$status"

@@ -1,18 +1,52 @@
 #!/bin/sh
-# apt's DPkg::Pre-Install-Pkgs hook. gpu-doctor is not even started for a transaction that has no
-# stack or driver in it, and if it crashes or hangs, the packages' own checks still follow.
+# apt's DPkg::Pre-Install-Pkgs hook. gpu-doctor is not even started for a transaction that has
+# nothing of ours and no kernel in it, and if it crashes or hangs, the packages' own checks
+# still follow.
 exec 2>&3
 # {{> scripts/parts/timeout.sh}}
 transaction=$(cat)
-printf '%s\n' "$transaction" | grep -Eq '^gpu-stack-([0-9]|driver-).*\.deb$' || exit 0
-printf '%s\n' "$transaction" | with_timeout /usr/bin/gpu-doctor guard --apt
-case $? in
-0) touch /run/gpu-stack-warned 2>/dev/null || true ;;
-1) exit 1 ;;
-*) exit 0 ;;
-esac
+installed=/usr/share/gpu-stack/installed/gpu-stack-driver
+kernel='(linux-image|proxmox-kernel|pve-kernel)-(unsigned-)?[0-9]'
+
+has() {
+	printf '%s\n' "$transaction" | grep -Eq "$1"
+}
+
+# apt-confirm looks at the kernels in this list once dpkg has run.
+note_kernels() {
+	printf '%s\n' "$transaction" | sed -En "s/^(${kernel}[^ ]*) .*\\.deb\$/\\1/p" >/run/gpu-stack-kernels
+}
+
+# apt-confirm does not run after a refusal.
+refuse() {
+	rm -f /run/gpu-stack-kernels
+	exit 1
+}
+
+# apt itself says nothing of an update that a pin keeps out.
+sed -n 's/^\([^ ]*\) .*/gpu-stack: kernel \1 is held back until it has prebuilt NVIDIA modules./p' \
+	/var/lib/gpu-stack/waiting-kernels >&2 2>/dev/null
+
+if has '^gpu-stack-([0-9]|driver-).*\.deb$'; then
+	printf '%s\n' "$transaction" | with_timeout /usr/bin/gpu-doctor guard --apt
+	case $? in
+	0) touch /run/gpu-stack-warned 2>/dev/null || true ;;
+	1) refuse ;;
+	*) exit 0 ;;
+	esac
+fi
+
+# Prebuilt modules are fetched before their kernel is unpacked.
+if has '^gpu-stack-driver-[^ ]*-prebuilt .*\.deb$' ||
+	{ grep -qs . "$installed"-*-prebuilt && has "^($kernel|gpu-stack-.*\\.deb\$)"; }; then
+	note_kernels
+	printf '%s\n' "$transaction" | with_move_timeout /usr/bin/gpu-doctor guard --apt --modules
+	[ $? -ne 1 ] || refuse
+elif has "^$kernel" && { grep -qs . "$installed"-* || grep -qs '^kmod ' /usr/share/gpu-stack/catalog; }; then
+	note_kernels
+fi
 
 # A driver that replaces another has its modules built first.
-printf '%s\n' "$transaction" | grep -Eq '^gpu-stack-driver-[^ ]*-dkms .*\.deb$' || exit 0
+has '^gpu-stack-driver-[^ ]*-(dkms|prebuilt) .*\.deb$' || exit 0
 printf '%s\n' "$transaction" | with_move_timeout /usr/bin/gpu-doctor guard --apt --stage
-[ $? -ne 1 ]
+[ $? -ne 1 ] || refuse

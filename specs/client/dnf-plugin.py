@@ -1,5 +1,6 @@
-"""Shows gpu-doctor each dnf transaction that brings in a stack or a driver."""
+"""Shows gpu-doctor each dnf transaction that brings in a stack, a driver or a kernel."""
 import atexit
+import glob
 import os
 import re
 import subprocess
@@ -11,25 +12,68 @@ import libdnf.transaction
 
 MYPY = False
 if MYPY:
-    from typing import List  # noqa: F401
+    from typing import Any, Iterable, List, Tuple  # noqa: F401
 
 WITH_TIMEOUT = "/usr/lib/gpu-stack/with-timeout"
 JOURNAL = "/var/lib/gpu-stack/move/journal"
-MODULES = re.compile(r"gpu-stack-driver-.*-dkms$")
+RECORDS = "/usr/share/gpu-stack/installed/gpu-stack-driver-"
+REFUSAL = "gpu-doctor refused this transaction; nothing was changed."
+MODULES = re.compile(r"gpu-stack-driver-.*-(dkms|prebuilt)$")
+PREBUILT = re.compile(r"gpu-stack-driver-.*-prebuilt$")
+KERNEL = "kernel-uname-r"
 GUARDED = re.compile(r"gpu-stack-([0-9]|driver-)")
 STACK = re.compile(r"gpu-stack-[0-9.]+$")
 
 
-def run_doctor(arguments, text=""):
-    # type: (List[str], str) -> int
+def ask_doctor(arguments, text=""):
+    # type: (List[str], str) -> Tuple[int, List[str]]
     limit = ["--move"] if arguments[-1] in ("--stage", "--confirm") else []
     command = [WITH_TIMEOUT] + limit + ["/usr/bin/gpu-doctor"] + arguments
     try:
-        doctor = subprocess.Popen(command, stdin=subprocess.PIPE)
+        doctor = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     except OSError:
-        return 0
-    doctor.communicate(text.encode("utf-8"))
-    return doctor.returncode
+        return 0, []
+    answer = doctor.communicate(text.encode("utf-8"))[0]
+    return doctor.returncode, answer.decode("utf-8", "replace").splitlines()
+
+
+def run_doctor(arguments, text=""):
+    # type: (List[str], str) -> int
+    return ask_doctor(arguments, text)[0]
+
+
+def releases_of(packages):
+    # type: (Iterable[Any]) -> List[str]
+    """Returns `uname -r` of each kernel among them."""
+    provided = (str(capability).split() for p in packages for capability in p.provides)
+    return sorted({words[-1] for words in provided if words[0] == KERNEL and words[1:]})
+
+
+def kernel_lines(packages):
+    # type: (Iterable[Any]) -> List[str]
+    return ["kernel %s\n" % release for release in releases_of(packages)]
+
+
+def transaction_lines(transaction):
+    # type: (Any) -> List[str]
+    lines = ["install %s %s\n" % (p.name, p.version) for p in transaction.install_set]
+    return lines + ["remove %s %s\n" % (p.name, p.version) for p in transaction.remove_set]
+
+
+def with_dependants(everything, held):
+    # type: (Any, Any) -> Any
+    """Adds what cannot be installed without `held`, over which `dnf --best` would fail."""
+    while True:
+        rest = everything.difference(held)
+        lost = [
+            package
+            for package in rest.available().filter(requires=held)
+            if any(held.filter(provides=need) and not rest.filter(provides=need)
+                   for need in package.requires)
+        ]
+        if not lost:
+            return held
+        held = held.union(everything.filter(pkg=lost))
 
 
 def has_gone_back():
@@ -40,8 +84,57 @@ def has_gone_back():
 class GpuStack(dnf.Plugin):  # type: ignore[misc]
     name = "gpu-stack"
 
+    def kmods(self):
+        # type: () -> Any
+        return self.base.sack.query().available().filter(name__glob="gpu-stack-driver-*-kmod-*")
+
+    def offers(self):
+        # type: () -> List[str]
+        return ["%s=%s" % (p.name, p.version) for p in self.kmods()]
+
+    def hold_kernels(self):
+        # type: () -> None
+        everything = self.base.sack.query()
+        kernels = everything.filter(provides=KERNEL)
+        new = kernels.available().filter(name=[p.name for p in kernels.installed()])
+        # Without the distribution's indexes there is nothing to tell.
+        if not new:
+            return
+        arguments = ["guard", "--hold-kernels"] + self.offers()
+        waiting = ask_doctor(arguments, "".join(kernel_lines(new)))[1]
+        held = [p for p in kernels.available() if set(releases_of([p])) & set(waiting)]
+        if held:
+            self.base.sack.add_excludes(with_dependants(everything, everything.filter(pkg=held)))
+
+    def bring_modules(self):
+        # type: () -> bool
+        """Returns whether it has added packages, and so has resolved the transaction again."""
+        transaction = self.base.transaction
+        kernels = kernel_lines(transaction.install_set)
+        names = [p.name for p in transaction.install_set]
+        concerns_host = kernels or any(name.startswith("gpu-stack-") for name in names)
+        if not (any(map(PREBUILT.match, names))
+                or concerns_host and glob.glob(RECORDS + "*-prebuilt")):
+            return False
+        os.environ["GPU_STACK_BRINGS_MODULES"] = "1"
+        lines = "".join(transaction_lines(transaction) + kernels)
+        status, needed = ask_doctor(["guard", "--modules"] + self.offers(), lines)
+        if status == 1:
+            raise dnf.exceptions.Error(REFUSAL)
+        missing = [line.split() for line in needed if line.split()[0] not in names]
+        if not missing or getattr(self, "has_added_modules", False):
+            return False
+        self.has_added_modules = True
+        for name, version in missing:
+            for package in self.kmods().filter(name=name, version=version).latest():
+                self.base.package_install(package, strict=True)
+        self.base.resolve(bool(self.cli and self.cli.demands.allow_erasing))
+        return True
+
     def sack(self):
         # type: () -> None
+        if self.base.conf.installroot == "/" and glob.glob(RECORDS + "*-prebuilt"):
+            self.hold_kernels()
         # Of an excluded driver, dnf would say only that it is filtered out.
         if "install" not in sys.argv or self.base.conf.disable_excludes:
             return
@@ -59,7 +152,9 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
     def resolved(self):
         # type: () -> None
         transaction = self.base.transaction
-        if not transaction or not any(GUARDED.match(p.name) for p in transaction.install_set):
+        if not transaction or (self.base.conf.installroot == "/" and self.bring_modules()):
+            return
+        if not any(GUARDED.match(p.name) for p in transaction.install_set):
             return
         # The driver belongs to the machine: it stays when the last stack goes.
         for item in transaction:
@@ -68,10 +163,8 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
         # Another root has neither this machine's cards nor its kernels.
         if self.base.conf.installroot != "/":
             return
-        lines = ["install %s %s\n" % (p.name, p.version) for p in transaction.install_set]
-        lines += ["remove %s %s\n" % (p.name, p.version) for p in transaction.remove_set]
-        if run_doctor(["guard"], "".join(lines)) == 1:
-            raise dnf.exceptions.Error("gpu-doctor refused this transaction; nothing was changed.")
+        if run_doctor(["guard"], "".join(transaction_lines(transaction))) == 1:
+            raise dnf.exceptions.Error(REFUSAL)
         os.environ["GPU_STACK_WARNED"] = "1"
 
     def pre_transaction(self):
@@ -82,7 +175,7 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
         lines = ["install %s %s %s\n" % (p.name, p.version, p.localPkg()) for p in incoming]
         lines += ["remove %s %s\n" % (p.name, p.version) for p in self.base.transaction.remove_set]
         if run_doctor(["guard", "--stage"], "".join(lines)) == 1:
-            raise dnf.exceptions.Error("gpu-doctor refused this transaction; nothing was changed.")
+            raise dnf.exceptions.Error(REFUSAL)
         # dnf calls no plugin after a transaction that failed.
         atexit.register(has_gone_back)
 
@@ -95,3 +188,6 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
         changed = self.base.transaction.install_set | self.base.transaction.remove_set
         if any(p.name.startswith("gpu-stack-") for p in changed):
             run_doctor(["driver", "--refresh"])
+        kernels = releases_of(self.base.transaction.install_set)
+        if kernels:
+            run_doctor(["guard", "--kernels-came"] + kernels)

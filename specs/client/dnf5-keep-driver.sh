@@ -3,16 +3,15 @@
 # An action cannot mark a package as wanted, so dnf5 would remove the driver with the last stack.
 # This protects it for the length of a removal that does not name it.
 pid=$1 protected=${2:-}
-for record in /usr/share/gpu-stack/installed/gpu-stack-driver-*-dkms; do
-	[ -e "$record" ] || exit 0
-done
-driver=gpu-stack-driver-$(sed -n '/^driver /{s/^driver \([0-9]*\).*/\1/p;q}' "$record")
+branch=$(sed -n '/^driver /{s/^driver \([0-9]*\).*/\1/p;q}' /usr/share/gpu-stack/installed/* 2>/dev/null)
+[ -n "$branch" ] || exit 0
+driver=gpu-stack-driver-$branch
 removes=''
 set -f
 for word in $(tr '\0' ' ' <"/proc/$pid/cmdline"); do
 	case $word in
 	remove | rm | autoremove) removes=yes ;;
-	*driver* | *dkms*) exit 0 ;;
+	*driver* | *dkms* | *prebuilt*) exit 0 ;;
 	esac
 	# shellcheck disable=SC2254
 	case $driver in

@@ -32,6 +32,7 @@ choose this machine's driver. Run it as root; running it again is safe.
   --channel NAME        stable (the default) or testing
   --snapshot NAME       stay on that snapshot
   --fingerprint HEX     go on only if the repository has this key
+  --modules KIND        take only prebuilt kernel modules, only dkms, or auto (the default)
   --remove              undo the setup; installed stacks and drivers stay
 
 Exit status: 0 success, 1 failure, 2 bad usage.
@@ -66,18 +67,19 @@ set_option() {
 	--channel) channel=$2 ;;
 	--snapshot) snapshot=$2 ;;
 	--fingerprint) fingerprint=$2 ;;
+	--modules) modules=$2 ;;
 	esac
 }
 
 read_arguments() {
-	url='' channel='' snapshot='' fingerprint='' remove=''
+	url='' channel='' snapshot='' fingerprint='' modules='' remove=''
 	while [ $# -gt 0 ]; do
 		case $1 in
-		--channel | --snapshot | --fingerprint)
+		--channel | --snapshot | --fingerprint | --modules)
 			set_option "$1" "${2:-}"
 			shift
 			;;
-		--channel=* | --snapshot=* | --fingerprint=*) set_option "${1%%=*}" "${1#*=}" ;;
+		--channel=* | --snapshot=* | --fingerprint=* | --modules=*) set_option "${1%%=*}" "${1#*=}" ;;
 		--remove) remove=yes ;;
 		-h | --help)
 			usage
@@ -94,6 +96,10 @@ read_arguments() {
 	case $channel in
 	'' | stable | testing) ;;
 	*) bad_usage "unknown channel '$channel': there are stable and testing" ;;
+	esac
+	case $modules in
+	'' | auto | prebuilt | dkms) ;;
+	*) bad_usage "--modules is auto, prebuilt or dkms, not '$modules'" ;;
 	esac
 	case $snapshot in
 	.* | *[!A-Za-z0-9._+-]*) bad_usage "'$snapshot' is not the name of a snapshot" ;;
@@ -405,6 +411,18 @@ install_client_packages() {
 	fi
 }
 
+# This comes before gpu-doctor's choice, which for DKMS would install the headers and a compiler.
+set_modules() {
+	settings=/etc/gpu-stack/doctor.conf
+	[ "$(grep -s '^[[:space:]]*modules[[:space:]]*=' "$settings")" != "modules = $modules" ] || return 0
+	{
+		grep -sv '^[[:space:]]*modules[[:space:]]*=' "$settings" || true
+		echo "modules = $modules"
+	} >"$settings.new"
+	mv "$settings.new" "$settings"
+	echo "$settings" >>"$scratch/changed"
+}
+
 set_up() {
 	refuse_unsupported_machine
 	unpack_keys
@@ -413,6 +431,7 @@ set_up() {
 	had_catalog=$([ ! -e /usr/share/gpu-stack/catalog ] || echo yes)
 	add_source
 	install_client_packages
+	[ -z "$modules" ] || set_modules
 	# The Ansible role reads "already uses" as no change.
 	when=now
 	[ -s "$scratch/changed" ] || [ -z "$had_catalog" ] || when=already

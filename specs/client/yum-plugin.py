@@ -1,5 +1,9 @@
-"""Shows gpu-doctor each yum 3 transaction that brings in a stack or a driver. Python 2.7."""
+"""Shows gpu-doctor each yum 3 transaction that brings in a stack, a driver or a kernel.
+
+Python 2.7.
+"""
 import atexit
+import glob
 import os
 import re
 import subprocess
@@ -10,33 +14,92 @@ from yum.plugins import TYPE_CORE, PluginYumExit
 
 MYPY = False
 if MYPY:
-    from typing import Any, List  # noqa: F401
+    from typing import Any, List, Tuple  # noqa: F401
 
 requires_api_version = "2.5"
 plugin_type = (TYPE_CORE,)
 
 WITH_TIMEOUT = "/usr/lib/gpu-stack/with-timeout"
 JOURNAL = "/var/lib/gpu-stack/move/journal"
-MODULES = re.compile(r"gpu-stack-driver-.*-dkms$")
+PREBUILT_RECORDS = "/usr/share/gpu-stack/installed/gpu-stack-driver-*-prebuilt"
+REFUSAL = "gpu-doctor refused this transaction; nothing was changed."
+MODULES = re.compile(r"gpu-stack-driver-.*-(dkms|prebuilt)$")
+PREBUILT = re.compile(r"gpu-stack-driver-.*-prebuilt$")
+KMOD = re.compile(r"gpu-stack-driver-.*-kmod-")
 GUARDED = re.compile(r"gpu-stack-([0-9]|driver-)")
 DRIVER = re.compile(r"gpu-stack-driver-([0-9]+)$")
 UNRESOLVED, RESOLVED = 1, 2
 
 
-def refuses(arguments, lines):
-    # type: (List[str], List[str]) -> bool
+def ask_doctor(arguments, lines):
+    # type: (List[str], List[str]) -> Tuple[int, List[Any]]
     limit = ["--move"] if arguments[-1] in ("--stage", "--confirm") else []
     command = [WITH_TIMEOUT] + limit + ["/usr/bin/gpu-doctor"] + arguments
     try:
-        doctor = subprocess.Popen(command, stdin=subprocess.PIPE)
+        doctor = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     except OSError:
-        return False
-    doctor.communicate("".join(lines).encode("utf-8"))
-    return doctor.returncode == 1
+        return 0, []
+    answer = doctor.communicate("".join(lines).encode("utf-8"))[0]
+    return doctor.returncode, answer.decode("utf-8", "replace").splitlines()
+
+
+def refuses(arguments, lines):
+    # type: (List[str], List[str]) -> bool
+    return ask_doctor(arguments, lines)[0] == 1
+
+
+def releases_of(packages):
+    # type: (List[Any]) -> List[str]
+    """Returns `uname -r` of each kernel among them."""
+    provided = [text.split() for p in packages if p.name.startswith("kernel")
+                for text in p.provides_print]
+    return sorted({words[-1] for words in provided if words[0] == "kernel-uname-r" and words[1:]})
+
+
+def offers_in(packages):
+    # type: (List[Any]) -> List[str]
+    return ["%s=%s" % (p.name, p.version) for p in packages if KMOD.match(p.name)]
+
+
+def hold_kernels(conduit):
+    # type: (Any) -> None
+    names = {p.name for p in conduit.getRpmDB().searchProvides("kernel-uname-r")}
+    available = conduit.getPackages()
+    kernels = [p for p in available if p.name in names]
+    # Without the distribution's indexes there is nothing to tell.
+    if not kernels:
+        return
+    lines = ["kernel %s\n" % release for release in releases_of(kernels)]
+    waiting = ask_doctor(["guard", "--hold-kernels"] + offers_in(available), lines)[1]
+    for package in kernels:
+        if set(releases_of([package])).intersection(waiting):
+            conduit.delPackage(package)
+
+
+def bring_modules(conduit, incoming, lines):
+    # type: (Any, List[Any], List[str]) -> None
+    names = [member.name for member in incoming]
+    if not any(map(PREBUILT.match, names)) and not glob.glob(PREBUILT_RECORDS):
+        return
+    kernels = ["kernel %s\n" % release for release in releases_of([m.po for m in incoming])]
+    if not kernels and not any(name.startswith("gpu-stack-") for name in names):
+        return
+    os.environ["GPU_STACK_BRINGS_MODULES"] = "1"
+    available = conduit.getPackages()
+    status, needed = ask_doctor(["guard", "--modules"] + offers_in(available), lines + kernels)
+    if status == 1:
+        raise PluginYumExit(REFUSAL)
+    # yum resolves again when a plugin has added to the transaction.
+    for name, version in (line.split() for line in needed):
+        builds = [p for p in available if (p.name, p.version) == (name, version)]
+        if builds and name not in names:
+            conduit.getTsInfo().addInstall(max(builds)).reason = "user"
 
 
 def exclude_hook(conduit):
     # type: (Any) -> None
+    if conduit.getConf().installroot == "/" and glob.glob(PREBUILT_RECORDS):
+        hold_kernels(conduit)
     # Of an excluded driver, yum would say only that it is not available.
     words = conduit.getCmdLine()[1] or []
     asked = [word for word in words if word.startswith("gpu-stack-driver-")]
@@ -64,6 +127,10 @@ def postresolve_hook(conduit):
     members = conduit.getTsInfo().getMembers()
     incoming = [m for m in members if m.output_state in TS_INSTALL_STATES]
     outgoing = [m for m in members if m.output_state in TS_REMOVE_STATES]
+    lines = ["install %s %s\n" % (m.name, m.version) for m in incoming]
+    lines += ["remove %s %s\n" % (m.name, m.version) for m in outgoing]
+    if conduit.resultcode == RESOLVED and conduit.getConf().installroot == "/":
+        bring_modules(conduit, incoming, lines)
     if not any(GUARDED.match(m.name) for m in incoming):
         return
     if conduit.resultcode == UNRESOLVED:
@@ -74,13 +141,11 @@ def postresolve_hook(conduit):
     for member in incoming:
         if member.name.startswith("gpu-stack-driver-"):
             member.reason = "user"
-    lines = ["install %s %s\n" % (m.name, m.version) for m in incoming]
-    lines += ["remove %s %s\n" % (m.name, m.version) for m in outgoing]
     # Another root has neither this machine's cards nor its kernels.
     if conduit.getConf().installroot != "/":
         return
     if refuses(["guard"], lines):
-        raise PluginYumExit("gpu-doctor refused this transaction; nothing was changed.")
+        raise PluginYumExit(REFUSAL)
     os.environ["GPU_STACK_WARNED"] = "1"
 
 
@@ -94,7 +159,7 @@ def pretrans_hook(conduit):
     lines = ["install %s %s %s\n" % (m.name, m.version, m.po.localPkg()) for m in incoming]
     lines += ["remove %s %s\n" % (m.name, m.version) for m in outgoing]
     if refuses(["guard", "--stage"], lines):
-        raise PluginYumExit("gpu-doctor refused this transaction; nothing was changed.")
+        raise PluginYumExit(REFUSAL)
     # yum calls no posttrans hook after a transaction that failed.
     atexit.register(has_gone_back)
 
@@ -110,5 +175,10 @@ def posttrans_hook(conduit):
         return
     if has_gone_back():
         raise PluginYumExit("gpu-doctor could not confirm the new driver.")
-    if any(member.name.startswith("gpu-stack-") for member in conduit.getTsInfo().getMembers()):
+    members = conduit.getTsInfo().getMembers()
+    if any(member.name.startswith("gpu-stack-") for member in members):
         refuses(["driver", "--refresh"], [])
+    kernels = releases_of([m.po for m in members if m.name.startswith("kernel")
+                           and m.output_state in TS_INSTALL_STATES])
+    if kernels:
+        refuses(["guard", "--kernels-came"] + kernels, [])

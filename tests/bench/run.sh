@@ -10,7 +10,7 @@ set -e
 shopt -s inherit_errexit
 
 readonly HERE=$TOP/tests/bench REPORT=$BUILD/bench
-readonly PARTS=(cuda9 cuda13 small-files driver later-runs scaling xz indexing serve)
+readonly PARTS=(cuda9 cuda13 small-files driver later-runs scaling xz indexing serve driver-install)
 
 # repackage TITLE FUNCTION: times the downloads in the folder that a real_* function prints.
 repackage() {
@@ -44,6 +44,7 @@ run_part() {
 	later-runs | scaling | xz) rebuild "$1" ;;
 	indexing) "$HERE/indexing.py" ;;
 	serve) "$HERE/serve.sh" ;;
+	driver-install) "$HERE/driver-install.sh" ;;
 	*) fail "there is no part $1; choose from: ${PARTS[*]}" ;;
 	esac
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Asks gpu-doctor about the fake host in ./host. Source it after harness.sh.
 # shellcheck source=tests/lib/hosts.sh
-source "$TOP/tests/lib/hosts.sh"
+[[ $(type -t host_gpu) ]] || source "$TOP/tests/lib/hosts.sh"
 
 unset GPU_STACK_IGNORE LD_LIBRARY_PATH CUDA_HOME CUDA_PATH
 PATH=$BUILD:/usr/sbin:/usr/bin:/sbin:/bin

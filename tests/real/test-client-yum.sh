@@ -4,6 +4,8 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=tests/lib/client.sh
 source "$TOP/tests/lib/client.sh"
+# shellcheck source=tests/lib/prebuilt.sh
+source "$TOP/tests/lib/prebuilt.sh"
 
 set_up() {
 	command -v micromamba || skip "Python 2.7 comes from conda-forge, which needs micromamba"
@@ -48,6 +50,27 @@ test_plugin_guards_and_holds() {
 	in_root rm /usr/bin/gpu-doctor
 	expect_status 0 hook postresolve update:bash:4.2 updated:bash:4.1
 	expect_equal "$output" $'bash dep\nbash dep'
+}
+
+test_plugin_hides_a_kernel_without_modules_and_adds_those_of_another() {
+	local kmod=gpu-stack-driver-535-kmod-rocky-5.14.0 offers
+	MANAGER=dnf
+	kernels_build 1
+	cp -a "$SHARED/quick" repo
+	publish_modules 535.261.03 1
+	plugin_client repo "$TESLA_T4"
+	kernels_use 1
+	client_install kernel
+	client_install gpu-stack-driver-535
+	offers=("have:kernel:$(kernel_release 1)" "offer:$kmod.2.el9.x86.64:535.261.03"
+		"offer:kernel:$(kernel_release 2)" "offer:kernel:$(kernel_release 3)")
+
+	expect_status 0 hook exclude "${offers[@]}"
+	expect_equal "$(grep ^hides <<<"$output")" "hides $(kernel_release 3)"
+	expect_status 0 hook postresolve "${offers[@]}" "install:kernel:$(kernel_release 2)"
+	expect_equal "$output" $'kernel dep\n'"$kmod.2.el9.x86.64 user"
+	expect_status 1 hook postresolve "${offers[@]}" "install:kernel:$(kernel_release 3)"
+	expect_contains "$output" kernel-without-module
 }
 
 test_plugin_builds_before_an_update_and_confirms_it() {

@@ -99,6 +99,12 @@ test_every_command_is_followed_or_left_out() {
 	done
 }
 
+test_prebuilt_modules() {
+	new_client apt
+	follow docs/prebuilt-modules.md
+	expect_contains "$(in_root cat /srv/gpu/public/deb/dists/stable/main/binary-amd64/Packages)" -kmod-debian-
+}
+
 test_all_that_is_left_out_is_in_the_manual() {
 	local page beginning
 	for page in $(manual_pages); do

@@ -79,11 +79,12 @@ test_real_driver_packages_in_a_local_repository() {
 	expect_contains "$(in_root nvidia-smi -h)" "v$version"
 }
 
-test_systemd_accepts_the_timer() {
-	sed "s|^ExecStart=gpu-stack|ExecStart=$BUILD/gpu-stack|; /^Documentation/d" \
-		"$TOP/specs/server/gpu-stack-sync.service" >gpu-stack-sync.service
-	sed /^Documentation/d "$TOP/specs/server/gpu-stack-sync.timer" >gpu-stack-sync.timer
-	expect_status 0 systemd-analyze verify ./gpu-stack-sync.{service,timer}
+test_systemd_accepts_the_timers() {
+	local unit
+	for unit in gpu-stack-{sync,modules}.{service,timer}; do
+		sed "s|^ExecStart=[^ ]*|ExecStart=$BUILD/gpu-stack|; /^Documentation/d" "$TOP/specs/server/$unit" >"$unit"
+	done
+	expect_status 0 systemd-analyze verify ./gpu-stack-{sync,modules}.{service,timer}
 	expect_equal "$output" ""
 }
 

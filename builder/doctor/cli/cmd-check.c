@@ -6,6 +6,7 @@
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/pkgmgr/names.h"
 #include "builder/doctor/report/report.h"
 #include "builder/doctor/rules/frameworks.h"
 
@@ -148,6 +149,12 @@ static Options read_options(int argc, char **argv)
 					"unexpected '%s'; name a version with --stack or --driver",
 					argv[optind]));
 	check_combination(&options);
+
+	/* A package's own check names the package, and so says where the modules come from. */
+	DoctorName package = doctor_name_parse(getenv("GPU_STACK_PACKAGE"));
+
+	request->names_modules = package.module != NULL;
+	request->driver.prebuilt = package.prebuilt;
 	return options;
 }
 

@@ -19,13 +19,15 @@
 #include "builder/doctor/pkgmgr/holds.h"
 #include "builder/doctor/pkgmgr/names.h"
 #include "builder/doctor/report/report.h"
+#include "builder/doctor/rules/prebuilt.h"
 
 const char doctor_help_driver[] =
 	"Usage: gpu-doctor driver [VERSION] [OPTION...]\n"
 	"Chooses the newest driver that fits the cards, the kernel and the installed stacks, and\n"
 	"holds it. VERSION is a branch (535) or a release (535.261.03), older ones included. If a\n"
 	"driver is installed, the new modules are built first, then all its packages move in one\n"
-	"transaction, and a failure puts the old driver back. A damaged driver is repaired.\n\n"
+	"transaction, and a failure puts the old driver back. A damaged driver is repaired. The\n"
+	"modules are prebuilt if the repository has them for this machine's kernels.\n\n"
 	"  --module open|proprietary  take this flavour of the kernel module\n"
 	"  --follow    let routine upgrades update the driver within its branch\n"
 	"  --hold      stop following; alone, neither of these two moves the driver\n"
@@ -141,7 +143,7 @@ static bool announce_choice(const DoctorHost *host, DoctorChoice choice, bool dr
 		return false;
 	}
 	printf("Driver %s is the choice for this machine.\n", doctor_driver_title(choice.driver));
-	if (!dry_run)
+	if (!dry_run && !choice.driver.prebuilt)
 		prepare_build(host);
 	if (host->driver.origin == DOCTOR_FROM_OTHERS && host->driver.other_packages.count)
 		puts("Another packager's driver is installed. To replace it, begin with:\n  sudo "
@@ -166,7 +168,7 @@ DOCTOR_MUST_CHECK static int refuse_unoffered(const DoctorHost *host, DoctorPref
 DOCTOR_MUST_CHECK static bool passes_check(const DoctorHost *host, DoctorDriver driver,
 					   bool dry_run)
 {
-	DoctorRequest request = { .driver = driver };
+	DoctorRequest request = { .driver = driver, .names_modules = true };
 	DoctorReport report = doctor_check_install(host, &request);
 	bool passes = !doctor_count_findings(&report, DOCTOR_REFUSE);
 
@@ -183,18 +185,6 @@ static bool names_driver(DoctorPreference preference, DoctorDriver driver)
 	       (!preference.module || doctor_equal(preference.module, driver.module));
 }
 
-DOCTOR_MUST_CHECK static bool renew_catalog(const DoctorHost *host)
-{
-	doctor_database_wait(host);
-	if (!doctor_renewal_begin(host))
-		return false;
-
-	bool renewed = doctor_manager_update_catalog(host);
-
-	doctor_renewal_end(host, renewed);
-	return renewed;
-}
-
 /* Reads the host with the catalog renewed, unless the driver that is asked for is on the host. */
 static DoctorHost *host_with_offers(const Options *options, DoctorDriver present)
 {
@@ -202,7 +192,8 @@ static DoctorHost *host_with_offers(const Options *options, DoctorDriver present
 
 	if (options->dry_run)
 		puts("Going by this machine's list of drivers, which a real run renews first.");
-	else if (!names_driver(options->preference, kept) && !renew_catalog(doctor_host_gather("")))
+	else if (!names_driver(options->preference, kept) &&
+		 !doctor_renew_catalog(doctor_host_gather("")))
 		puts("The list of drivers could not be renewed; using the one at hand.");
 
 	DoctorHost *host = doctor_host_gather("");
@@ -212,6 +203,15 @@ static DoctorHost *host_with_offers(const Options *options, DoctorDriver present
 		doctor_push(&host->offered.drivers, present);
 	if (names_driver(options->preference, kept) && !doctor_catalog_has(&host->offered, kept))
 		doctor_push(&host->offered.drivers, kept);
+
+	DoctorDriverPackages files = { 0 };
+
+	if (names_driver(options->preference, kept) && kept.prebuilt)
+		doctor_ignore_failure(doctor_way_back_packages(host, DOCTOR_PREVIOUS, &files));
+	doctor_foreach (file, files)
+		if (doctor_name_parse(file->name).is_kmod)
+			doctor_push(&host->offered.kmods,
+				    (DoctorKmod){ .name = file->name, .version = file->version });
 	return host;
 }
 
@@ -241,8 +241,12 @@ DOCTOR_MUST_CHECK static int change_driver(const DoctorHost *host, const Options
 				      .assume_yes = options->assume_yes };
 	bool moves = !doctor_same_driver(present, choice.driver);
 
-	if (moves && !options->dry_run && choice.fits &&
-	    !doctor_same_driver(choice.driver, doctor_way_back_driver(DOCTOR_PREVIOUS)) &&
+	bool builds =
+		!choice.driver.prebuilt &&
+		(!doctor_same_driver(choice.driver, doctor_way_back_driver(DOCTOR_PREVIOUS)) ||
+		 (present.prebuilt && !host->system.has_dkms));
+
+	if (moves && !options->dry_run && choice.fits && builds &&
 	    doctor_manager_lacks_headers(host) && doctor_renewal_begin(host)) {
 		prepare_build(host);
 		doctor_renewal_end(host, false);
@@ -258,16 +262,30 @@ DOCTOR_MUST_CHECK static int change_driver(const DoctorHost *host, const Options
 	return status;
 }
 
+/* A release that is asked for by name keeps the kind of modules that it has here, if they will do.
+ */
+static DoctorChoice keep_modules(const DoctorHost *host, DoctorChoice choice, DoctorDriver known)
+{
+	if (doctor_same_release(choice.driver, known) && doctor_setting_allows(host, known) &&
+	    (!known.prebuilt ||
+	     (host->kernels.next && doctor_has_prebuilt(host, known, host->kernels.next))))
+		choice.driver = known;
+	return choice;
+}
+
 /* Asking for the installed release is asking for a repair, so its flavour stays while that fits. */
 static DoctorChoice choose_driver(const DoctorHost *host, DoctorPreference preference,
 				  DoctorDriver present)
 {
 	DoctorPreference same = { .version = present.version, .module = present.module };
 	DoctorChoice choice = doctor_choose_within(host, preference);
+	DoctorDriver kept = doctor_way_back_driver(DOCTOR_PREVIOUS);
 
 	if (names_driver(preference, present) &&
 	    (doctor_choose_within(host, same).fits || !choice.fits))
-		return doctor_choose_within(host, same);
+		return keep_modules(host, doctor_choose_within(host, same), present);
+	if (names_driver(preference, kept) && !doctor_same_release(kept, present))
+		return keep_modules(host, choice, kept);
 	return choice;
 }
 
@@ -375,7 +393,7 @@ DOCTOR_MUST_CHECK static int run_action(const Options *options)
 	if (!doctor_installed_driver(host).version)
 		announce_choice(host, doctor_standing_choice(host, preference),
 				options->action != PREPARE);
-	else if (options->action == PREPARE)
+	else if (options->action == PREPARE && !host->driver.prebuilt)
 		prepare_build(host);
 	print_holds(host, preference);
 	return DOCTOR_EXIT_OK;

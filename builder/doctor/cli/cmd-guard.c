@@ -8,6 +8,7 @@
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/cli/guard-kernels.h"
 #include "builder/doctor/move/move.h"
 #include "builder/doctor/pkgmgr/guard.h"
 #include "builder/doctor/pkgmgr/holds.h"
@@ -15,10 +16,14 @@
 #include "builder/doctor/pkgmgr/policy.h"
 #include "builder/doctor/report/report.h"
 
+#define REFUSAL "gpu-doctor refused this transaction; nothing was changed."
+
 const char doctor_help_guard[] =
 	"Usage: gpu-doctor guard [--apt | --dnf5] [--stage | --root DIR]\n"
 	"       gpu-doctor guard [--dnf5] --confirm\n"
 	"       gpu-doctor guard --explain PACKAGE...\n"
+	"       gpu-doctor guard [--apt] --hold-kernels | --modules [NAME=VERSION...]\n"
+	"       gpu-doctor guard --kernels-came RELEASE...\n"
 	"Judges a whole transaction for a package manager's hook, and exits with 1 to refuse it.\n"
 	"Standard input has lines of 'install NAME VERSION' and 'remove NAME VERSION'.\n\n"
 	"  --apt       read version 2 of apt's DPkg::Pre-Install-Pkgs protocol instead\n"
@@ -26,7 +31,13 @@ const char doctor_help_guard[] =
 	"  --stage     build a new driver's modules and save the way back, instead of judging\n"
 	"  --confirm   after the transaction, confirm the new driver or go back\n"
 	"  --explain   say why the holds bar these driver packages, if they do\n"
-	"  --root DIR  judge the system below DIR\n";
+	"  --root DIR  judge the system below DIR\n\n"
+	"For prebuilt modules, of which yum and dnf name the packages on offer. Their standard "
+	"input\n"
+	"may also have lines of 'kernel RELEASE':\n"
+	"  --hold-kernels  pin or print the kernels that have no modules\n"
+	"  --modules       fetch or print the packages that the transaction lacks\n"
+	"  --kernels-came  install what was fetched, and warn of a kernel without a module\n";
 
 /* Prints the warnings and refusals, and returns whether there is a refusal. */
 static bool refuses(const char *root, DoctorTransaction transaction)
@@ -60,13 +71,21 @@ static bool explain(const DoctorHost *host, const DoctorHolds *holds, const char
 	if (!name.branch || !doctor_holds_bar(holds, name, version))
 		return false;
 
-	DoctorRequest request = { .driver = { version ? version : name.branch, name.module } };
+	DoctorRequest request = { .driver = { version ? version : name.branch, name.module,
+					      name.prebuilt },
+				  .names_modules = name.module != NULL };
 	DoctorReport report = doctor_check_install(host, &request);
 
 	fprintf(stderr, "gpu-doctor: this machine's driver is %s, so %s is barred.\n",
 		doctor_driver_title(holds->driver), doctor_printable(asked));
 	if (doctor_count_findings(&report, DOCTOR_REFUSE))
 		doctor_print_findings(stderr, &report, DOCTOR_REFUSE);
+	else if (doctor_equal(name.module, holds->driver.module) &&
+		 name.prebuilt != holds->driver.prebuilt)
+		fprintf(stderr,
+			"To change that, set 'modules = %s' in " DOCTOR_SETTINGS_FILE
+			", and run:\n  sudo gpu-doctor driver %s\n",
+			name.prebuilt ? "prebuilt" : "dkms", request.driver.version);
 	else
 		fprintf(stderr, "To change that:\n  sudo gpu-doctor driver %s%s%s\n",
 			request.driver.version, name.module ? " --module " : "",
@@ -114,6 +133,28 @@ DOCTOR_MUST_CHECK static bool takes_step(int step, DoctorTransaction transaction
 	return succeeded;
 }
 
+DOCTOR_MUST_CHECK static int take_kernel_step(int step, int protocol, DoctorStrings words)
+{
+	DoctorTransaction transaction = { 0 };
+	bool reads = step == 'm' || (step == 'h' && protocol != 'a');
+
+	if (reads && !read_transaction(protocol, &transaction))
+		return doctor_usage_error("guard", "standard input is no transaction");
+	doctor_search_system_folders();
+	if (step == 'h')
+		return !doctor_guard_hold_kernels(transaction, words);
+	/* gpu-doctor's own transaction names all that it needs. */
+	if (getenv(DOCTOR_MOVING_VARIABLE))
+		return DOCTOR_EXIT_OK;
+	if (step == 'k')
+		return !doctor_guard_kernels_came(words);
+	if (doctor_guard_bring_modules(transaction, words))
+		return DOCTOR_EXIT_OK;
+	if (protocol == 'a')
+		fputs(REFUSAL "\n", stderr);
+	return DOCTOR_EXIT_FAILURE;
+}
+
 int doctor_cmd_guard(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -122,6 +163,9 @@ int doctor_cmd_guard(int argc, char **argv)
 		{ "stage", no_argument, NULL, 's' },
 		{ "confirm", no_argument, NULL, 'c' },
 		{ "explain", no_argument, NULL, 'e' },
+		{ "hold-kernels", no_argument, NULL, 'h' },
+		{ "modules", no_argument, NULL, 'm' },
+		{ "kernels-came", no_argument, NULL, 'k' },
 		{ "root", required_argument, NULL, 'r' },
 		{ NULL },
 	};
@@ -132,18 +176,21 @@ int doctor_cmd_guard(int argc, char **argv)
 	for (int option; (option = doctor_next_option(argc, argv, options)) != -1;) {
 		if (option == 'r')
 			root = doctor_root_option(argv[0], optarg);
-		else if (option == 's' || option == 'c')
+		else if (strchr("schmk", option))
 			step = option;
 		else
 			protocol = option;
 	}
 	if (protocol == 'e')
 		return explain_first_barred(root, argv + optind);
+	if (step && strchr("hmk", step) && !*root)
+		return take_kernel_step(
+			step, protocol,
+			(DoctorStrings){ (const char **)argv + optind, argc - optind });
 	if (optind < argc)
 		return doctor_usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
 	if (step && (*root || geteuid() != 0))
-		return doctor_usage_error(argv[0],
-					  "--stage and --confirm need root, and no --root");
+		return doctor_usage_error(argv[0], "that step needs root, and no --root");
 	if (step != 'c' && !read_transaction(protocol, &transaction))
 		return doctor_usage_error(argv[0], "standard input is no transaction");
 	/* gpu-doctor's own transaction has been judged, and its caller confirms it. */
@@ -152,9 +199,8 @@ int doctor_cmd_guard(int argc, char **argv)
 	if (step ? takes_step(step, transaction) : !refuses(root, transaction))
 		return DOCTOR_EXIT_OK;
 
-	const char *refusal = step == 'c'
-				      ? "gpu-doctor could not confirm the new driver."
-				      : "gpu-doctor refused this transaction; nothing was changed.";
+	const char *refusal =
+		step == 'c' ? "gpu-doctor could not confirm the new driver." : REFUSAL;
 
 	if (protocol == '5')
 		printf("{\"op\":\"stop\",\"args\":{\"message\":\"%s\"}}\n", refusal);

@@ -17,6 +17,7 @@ DECLARE(new);
 
 /* Choosing */
 DECLARE(driver);
+DECLARE(module);
 DECLARE(use);
 DECLARE(guard);
 
@@ -35,6 +36,8 @@ const DoctorCommand doctor_commands[] = {
 	/* Choosing */
 	{ COMMAND(driver, "Choose, hold or move this host's driver",
 		  "sudo gpu-doctor driver 535") },
+	{ COMMAND(module, "Show or export prebuilt kernel modules",
+		  "sudo gpu-doctor module --export .") },
 	{ COMMAND(use, "Choose the default CUDA", "sudo gpu-doctor use 9.2") },
 	{ COMMAND(guard, "Judge a transaction, for the package manager's hook",
 		  "echo install gpu-stack-8.0 8.0.27 | gpu-doctor guard") },

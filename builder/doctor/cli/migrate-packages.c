@@ -61,7 +61,7 @@ static void plan_driver(Request *request)
 	/* Ubuntu's early drivers are one package. */
 	if (request->host->driver.has_x_server && request->host->driver.has_x_driver)
 		doctor_push(&parts, doctor_driver_package(move->to.version, "-graphics"));
-	move->packages = doctor_same_parts(move->to, parts);
+	move->packages = doctor_all_parts(request->host, move->to, parts);
 	doctor_foreach (name, move->packages)
 		doctor_push(&request->transaction,
 			    (DoctorPackageChange){ .name = *name, .after = move->to.version });

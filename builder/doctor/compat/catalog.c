@@ -35,7 +35,11 @@ static void add_line(DoctorCatalog *catalog, DoctorStrings words)
 
 	if (doctor_equal(word[0], "driver") &&
 	    (doctor_equal(word[2], DOCTOR_OPEN) || doctor_equal(word[2], DOCTOR_PROPRIETARY)))
-		doctor_push(&catalog->drivers, (DoctorDriver){ word[1], word[2] });
+		doctor_push(&catalog->drivers, (DoctorDriver){ word[1], word[2], false });
+	else if (doctor_equal(word[0], "prebuilt"))
+		doctor_push(&catalog->prebuilt, (DoctorDriver){ word[1], word[2], true });
+	else if (doctor_equal(word[0], "kmod") && words.count >= 5)
+		doctor_push(&catalog->kmods, (DoctorKmod){ word[3], word[1], word[4] });
 	else if (doctor_equal(word[0], "gpus"))
 		doctor_push(&catalog->gpu_lists,
 			    (DoctorGpuList){ word[1], { word + 2, words.count - 2 } });
@@ -52,15 +56,28 @@ void doctor_catalog_add(DoctorCatalog *catalog, const char *text)
 	doctor_version_sort(&catalog->stacks);
 }
 
-bool doctor_same_driver(DoctorDriver a, DoctorDriver b)
+bool doctor_same_release(DoctorDriver a, DoctorDriver b)
 {
 	return doctor_equal(a.version, b.version) && doctor_equal(a.module, b.module);
+}
+
+bool doctor_same_driver(DoctorDriver a, DoctorDriver b)
+{
+	return doctor_same_release(a, b) && a.prebuilt == b.prebuilt;
+}
+
+const DoctorKmod *doctor_kmods_find(DoctorKmods kmods, const char *name, const char *version)
+{
+	doctor_foreach (kmod, kmods)
+		if (doctor_equal(kmod->name, name) && doctor_equal(kmod->version, version))
+			return kmod;
+	return NULL;
 }
 
 bool doctor_catalog_has(const DoctorCatalog *catalog, DoctorDriver wanted)
 {
 	doctor_foreach (driver, catalog->drivers)
-		if (doctor_same_driver(*driver, wanted))
+		if (doctor_same_release(*driver, wanted))
 			return true;
 	return false;
 }

@@ -25,8 +25,19 @@ typedef struct {
 	long long files;
 } DoctorCatalogPackage;
 
+/* The package with a driver's prebuilt modules for one kernel. */
 typedef struct {
-	DoctorDrivers drivers;
+	/* `kernel` is a release, or NULL where only a package manager has named the package. */
+	const char *name, *version, *kernel;
+} DoctorKmod;
+
+typedef DOCTOR_ARRAY(DoctorKmod) DoctorKmods;
+
+typedef struct {
+	/* None of `drivers` is marked as prebuilt. `prebuilt` has those with a -prebuilt package.
+	 */
+	DoctorDrivers drivers, prebuilt;
+	DoctorKmods kmods;
 	DOCTOR_ARRAY(DoctorGpuList) gpu_lists;
 	/* The toolkits' full versions, oldest first. */
 	DoctorStrings stacks;
@@ -47,4 +58,10 @@ DoctorStrings doctor_catalog_gpus(const DoctorCatalog *catalog, const char *driv
 const DoctorCatalogPackage *doctor_catalog_package(const DoctorCatalog *catalog, const char *name,
 						   const char *version);
 
+/* Returns NULL when that version of the package is not among them. */
+const DoctorKmod *doctor_kmods_find(DoctorKmods kmods, const char *name, const char *version);
+
+/* Compares the version and the flavour. */
+bool doctor_same_release(DoctorDriver a, DoctorDriver b);
+/* Also compares where the modules come from. */
 bool doctor_same_driver(DoctorDriver a, DoctorDriver b);

@@ -17,6 +17,8 @@ typedef struct {
 	const char *version;
 	/* DOCTOR_OPEN or DOCTOR_PROPRIETARY, or NULL where either would do. */
 	const char *module;
+	/* Whether the modules come as packages, rather than from DKMS. */
+	bool prebuilt;
 } DoctorDriver;
 
 typedef DOCTOR_ARRAY(DoctorDriver) DoctorDrivers;

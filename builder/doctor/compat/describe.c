@@ -147,9 +147,9 @@ DoctorDrivers doctor_compat_known_drivers(const DoctorTables *tables)
 
 		if (!release)
 			continue;
-		doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_PROPRIETARY });
+		doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_PROPRIETARY, false });
 		if (doctor_equal(doctor_cell(row, "open_modules"), "yes"))
-			doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_OPEN });
+			doctor_push(&drivers, (DoctorDriver){ release, DOCTOR_OPEN, false });
 	}
 	return drivers;
 }

@@ -132,6 +132,8 @@ static void gather_version(DoctorHost *host)
 			driver->module = installed->module;
 		}
 	}
+	doctor_foreach (prebuilt, host->installed.prebuilt)
+		driver->prebuilt |= doctor_same_release(*prebuilt, doctor_host_driver(host));
 }
 
 static void gather_device_nodes(DoctorHost *host)

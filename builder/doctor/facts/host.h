@@ -16,6 +16,9 @@
 #define DOCTOR_JOURNAL DOCTOR_MOVE_FOLDER "/journal"
 #define DOCTOR_FAILED_UPDATES "/var/lib/gpu-stack/failed-updates"
 #define DOCTOR_BUILD_MODULES "/usr/lib/gpu-stack/build-modules"
+#define DOCTOR_MODULE_CERTIFICATE "/usr/share/gpu-stack/gpu-stack-modules.der"
+/* Each line has the release of a kernel that is held back, and under dpkg its package's version. */
+#define DOCTOR_WAITING_KERNELS "/var/lib/gpu-stack/waiting-kernels"
 #define DOCTOR_SHIM_KEYS "/var/lib/shim-signed/mok"
 
 typedef enum {
@@ -70,6 +73,10 @@ typedef struct {
 	/* The names of our packages whose files are on disk, even in the middle of a transaction.
 	 */
 	DoctorStrings own_packages;
+	/* Whose kernel packages the host has. Debian's and Ubuntu's derivatives have theirs. */
+	const char *kernel_vendor;
+	/* Whether the package manager has our hook that brings prebuilt modules with a kernel. */
+	bool brings_modules;
 	bool has_dkms;
 	bool has_dkms_source; /* EPEL or Package Hub */
 	bool sees_processes, runs_fabric_manager;
@@ -98,6 +105,8 @@ typedef struct {
 
 typedef struct {
 	const char *release, *compiler;
+	/* The version of its deb, of which one release can have several. NULL under rpm. */
+	const char *package_version;
 	bool has_headers;
 	const char *module_path, *module_version;
 	time_t module_changed;
@@ -112,6 +121,8 @@ typedef struct {
 	long long initramfs_size;
 } DoctorKernel;
 
+typedef DOCTOR_ARRAY(DoctorKernel) DoctorKernelList;
+
 /* The key that will sign the modules that are built from now on. */
 typedef struct {
 	DoctorSecureBoot state;
@@ -122,14 +133,18 @@ typedef struct {
 } DoctorSigningKey;
 
 typedef struct {
-	DOCTOR_ARRAY(DoctorKernel) installed; /* oldest first */
+	DoctorKernelList installed; /* oldest first */
+	/* Those that were on offer without prebuilt modules when the package manager last looked.
+	 */
+	DoctorKernelList waiting;
 	/* These point into `installed`. `running` is NULL when the running kernel is not there. */
 	const DoctorKernel *running, *next;
 	const char *running_release;
 
 	/* The state of the next kernel's module or, while there is none, of the key. */
 	DoctorSecureBoot secure_boot;
-	DoctorSigningKey key;
+	/* DKMS's key, and the one that signs the repository's prebuilt modules. */
+	DoctorSigningKey key, repository_key;
 	bool has_mokutil;
 	bool can_sign_again; /* build-modules has --sign */
 } DoctorKernels;
@@ -143,6 +158,7 @@ typedef struct {
 	DoctorOrigin origin;
 	/* The installed version and module flavour, by the best evidence. */
 	const char *version, *module;
+	bool prebuilt;
 	/* The versions of the loaded module and of the two libraries, which may differ. */
 	const char *loaded, *libcuda, *libnvml;
 	const char *loaded_module; /* its flavour */
@@ -240,8 +256,15 @@ typedef struct {
 	const char *id, *source;
 } DoctorOverride;
 
+typedef enum {
+	DOCTOR_MODULES_AUTO,
+	DOCTOR_MODULES_PREBUILT,
+	DOCTOR_MODULES_DKMS
+} DoctorModuleSource;
+
 typedef struct {
 	DOCTOR_ARRAY(DoctorOverride) overrides;
+	DoctorModuleSource modules;
 	DoctorStrings problems; /* "file:line: cause" */
 } DoctorSettings;
 
@@ -270,5 +293,13 @@ DoctorHost *doctor_host_gather(const char *root);
 
 /* Returns the first installed deb whose name matches the shell pattern, or NULL. */
 const DoctorPackage *doctor_host_package(const DoctorHost *host, const char *pattern);
+/* Whether the administrator has turned that finding's refusals into warnings. */
+bool doctor_host_ignores(const DoctorHost *host, const char *id);
+/* Returns the installed driver, whoever's it is. Its version is NULL when there is none. */
+DoctorDriver doctor_host_driver(const DoctorHost *host);
+/* Returns the release of the kernel that a deb of that name holds, or NULL if it holds none. */
+const char *doctor_deb_kernel(const char *package);
+/* Returns the version of the deb with that kernel's headers, or NULL. */
+const char *doctor_headers_version(const DoctorHost *host, const char *release);
 /* Returns NULL when no copy of that library was found. */
 const DoctorLibrary *doctor_host_library(const DoctorHost *host, const char *soname);

@@ -130,11 +130,23 @@ static const char *find_compiler(const DoctorHost *host, const char *release)
 	return NULL;
 }
 
+/* A machine that only builds modules has the headers and no image. */
+static const char *find_package_version(const DoctorHost *host, const char *release)
+{
+	doctor_foreach (package, host->system.packages)
+		if (doctor_equal(doctor_deb_kernel(package->name), release))
+			return package->version;
+	return doctor_headers_version(host, release);
+}
+
 static DoctorKernel describe_kernel(const DoctorHost *host, const char *release)
 {
 	DoctorKernel kernel = {
 		.release = release,
 		.compiler = find_compiler(host, release),
+		.package_version = host->system.manager == DOCTOR_APT
+					   ? find_package_version(host, release)
+					   : NULL,
 		.has_headers = doctor_is_folder(host->root,
 						doctor_format("/lib/modules/%s/build", release)),
 		.module_path = find_module(host, release),
@@ -224,4 +236,12 @@ void doctor_gather_kernels(DoctorHost *host)
 		if (doctor_equal(kernel->release, kernels->running_release))
 			kernels->running = kernel;
 	kernels->next = find_next(host);
+	doctor_foreach (line, doctor_lines(doctor_read(host->root, DOCTOR_WAITING_KERNELS))) {
+		DoctorStrings words = doctor_words(*line);
+
+		if (words.count)
+			doctor_push(&kernels->waiting,
+				    (DoctorKernel){ .release = words.items[0],
+						    .package_version = words.items[1] });
+	}
 }

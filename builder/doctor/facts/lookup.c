@@ -1,5 +1,7 @@
 /* Looks things up in the facts that were gathered. */
+#include <ctype.h>
 #include <fnmatch.h>
+#include <string.h>
 
 #include "builder/doctor/facts/host.h"
 
@@ -16,5 +18,47 @@ const DoctorLibrary *doctor_host_library(const DoctorHost *host, const char *son
 	doctor_foreach (library, host->paths.libraries)
 		if (doctor_equal(library->soname, soname))
 			return library;
+	return NULL;
+}
+
+bool doctor_host_ignores(const DoctorHost *host, const char *id)
+{
+	doctor_foreach (override, host->settings.overrides)
+		if (doctor_equal(override->id, id))
+			return true;
+	return false;
+}
+
+DoctorDriver doctor_host_driver(const DoctorHost *host)
+{
+	return (DoctorDriver){ host->driver.version, host->driver.module, host->driver.prebuilt };
+}
+
+const char *doctor_deb_kernel(const char *package)
+{
+	const char *release = NULL;
+
+	doctor_foreach (
+		prefix,
+		doctor_words("linux-image- linux-image-unsigned- proxmox-kernel- pve-kernel-"))
+		if (doctor_after(package, *prefix) &&
+		    isdigit((unsigned char)package[strlen(*prefix)]))
+			release = doctor_after(package, *prefix);
+	/* proxmox-kernel-6.8 only depends on a kernel, and the others are symbols and sources. */
+	if (!release || fnmatch("*.*.*", release, 0) != 0 || strstr(release, "-dbg") ||
+	    doctor_ends_with(release, "-template"))
+		return NULL;
+	doctor_foreach (suffix, doctor_words("-unsigned -signed"))
+		if (doctor_ends_with(release, *suffix))
+			return doctor_copy(release, strlen(release) - strlen(*suffix));
+	return release;
+}
+
+const char *doctor_headers_version(const DoctorHost *host, const char *release)
+{
+	doctor_foreach (package, host->system.packages)
+		if (host->system.manager == DOCTOR_APT &&
+		    doctor_ends_with(package->name, doctor_format("-headers-%s", release)))
+			return package->version;
 	return NULL;
 }

@@ -23,6 +23,6 @@ void doctor_gather_moves(DoctorHost *host)
 
 		if (words.count >= 2 && doctor_version_valid(words.items[0]))
 			doctor_push(&host->move.failed_updates,
-				    (DoctorDriver){ words.items[0], words.items[1] });
+				    (DoctorDriver){ words.items[0], words.items[1], false });
 	}
 }

@@ -9,9 +9,10 @@
 #define DKMS_CERTIFICATE "/var/lib/dkms/mok.pub"
 /* DKMS, akmods, SUSE's packages and NVIDIA's runfile keep their certificates here. */
 #define USUAL_CERTIFICATES                                                                         \
-	SHIM_CERTIFICATE " " DKMS_CERTIFICATE " /etc/pki/akmods/certs/*.der "                      \
-			 "/var/lib/nvidia-pubkeys/*.der /usr/share/nvidia-pubkeys/*.der "          \
-			 "/usr/share/nvidia/nvidia-modsign-crt-*.der"
+	DOCTOR_MODULE_CERTIFICATE " " SHIM_CERTIFICATE " " DKMS_CERTIFICATE                        \
+				  " /etc/pki/akmods/certs/*.der "                                  \
+				  "/var/lib/nvidia-pubkeys/*.der /usr/share/nvidia-pubkeys/*.der " \
+				  "/usr/share/nvidia/nvidia-modsign-crt-*.der"
 
 typedef struct {
 	DoctorSigners enrolled, pending, denied;
@@ -337,11 +338,21 @@ void doctor_gather_secure_boot(DoctorHost *host)
 {
 	DoctorKernels *kernels = &host->kernels;
 
-	if (is_enforced(host, &kernels->key.state)) {
+	bool enforced = is_enforced(host, &kernels->key.state);
+	DoctorSigningKey *of_repository = &kernels->repository_key;
+
+	*of_repository = (DoctorSigningKey){ .state = kernels->key.state,
+					     .certificate = DOCTOR_MODULE_CERTIFICATE,
+					     .exists = doctor_exists(host->root,
+								     DOCTOR_MODULE_CERTIFICATE) };
+	if (enforced) {
 		KeyLists lists = read_key_lists(host);
 
 		kernels->key = choose_key(host);
 		kernels->key.state = judge_key(host, &lists, &kernels->key);
+		of_repository->state = of_repository->exists
+					       ? judge_key(host, &lists, of_repository)
+					       : DOCTOR_SECURE_BOOT_UNKNOWN;
 		kernels->has_mokutil = doctor_exists(host->root, "/usr/bin/mokutil");
 		kernels->can_sign_again =
 			doctor_contains(doctor_read(host->root, DOCTOR_BUILD_MODULES), "--sign");
@@ -349,5 +360,6 @@ void doctor_gather_secure_boot(DoctorHost *host)
 	}
 	kernels->secure_boot = kernels->next && kernels->next->secure_boot
 				       ? kernels->next->secure_boot
-				       : kernels->key.state;
+			       : host->driver.prebuilt ? of_repository->state
+						       : kernels->key.state;
 }

@@ -1,4 +1,4 @@
-/* Reads the administrator's overrides from doctor.conf and GPU_STACK_IGNORE. */
+/* Reads the administrator's settings from doctor.conf and GPU_STACK_IGNORE. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,10 +10,26 @@ static void add_overrides(DoctorHost *host, const char *ids, const char *source)
 		doctor_push(&host->settings.overrides, (DoctorOverride){ *id, source });
 }
 
+static const char *set_module_source(DoctorHost *host, const char *value)
+{
+	static const char *const names[] = { [DOCTOR_MODULES_AUTO] = "auto",
+					     [DOCTOR_MODULES_PREBUILT] = "prebuilt",
+					     [DOCTOR_MODULES_DKMS] = "dkms" };
+	DoctorStrings words = doctor_split(value, " \t\r\"'");
+
+	for (size_t i = 0; words.count == 1 && i < DOCTOR_COUNT(names); i++) {
+		if (strcasecmp(words.items[0], names[i]) == 0) {
+			host->settings.modules = i;
+			return NULL;
+		}
+	}
+	return "'modules' is auto, prebuilt or dkms";
+}
+
 /* Returns what is wrong with the line, or NULL. */
 static const char *read_setting(DoctorHost *host, const char *line, const char *source)
 {
-	DoctorStrings keys = doctor_words("ignore GPU_STACK_IGNORE test-after-boot");
+	DoctorStrings keys = doctor_words("ignore GPU_STACK_IGNORE test-after-boot modules");
 	const char *equals = strchr(line, '=');
 
 	if (!equals)
@@ -25,6 +41,8 @@ static const char *read_setting(DoctorHost *host, const char *line, const char *
 	if (!doctor_has(keys, key))
 		return doctor_format("unknown key '%s'%s", key,
 				     nearest ? doctor_format("; did you mean '%s'?", nearest) : "");
+	if (doctor_equal(key, "modules"))
+		return set_module_source(host, equals + 1);
 	if (!doctor_equal(key, "test-after-boot"))
 		add_overrides(host, equals + 1, source);
 	return NULL;

@@ -133,7 +133,7 @@ static const char *stanza_field(const char *stanza, const char *field)
 static void gather_packages(DoctorHost *host)
 {
 	DoctorStrings marks =
-		doctor_words("nvidia cuda cudnn gpu-stack linux-image -headers libc6");
+		doctor_words("nvidia cuda cudnn gpu-stack linux-image -kernel- -headers libc6");
 	char *next = doctor_read(host->root, "/var/lib/dpkg/status");
 
 	while (next && *next) {
@@ -278,6 +278,18 @@ static bool has_dkms_source(const DoctorHost *host)
 	return false;
 }
 
+/* zypper and dnf5 let no hook add to a transaction, and an earlier gpu-stack's hooks do not. */
+static bool brings_modules(const DoctorHost *host)
+{
+	static const char *const hooks[] = { [DOCTOR_APT] = "/usr/lib/gpu-stack/apt-hook",
+					     [DOCTOR_YUM] = "/usr/lib/gpu-stack/yum-plugin.py",
+					     [DOCTOR_DNF] = "/usr/lib/gpu-stack/dnf-plugin.py" };
+
+	return host->system.manager != DOCTOR_ZYPPER &&
+	       !doctor_ends_with(doctor_resolve(host->root, "/usr/bin/dnf"), "/dnf5") &&
+	       doctor_contains(doctor_read(host->root, hooks[host->system.manager]), "--modules");
+}
+
 /* A large server has thousands of processes, so each gets three system calls and no more. */
 static void gather_processes(DoctorHost *host)
 {
@@ -336,6 +348,9 @@ void doctor_gather_system(DoctorHost *host)
 	system->architecture = find_architecture(host);
 	system->glibc = find_glibc(host);
 	system->place = find_place(host);
+	system->kernel_vendor =
+		system->manager == DOCTOR_APT && system->family ? system->family : system->id;
+	system->brings_modules = brings_modules(host);
 	system->has_dkms = doctor_first_file(host, "/usr/sbin/dkms /usr/bin/dkms /sbin/dkms");
 	system->has_dkms_source = has_dkms_source(host);
 	if (system->place == DOCTOR_MACHINE)

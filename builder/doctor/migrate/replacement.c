@@ -25,8 +25,9 @@ const char *doctor_why_no_replacement(const DoctorHost *host)
 		return doctor_why_none_fits(choice);
 	doctor_rule_system(&report);
 	doctor_rule_driver_fits_kernels(&report, choice.driver);
-	doctor_rule_module_can_build(&report, &request);
-	doctor_rule_signing_key(&report);
+	if (!choice.driver.prebuilt)
+		doctor_rule_module_can_build(&report, &request);
+	doctor_rule_signing_key(&report, choice.driver.prebuilt);
 	doctor_foreach (finding, report.findings)
 		if (finding->level == DOCTOR_REFUSE ||
 		    (finding->level == DOCTOR_WARN &&

@@ -38,7 +38,7 @@ static bool is_built(const char *kernel, DoctorDriver driver)
 
 bool doctor_builds_have(const char *kernel, DoctorDriver driver)
 {
-	return is_built(kernel, driver) || previous_build(kernel, driver);
+	return !driver.prebuilt && (is_built(kernel, driver) || previous_build(kernel, driver));
 }
 
 /* The copy appears whole or not at all. */
@@ -57,16 +57,16 @@ DOCTOR_MUST_CHECK static bool copy_build(const char *from, const char *to)
 }
 
 /* dkms.conf names the patches by the path that they will have once installed. */
-DOCTOR_MUST_CHECK static bool unpack_sources(const DoctorHost *host, const char *package,
-					     const char *version)
+bool doctor_builds_unpack(const DoctorHost *host, const char *package, const char *version,
+			  const char *folder)
 {
 	const char *sources = doctor_format("/usr/src/nvidia-%s", version);
 
-	doctor_delete(UNPACKED);
-	return doctor_database_extract(host, package, UNPACKED) &&
+	doctor_delete(folder);
+	return doctor_database_extract(host, package, folder) &&
 	       doctor_run_quietly(DOCTOR_ARGV("sed", "-i",
-					      doctor_format("s,%s," UNPACKED "&,g", sources),
-					      doctor_format(UNPACKED "%s/dkms.conf", sources)));
+					      doctor_format("s,%s,%s&,g", sources, folder),
+					      doctor_format("%s%s/dkms.conf", folder, sources)));
 }
 
 /*
@@ -107,7 +107,8 @@ bool doctor_builds_make(const DoctorHost *host, const DoctorMove *move, const ch
 	long cores = sysconf(_SC_NPROCESSORS_ONLN);
 
 	if (!find_unbuilt(host, move, &unbuilt) ||
-	    (unbuilt.count && package && !unpack_sources(host, package, to.version)))
+	    (unbuilt.count && package &&
+	     !doctor_builds_unpack(host, package, to.version, UNPACKED)))
 		return false;
 	for (size_t i = 0; i < unbuilt.count; i++) {
 		const char *kernel = unbuilt.items[i];
@@ -157,6 +158,8 @@ bool doctor_builds_hand_over(DoctorDriver driver)
 {
 	const char *entry = doctor_format(DOCTOR_DKMS_TREE "/%s", driver.version);
 
+	if (driver.prebuilt)
+		return true;
 	doctor_foreach (build, doctor_glob("", doctor_format("%s/[0-9]*", builds_of(driver))))
 		if (!copy_build(*build, doctor_format("%s/%s", entry, doctor_base_name(*build))))
 			return false;

@@ -9,6 +9,9 @@
 /* Tells whether modules for the kernel wait off to the side, or in the copy of the last driver. */
 bool doctor_builds_have(const char *kernel, DoctorDriver driver);
 
+/* Unpacks a -dkms package below `folder`, in such a way that DKMS can build from there. */
+DOCTOR_MUST_CHECK bool doctor_builds_unpack(const DoctorHost *host, const char *package,
+					    const char *version, const char *folder);
 /*
  * Builds for each kernel that has headers and lacks the new driver's modules. The sources come from
  * `package`, or from the installed package if that is NULL. Only the move's kernels must succeed.

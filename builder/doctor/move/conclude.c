@@ -16,6 +16,7 @@
 #include "builder/doctor/move/way-back.h"
 #include "builder/doctor/pkgmgr/holds.h"
 #include "builder/doctor/pkgmgr/replace.h"
+#include "builder/doctor/rules/prebuilt.h"
 
 /* The copy of the last driver has stand-ins for edited settings. Later edits go over its own. */
 DOCTOR_MUST_CHECK static bool restore_settings(void)
@@ -49,7 +50,8 @@ DOCTOR_MUST_CHECK static bool inspect_new(const DoctorHost *host, const DoctorMo
 	doctor_foreach (kernel, move->kernels)
 		doctor_push(&kernels, *kernel);
 	/* An upgrade may have brought a kernel too. */
-	if (next && next->has_headers)
+	if (next &&
+	    (move->to.prebuilt ? doctor_has_prebuilt(host, move->to, next) : next->has_headers))
 		doctor_push(&kernels, next->release);
 	return doctor_inspect(host, move->to, move->packages, kernels, condition);
 }

@@ -5,20 +5,30 @@
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/move/modules.h"
+#include "builder/doctor/rules/prebuilt.h"
 
 DoctorStrings doctor_same_parts(DoctorDriver driver, DoctorStrings model)
 {
 	DoctorStrings names = { 0 };
 
 	doctor_push(&names, doctor_driver_package(driver.version, ""));
-	doctor_push(&names,
-		    doctor_driver_package(driver.version, doctor_module_part(driver.module)));
+	doctor_push(&names, doctor_module_package(driver));
 	doctor_foreach (package, model) {
 		DoctorName name = doctor_name_parse(*package);
 
-		if (!name.module)
+		if (!name.module && !name.is_kmod)
 			doctor_push_once(&names, doctor_driver_package(driver.version, name.part));
 	}
+	return names;
+}
+
+DoctorStrings doctor_all_parts(const DoctorHost *host, DoctorDriver driver, DoctorStrings model)
+{
+	DoctorStrings names = doctor_same_parts(driver, model);
+
+	doctor_foreach (kernel, host->kernels.installed)
+		if (driver.prebuilt && doctor_has_prebuilt(host, driver, kernel))
+			doctor_push(&names, doctor_prebuilt_package(host, driver, kernel));
 	return names;
 }
 
@@ -32,9 +42,9 @@ DoctorDriver doctor_present_driver(const DoctorHost *host, DoctorDriverPackages 
 		DoctorName name = doctor_name_parse(package->name);
 
 		if (name.module)
-			return (DoctorDriver){ package->version, name.module };
+			return (DoctorDriver){ package->version, name.module, name.prebuilt };
 		if (!*name.part)
-			driver = (DoctorDriver){ package->version, DOCTOR_PROPRIETARY };
+			driver = (DoctorDriver){ package->version, DOCTOR_PROPRIETARY, false };
 	}
 	return driver;
 }
@@ -55,7 +65,8 @@ static const char *package_fault(DoctorDriverPackages installed, DoctorDriver dr
 		/* The documentation is not tied to the driver, and harms nothing. */
 		if (!doctor_equal(name.part, "-docs") &&
 		    (!doctor_equal(package->version, driver.version) ||
-		     (name.module && !doctor_equal(name.module, driver.module))))
+		     (name.module && !doctor_equal(package->name, doctor_module_package(driver))) ||
+		     (name.is_kmod && !driver.prebuilt)))
 			return doctor_format("%s %s is installed too", package->name,
 					     package->version);
 	}
@@ -75,6 +86,19 @@ static const char *file_fault(DoctorStrings changed)
 		if (!harmless)
 			return doctor_format("%s is missing or damaged", *path);
 	}
+	return NULL;
+}
+
+/* A kernel that has come without its prebuilt modules needs a package, as a damaged file does. */
+static const char *kmod_fault(const DoctorHost *host, DoctorDriverPackages installed,
+			      DoctorDriver driver, DoctorStrings kernels)
+{
+	doctor_foreach (kernel, host->kernels.installed)
+		if (driver.prebuilt && doctor_has(kernels, kernel->release) &&
+		    !doctor_modules_work(kernel->release, driver) &&
+		    !doctor_packages_find(installed, doctor_prebuilt_package(host, driver, kernel),
+					  NULL))
+			return doctor_format("kernel %s lacks its modules", kernel->release);
 	return NULL;
 }
 
@@ -125,7 +149,8 @@ bool doctor_inspect(const DoctorHost *host, DoctorDriver driver, DoctorStrings p
 	if (!doctor_database_changed(host, condition->installed, &condition->changed))
 		return false;
 	condition->damage = DOCTOR_FILES_DAMAGED;
-	if ((condition->fault = file_fault(condition->changed.unexpected)))
+	if ((condition->fault = file_fault(condition->changed.unexpected)) ||
+	    (condition->fault = kmod_fault(host, condition->installed, driver, kernels)))
 		return true;
 	condition->fault = set_up_fault(host, condition->installed, driver, kernels);
 	condition->damage = condition->fault ? DOCTOR_NOT_SET_UP : DOCTOR_WHOLE;

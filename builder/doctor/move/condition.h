@@ -30,5 +30,9 @@ DOCTOR_MUST_CHECK bool doctor_inspect(const DoctorHost *host, DoctorDriver drive
 				      DoctorCondition *condition);
 /* Returns the driver that is on record, or else the one of which packages are left, if any. */
 DoctorDriver doctor_present_driver(const DoctorHost *host, DoctorDriverPackages installed);
-/* Returns the packages that give `driver` the same parts as those named in `model`. */
+/* Returns the packages that give `driver` the same parts as those named in `model`, but no kmods.
+ */
 DoctorStrings doctor_same_parts(DoctorDriver driver, DoctorStrings model);
+/* Returns those, and the prebuilt modules that there are for the host's kernels if it takes them.
+ */
+DoctorStrings doctor_all_parts(const DoctorHost *host, DoctorDriver driver, DoctorStrings model);

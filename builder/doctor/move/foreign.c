@@ -42,7 +42,8 @@ bool doctor_foreign_note(const DoctorHost *host, DoctorTransaction transaction, 
 	if (replaces_driver)
 		move->from = (DoctorDriver){ removals.driver_version,
 					     host->driver.module ? host->driver.module
-								 : DOCTOR_PROPRIETARY };
+								 : DOCTOR_PROPRIETARY,
+					     false };
 	return true;
 }
 

@@ -5,9 +5,11 @@
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/move/foreign.h"
+#include "builder/doctor/move/kmods.h"
 #include "builder/doctor/move/move.h"
 #include "builder/doctor/move/prepare.h"
 #include "builder/doctor/pkgmgr/holds.h"
+#include "builder/doctor/pkgmgr/kernel-holds.h"
 #include "builder/doctor/pkgmgr/replace.h"
 
 /* A package's own script names only itself, and then the flavour stays what it is. */
@@ -21,8 +23,8 @@ static DoctorDriver incoming_driver(DoctorTransaction transaction, DoctorDriver 
 		if (!name.branch || !doctor_version_valid(change->after))
 			continue;
 		if (name.module)
-			return (DoctorDriver){ change->after, name.module };
-		driver = (DoctorDriver){ change->after, installed.module };
+			return (DoctorDriver){ change->after, name.module, name.prebuilt };
+		driver = (DoctorDriver){ change->after, installed.module, installed.prebuilt };
 	}
 	return driver;
 }
@@ -35,9 +37,31 @@ DOCTOR_MUST_CHECK static bool find_files(const DoctorHost *host, DoctorTransacti
 	doctor_foreach (change, transaction)
 		if (change->file)
 			doctor_push(&paths, change->file);
+	doctor_foreach (path, doctor_glob("", DOCTOR_FETCHED_MODULES "/*.deb"))
+		doctor_push(&paths, *path);
 	if (!paths.count)
 		paths = doctor_manager_find_downloads(host, move->packages, move->to.version);
 	return doctor_database_describe(host, paths, files);
+}
+
+/* A kernel gets prebuilt modules only if they come with this transaction, whatever is on offer. */
+static const DoctorHost *with_incoming_kmods(const DoctorHost *host, DoctorTransaction transaction)
+{
+	DoctorDriverPackages fetched = { 0 };
+	DoctorKmods kmods = { 0 };
+
+	/* Under zypper a package's own script asks, and knows of no other. */
+	if (host->system.manager == DOCTOR_ZYPPER)
+		return host;
+	doctor_ignore_failure(doctor_database_describe(
+		host, doctor_glob("", DOCTOR_FETCHED_MODULES "/*.deb"), &fetched));
+	doctor_foreach (file, fetched)
+		doctor_push(&kmods, (DoctorKmod){ .name = file->name, .version = file->version });
+	doctor_foreach (change, transaction)
+		if (change->after && doctor_name_parse(change->name).is_kmod)
+			doctor_push(&kmods,
+				    (DoctorKmod){ .name = change->name, .version = change->after });
+	return doctor_host_with_kmods(host, kmods);
 }
 
 static bool has_lost_its_manager(const DoctorMove *move)
@@ -98,8 +122,9 @@ bool doctor_move_stage(DoctorTransaction transaction)
 		return !doctor_fail("an earlier move of the driver is unfinished; first run 'sudo "
 				    "gpu-doctor driver --recover'");
 	doctor_supervise_begin();
-	if (stage(host, transaction, &move))
+	if (stage(with_incoming_kmods(host, transaction), transaction, &move))
 		return true;
+	doctor_delete(DOCTOR_FETCHED_MODULES);
 
 	DoctorOutcome outcome = doctor_move_abandon(&move);
 

@@ -23,14 +23,17 @@ bool doctor_install_clear(const DoctorHost *host, DoctorDriverPackages files)
 
 bool doctor_install_unpack(const DoctorHost *host, DoctorDriver driver, DoctorDriverPackages files)
 {
-	const char *name = doctor_driver_package(driver.version, doctor_module_part(driver.module));
+	const char *name = doctor_module_package(driver);
 	DoctorStrings record = { 0 };
 
 	/* The scripts of every release let a driver pass that is on record, and remove any other.
 	 */
-	doctor_foreach (path,
-			doctor_glob("", DOCTOR_INSTALLED_FOLDER "/" DOCTOR_DRIVER_PREFIX "*-dkms*"))
-		doctor_delete(*path);
+	doctor_foreach (kind, doctor_words("dkms prebuilt"))
+		doctor_foreach (path,
+				doctor_glob("", doctor_format(DOCTOR_INSTALLED_FOLDER
+							      "/" DOCTOR_DRIVER_PREFIX "*-%s*",
+							      *kind)))
+			doctor_delete(*path);
 	doctor_push(&record, doctor_format("driver %s %s", driver.version, driver.module));
 	return doctor_list_write(doctor_format(DOCTOR_INSTALLED_FOLDER "/%s", name), record) &&
 	       doctor_database_install(host, files);
@@ -38,7 +41,7 @@ bool doctor_install_unpack(const DoctorHost *host, DoctorDriver driver, DoctorDr
 
 void doctor_install_set_up(const DoctorHost *host, const DoctorMove *move, DoctorDriver driver)
 {
-	bool lacks_modules = !doctor_exists("", DOCTOR_MODULES_BUILT);
+	bool lacks_modules = driver.prebuilt || !doctor_exists("", DOCTOR_MODULES_BUILT);
 
 	/* DKMS would go by its note, and take a module that is missing or cut short for installed.
 	 */

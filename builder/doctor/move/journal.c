@@ -93,8 +93,10 @@ bool doctor_journal_read_file(const char *path, DoctorMove *move)
 
 	*move = (DoctorMove){
 		.step = step_of(text),
-		.from = { value_of(text, "from"), value_of(text, "from-module") },
-		.to = { value_of(text, "to"), value_of(text, "to-module") },
+		.from = { value_of(text, "from"), value_of(text, "from-module"),
+			  is_yes(text, "from-prebuilt") },
+		.to = { value_of(text, "to"), value_of(text, "to-module"),
+			is_yes(text, "to-prebuilt") },
 		.preference = { value_of(text, "preferred-version"),
 				value_of(text, "preferred-module"), is_yes(text, "follow") },
 		.in_hook = is_yes(text, "in-hook"),
@@ -121,7 +123,7 @@ bool doctor_journal_read_file(const char *path, DoctorMove *move)
 }
 
 /* sync() would also wait for a network file system that is down. */
-static void flush_file_systems(void)
+void doctor_flush_file_systems(void)
 {
 	doctor_foreach (path,
 			doctor_words("/var/lib/gpu-stack /var/lib /usr /lib/modules /etc /boot")) {
@@ -148,6 +150,8 @@ bool doctor_journal_write(DoctorMove *move, DoctorMoveStep step)
 		line_for("from-module", move->from.module),
 		line_for("to", move->to.version),
 		line_for("to-module", move->to.module),
+		line_for("from-prebuilt", move->from.prebuilt ? "yes" : "no"),
+		line_for("to-prebuilt", move->to.prebuilt ? "yes" : "no"),
 		line_for("preferred-version", move->preference.version),
 		line_for("preferred-module", move->preference.module),
 		line_for("follow", move->preference.follow ? "yes" : "no"),
@@ -166,10 +170,10 @@ bool doctor_journal_write(DoctorMove *move, DoctorMoveStep step)
 	if (step >= DOCTOR_SWITCHING && move->to.version && !doctor_exists("", BLACKLIST) &&
 	    !doctor_list_write(BLACKLIST, doctor_lines(blacklist)))
 		return false;
-	flush_file_systems();
+	doctor_flush_file_systems();
 	if (!doctor_list_write(DOCTOR_JOURNAL, (DoctorStrings){ lines, DOCTOR_COUNT(lines) }))
 		return false;
-	flush_file_systems();
+	doctor_flush_file_systems();
 	move->step = step;
 	return true;
 }
@@ -177,7 +181,7 @@ bool doctor_journal_write(DoctorMove *move, DoctorMoveStep step)
 void doctor_journal_close(void)
 {
 	unlink(BLACKLIST);
-	flush_file_systems();
+	doctor_flush_file_systems();
 	doctor_release_room();
 	unlink(DOCTOR_JOURNAL);
 	doctor_delete(DOCTOR_MOVE_FOLDER);

@@ -60,6 +60,8 @@ DOCTOR_MUST_CHECK bool doctor_journal_read(DoctorMove *move);
 DOCTOR_MUST_CHECK bool doctor_journal_read_file(const char *path, DoctorMove *move);
 /* Records the step, once all that was written before it is safe from a power cut. */
 DOCTOR_MUST_CHECK bool doctor_journal_write(DoctorMove *move, DoctorMoveStep step);
+/* Makes all that was written to the system's own folders safe from a power cut. */
+void doctor_flush_file_systems(void);
 /* Ends the move, and deletes all that it kept. */
 void doctor_journal_close(void);
 /* Tells whether the journal says that packages may have changed. It prints nothing. */

@@ -37,6 +37,9 @@ bool doctor_modules_work(const char *kernel, DoctorDriver driver)
 	    (doctor_equal(driver.module, DOCTOR_OPEN) ? doctor_equal(licence, "NVIDIA")
 						      : doctor_contains(licence, "MIT")))
 		return false;
+	if (driver.prebuilt)
+		return doctor_contains(module_field(kernel, "nvidia", "filename"),
+				       "/updates/gpu-stack/");
 	doctor_foreach (path, recorded)
 		if (!has_version(kernel, doctor_split(doctor_base_name(*path), ".").items[0],
 				 driver.version))

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "builder/doctor/base/child.h"
+#include "builder/doctor/base/files.h"
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/move/builds.h"
 #include "builder/doctor/move/foreign.h"
+#include "builder/doctor/move/kmods.h"
 #include "builder/doctor/move/prepare.h"
 #include "builder/doctor/move/renewal.h"
 #include "builder/doctor/move/room.h"
@@ -142,7 +144,7 @@ static void advise(const DoctorMove *move)
 		       (host->driver.loaded_module &&
 			!doctor_equal(host->driver.loaded_module, move->to.module))))
 		puts("Reboot to load it: until then, new GPU programs will not start.");
-	if (!move->foreign.count &&
+	if (!move->foreign.count && !doctor_same_release(move->from, move->to) &&
 	    doctor_same_driver(doctor_way_back_driver(DOCTOR_PREVIOUS), move->from))
 		printf("To go back:\n  sudo gpu-doctor driver %s --module %s\n", move->from.version,
 		       move->from.module);
@@ -236,6 +238,12 @@ DOCTOR_MUST_CHECK static bool recover(void)
 	return outcome <= DOCTOR_HAS_OLD_DRIVER || !doctor_move_fail(&move, outcome);
 }
 
+DOCTOR_MUST_CHECK static bool install_fetched(void)
+{
+	doctor_database_wait(doctor_host_gather(""));
+	return !doctor_is_cancelled() && doctor_kmods_install_fetched();
+}
+
 bool doctor_move_begin(void)
 {
 	/* Nobody could answer a question of dpkg, and needrestart would restart services unasked.
@@ -245,5 +253,8 @@ bool doctor_move_begin(void)
 	setenv(DOCTOR_MOVING_VARIABLE, "1", true);
 	doctor_search_system_folders();
 	doctor_supervise_begin();
-	return recover();
+	/* A failure here must not keep a move that was cut off from going back. */
+	bool has_modules = !doctor_exists("", DOCTOR_FETCHED_MODULES) || install_fetched();
+
+	return recover() && has_modules;
 }

@@ -14,17 +14,15 @@
 #include "builder/doctor/move/way-back.h"
 #include "builder/doctor/pkgmgr/clashes.h"
 #include "builder/doctor/report/report.h"
+#include "builder/doctor/rules/prebuilt.h"
 
-static bool may_lose_modules(const DoctorHost *host)
+static bool can_get_modules(const DoctorHost *host, const DoctorKernel *kernel,
+			    const DoctorMove *move)
 {
-	doctor_foreach (override, host->settings.overrides)
-		if (doctor_equal(override->id, "kernel-loses-module"))
-			return true;
-	return false;
-}
-
-static bool can_get_modules(const DoctorKernel *kernel, const DoctorMove *move)
-{
+	if (move->to.prebuilt)
+		return doctor_has_prebuilt(host, move->to, kernel) ||
+		       (doctor_move_is_repair(move) &&
+			doctor_has(move->old_kernels, kernel->release));
 	return kernel->has_headers || doctor_builds_have(kernel->release, move->to) ||
 	       (doctor_move_is_repair(move) && doctor_has(move->old_kernels, kernel->release));
 }
@@ -43,8 +41,12 @@ static void plan_kernels(const DoctorHost *host, DoctorMove *move)
 		if (move->foreign.count ? kernel->module_path != NULL
 					: doctor_modules_work(release, move->from))
 			doctor_push(&move->old_kernels, release);
-		if ((next || (had_module && !may_lose_modules(host))) &&
-		    can_get_modules(kernel, move))
+		/* A repair also brings the prebuilt modules that have been published since. */
+		bool completes = move->to.prebuilt && doctor_move_is_repair(move);
+
+		if ((next || completes ||
+		     (had_module && !doctor_host_ignores(host, "kernel-loses-module"))) &&
+		    can_get_modules(host, kernel, move))
 			doctor_push(&move->kernels, release);
 	}
 }
@@ -61,7 +63,7 @@ bool doctor_move_plan(const DoctorHost *host, DoctorMove *move, DoctorCondition 
 
 	if (!doctor_inspect(host, move->from, (DoctorStrings){ 0 }, expected, old))
 		return false;
-	move->packages = doctor_same_parts(move->to, doctor_packages_names(old->installed));
+	move->packages = doctor_all_parts(host, move->to, doctor_packages_names(old->installed));
 	move->from_damaged = old->damage != DOCTOR_WHOLE;
 	move->without_way_back =
 		old->damage == DOCTOR_PACKAGES_DAMAGED || doctor_move_is_repair(move);
@@ -74,8 +76,19 @@ static void check_kernels(DoctorReport *report, const DoctorMove *move)
 
 	doctor_foreach (kernel, host->kernels.installed) {
 		if (!doctor_has(move->old_kernels, kernel->release) ||
-		    can_get_modules(kernel, move))
+		    can_get_modules(host, kernel, move))
 			continue;
+		if (move->to.prebuilt) {
+			doctor_add_finding(
+				report, "kernel-loses-module", DOCTOR_REFUSE,
+				doctor_format("Kernel %s has a module now, and the repository has "
+					      "no prebuilt one of driver %s for it.",
+					      kernel->release, move->to.version),
+				doctor_format("Remove that kernel, or export them on a machine "
+					      "with its headers, and publish them:\n%s",
+					      doctor_export_command(move->to, kernel)));
+			continue;
+		}
 		doctor_add_finding(
 			report, "kernel-loses-module", DOCTOR_REFUSE,
 			doctor_format(
@@ -133,6 +146,11 @@ bool doctor_move_check(const DoctorHost *host, const DoctorMove *move, const Doc
 	if (!move->in_hook && needs_packages(move, old) && !none_is_held(old->installed))
 		return false;
 
+	if (move->from.prebuilt && !move->to.prebuilt && move->step != DOCTOR_NO_MOVE &&
+	    !host->system.has_dkms)
+		return !doctor_fail("DKMS is needed; first run '%s'",
+				    doctor_install_command(host, DOCTOR_BUILD_TOOLS));
+
 	DoctorReport report =
 		doctor_check_room(host, doctor_move_needs(host, move, old->installed, files));
 
@@ -178,7 +196,7 @@ bool doctor_move_prepare(const DoctorHost *host, DoctorMove *move, const DoctorC
 		    !doctor_strays_note_toolkits(move->toolkits))
 			return false;
 	}
-	if (move->to.version && !doctor_builds_make(host, move, modules))
+	if (move->to.version && !move->to.prebuilt && !doctor_builds_make(host, move, modules))
 		return false;
 	move->images = doctor_initramfs_stamps(host);
 	return move->without_way_back || doctor_reserve_room(doctor_packages_bytes(old->installed));
@@ -196,7 +214,8 @@ bool doctor_can_fetch_first_driver(const DoctorHost *host)
 	DoctorDriver driver = doctor_standing_choice(host, preference).driver;
 	DoctorReplacement replacement = { .from = driver,
 					  .to = driver,
-					  .wanted = doctor_same_parts(driver, (DoctorStrings){ 0 }),
+					  .wanted = doctor_all_parts(host, driver,
+								     (DoctorStrings){ 0 }),
 					  .folder = folder,
 					  .everything = true };
 

@@ -2,6 +2,7 @@
 
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/move/strays.h"
+#include "builder/doctor/pkgmgr/commands.h"
 #include "builder/doctor/pkgmgr/repack.h"
 
 #define SAVED_CATALOG DOCTOR_MOVE_FOLDER "/catalog"
@@ -55,4 +56,16 @@ void doctor_renewal_end(const DoctorHost *host, bool went_well)
 		doctor_database_configure(host, true);
 	}
 	doctor_journal_close();
+}
+
+bool doctor_renew_catalog(const DoctorHost *host)
+{
+	doctor_database_wait(host);
+	if (!doctor_renewal_begin(host))
+		return false;
+
+	bool renewed = doctor_manager_update_catalog(host);
+
+	doctor_renewal_end(host, renewed);
+	return renewed;
 }

@@ -6,6 +6,8 @@
 
 #include "builder/doctor/move/journal.h"
 
+/* Upgrades the catalog in such a transaction. Returns false after printing the cause. */
+DOCTOR_MUST_CHECK bool doctor_renew_catalog(const DoctorHost *host);
 /* Saves the catalog's package and opens the journal. Returns false after printing the cause. */
 DOCTOR_MUST_CHECK bool doctor_renewal_begin(const DoctorHost *host);
 /* Mends what was left half done, unless all `went_well`. The journal stays if that fails. */

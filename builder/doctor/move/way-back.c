@@ -95,16 +95,18 @@ bool doctor_way_back_save(DoctorDriver driver, const DoctorHost *host,
 		return false;
 	if (!driver.version)
 		return true;
-	return doctor_list_write(
-		DOCTOR_WAY_BACK "/driver",
-		doctor_words(doctor_format("format=" WAY_BACK_FORMAT " version=%s module=%s",
-					   driver.version, driver.module)));
+	return doctor_list_write(DOCTOR_WAY_BACK "/driver",
+				 doctor_words(doctor_format("format=" WAY_BACK_FORMAT
+							    " version=%s module=%s prebuilt=%s",
+							    driver.version, driver.module,
+							    driver.prebuilt ? "yes" : "no")));
 }
 
 DoctorDriver doctor_way_back_driver(const char *folder)
 {
 	const char *text = doctor_read("", doctor_format("%s/driver", folder));
-	DoctorDriver driver = { doctor_setting(text, "version"), doctor_setting(text, "module") };
+	DoctorDriver driver = { doctor_setting(text, "version"), doctor_setting(text, "module"),
+				doctor_equal(doctor_setting(text, "prebuilt"), "yes") };
 
 	if (!doctor_equal(doctor_setting(text, "format"), WAY_BACK_FORMAT) ||
 	    !doctor_version_valid(driver.version) || !driver.module)

@@ -6,6 +6,7 @@
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/supervise.h"
+#include "builder/doctor/facts/host-files.h"
 #include "builder/doctor/rules/checks.h"
 
 #define APT_SOURCE "/etc/apt/sources.list.d/gpu-stack.list"
@@ -70,6 +71,12 @@ static DoctorStrings missing_headers(const DoctorHost *host)
 {
 	DoctorStrings missing = { 0 };
 
+	/* The modules are built before the package that depends on these is installed. */
+	if (host->driver.prebuilt)
+		doctor_foreach (tool, doctor_words(DOCTOR_BUILD_TOOLS))
+			if (!doctor_first_file(
+				    host, doctor_format("/usr/bin/%s /usr/sbin/%s", *tool, *tool)))
+				doctor_push(&missing, *tool);
 	doctor_foreach (kernel, host->kernels.installed) {
 		DoctorStrings packages = doctor_header_packages(host, kernel->release);
 

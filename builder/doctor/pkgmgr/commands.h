@@ -11,5 +11,8 @@ bool doctor_manager_is_apt_1_0(const DoctorHost *host);
 DOCTOR_MUST_CHECK bool doctor_manager_update_catalog(const DoctorHost *host);
 
 bool doctor_manager_lacks_headers(const DoctorHost *host);
-/* Installs the missing headers of every kernel, and says which could not be installed. */
+/*
+ * Installs the missing headers of every kernel, and says which could not be installed. A host with
+ * prebuilt modules also gets the tools that DKMS needs.
+ */
 void doctor_manager_install_headers(const DoctorHost *host);

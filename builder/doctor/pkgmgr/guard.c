@@ -27,8 +27,9 @@ static bool add_to_request(DoctorRequest *request, DoctorName name, const char *
 {
 	if (!doctor_version_valid(version))
 		return false;
+	request->names_modules |= name.module != NULL;
 	if (name.module)
-		request->driver = (DoctorDriver){ version, name.module };
+		request->driver = (DoctorDriver){ version, name.module, name.prebuilt };
 	else if (name.series && !*name.part)
 		doctor_push(&request->stacks, version);
 	else if (name.series && is_toolkit_part(name, version))

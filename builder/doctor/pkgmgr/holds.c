@@ -8,17 +8,18 @@
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/pkgmgr/apt-kernels.h"
 #include "builder/doctor/pkgmgr/commands.h"
 #include "builder/doctor/pkgmgr/names.h"
+#include "builder/doctor/rules/prebuilt.h"
 
 #define APT_PINS "/etc/apt/preferences.d/gpu-stack"
 #define ZYPPER_LOCKS "/etc/zypp/locks"
 /* `zypper addlock` writes globs, so a lock with such a regular expression is ours. */
 #define OUR_LOCK "solvable_name: ^gpu-stack-"
+#define KERNEL_LOCK_END "(-base|-extra|-optional)?$"
 
-/* An empty `text` removes the file. */
-DOCTOR_MUST_CHECK static bool replace_file(const DoctorHost *host, const char *path,
-					   const char *text)
+bool doctor_holds_replace_file(const DoctorHost *host, const char *path, const char *text)
 {
 	struct stat old;
 	int result = 0;
@@ -35,15 +36,6 @@ DOCTOR_MUST_CHECK static bool replace_file(const DoctorHost *host, const char *p
 	if (result < 0)
 		doctor_fail("cannot write %s: %s", path, strerror(-result));
 	return result == 0;
-}
-
-/* Resolvers take the first flavour that a dependency names, even when the other is installed. */
-static const char *other_flavour(DoctorDriver driver)
-{
-	bool open = doctor_equal(driver.module, DOCTOR_OPEN);
-
-	return doctor_driver_package(driver.version,
-				     doctor_module_part(open ? DOCTOR_PROPRIETARY : DOCTOR_OPEN));
 }
 
 static void pin(DoctorStrings *pins, const char *why, const char *packages, const char *pattern,
@@ -192,17 +184,20 @@ static const char *apt_pins(const DoctorHost *host, const DoctorHolds *holds)
 		const char *main = doctor_driver_package(holds->driver.version, "");
 		const char *branch = doctor_format("%s %s-*", main, main);
 
-		pin(&pins, barred, other_flavour(holds->driver), "*", -1);
+		/* Resolvers take the first that a dependency names, even when another is installed.
+		 */
+		pin(&pins, barred, doctor_join(doctor_rival_module_packages(holds->driver), " "),
+		    "*", -1);
 		/* To apt 1.0, the next pin alone would bar every later release too. */
-		if (holds->follow && holds->failed.count && doctor_manager_is_apt_1_0(host))
+		if (!holds->release && holds->failed.count && doctor_manager_is_apt_1_0(host))
 			pin(&pins, "All but the updates that could not be installed.", branch,
 			    any_version_but(holds->failed), 500);
 		doctor_foreach (version, holds->failed)
 			pin(&pins, "This update could not be installed.", branch,
 			    any_release_of(*version), -1);
-		if (!holds->follow) {
-			pin(&pins, "This host's driver.", branch,
-			    any_release_of(holds->driver.version), 990);
+		if (holds->release) {
+			pin(&pins, "This host's driver.", branch, any_release_of(holds->release),
+			    990);
 			pin(&pins, barred, holds->installed ? branch : DOCTOR_DRIVER_PREFIX "*",
 			    "*", -1);
 		}
@@ -239,19 +234,19 @@ static void exclude_others(DoctorStrings *globs, const char *prefix, const char 
 
 static DoctorStrings rpm_excludes(const DoctorHolds *holds)
 {
-	const char *version = holds->driver.version;
+	const char *version = holds->release ? holds->release : holds->driver.version;
 	DoctorStrings globs = { 0 };
 
 	if (version) {
 		const char *branch = doctor_version_prefix(version, 1);
 		const char *prefix = doctor_driver_package(version, "*-");
 
-		doctor_push(&globs, other_flavour(holds->driver));
+		globs = doctor_rival_module_packages(holds->driver);
 		doctor_foreach (failed, holds->failed)
 			doctor_push(&globs, doctor_format("%s%s-*", prefix, *failed));
 		if (!holds->installed)
 			exclude_others(&globs, DOCTOR_DRIVER_PREFIX, branch, 0);
-		if (!holds->follow && strchr(version, '.')) {
+		if (holds->release && strchr(version, '.')) {
 			exclude_others(&globs, prefix, version, strlen(branch) + 1);
 			/*
 			 * The digits are spelt out, since dnf takes the dash of a range for the
@@ -337,7 +332,7 @@ DOCTOR_MUST_CHECK static bool write_excludes(const DoctorHost *host, const Docto
 		const char *text =
 			with_excludes(doctor_read(host->root, *path), rpm_excludes(holds));
 
-		if (text && !replace_file(host, *path, text))
+		if (text && !doctor_holds_replace_file(host, *path, text))
 			return false;
 	}
 	return true;
@@ -362,7 +357,8 @@ static DoctorStrings foreign_locks(const char *text)
 			entry = doctor_format("%s%s\n", entry, *line);
 			continue;
 		}
-		if (*entry && !doctor_contains(entry, OUR_LOCK))
+		if (*entry && !doctor_contains(entry, OUR_LOCK) &&
+		    !doctor_contains(entry, KERNEL_LOCK_END))
 			doctor_push(&locks, entry);
 		entry = "";
 	}
@@ -374,6 +370,31 @@ const char *doctor_holds_foreign_locks(const DoctorHost *host)
 	return doctor_join(foreign_locks(doctor_read(host->root, ZYPPER_LOCKS)), "\n");
 }
 
+/* No hook of zypper's can bring a kernel's modules, so a kernel is locked until they are there. */
+static void lock_kernels(DoctorStrings *locks, const DoctorHost *host)
+{
+	DoctorKernelList known = { 0 };
+
+	doctor_foreach (kernel, host->kernels.installed)
+		doctor_push(&known, *kernel);
+	doctor_foreach (kmod, host->installed.kmods)
+		doctor_push(&known, (DoctorKernel){ .release = kmod->kernel });
+	doctor_foreach (kernel, known) {
+		const char *flavour = strrchr(kernel->release, '-');
+		bool is_newest = flavour != NULL;
+
+		doctor_foreach (other, known)
+			is_newest &=
+				!doctor_kernel_follows(other, kernel) &&
+				!(other < kernel && doctor_equal(other->release, kernel->release));
+		/* The package's release has one more field than the kernel's. */
+		if (is_newest)
+			lock(locks, doctor_format("kernel%s" KERNEL_LOCK_END, flavour),
+			     doctor_format("> %.*s.999", (int)(flavour - kernel->release),
+					   kernel->release));
+	}
+}
+
 /* Only what is not installed is locked, so the driver can still be removed. */
 DOCTOR_MUST_CHECK static bool write_locks(const DoctorHost *host, const DoctorHolds *holds)
 {
@@ -381,16 +402,20 @@ DOCTOR_MUST_CHECK static bool write_locks(const DoctorHost *host, const DoctorHo
 	const char *version = holds->driver.version;
 
 	if (version) {
-		lock(&locks, doctor_format("%s$", other_flavour(holds->driver)), NULL);
+		doctor_foreach (rival, doctor_rival_module_packages(holds->driver))
+			lock(&locks, doctor_format("%s$", *rival), NULL);
 		doctor_foreach (failed, holds->failed)
 			lock(&locks, doctor_driver_package(version, "(-|$)"),
 			     doctor_format("== %s", *failed));
-		if (!holds->follow)
+		if (holds->release)
 			lock(&locks,
 			     holds->installed ? doctor_driver_package(version, "(-|$)")
 					      : DOCTOR_DRIVER_PREFIX,
-			     doctor_format("!= %s", version));
+			     doctor_format("!= %s", holds->release));
 	}
+	if (holds->installed && holds->driver.prebuilt &&
+	    !doctor_host_ignores(host, DOCTOR_KERNEL_WITHOUT_MODULE))
+		lock_kernels(&locks, host);
 	doctor_foreach (stack, holds->stacks)
 		doctor_foreach (release, stack->too_new)
 			lock(&locks, doctor_format("gpu-stack-%s(-|$)", stack->series),
@@ -400,13 +425,14 @@ DOCTOR_MUST_CHECK static bool write_locks(const DoctorHost *host, const DoctorHo
 			lock(&locks,
 			     doctor_format("gpu-stack-%s-%s[0-9]", limit->series, limit->name),
 			     doctor_format(">= %s", limit->from));
-	return replace_file(host, ZYPPER_LOCKS, doctor_join(locks, "\n"));
+	return doctor_holds_replace_file(host, ZYPPER_LOCKS, doctor_join(locks, "\n"));
 }
 
 bool doctor_holds_write(const DoctorHost *host, const DoctorHolds *holds)
 {
 	if (host->system.manager == DOCTOR_APT)
-		return replace_file(host, APT_PINS, apt_pins(host, holds));
+		return doctor_holds_replace_file(host, APT_PINS, apt_pins(host, holds)) &&
+		       doctor_apt_hold_kernels(host, holds);
 	if (host->system.manager == DOCTOR_ZYPPER)
 		return write_locks(host, holds);
 	return write_excludes(host, holds);

@@ -23,10 +23,14 @@ DoctorName doctor_name_parse(const char *package)
 		return name;
 	}
 	name.branch = number;
-	if (doctor_equal(name.part, doctor_module_part(DOCTOR_OPEN)))
-		name.module = DOCTOR_OPEN;
-	else if (doctor_equal(name.part, doctor_module_part(DOCTOR_PROPRIETARY)))
-		name.module = DOCTOR_PROPRIETARY;
+
+	const char *of_open = doctor_after(name.part, "-open"),
+		   *kind = of_open ? of_open : name.part;
+
+	name.prebuilt = doctor_equal(kind, "-prebuilt");
+	name.is_kmod = doctor_after(kind, "-kmod-") != NULL;
+	if (name.prebuilt || doctor_equal(kind, "-dkms"))
+		name.module = of_open ? DOCTOR_OPEN : DOCTOR_PROPRIETARY;
 	return name;
 }
 
@@ -45,14 +49,33 @@ const char *doctor_driver_package(const char *version, const char *part)
 	return doctor_format(DOCTOR_DRIVER_PREFIX "%s%s", doctor_version_prefix(version, 1), part);
 }
 
-const char *doctor_module_part(const char *module)
+const char *doctor_module_package(DoctorDriver driver)
 {
-	return doctor_equal(module, DOCTOR_OPEN) ? "-open-dkms" : "-dkms";
+	return doctor_driver_package(
+		driver.version,
+		doctor_format("%s-%s", doctor_equal(driver.module, DOCTOR_OPEN) ? "-open" : "",
+			      driver.prebuilt ? "prebuilt" : "dkms"));
+}
+
+DoctorStrings doctor_rival_module_packages(DoctorDriver driver)
+{
+	DoctorStrings rivals = { 0 };
+
+	doctor_foreach (part, doctor_words("-dkms -open-dkms -prebuilt -open-prebuilt")) {
+		const char *name = doctor_driver_package(driver.version, *part);
+
+		if (!doctor_equal(name, doctor_module_package(driver)))
+			doctor_push(&rivals, name);
+	}
+	return rivals;
 }
 
 const char *doctor_driver_title(DoctorDriver driver)
 {
-	return doctor_equal(driver.module, DOCTOR_OPEN)
-		       ? doctor_format("%s with open kernel modules", driver.version)
-		       : driver.version;
+	bool open = doctor_equal(driver.module, DOCTOR_OPEN);
+
+	if (!open && !driver.prebuilt)
+		return driver.version;
+	return doctor_format("%s with %s%skernel modules", driver.version,
+			     driver.prebuilt ? "prebuilt " : "", open ? "open " : "");
 }

@@ -11,8 +11,11 @@ typedef struct {
 	const char *branch, *series;
 	/* What follows the branch or series, such as "-dkms"; empty for the main package. */
 	const char *part;
-	/* The module flavour, or NULL unless the package holds the kernel module. */
+	/* The module flavour, or NULL unless it is a -dkms or a -prebuilt package. */
 	const char *module;
+	bool prebuilt;
+	/* It has the prebuilt modules of one kernel. */
+	bool is_kmod;
 } DoctorName;
 
 DoctorName doctor_name_parse(const char *package);
@@ -20,7 +23,9 @@ DoctorName doctor_name_parse(const char *package);
 DoctorStrings doctor_series_of(DoctorStrings packages);
 /* Returns the name of one `part` of a driver, such as gpu-stack-driver-535-dkms. */
 const char *doctor_driver_package(const char *version, const char *part);
-/* Returns the part that holds the kernel module of that flavour: "-dkms" or "-open-dkms". */
-const char *doctor_module_part(const char *module);
-/* Names a driver for a message: "535.261.03", or "580.65.06 with open kernel modules". */
+/* Returns the driver's -dkms or -prebuilt package, such as gpu-stack-driver-535-open-dkms. */
+const char *doctor_module_package(DoctorDriver driver);
+/* Returns the other three such packages of its branch. */
+DoctorStrings doctor_rival_module_packages(DoctorDriver driver);
+/* Names a driver for a message: "535.261.03", or "580.65.06 with prebuilt open kernel modules". */
 const char *doctor_driver_title(DoctorDriver driver);

@@ -7,6 +7,7 @@
 #include "builder/doctor/base/files.h"
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
+#include "builder/doctor/rules/prebuilt.h"
 
 #define PREFERENCE_FILE "/var/lib/gpu-stack/driver"
 #define PREFERENCE_FORMAT "1"
@@ -57,7 +58,7 @@ bool doctor_failed_updates_add(const DoctorHost *host, DoctorDriver update)
 	const char *text = doctor_format("%s %s\n", update.version, update.module);
 
 	doctor_foreach (failed, host->move.failed_updates)
-		if (!doctor_same_driver(*failed, update))
+		if (!doctor_same_release(*failed, update))
 			text = doctor_format("%s %s\n%s", failed->version, failed->module, text);
 
 	int result = doctor_write(host->root, DOCTOR_FAILED_UPDATES, text, 0644);
@@ -78,6 +79,8 @@ DoctorDriver doctor_installed_driver(const DoctorHost *host)
 	doctor_foreach (driver, host->installed.drivers)
 		if (!found.version || doctor_equal(driver->version, host->driver.version))
 			found = *driver;
+	doctor_foreach (prebuilt, host->installed.prebuilt)
+		found.prebuilt |= doctor_same_release(*prebuilt, found);
 	return found;
 }
 
@@ -159,6 +162,20 @@ static void hold_stacks(const DoctorHost *host, const char *driver, DoctorHolds 
 	}
 }
 
+const char *doctor_prebuilt_release(const DoctorHost *host, DoctorDriver driver, bool follow)
+{
+	DoctorCatalog failed = { .drivers = host->move.failed_updates };
+
+	doctor_foreach (update, host->offered.prebuilt)
+		if (follow && doctor_equal(update->module, driver.module) &&
+		    doctor_version_major(update->version) == doctor_version_major(driver.version) &&
+		    doctor_version_compare(update->version, driver.version) > 0 &&
+		    !doctor_catalog_has(&failed, *update) &&
+		    doctor_prebuilt_covers_host(host, *update))
+			driver = *update;
+	return driver.version;
+}
+
 DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preference)
 {
 	DoctorHolds holds = { .driver = doctor_installed_driver(host),
@@ -183,6 +200,8 @@ DoctorHolds doctor_holds_plan(const DoctorHost *host, DoctorPreference preferenc
 		if (!in_use && choice.fits && host->bus.gpus.count)
 			in_use = choice.driver.version;
 	}
+	if (holds.driver.version && (holds.driver.prebuilt || !holds.follow))
+		holds.release = doctor_prebuilt_release(host, holds.driver, holds.follow);
 	if (in_use)
 		hold_stacks(host, in_use, &holds);
 	return holds;
@@ -192,7 +211,8 @@ bool doctor_holds_bar(const DoctorHolds *holds, DoctorName name, const char *ver
 {
 	if (!doctor_equal(name.branch, doctor_version_prefix(holds->driver.version, 1)))
 		return !holds->installed;
-	return (name.module && !doctor_equal(name.module, holds->driver.module)) ||
+	return (name.module && (!doctor_equal(name.module, holds->driver.module) ||
+				name.prebuilt != holds->driver.prebuilt)) ||
 	       doctor_has(holds->failed, version) ||
-	       (version && !holds->follow && !doctor_equal(version, holds->driver.version));
+	       (version && holds->release && !doctor_equal(version, holds->release));
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "builder/doctor/facts/host.h"
+
 /* Returns the next line, trimmed, or NULL at the end of the input. */
 static const char *next_line(FILE *in)
 {
@@ -56,6 +58,12 @@ bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction)
 
 		if (!words.count)
 			continue;
+		if (words.count == 2 && doctor_equal(words.items[0], "kernel")) {
+			doctor_push(transaction, (DoctorPackageChange){ .name = line,
+									.after = words.items[1],
+									.kernel = words.items[1] });
+			continue;
+		}
 
 		bool incoming = doctor_equal(words.items[0], "install");
 
@@ -86,7 +94,12 @@ bool doctor_transaction_read_apt(FILE *in, DoctorTransaction *transaction)
 		if (doctor_equal(words.items[4], "**REMOVE**"))
 			continue;
 		set_version(transaction, true, words.items[0], words.items[3]);
-		find_or_add_package(transaction, words.items[0])->file = strchr(line, '/');
+
+		DoctorPackageChange *change = find_or_add_package(transaction, words.items[0]);
+
+		change->file = strchr(line, '/');
+		change->kernel = doctor_deb_kernel(change->name);
+		change->kernel_version = change->kernel ? words.items[3] : NULL;
 	}
 	return true;
 }

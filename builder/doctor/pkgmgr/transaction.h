@@ -16,6 +16,9 @@ typedef struct {
 	const char *before, *after;
 	/* The path of the file to be installed. It is NULL where the hook does not give it. */
 	const char *file;
+	/* For a kernel that comes, its release, and the whole version of its deb. Otherwise NULL.
+	 */
+	const char *kernel, *kernel_version;
 } DoctorPackageChange;
 
 typedef DOCTOR_ARRAY(DoctorPackageChange) DoctorTransaction;
@@ -28,7 +31,7 @@ void doctor_transaction_remove(DoctorTransaction *transaction, const char *name,
 
 /*
  * Reads lines of "install NAME VERSION [FILE]" and "remove NAME VERSION". An upgrade is one of
- * each.
+ * each. "kernel RELEASE" stands for a kernel that comes.
  */
 DOCTOR_MUST_CHECK bool doctor_transaction_read_lines(FILE *in, DoctorTransaction *transaction);
 /* Reads version 2 of apt's DPkg::Pre-Install-Pkgs protocol. */

@@ -3,6 +3,7 @@
 
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/report/report.h"
+#include "builder/doctor/rules/prebuilt.h"
 
 const char *doctor_origin_name(DoctorOrigin origin)
 {
@@ -34,7 +35,7 @@ static void write_findings(DoctorJson *json, const DoctorReport *report)
 	doctor_json_end_array(json);
 }
 
-static const char *secure_boot_name(DoctorSecureBoot state)
+const char *doctor_secure_boot_name(DoctorSecureBoot state)
 {
 	static const char *const names[] = { "unknown", "unknown", "off", "enrolled", "pending" };
 
@@ -54,7 +55,7 @@ static void write_system(DoctorJson *json, const DoctorHost *host)
 	doctor_json_string(json, "glibc", system->glibc);
 	doctor_json_string(json, "gcc", host->toolkits.gcc.version);
 	doctor_json_string(json, "place", doctor_place_name(system->place));
-	doctor_json_string(json, "secure_boot", secure_boot_name(host->kernels.secure_boot));
+	doctor_json_string(json, "secure_boot", doctor_secure_boot_name(host->kernels.secure_boot));
 	doctor_json_integer(json, "nvswitches", host->bus.nvswitches);
 	doctor_json_end_object(json);
 }
@@ -106,6 +107,33 @@ static void write_driver(DoctorJson *json, const DoctorDriverState *driver)
 	doctor_json_string(json, "libcuda", driver->libcuda);
 	doctor_json_string(json, "libnvidia_ml", driver->libnvml);
 	doctor_json_string(json, "fabric_manager", driver->fabric_manager);
+	doctor_json_end_object(json);
+}
+
+static void write_prebuilt(DoctorJson *json, const DoctorHost *host)
+{
+	const DoctorSigningKey *key = &host->kernels.repository_key;
+	DoctorStrings waiting = { 0 };
+
+	doctor_foreach (kernel, doctor_waiting_kernels(host))
+		if (!doctor_has_prebuilt(host, doctor_host_driver(host), kernel))
+			doctor_push(&waiting, kernel->release);
+	doctor_json_begin_object(json, "prebuilt");
+	doctor_json_bool(json, "in_use", host->driver.prebuilt);
+	doctor_json_string(json, "certificate",
+			   key->exists ? doctor_secure_boot_name(key->state) : NULL);
+	doctor_json_words(json, "waiting_kernels", waiting);
+	doctor_json_begin_array(json, "missing");
+	doctor_foreach (kernel, doctor_kernels_lacking_prebuilt(host)) {
+		doctor_json_begin_object(json, NULL);
+		doctor_json_string(json, "package",
+				   doctor_prebuilt_package(host, doctor_host_driver(host), kernel));
+		doctor_json_string(json, "distribution", host->system.kernel_vendor);
+		doctor_json_string(json, "kernel", kernel->release);
+		doctor_json_string(json, "kernel_version", kernel->package_version);
+		doctor_json_end_object(json);
+	}
+	doctor_json_end_array(json);
 	doctor_json_end_object(json);
 }
 
@@ -168,6 +196,7 @@ void doctor_print_json(FILE *out, const DoctorReport *report, const DoctorReques
 	write_gpus(&json, host);
 	write_kernels(&json, &host->kernels);
 	write_driver(&json, &host->driver);
+	write_prebuilt(&json, host);
 	write_toolkits(&json, &host->toolkits);
 	write_libraries(&json, &host->paths);
 	write_fits(&json, doctor_what_fits(host));

@@ -21,4 +21,5 @@ void doctor_log_overrides(const DoctorReport *report);
 
 /* These return the words that reports use. DOCTOR_NOWHERE has none, and gives NULL. */
 const char *doctor_origin_name(DoctorOrigin origin);
+const char *doctor_secure_boot_name(DoctorSecureBoot state);
 const char *doctor_place_name(DoctorPlace place);

@@ -30,6 +30,8 @@ typedef struct {
 	DoctorStrings stacks, toolkits;
 	/* Without a version, stacks get the installed driver, or else the one that fits best. */
 	DoctorDriver driver;
+	/* Unless this is set, `driver.prebuilt` is taken to be what the host would choose. */
+	bool names_modules;
 
 	/* Only a package manager's hook knows these, because it sees every package that changes. */
 	bool sees_all_changes;
@@ -48,6 +50,8 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 DoctorReport doctor_check_health(const DoctorHost *host);
 /* Judges only whether that kernel has its headers. */
 DoctorReport doctor_check_headers(const DoctorHost *host, const char *release);
+/* Judges only whether the kernels that those words name have the installed driver's module. */
+DoctorReport doctor_check_new_kernels(const DoctorHost *host, DoctorStrings words);
 /* Judges only whether Secure Boot lets the kernels load their modules. */
 DoctorReport doctor_check_secure_boot(const DoctorHost *host);
 
@@ -103,6 +107,8 @@ DoctorStrings doctor_header_packages(const DoctorHost *host, const char *release
 const char *doctor_header_options(const char *package);
 /* Returns the command that installs those packages. */
 const char *doctor_headers_command(const DoctorHost *host, const char *release);
+
+#define DOCTOR_BUILD_TOOLS "dkms gcc make"
 
 /* A repository that has dkms where the distribution does not, and the command that enables it. */
 typedef struct {

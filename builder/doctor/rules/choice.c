@@ -1,4 +1,5 @@
 /* Finds which driver and which stack suit a host, by trying the rules on each. */
+#include "builder/doctor/rules/prebuilt.h"
 #include "builder/doctor/rules/rules.h"
 
 static DoctorReport try_driver(const DoctorHost *host, DoctorDriver driver, DoctorStrings stacks)
@@ -12,6 +13,12 @@ static DoctorReport try_driver(const DoctorHost *host, DoctorDriver driver, Doct
 					      doctor_resolve_stack(host, *stack, driver.version),
 					      driver.version, DOCTOR_REFUSE);
 	return trial;
+}
+
+static DoctorDriver as_installed(const DoctorHost *host, DoctorDriver driver)
+{
+	driver.prebuilt = doctor_takes_prebuilt(host, driver);
+	return driver;
 }
 
 static DoctorFit fit_of(const DoctorReport *trial)
@@ -69,21 +76,33 @@ static bool is_usual_flavour(const DoctorHost *host, DoctorDriver driver)
 	return open == doctor_equal(driver.module, DOCTOR_OPEN);
 }
 
+/* Of one release's two flavours, a new host or one without a compiler takes the prebuilt one. */
+static bool is_better_flavour(const DoctorHost *host, DoctorDriver driver, DoctorDriver other)
+{
+	bool has_dkms_driver =
+		host->driver.origin == DOCTOR_FROM_GPU_STACK && !host->driver.prebuilt;
+
+	if (driver.prebuilt != other.prebuilt && !has_dkms_driver)
+		return driver.prebuilt;
+	return is_usual_flavour(host, driver);
+}
+
 DoctorDriver doctor_best_driver(const DoctorHost *host, DoctorDrivers candidates,
 				DoctorStrings stacks)
 {
 	DoctorDriver best = { 0 };
 	long least = 0;
 
-	doctor_foreach (driver, candidates) {
-		DoctorReport trial = try_driver(host, *driver, stacks);
+	doctor_foreach (candidate, candidates) {
+		DoctorDriver driver = as_installed(host, *candidate);
+		DoctorReport trial = try_driver(host, driver, stacks);
 		long cost = penalty(&trial);
-		int order =
-			best.version ? doctor_version_compare(driver->version, best.version) : 0;
+		int order = best.version ? doctor_version_compare(driver.version, best.version) : 0;
 
 		if (!best.version || cost < least ||
-		    (cost == least && (order > 0 || (!order && is_usual_flavour(host, *driver))))) {
-			best = *driver;
+		    (cost == least &&
+		     (order > 0 || (!order && is_better_flavour(host, driver, best))))) {
+			best = driver;
 			least = cost;
 		}
 	}
@@ -106,7 +125,7 @@ static const DoctorHost *without_overrides(const DoctorHost *host)
 	DoctorHost *strict = doctor_alloc(sizeof(*strict));
 
 	*strict = *host;
-	strict->settings = (DoctorSettings){ 0 };
+	strict->settings = (DoctorSettings){ .modules = host->settings.modules };
 	return strict;
 }
 
@@ -121,7 +140,7 @@ static bool stacks_fit_cards(const DoctorHost *host, DoctorStrings stacks, Docto
 /* Returns the commands that install `stacks` on an offered driver, or NULL if none would work. */
 static const char *commands_for(const DoctorHost *host, DoctorStrings stacks, DoctorFit least)
 {
-	DoctorDriver driver = { host->driver.version, host->driver.module };
+	DoctorDriver driver = doctor_host_driver(host);
 	DoctorStrings lines = { 0 }, packages = { 0 };
 
 	if (!stacks_fit_cards(host, stacks, least))
@@ -213,7 +232,8 @@ DoctorChoice doctor_choose_driver(const DoctorHost *host, DoctorStrings stacks, 
 		if (finding->level == DOCTOR_REFUSE)
 			doctor_push(&lines, finding->message);
 	doctor_foreach (driver, candidates)
-		doctor_foreach (finding, try_driver(host, *driver, stacks).findings)
+		doctor_foreach (finding,
+				try_driver(host, as_installed(host, *driver), stacks).findings)
 			if (finding->level == DOCTOR_REFUSE)
 				doctor_push_once(&lines, finding->message);
 

@@ -21,7 +21,8 @@ static const char *finding_ids[] = {
 	"bad-table",
 	/* Building and loading the module */
 	"no-kernel", "kernel-too-new", "kernel-too-old", "headers-missing", "kernel-loses-module",
-	 "dkms-missing",
+	"dkms-missing", "kernel-without-module", "kernel-waits", "modules-forbidden",
+	"module-for-other-kernel",
 	"kernel-compiler", "secure-boot", "secure-boot-unknown", "nouveau-loaded",
 	/* The display */
 	"display-in-use", "xorg-conf", "graphics-on-other-adapter",

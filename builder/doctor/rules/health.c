@@ -1,5 +1,6 @@
 /* Judges whether what is installed on a host works. */
 #include "builder/doctor/rules/addons.h"
+#include "builder/doctor/rules/prebuilt.h"
 #include "builder/doctor/rules/rules.h"
 
 /* Returns a list of one stack, or an empty list when none is offered. */
@@ -63,12 +64,15 @@ static void check_driver_fits_cards(DoctorReport *report, DoctorDriver driver)
 static void check_driver(DoctorReport *report)
 {
 	const DoctorHost *host = report->host;
-	DoctorDriver driver = { host->driver.version, host->driver.module };
+	DoctorDriver driver = doctor_host_driver(host);
 	bool is_machine = host->system.place == DOCTOR_MACHINE;
 
 	if (host->installed.drivers.count)
 		doctor_rule_runfile_driver(report);
 	report_withdrawn_driver(report);
+	if (host->installed.drivers.count && driver.version)
+		doctor_rule_module_setting(report, driver, DOCTOR_WARN);
+	doctor_rule_waiting_kernels(report);
 	if (is_machine) {
 		doctor_rule_gpu_present(report, "If a card should be there, look for it in the "
 						"kernel's log, then power the machine off and on:\n"

@@ -1,5 +1,6 @@
 /* Judges whether stacks, toolkits or a driver may be installed on a host. */
 #include "builder/doctor/rules/addons.h"
+#include "builder/doctor/rules/prebuilt.h"
 #include "builder/doctor/rules/room.h"
 #include "builder/doctor/rules/rules.h"
 
@@ -26,15 +27,27 @@ static bool keeps_driver(const DoctorHost *host, const DoctorRequest *request)
 					    host->driver.origin == DOCTOR_FROM_OUTSIDE);
 }
 
+/* Where either flavour would do, the modules that exist decide. */
+static DoctorDriver with_prebuilt_flavour(const DoctorHost *host, DoctorDriver driver)
+{
+	DoctorDriver open = { driver.version, DOCTOR_OPEN, true };
+
+	if (!driver.module && !doctor_prebuilt_covers_host(host, driver) &&
+	    doctor_prebuilt_covers_host(host, open) && doctor_takes_prebuilt(host, open) &&
+	    doctor_driver_fit(host, open, (DoctorStrings){ 0 }) != DOCTOR_MISFIT)
+		return open;
+	return driver;
+}
+
 /* Returns the driver that the stacks would run on. It has no version when nothing says which. */
 static DoctorDriver find_driver(const DoctorHost *host, const DoctorRequest *request)
 {
 	const char *wanted = request->driver.version;
 
 	if (keeps_driver(host, request))
-		return (DoctorDriver){ host->driver.version, host->driver.module };
+		return doctor_host_driver(host);
 	if (wanted && !doctor_equal(doctor_version_prefix(wanted, 1), wanted))
-		return request->driver;
+		return with_prebuilt_flavour(host, request->driver);
 
 	DoctorDrivers candidates = doctor_drivers_matching(host->offered.drivers, wanted);
 
@@ -117,8 +130,11 @@ static void check_new_driver(DoctorReport *report, const DoctorRequest *request,
 				      toolkit_command(host, request->stacks)));
 	doctor_rule_runfile_driver(report);
 	doctor_rule_foreign_driver(report, request, driver.version);
-	doctor_rule_module_can_build(report, request);
-	doctor_rule_signing_key(report);
+	if (driver.version)
+		doctor_rule_module_setting(report, driver, DOCTOR_REFUSE);
+	if (!driver.prebuilt)
+		doctor_rule_module_can_build(report, request);
+	doctor_rule_signing_key(report, driver.prebuilt);
 	doctor_rule_display(report, request);
 	if (host->system.place != DOCTOR_MACHINE)
 		return;
@@ -185,6 +201,10 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 	if (needs_gpu) {
 		check_gpu_access(&report, request);
 		driver = find_driver(host, request);
+		if (request->names_modules)
+			driver.prebuilt = request->driver.prebuilt;
+		else if (adds_driver && driver.version)
+			driver.prebuilt = doctor_takes_prebuilt(host, driver);
 		if (!from_outside || !request->driver.version)
 			check_fit(&report, request, driver);
 	}
@@ -205,6 +225,9 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 	doctor_rule_dependants(&report, request->dependants);
 	if (trees.count)
 		doctor_rule_other_toolkits(&report, trees);
+	/* In a whole transaction the kernel may change too. */
+	if (!request->sees_all_changes)
+		doctor_rule_kmods_fit(&report, request->packages);
 	doctor_rule_addons_keep_cards(&report, request);
 	doctor_rule_room(&report, doctor_install_usage(host, request, releases,
 						       adds_driver ? &driver : NULL));

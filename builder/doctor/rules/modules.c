@@ -1,4 +1,5 @@
 /* Judges whether the kernel module will build. */
+#include "builder/doctor/rules/prebuilt.h"
 #include "builder/doctor/rules/rules.h"
 
 static const char *role_of(const DoctorHost *host, const DoctorKernel *kernel)
@@ -44,8 +45,14 @@ static void check_limits(DoctorReport *report, DoctorDriver driver, const Doctor
 
 void doctor_rule_driver_fits_kernels(DoctorReport *report, DoctorDriver driver)
 {
-	doctor_foreach (kernel, report->host->kernels.installed)
-		check_limits(report, driver, kernel);
+	const DoctorKernels *kernels = &report->host->kernels;
+
+	doctor_foreach (kernel, kernels->installed) {
+		if (!driver.prebuilt)
+			check_limits(report, driver, kernel);
+		else if (kernel == kernels->next)
+			doctor_rule_kernel_has_prebuilt(report, driver, kernel);
+	}
 }
 
 const char *doctor_rebuild_command(const DoctorHost *host, const DoctorKernel *kernel)

@@ -41,6 +41,7 @@ void doctor_rule_cudnn_fits(DoctorReport *report, const char *cudnn, const char 
 
 /* modules.c */
 
+/* With prebuilt modules, only whether the next kernel has them. */
 void doctor_rule_driver_fits_kernels(DoctorReport *report, DoctorDriver driver);
 /* Checks for a kernel, its headers, its compiler and dkms. */
 void doctor_rule_module_can_build(DoctorReport *report, const DoctorRequest *request);
@@ -50,7 +51,9 @@ const char *doctor_rebuild_command(const DoctorHost *host, const DoctorKernel *k
 /* secure-boot.c */
 
 /* Checks the key that will sign the modules of a driver that is about to be installed. */
-void doctor_rule_signing_key(DoctorReport *report);
+void doctor_rule_signing_key(DoctorReport *report, bool prebuilt);
+/* Returns the commands, one a line, that have shim enrol a certificate at the next boot. */
+const char *doctor_enrol_command(const DoctorHost *host, const char *certificate);
 /* Checks who signed the modules of the running and the next kernel. */
 void doctor_rule_module_signatures(DoctorReport *report);
 

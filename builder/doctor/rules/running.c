@@ -1,6 +1,7 @@
 /* Judges whether the installed driver works now, and whether it will after the next boot. */
 #include <ctype.h>
 
+#include "builder/doctor/rules/prebuilt.h"
 #include "builder/doctor/rules/rules.h"
 
 #define KERNEL_LOG "sudo dmesg | grep -i -e nvrm -e nvidia"
@@ -55,8 +56,28 @@ static const char *why_unbuildable(const DoctorHost *host, const DoctorKernel *k
 	return NULL;
 }
 
+static const char *prebuilt_remedy(const DoctorHost *host, const DoctorKernel *kernel)
+{
+	DoctorDriver driver = doctor_host_driver(host);
+	const char *repair = doctor_format("sudo gpu-doctor driver %s", driver.version);
+
+	if (doctor_has_prebuilt(host, driver, kernel))
+		return doctor_format("Install its prebuilt modules:\n%s", repair);
+	if (kernel == host->kernels.next && host->settings.modules != DOCTOR_MODULES_PREBUILT)
+		return doctor_format("The repository has no prebuilt modules for it. Publish some, "
+				     "or else this moves to DKMS:\n%s",
+				     repair);
+	return doctor_format(
+		"Export modules for it on a machine with its headers, publish them, and "
+		"upgrade this one:\n%s",
+		doctor_export_command(driver, kernel));
+}
+
 static const char *build_remedy(const DoctorHost *host, const DoctorKernel *kernel)
 {
+	if (host->driver.prebuilt)
+		return prebuilt_remedy(host, kernel);
+
 	const char *log = kernel->build_log, *too_new = why_unbuildable(host, kernel);
 	const char *other = too_new ? doctor_alternative(host, (DoctorStrings){ 0 }) : NULL;
 
@@ -124,7 +145,7 @@ static void check_next_kernel(DoctorReport *report)
 	if (!next)
 		return;
 
-	const char *why = next->has_headers ? "" : " and no headers";
+	const char *why = next->has_headers || host->driver.prebuilt ? "" : " and no headers";
 
 	if (!next->module_path && !host->driver.loaded)
 		doctor_add_finding(
@@ -154,6 +175,33 @@ static void check_next_kernel(DoctorReport *report)
 					      "module.",
 					      kernel->release),
 				build_remedy(host, kernel));
+}
+
+DoctorReport doctor_check_new_kernels(const DoctorHost *host, DoctorStrings words)
+{
+	DoctorReport report = { .host = host };
+
+	doctor_foreach (kernel, host->kernels.installed) {
+		bool is_named = false;
+
+		doctor_foreach (word, words)
+			is_named |= doctor_equal(*word, kernel->release) ||
+				    doctor_equal(doctor_deb_kernel(*word), kernel->release);
+		if (!is_named || kernel->module_path || !host->installed.drivers.count)
+			continue;
+		doctor_add_finding(&report,
+				   kernel == host->kernels.next ? "next-kernel-module"
+								: "module-missing",
+				   DOCTOR_WARN,
+				   doctor_format("The new kernel %s has no NVIDIA module%s: the "
+						 "GPU will be gone under it.",
+						 kernel->release,
+						 kernel->has_headers || host->driver.prebuilt
+							 ? ""
+							 : " and no headers"),
+				   build_remedy(host, kernel));
+	}
+	return report;
 }
 
 static void report_holder(DoctorReport *report, const DoctorGpu *gpu)

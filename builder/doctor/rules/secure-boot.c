@@ -20,7 +20,7 @@ static const char *making_of(const DoctorSigningKey *key)
 			     doctor_shell_word(key->certificate));
 }
 
-static const char *import_of(const DoctorHost *host, const char *certificate)
+const char *doctor_enrol_command(const DoctorHost *host, const char *certificate)
 {
 	return doctor_format(
 		"%ssudo mokutil --import %s",
@@ -51,7 +51,16 @@ static const char *enrolment(const DoctorHost *host)
 	return doctor_format("Enrol %s key, " CONFIRM ":\n%s%s",
 			     key->state == DOCTOR_SECURE_BOOT_DENIED || !key->exists ? "a new"
 										     : "the",
-			     before, import_of(host, certificate));
+			     before, doctor_enrol_command(host, certificate));
+}
+
+static const char *repository_enrolment(const DoctorHost *host)
+{
+	if (host->kernels.repository_key.state == DOCTOR_SECURE_BOOT_DENIED)
+		return "Set 'modules = dkms' in " DOCTOR_SETTINGS_FILE ", or give the repository "
+		       "another module key. Then:\nsudo gpu-doctor driver";
+	return doctor_format("Enrol the repository's key, " CONFIRM ":\n%s",
+			     doctor_enrol_command(host, DOCTOR_MODULE_CERTIFICATE));
 }
 
 static const char *module_remedy(const DoctorHost *host, const DoctorKernel *kernel)
@@ -61,6 +70,13 @@ static const char *module_remedy(const DoctorHost *host, const DoctorKernel *ker
 	bool can_enrol =
 		kernel->certificate && kernel->secure_boot == DOCTOR_SECURE_BOOT_NOT_ENROLLED;
 
+	if (host->driver.prebuilt && doctor_equal(kernel->certificate, DOCTOR_MODULE_CERTIFICATE))
+		return repository_enrolment(host);
+	if (host->driver.prebuilt)
+		return doctor_format(
+			"Upgrade this machine's packages, then have the driver checked:\n"
+			"sudo gpu-doctor driver %s",
+			host->driver.version);
 	if (can_enrol && doctor_equal(kernel->certificate, kernels->key.certificate))
 		return enrolment(host);
 	if (is_ours && kernels->can_sign_again && !kernels->key.tool)
@@ -71,7 +87,7 @@ static const char *module_remedy(const DoctorHost *host, const DoctorKernel *ker
 							     kernels->key.certificate));
 	if (can_enrol)
 		return doctor_format("Enrol that key, " CONFIRM ":\n%s",
-				     import_of(host, kernel->certificate));
+				     doctor_enrol_command(host, kernel->certificate));
 	if (!is_ours)
 		return "Sign it with an enrolled key, or move to packages that do:\n"
 		       "gpu-doctor migrate";
@@ -102,19 +118,20 @@ static void report_pending(DoctorReport *report, const char *key)
 		"Confirm it at the console during the next boot.");
 }
 
-void doctor_rule_signing_key(DoctorReport *report)
+void doctor_rule_signing_key(DoctorReport *report, bool prebuilt)
 {
 	const DoctorHost *host = report->host;
-	const DoctorSigningKey *key = &host->kernels.key;
+	const DoctorSigningKey *key = prebuilt ? &host->kernels.repository_key : &host->kernels.key;
 	/* A site whose module has loaded may sign in a way of its own, and must get its updates. */
-	bool works = host->driver.origin == DOCTOR_FROM_GPU_STACK && host->driver.loaded;
+	bool works = host->driver.origin == DOCTOR_FROM_GPU_STACK && host->driver.loaded &&
+		     !host->driver.prebuilt && !prebuilt;
 
 	if (key->state >= DOCTOR_SECURE_BOOT_NOT_ENROLLED)
 		doctor_add_finding(
 			report, "secure-boot", works ? DOCTOR_WARN : DOCTOR_REFUSE,
 			doctor_format("Secure Boot is on and the key that signs modules (%s) %s.",
 				      key->certificate, describe_trouble(key->state)),
-			enrolment(host));
+			prebuilt ? repository_enrolment(host) : enrolment(host));
 	else if (key->state == DOCTOR_SECURE_BOOT_PENDING)
 		report_pending(report, key->certificate);
 	else if (key->tool)
@@ -162,7 +179,12 @@ void doctor_rule_module_signatures(DoctorReport *report)
 	if (next && next->secure_boot)
 		check_module(report, next, works_now ? DOCTOR_WARN : DOCTOR_REFUSE);
 	else if (!host->driver.loaded)
-		doctor_rule_signing_key(report);
+		doctor_rule_signing_key(report,
+					host->driver.version
+						? host->driver.prebuilt
+						: doctor_best_driver(host, host->offered.drivers,
+								     host->installed.stacks)
+							  .prebuilt);
 	if (running && running != next)
 		check_module(report, running, DOCTOR_WARN);
 }

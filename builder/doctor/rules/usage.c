@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "builder/doctor/rules/addons.h"
+#include "builder/doctor/rules/prebuilt.h"
 #include "builder/doctor/rules/room.h"
 #include "builder/doctor/rules/rules.h"
 
@@ -124,6 +125,10 @@ static void add_driver_part(Plan *plan, const DoctorIncoming *package, const cha
 	bool is_module = doctor_ends_with(part, "-dkms"), is_docs = doctor_equal(part, "-docs");
 	const char *folder = is_module ? "/usr/src" : is_docs ? "/usr/share" : "/usr/lib";
 
+	if (doctor_contains(part, "-kmod-")) {
+		unpack(plan, package, "/lib/modules");
+		return;
+	}
 	if (!is_docs)
 		write_in(plan, is_module ? "/usr/lib /lib/modprobe.d" : "/usr/bin /etc");
 	if (plan->replaces_driver || package->replaces) {
@@ -299,7 +304,11 @@ static DoctorIncomings expect_packages(const Plan *plan, DoctorStrings stacks,
 	if (!driver || !driver->version)
 		return packages;
 	doctor_push(&names, driver_package(*driver, ""));
-	doctor_push(&names, module_package(*driver));
+	if (!driver->prebuilt)
+		doctor_push(&names, module_package(*driver));
+	doctor_foreach (kernel, plan->host->kernels.installed)
+		if (driver->prebuilt && doctor_has_prebuilt(plan->host, *driver, kernel))
+			doctor_push(&names, doctor_prebuilt_package(plan->host, *driver, kernel));
 	doctor_foreach (name, names)
 		if (plan->replaces_driver || !doctor_has(plan->host->system.own_packages, *name))
 			doctor_push(&packages,
@@ -332,7 +341,9 @@ DoctorUsages doctor_install_usage(const DoctorHost *host, const DoctorRequest *r
 		add_package(&plan, package);
 	if (plan.old_files.path)
 		use(&plan, plan.old_files);
-	if (driver && (packages.count || !request->lists_packages))
+	if (driver && driver->prebuilt)
+		add_initramfs(&plan, false);
+	else if (driver && (packages.count || !request->lists_packages))
 		add_module_build(&plan, module_sources(host, packages, *driver));
 	if (packages.count)
 		add_package_manager(&plan, !request->lists_packages);

@@ -11,6 +11,9 @@ static const GsReader readers[] = {
 	{ "driver-files", gs_read_driver_files, { NULL } },
 	{ "driver-manifest", gs_read_driver_manifest, { GS_FACT_VERSION, GS_FACT_MODULES } },
 	{ "library-links", gs_read_library_links, { NULL } },
+	{ "module-export",
+	  gs_read_module_export,
+	  { GS_FACT_VERSION, GS_FACT_MODULES, GS_EXPORT_FACTS } },
 	{ "patch-manifest", gs_read_patch_manifest, { NULL } },
 	{ "toolkit-links", gs_read_toolkit_links, { NULL } },
 };

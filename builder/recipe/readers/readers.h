@@ -10,7 +10,7 @@ typedef struct {
 	const char *name;
 	bool (*read)(GsReading *reading, GError **error);
 	/* The facts that it may set, ending with NULL. */
-	const char *facts[3];
+	const char *facts[8];
 } GsReader;
 
 /* Fails for an unknown name. */

@@ -19,14 +19,9 @@ built=/var/lib/gpu-stack/modules/$version-$flavour
 export SHIM_NOTRIGGER=y DEBIAN_FRONTEND=noninteractive
 exec </dev/null
 
-# {{> scripts/parts/initramfs.sh}}
+# {{> scripts/parts/next-boot.sh}}
 # {{> scripts/parts/outgoing.sh}}
 # {{> scripts/parts/build.sh}}
-
-# advise OPTION...: a gpu-doctor of an earlier release lacks these options, and then nothing is printed.
-advise() {
-	with_timeout --quiet /usr/bin/gpu-doctor check --quiet "$@" >&2 || true
-}
 
 # This is all that "dkms add" does, and it also mends an entry that points elsewhere.
 register() {
@@ -89,23 +84,6 @@ provide() {
 	fi
 }
 
-announce_reboot() {
-	# An image that is being built has nothing to reboot.
-	[ -d /run/udev ] || return 0
-	loaded=proprietary
-	! grep -qs 'Open Kernel Module' /proc/driver/nvidia/version || loaded=open
-	if [ "$loaded" = '{{flavour}}' ] && grep -qsF ' {{version}} ' /proc/driver/nvidia/version; then
-		return 0
-	fi
-	echo 'gpu-stack: reboot to start NVIDIA driver {{version}}.'
-	# {{#if format = deb}}
-	echo '*** System restart required ***' >/run/reboot-required
-	grep -qsx '{{package}}' /run/reboot-required.pkgs || echo '{{package}}' >>/run/reboot-required.pkgs
-	# {{else}}
-	! command -v zypper >/dev/null || touch /run/reboot-needed
-	# {{/if}}
-}
-
 register || exit 1
 stop_autoinstall
 
@@ -141,10 +119,4 @@ if [ ! -e /var/lib/gpu-stack/move/journal ]; then
 	rm -rf "$built"
 	rmdir "${built%/*}" 2>/dev/null
 fi
-if [ ! -e /var/lib/gpu-stack/modules-built ]; then
-	refresh_initramfs
-	announce_reboot
-	mkdir -p /var/lib/gpu-stack
-	echo "$version $flavour" >/var/lib/gpu-stack/modules-built
-fi
-[ ! -d /sys/firmware/efi ] || advise --secure-boot
+prepare_next_boot

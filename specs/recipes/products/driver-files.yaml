@@ -1,9 +1,7 @@
 # Where each type of manifest line goes. There is no catch-all: a new type is an error until a
 # recipe places it.
-extends: common
+extends: driver-modules
 facts:
-  branch: {text: "{{version}}", find: '^(\d+)'}
-  base: "gpu-stack-driver-{{branch}}"
   sources: "/usr/src/nvidia-{{version}}"
   # For files whose usual place belongs to the distribution.
   private: "{{libdir}}/gpu-stack"

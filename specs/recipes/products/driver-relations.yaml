@@ -48,21 +48,6 @@ facts:
     - ""
   # These work with any version, so they may stay unless we bring our own.
   rival_graphics: nvidia-settings nvidia-xconfig
-  rival_modules:
-    - when: format = deb
-      value: >-
-        nvidia-dkms-kernel nvidia-prebuilt-kernel nvidia-kernel-source nvidia-open-kernel-source
-        nvidia-kernel-dkms nvidia-kernel-dkms-any nvidia-open-kernel-dkms nvidia-open-kernel-dkms-any
-        nvidia-kernel-open-dkms nvidia-legacy-340xx-kernel-dkms nvidia-legacy-390xx-kernel-dkms
-        nvidia-tesla-418-kernel-dkms
-    - >-
-      nvidia-kmod nvidia-open-kmod kmod-nvidia akmod-nvidia kmod-nvidia-latest-dkms
-      kmod-nvidia-open-dkms nvidia-kmod-headers nvidia-kmod-source
-      {{#each redhat_legacy}}nvidia-{{item}}-kmod kmod-nvidia-{{item}} akmod-nvidia-{{item}} {{/each}}
-      {{#each suse_old}}nvidia-gfx{{item}}-kmp {{/each}}
-      {{#each suse_new}}nvidia-driver-{{item}} nvidia-driver-{{item}}-kmp nvidia-open-driver-{{item}}
-      nvidia-open-driver-{{item}}-kmp nvidia-open-driver-{{item}}-signed-kmp
-      nvidia-open-driver-{{item}}-signed-cuda-kmp {{/each}}
 
   # Debian's, and NVIDIA's for Debian. The alternatives packages own none of our paths, but make
   # links there, and delete what they find there when they leave. glx-diversions, and the
@@ -105,7 +90,6 @@ facts:
     {{#each redhat_legacy}}nvidia-x11-drv-{{item}} nvidia-x11-drv-{{item}}-libs
     xorg-x11-drv-nvidia-{{item}} xorg-x11-drv-nvidia-{{item}}-libs xorg-x11-drv-nvidia-{{item}}-cuda
     xorg-x11-drv-nvidia-{{item}}-cuda-libs {{/each}}
-  redhat_legacy: 340xx 390xx 470xx 580xx
 
   suse_rivals: >-
     libnvidia-gpucomp-32bit kernel-firmware-nvidia-gsp-G06 kernel-firmware-nvidia-gspx-G06
@@ -114,5 +98,3 @@ facts:
     {{#each suse_new}}nvidia-common-{{item}} nvidia-compute-{{item}} nvidia-compute-{{item}}-32bit
     nvidia-compute-utils-{{item}} nvidia-gl-{{item}} nvidia-gl-{{item}}-32bit nvidia-video-{{item}}
     {{/each}}
-  suse_old: G03 G04 G05 G06
-  suse_new: G06 G07

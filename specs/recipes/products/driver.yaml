@@ -6,7 +6,6 @@ facts:
   # Earlier branches have these only as examples, among the documents.
   has_sleep_units: {exists: "**/nvidia-suspend.service", when: version >= 465}
   sleep_actions: suspend hibernate hybrid-sleep suspend-then-hibernate
-  suse_kernels: default default-base azure rt preempt longterm kvmsmall
   has_vendor_gl: {exists: "libGLX_nvidia.so*"}
   has_own_glx: {exists: "**/libglx.so*"}
   has_uvm_folder: {exists: uvm/Makefile}
@@ -34,18 +33,9 @@ each-package:
   depends:
     - {value: "{{base}} = this", when: flavour}
     - {value: "{{item}}", each: module_needs, when: flavour}
-  provides:
-    - {value: "{{base}}-module = this", when: flavour}
-    - {value: gpu-stack-driver-module, when: flavour}
-    - {value: "nvidia-kernel-dkms-any = {{version}}", when: flavour and format = deb}
-    - {value: nvidia-dkms-kernel, when: flavour and format = deb}
-  conflicts:
-    - {value: "{{item}}", each: rivals, when: "!unguarded"}
-    - {value: gpu-stack-driver-module, when: flavour}
-    - {value: "{{item}}", each: rival_modules, when: flavour}
-  replaces: [{value: gpu-stack-driver-module, when: flavour}]
-  hooks: [{value: driver-guard, when: "!unguarded"}, {value: driver-stage, when: format = rpm}, {value: dkms, when: flavour}]
-  catalog: [{value: "driver {{version}} {{flavour}}", when: flavour}]
+  provides: [{value: "{{base}}-module = this", when: flavour}]
+  conflicts: [{value: "{{item}}", each: rivals, when: "!unguarded"}]
+  hooks: [{value: driver-guard, when: "!unguarded"}, {value: driver-stage, when: format = rpm}]
   triggers:
     - value: "triggerin {{#each suse_kernels}}kernel-{{item}} kernel-{{item}}-devel {{/each}}-- /usr/lib/gpu-stack/follow-kernels"
       when: flavour and format = rpm
@@ -55,12 +45,6 @@ each-package:
     - {to: "{{sources}}/patches/$name", copy: "patches/{{{branch}},{{version}}}{{variant}}/*.patch", when: flavour}
     - {to: /usr/lib/gpu-stack/build-modules, template: files/driver/build-modules.sh, when: flavour}
     - {to: /usr/lib/gpu-stack/follow-kernels, template: files/driver/follow-kernels.sh, when: flavour and format = rpm}
-    # Not in /etc, where it would outlive the package. Older kmod does not read /usr/lib.
-    - {to: /lib/modprobe.d/gpu-stack.conf, template: files/driver/modprobe.conf, when: flavour}
-    - {to: /usr/lib/dracut/dracut.conf.d/50-gpu-stack.conf, template: files/driver/dracut.conf, when: flavour}
-    - to: /etc/dnf/plugins/needs-restarting.d/gpu-stack.conf
-      text: "{{package}}\n"
-      when: flavour and format = rpm
 
 packages:
   compute:
@@ -71,7 +55,7 @@ packages:
       boot. It leaves the desktop's OpenGL alone: that is in {{base}}-graphics.
     keep-empty: yes
     depends:
-      - {value: "{{base}}-dkms = this | {{base}}-open-dkms = this", when: format = deb}
+      - {value: "{{base}}-dkms = this | {{base}}-open-dkms = this | {{base}}-prebuilt-{{version}}", when: format = deb}
       - {value: "{{base}}-module = this", when: format = rpm}
       - kmod
       - {value: passwd, when: format = deb and has_persistenced}

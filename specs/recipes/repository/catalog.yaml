@@ -3,6 +3,7 @@ group: gpu-stack-catalog
 
 split:
   - {from: catalog, to: /usr/share/gpu-stack/catalog, package: catalog}
+  - {from: "*.der", to: /usr/share/gpu-stack/$name, package: catalog}
 
 packages:
   catalog:

@@ -18,6 +18,7 @@ packages:
       - {when: format = deb, copy: client/apt.conf, to: /etc/apt/apt.conf.d/50gpu-stack, config: yes}
       - {when: format = deb, template: client/apt-hook.sh, to: /usr/lib/gpu-stack/apt-hook, mode: "0755"}
       - {when: format = deb, template: client/apt-confirm.sh, to: /usr/lib/gpu-stack/apt-confirm, mode: "0755"}
+      - {when: format = deb, template: client/apt-update-hook.sh, to: /usr/lib/gpu-stack/apt-update-hook, mode: "0755"}
       - when: format = deb
         template: client/apt-failure-hook.sh
         to: /usr/lib/gpu-stack/apt-failure-hook

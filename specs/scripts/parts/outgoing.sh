@@ -46,7 +46,8 @@ is_asked_for_another_driver() {
 
 # is_being_replaced PACKAGE: tells whether that module package leaves to make way for another.
 is_being_replaced() {
-	for record in /usr/share/gpu-stack/installed/gpu-stack-driver-*-dkms; do
+	for record in /usr/share/gpu-stack/installed/gpu-stack-driver-*-dkms \
+		/usr/share/gpu-stack/installed/gpu-stack-driver-*-prebuilt; do
 		[ ! -e "$record" ] || [ "${record##*/}" = "$1" ] || return 0
 	done
 	grep -Eqsx 'step=(switch|undo)' /var/lib/gpu-stack/move/journal || is_asked_for_another_driver

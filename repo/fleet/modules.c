@@ -1,0 +1,39 @@
+/* Lists the prebuilt kernel modules that a fleet's hosts could use, and its repository lacks. */
+#include "repo/fleet/fleet.h"
+
+/* A report may be older than the last publish. */
+static bool is_published(const json_t *module, const char *catalog)
+{
+	g_autofree char *line =
+		g_strdup_printf("kmod %s %s %s ", gs_fleet_text(module, "driver"),
+				gs_fleet_text(module, "module"), gs_fleet_text(module, "package"));
+
+	return strstr(catalog, line) != NULL;
+}
+
+void gs_fleet_gather_modules(json_t *fleet, const char *catalog)
+{
+	g_autoptr(json_t) by_package = json_object();
+	json_t *modules = json_array(), *row, *module;
+	size_t row_index, index;
+
+	json_array_foreach (json_object_get(fleet, "hosts"), row_index, row) {
+		json_array_foreach (json_object_get(row, GS_FLEET_MODULES), index, module) {
+			g_autofree char *key = g_strconcat(gs_fleet_text(module, "package"), "=",
+							   gs_fleet_text(module, "driver"), NULL);
+
+			if (is_published(module, catalog))
+				continue;
+			if (!json_object_get(by_package, key)) {
+				json_object_set_new(module, "hosts", json_array());
+				json_object_set(by_package, key, module);
+				json_array_append(modules, module);
+			}
+			json_array_append(
+				json_object_get(json_object_get(by_package, key), "hosts"),
+				json_object_get(row, "host"));
+		}
+		json_object_del(row, GS_FLEET_MODULES);
+	}
+	json_object_set_new(fleet, GS_FLEET_MODULES, modules);
+}

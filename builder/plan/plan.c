@@ -185,6 +185,19 @@ GS_MUST_CHECK static bool add_sources(Planner *planner, GError **error)
 	return select_pending(planner, error) && gs_hold_back_waiting(&planner->selection, error);
 }
 
+GS_MUST_CHECK static bool give_module_key(const GsPlanOptions *options, GsTask *task,
+					  GError **error)
+{
+	if (!options->module_key || !gs_yaml_is_yes(task->job.product->root, "signs-modules"))
+		return true;
+
+	const GsModuleKey *key = options->module_key(options->key_context, error);
+
+	if (key)
+		gs_task_set_module_key(task, key);
+	return key != NULL;
+}
+
 /* Gives a summary to each task that has none, and plans those whose packages cannot be reused. */
 GS_MUST_CHECK static bool run_tasks(const Planner *planner, GError **error)
 {
@@ -195,9 +208,7 @@ GS_MUST_CHECK static bool run_tasks(const Planner *planner, GError **error)
 
 		if (task->summary)
 			continue;
-		if (options->module_key &&
-		    gs_yaml_is_yes(task->job.product->root, "signs-modules") &&
-		    !(task->module_key = options->module_key(options->key_context, error)))
+		if (!give_module_key(options, task, error))
 			return false;
 		gs_task_cache_key(task, key);
 

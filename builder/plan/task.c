@@ -38,6 +38,15 @@ bool gs_task_begin(GsTask *task, GError **error)
 	return true;
 }
 
+void gs_task_set_module_key(GsTask *task, const GsModuleKey *key)
+{
+	g_autoptr(GBytes) certificate = gs_module_key_certificate(key);
+	g_autofree char *fingerprint = gs_certificate_fingerprint(certificate);
+
+	task->module_key = key;
+	gs_facts_set(task->job.facts, GS_FACT_MODULE_KEY, fingerprint);
+}
+
 char *gs_task_group(const GsTask *task)
 {
 	return g_strjoin("=", task->group->name, task->group->version, NULL);
@@ -65,12 +74,6 @@ void gs_task_cache_key(const GsTask *task, char *key)
 		digest_facts(digest, component->facts);
 	}
 	digest_facts(digest, task->job.facts);
-	if (task->module_key) {
-		g_autoptr(GBytes) certificate = gs_module_key_certificate(task->module_key);
-
-		gs_digest_update(digest, g_bytes_get_data(certificate, NULL),
-				 g_bytes_get_size(certificate));
-	}
 	gs_digest_finish(digest, key);
 }
 

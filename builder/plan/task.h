@@ -31,6 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsTask, gs_task_free)
 
 /* Works out the group's name and version. The job's facts must be complete. */
 GS_MUST_CHECK bool gs_task_begin(GsTask *task, GError **error);
+/* Has the task sign its kernel modules with that key, which it borrows. */
+void gs_task_set_module_key(GsTask *task, const GsModuleKey *key);
 /* Returns "NAME=VERSION" of a task that has begun. */
 char *gs_task_group(const GsTask *task);
 /* Writes a SHA-256 of all that the result depends on, apart from the specs, to `key`. */

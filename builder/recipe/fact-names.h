@@ -57,6 +57,8 @@
 #define GS_FACT_SERIES "series"
 /* The version of the product's packages. */
 #define GS_FACT_PACKAGE_VERSION "package_version"
+/* In a product that signs modules, the fingerprint of the key. It is empty for `inspect`. */
+#define GS_FACT_MODULE_KEY "module_key"
 /* Followed by the word of an `offer`: the packages of the series that offer it, newest first. */
 #define GS_FACT_PREFIX_OFFERED "offered_"
 
@@ -114,7 +116,8 @@
 /* Any download may have these, so they are empty where it does not. */
 #define GS_DOWNLOAD_FACTS                                                                          \
 	GS_FACT_VERSION, GS_FACT_VERSIONS, GS_FACT_CUDA, GS_FACT_NAME, GS_FACT_APPLIES_TO,         \
-		GS_FACT_UPDATES, GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_PRERELEASE, GS_FACT_SHA256
+		GS_FACT_UPDATES, GS_FACT_ORDER, GS_FACT_AWAITS, GS_FACT_PRERELEASE,                \
+		GS_FACT_SHA256, GS_FACT_MODULE_KEY
 /* Each exists for the downloads whose recipe names its reader. */
 #define GS_EXPORT_FACTS                                                                            \
 	GS_FACT_FLAVOUR, GS_FACT_KERNEL, GS_FACT_DISTRIBUTION, GS_FACT_KERNEL_FORMAT,              \

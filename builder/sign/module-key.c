@@ -1,5 +1,6 @@
 #include "builder/sign/module-key.h"
 
+#include "builder/base/digest.h"
 #include "builder/base/text.h"
 
 #include <openssl/cms.h>
@@ -173,6 +174,15 @@ GBytes *gs_module_key_certificate(const GsModuleKey *key)
 
 	i2d_X509_bio(out, key->certificate);
 	return bytes_written(out);
+}
+
+char *gs_certificate_fingerprint(GBytes *certificate)
+{
+	char hex[GS_SHA1_SIZE];
+
+	gs_digest_data(GS_SHA1, g_bytes_get_data(certificate, NULL), g_bytes_get_size(certificate),
+		       hex);
+	return g_ascii_strup(hex, -1);
 }
 
 /* DKMS signs what it builds with a key of that machine. */

@@ -17,6 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsModuleKey, gs_module_key_free)
 GBytes *gs_module_key_pem(const GsModuleKey *key);
 /* Returns the certificate as DER, which is what mokutil takes. */
 GBytes *gs_module_key_certificate(const GsModuleKey *key);
+/* Returns the SHA-1 of such a certificate in capitals, by which shim and mokutil show it. */
+char *gs_certificate_fingerprint(GBytes *certificate);
 
 /*
  * Returns the module with this key's signature in the place of any that it has. `kernel` is the

@@ -47,22 +47,10 @@ static const char *role_of(const GsRecords *records, const GsKey *key)
 	return "retired";
 }
 
-/* Returns the SHA-1 of the module key's certificate, by which shim and mokutil show it, or NULL. */
-static char *module_fingerprint(const GsRepository *repository)
-{
-	g_autoptr(GBytes) der = gs_module_keys_certificate(repository);
-	char hex[GS_SHA1_SIZE];
-
-	if (!der)
-		return NULL;
-	gs_digest_data(GS_SHA1, g_bytes_get_data(der, NULL), g_bytes_get_size(der), hex);
-	return g_ascii_strup(hex, -1);
-}
-
 static void print_keys(GsRepository *repository, bool as_json)
 {
 	const GsRecords *records = gs_repository_records(repository);
-	g_autofree char *modules = module_fingerprint(repository);
+	g_autofree char *modules = gs_module_keys_fingerprint(repository);
 	g_autoptr(json_t) list = json_array();
 
 	gs_array_foreach (const GsKey, key, records->keys) {

@@ -1,5 +1,6 @@
 #include "repo/core/module-keys.h"
 
+#include "builder/base/array.h"
 #include "repo/core/keys.h"
 #include "repo/core/repository-private.h"
 
@@ -13,6 +14,21 @@ GBytes *gs_module_keys_certificate(const GsRepository *repository)
 	void *der = g_base64_decode(repository->records->module_certificate, &len);
 
 	return g_bytes_new_take(der, len);
+}
+
+char *gs_module_keys_fingerprint(const GsRepository *repository)
+{
+	g_autoptr(GBytes) certificate = gs_module_keys_certificate(repository);
+
+	return certificate ? gs_certificate_fingerprint(certificate) : NULL;
+}
+
+const char *gs_build_module_key(const GsBuild *build)
+{
+	gs_array_foreach (const char, line, build->catalog)
+		if (g_str_has_prefix(line, "kmod "))
+			return strrchr(line, ' ') + 1;
+	return NULL;
 }
 
 static char *certificate_text(const GsModuleKey *key)

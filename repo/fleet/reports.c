@@ -198,7 +198,7 @@ static json_t *missing_modules(const json_t *report)
 		json_array_append_new(
 			modules, json_pack("{so so so so so so}", "package",
 					   clean(gs_fleet_text(item, "package")), "driver",
-					   clean(gs_fleet_text(driver, "version")), "module",
+					   clean(gs_fleet_text(item, "driver")), "module",
 					   clean(gs_fleet_text(driver, "module")), "distribution",
 					   clean(gs_fleet_text(item, "distribution")), "kernel",
 					   clean(gs_fleet_text(item, "kernel")), "kernel_version",

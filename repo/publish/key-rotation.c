@@ -56,7 +56,7 @@ GS_MUST_CHECK static bool require_no_modules(GsRepository *repository, GError **
 		if (!gs_repository_current_snapshot(repository, channel, &current, error))
 			return false;
 		gs_array_foreach (const GsBuild, build, current ? current->builds : NULL)
-			if (g_str_equal(build->product, "kmod"))
+			if (gs_build_module_key(build))
 				return gs_fail(
 					error, GS_ERROR_FAILED,
 					"the present key signed %s, which hosts would get again "

@@ -5,6 +5,7 @@
 #include "builder/base/text.h"
 #include "repo/check/gate.h"
 #include "repo/core/keys.h"
+#include "repo/core/module-keys.h"
 #include "repo/index/index.h"
 #include "repo/publish/merge-base.h"
 #include "repo/publish/own-packages.h"
@@ -45,9 +46,18 @@ static char *digest_inputs(GsRepository *repository, const GsSpecs *specs, const
 GS_MUST_CHECK static bool copy_builds(GsRepository *repository, GsSnapshot *next,
 				      const GsSnapshot *original, GError **error)
 {
+	g_autofree char *module_key = gs_module_keys_fingerprint(repository);
+
 	gs_array_foreach (GsBuild, build, original->builds) {
 		if (gs_build_is_own(build))
 			continue;
+		if (gs_build_module_key(build) &&
+		    g_strcmp0(gs_build_module_key(build), module_key) != 0)
+			return gs_fail(
+				error, GS_ERROR_FAILED,
+				"snapshot %u has %s, which an earlier module key signed, so hosts "
+				"with Secure Boot would reject it; use `gpu-stack remove` instead",
+				original->number, build->name);
 		if (!gs_pool_holds(repository, build))
 			return gs_fail(error, GS_ERROR_DAMAGED,
 				       "snapshot %u has lost files of %s; " GS_REPAIR_ADVICE,

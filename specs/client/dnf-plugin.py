@@ -97,12 +97,11 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
         everything = self.base.sack.query()
         kernels = everything.filter(provides=KERNEL)
         new = kernels.available().filter(name=[p.name for p in kernels.installed()])
-        # Without the distribution's indexes there is nothing to tell.
-        if not new:
-            return
         arguments = ["guard", "--hold-kernels"] + self.offers()
         waiting = ask_doctor(arguments, "".join(kernel_lines(new)))[1]
         held = [p for p in kernels.available() if set(releases_of([p])) & set(waiting)]
+        drivers = everything.available().filter(name__glob="gpu-stack-driver-*")
+        held += [p for p in drivers if "driver " + p.version in waiting]
         if held:
             self.base.sack.add_excludes(with_dependants(everything, everything.filter(pkg=held)))
 

@@ -66,14 +66,13 @@ def hold_kernels(conduit):
     names = {p.name for p in conduit.getRpmDB().searchProvides("kernel-uname-r")}
     available = conduit.getPackages()
     kernels = [p for p in available if p.name in names]
-    # Without the distribution's indexes there is nothing to tell.
-    if not kernels:
-        return
     lines = ["kernel %s\n" % release for release in releases_of(kernels)]
     waiting = ask_doctor(["guard", "--hold-kernels"] + offers_in(available), lines)[1]
-    for package in kernels:
-        if set(releases_of([package])).intersection(waiting):
-            conduit.delPackage(package)
+    held = [p for p in kernels if set(releases_of([p])).intersection(waiting)]
+    held += [p for p in available
+             if p.name.startswith("gpu-stack-driver-") and "driver " + p.version in waiting]
+    for package in held:
+        conduit.delPackage(package)
 
 
 def bring_modules(conduit, incoming, lines):

@@ -7,6 +7,8 @@ source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/prebuilt.sh"
 # shellcheck source=tests/lib/doctor.sh
 source "$TOP/tests/lib/doctor.sh"
+# shellcheck source=tests/lib/release.sh
+source "$TOP/tests/lib/release.sh"
 
 readonly OLD=535.104.05 VERSION=535.261.03 NEXT=550.163.01
 # As with EL9.6 and driver 570, a kernel's number can look like the driver's.
@@ -25,7 +27,7 @@ new_host() {
 	client_root "$1" repo "$TESLA_T4"
 	[[ $2 == compiler ]] || root_drop_compiler
 	kernels_use "$FIRST"
-	client_install "$(kernel_packages)" hello
+	client_install "$(kernel_package)" hello
 	expect_status 0 in_root sh "$SETUP" "${@:4}"
 }
 
@@ -58,6 +60,14 @@ a_host_without_a_compiler_installs_what_another_exported() {
 	expect_no_compiler
 	in_root cmp "$MODULE_CERTIFICATE" /srv/gpu/public/gpu-stack-modules.der
 	expect_contains "$(in_root modinfo -k "$release" -F signer nvidia)" "gpu-stack modules"
+
+	# A patch gives the driver's own packages a new release.
+	mkdir -p specs/patches/535
+	echo >specs/patches/535/empty.patch
+	gpu-stack build --repo repo --specs specs exports
+	expect_status 0 client_upgrade
+	expect_contains "$output" "$VERSION-2"
+	expect_prebuilt "$VERSION" "$release"
 
 	client_remove gpu-stack-driver-535
 	expect_equal "$(client_packages gpu-stack-driver)" ""
@@ -113,6 +123,7 @@ for_each_manager a_kernel_waits_for_its_modules_and_then_comes_with_them apt dnf
 test_meta_packages_that_need_each_other_stop_at_the_same_kernel() {
 	prebuilt_host apt bare
 	client_install linux-lab
+	printf '%s\n' 'Package: linux-*' 'Pin: version *' 'Pin-Priority: 600' | in_root tee /etc/apt/preferences.d/10-site
 	kernels_offer "$SECOND" "$THIRD"
 	publish_modules "$VERSION" "$SECOND"
 	client_upgrade
@@ -133,9 +144,31 @@ test_modules_belong_to_the_kernels_package_and_not_to_its_release() {
 	client_refresh
 	expect_refusal client_install "$kmod-rocky-5.14.0.$FIRST.el9.x86.64"
 	expect_contains "$output" module-for-other-kernel
+	expect_refusal client_install "$kmod-debian-6.1.0.9.lab-6.1.9.1"
+	expect_lacks "$output" barred
 	client_upgrade
 	expect_equal "$(client_packages "$kmod")" "$kmod-debian-6.1.0.$FIRST.lab-6.1.$FIRST.2.1 $VERSION"
 	expect_prebuilt "$VERSION" "$release"
+}
+
+test_each_flavour_of_kernel_waits_by_itself() {
+	local number
+	prebuilt_host apt bare
+	for number in 1 2; do
+		(cd distro && lay_out_image "6.1.0-$number-cloud" && pack_deb "linux-image-6.1.0-$number-cloud" "6.1.$number-1")
+	done
+	(cd distro && pack_deb linux-image-cloud 6.1.1-1 'Source: linux-meta' 'Depends: linux-image-6.1.0-1-cloud')
+	kernels_offer
+	publish_modules "$VERSION" 6.1.0-1-cloud=6.1.1-1
+	client_refresh
+	client_install linux-image-cloud
+
+	(cd distro && pack_deb linux-image-cloud "6.1.$SECOND-1" 'Source: linux-meta' 'Depends: linux-image-6.1.0-2-cloud')
+	kernels_offer "$SECOND"
+	publish_modules "$VERSION" "$SECOND"
+	expect_status 0 client_upgrade
+	expect_contains "$output" "Kernel 6.1.0-2-cloud (6.1.2-1) is held back"
+	expect_prebuilt "$VERSION" 6.1.0-1-cloud "$(kernel_release "$FIRST")" "$(kernel_release "$SECOND")"
 }
 
 test_a_kernel_that_is_asked_for_by_name_is_refused_or_warned_of() {
@@ -148,6 +181,7 @@ test_a_kernel_that_is_asked_for_by_name_is_refused_or_warned_of() {
 	expect_contains "$output" kernel-without-module
 	IGNORE=kernel-without-module expect_status 0 client_install "linux-image-$second"
 	expect_contains "$output" "The new kernel $second has no NVIDIA module"
+	client_run reinstall "linux-image-$second"
 	expect_status 0 in_root sh -c "dpkg -i /srv/distro/linux-image-$(kernel_release "$THIRD")_*"
 	expect_contains "$output" "WARNING: kernel $(kernel_release "$THIRD") has no NVIDIA module"
 
@@ -260,7 +294,7 @@ a_move_between_the_two_that_fails_leaves_the_old_driver() {
 
 	# Every process of the root is killed in the middle of the switch.
 	strike_depmod 'kill -KILL -1'
-	capture in_root sh -c 'gpu-doctor driver; true'
+	capture in_root sh -ec 'gpu-doctor driver || true'
 	in_root test -e /var/lib/gpu-stack/move/journal
 	strike_depmod true
 	in_root gpu-doctor driver --recover
@@ -282,7 +316,7 @@ a_move_between_the_two_that_fails_leaves_the_old_driver() {
 for_each_manager a_move_between_the_two_that_fails_leaves_the_old_driver apt dnf
 
 a_follower_takes_an_update_only_once_it_has_modules() {
-	local release
+	local release kmod
 	# The newest driver has no modules yet, so only the setting keeps DKMS out.
 	new_host "$1" bare "$OLD" --modules prebuilt
 	release=$(kernel_release "$FIRST")
@@ -296,7 +330,18 @@ a_follower_takes_an_update_only_once_it_has_modules() {
 	# The first upgrade brings the catalog.
 	publish_modules "$VERSION" "$FIRST"
 	client_upgrade
+	kmod=$(in_root gpu-doctor module | grep -o 'gpu-stack-driver-535-kmod-[^ ]*')
+	gpu-stack remove --repo repo "$kmod=$VERSION"
+	client_upgrade
+	expect_prebuilt "$OLD" "$release"
+	gpu-stack remove --repo repo --undo "$kmod=$VERSION"
+	client_upgrade
+
+	# A new kernel needs the modules of the release that comes with it.
+	kernels_offer "$THIRD"
+	publish_modules "$OLD" "$THIRD"
 	expect_status 0 client_upgrade
+	expect_contains "$output" "modules of driver $VERSION for it"
 	expect_contains "$output" "way back"
 	expect_prebuilt "$VERSION" "$release"
 
@@ -308,20 +353,40 @@ a_follower_takes_an_update_only_once_it_has_modules() {
 }
 for_each_manager a_follower_takes_an_update_only_once_it_has_modules apt dnf
 
+a_client_of_the_first_release_keeps_dkms_until_it_is_moved() {
+	MANAGER=$1
+	built_release >/dev/null
+	with_release repo_create repo
+	GENERATOR=quick-drivers.py with_release publish_downloads repo "$VERSION"
+	with_release gpu-stack mirror --repo replica --key repo/public/gpu-stack.asc repo/public
+	new_host "$1" compiler
+	client_install gpu-stack-driver-535
+	publish_modules "$VERSION" "$FIRST"
+	client_upgrade
+	expect_dkms "$VERSION"
+	in_root gpu-doctor driver
+	expect_prebuilt "$VERSION" "$(kernel_release "$FIRST")"
+	with_release gpu-stack mirror --repo replica --key repo/public/gpu-stack.asc repo/public
+	cmp {repo,replica}/public/gpu-stack-modules.der
+}
+for_each_manager a_client_of_the_first_release_keeps_dkms_until_it_is_moved apt dnf
+
 test_zypper_takes_them_when_told_and_locks_later_kernels() {
 	local kmod=gpu-stack-driver-535-kmod-opensuse.leap-6.4.0
 	new_host zypper compiler "$VERSION"
 	expect_lacks "$output" prebuilt
 	set_modules prebuilt
-	in_root gpu-doctor driver
-	client_install "$kmod.$FIRST.default"
+	expect_contains "$(in_root gpu-doctor driver)" "install gpu-stack-driver-535 $kmod.$FIRST.default"
+	client_install gpu-stack-driver-535 "$kmod.$FIRST.default"
 	expect_prebuilt "$VERSION" "$(kernel_release "$FIRST")"
 	kernels_offer "$SECOND"
 	client_upgrade
 	expect_equal "$(boots_next), $(client_packages hello)" "$(kernel_release "$FIRST") $VERSION, hello $SECOND"
 
 	publish_modules "$VERSION" "$SECOND"
-	client_refresh
+	client_upgrade
+	capture in_root gpu-doctor check
+	expect_contains "$output" "sudo zypper install $kmod.$SECOND.default"
 	client_install "$kmod.$SECOND.default"
 	client_upgrade
 	expect_equal "$(boots_next)" "$(kernel_release "$SECOND") $VERSION"

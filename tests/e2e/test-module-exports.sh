@@ -19,7 +19,7 @@ set_up() {
 }
 
 offered() {
-	gpu-stack list --repo repo --json "$@" | jq -r '.packages[] | "\(.name) \(.version)"' | matching -E 'kmod|prebuilt'
+	gpu-stack list --repo repo --json | jq -r '.packages[] | "\(.name) \(.version)"' | matching -E 'kmod|prebuilt'
 }
 
 # published_module: leaves nvidia.ko of the newest deb in ./module.ko.
@@ -53,6 +53,7 @@ test_an_export_that_is_not_what_it_says_is_refused() {
 	refused "cut short" "truncate -s -1 modules/nvidia.ko"
 	refused "no kernel module" "cp /bin/true modules/nvidia.ko"
 	refused "no file modules/nvidia-uvm.ko" "rm modules/nvidia-uvm.ko"
+	refused "no file modules/nvidia.ko" "rm modules/nvidia.ko; sed -i 's/=nvidia /=/' $said"
 	refused "does not list modules/other.ko" "cp modules/nvidia.ko modules/other.ko"
 	refused "no valid line 'kernel='" "sed -i \"/^kernel=/s,\\\$,/../';reboot;',\" $said"
 	refused "no valid line 'distribution='" "sed -i /^distribution=/d $said"
@@ -76,7 +77,7 @@ test_the_signature_is_openssls_and_replaces_the_builders() {
 
 	openssl x509 -in repo/keys/modules.pem -outform DER | cmp - repo/public/gpu-stack-modules.der
 	expect_equal "$(stat -c %a repo/keys/modules.pem)" 600
-	expect_equal "$(gpu-stack key --repo repo --json | jq -r .module_key)" \
+	expect_same "$(gpu-stack key --repo repo --json | jq -r .module_key)" \
 		"$(sha1sum <repo/public/gpu-stack-modules.der | cut -c 1-40 | tr a-f A-F)"
 	expect_no_match '\.ko$' <(rpm -qlp --nosignature repo/public/rpm/packages/*kmod*)
 }
@@ -100,7 +101,7 @@ test_a_kernel_before_4_3_gets_the_older_signature() {
 	published_module
 	expect_equal "$(modinfo -F sig_id ./module.ko), $(modinfo -F signer ./module.ko), $(modinfo -F sig_hashalgo ./module.ko)" \
 		"X509, Lab: site, sha256"
-	expect_equal "$(modinfo -F sig_key ./module.ko | xargs | tr -d ' ')" \
+	expect_same "$(modinfo -F sig_key ./module.ko | xargs | tr -d ' ')" \
 		"$(openssl x509 -inform DER -in site.der -noout -ext subjectKeyIdentifier | tail -n 1 | xargs)"
 	tail -c 296 module.ko | head -c 256 >signature
 	openssl dgst -sha256 -prverify site.key -signature signature export/modules/nvidia.ko
@@ -132,6 +133,8 @@ test_a_sites_key_is_checked_and_replaces_none_that_is_in_use() {
 	expect_contains "$(offered)" "$KMOD $VERSION-2"
 	published_module
 	expect_equal "$(modinfo -F signer ./module.ko)" site
+	expect_status 1 gpu-stack rollback --repo repo 2
+	expect_contains "$output" "an earlier module key signed"
 	gpu-stack verify --repo repo
 }
 

@@ -11,6 +11,10 @@ test_seeded_faults() {
 	run_seeds 234 100 77 219 64 35
 }
 
+test_seeded_faults_with_prebuilt_modules() {
+	run_seeds 1006 1023
+}
+
 for_each_manager full_disk_costs_no_driver apt
 for_each_manager driver_that_builds_for_no_kernel_is_no_success dnf
 for_each_manager followed_update_that_does_not_build_is_left_out apt

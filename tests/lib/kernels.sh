@@ -131,14 +131,11 @@ kernels_use() {
 	client_refresh
 }
 
-# The packages of the newest kernel on offer: kernel_packages [headers]
-kernel_packages() {
-	case $MANAGER:${1:-} in
-	apt:) echo linux-image-lab ;;
-	apt:headers) echo linux-headers-lab ;;
-	dnf:) echo kernel ;;
-	dnf:headers) echo kernel-devel ;;
-	zypper:) echo kernel-default ;;
-	zypper:headers) echo kernel-default-devel ;;
+# Prints the package that brings the newest kernel on offer.
+kernel_package() {
+	case $MANAGER in
+	apt) echo linux-image-lab ;;
+	dnf) echo kernel ;;
+	zypper) echo kernel-default ;;
 	esac
 }

@@ -21,6 +21,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 source "$TOP/tests/lib/life-cycle.sh"
 # shellcheck source=tests/lib/release.sh
 source "$TOP/tests/lib/release.sh"
+# shellcheck source=tests/lib/prebuilt.sh
+source "$TOP/tests/lib/prebuilt.sh"
 
 readonly RIG=$TOP/tests/helpers/moves
 # Every host starts with $FIRST. The fabric manager of $OLD_BRANCH is not published.
@@ -52,8 +54,22 @@ make_downloads() {
 		fabricmanager-linux-x86_64-{"$EARLIER","$UPDATE","$NEW_BRANCH"}-archive.tar.xz
 }
 
+write_exports() {
+	local MANAGER ROOT ROOT_KERNEL version kernel
+	ROOT_NAME=plain root_create apt
+	# shellcheck disable=SC2016
+	for kernel in "$OLDER_KERNEL=" "$ROOT_KERNEL=$(in_root dpkg-query -Wf '${Version}' "linux-headers-$ROOT_KERNEL")"; do
+		for MANAGER in apt dnf; do
+			for version in "$FIRST" "$UPDATE" "$NEW_BRANCH"; do
+				write_export "$MANAGER-$version-$kernel.tar.gz" "$version" "$kernel"
+			done
+		done
+	done
+}
+
 # make_repository NAME: `first` has only $FIRST, `full` has all the drivers, and `withdrawn` all but
 # $FIRST. The earlier release made `released`, which the present code took over as `taken-over`.
+# `modules` is `full` with prebuilt modules.
 make_repository() {
 	local downloads from
 	downloads=$(prepared downloads make_downloads)
@@ -70,6 +86,11 @@ make_repository() {
 		[[ $1 == full ]] && from=first || from=released
 		cp -a "$(repository "$from")" repo
 		gpu-stack build --repo repo --accept-license "$downloads/rest"
+		;;
+	modules)
+		cp -a "$(repository full)" repo
+		write_exports
+		gpu-stack build --repo repo ./*.tar.gz
 		;;
 	withdrawn)
 		cp -a "$(repository full)" repo
@@ -169,12 +190,23 @@ prepare_machine() {
 }
 
 # Sets $MIRROR, and $OLD to the driver that the host starts with.
+# These take VERSION/FLAVOUR, where the flavour "prebuilt" stands for prebuilt proprietary modules.
+module_of() {
+	[[ $1 == */open ]] && echo open || echo proprietary
+}
+
+title_of() {
+	[[ $1 == */proprietary ]] && echo "${1%/*}" || echo "${1%/*} with ${1#*/} kernel modules"
+}
+
 describe_host() {
 	OLD=$FIRST/proprietary
 	case $1 in
 	plain | desktop) MIRROR=$(repository full) ;;
 	withdrawn) MIRROR=$(repository withdrawn) OLD=$FIRST/open ;;
 	released) MIRROR=$(repository taken-over) ;;
+	compiling) MIRROR=$(repository modules) ;;
+	prebuilt) MIRROR=$(repository modules) OLD=$FIRST/prebuilt ;;
 	esac
 }
 
@@ -182,19 +214,24 @@ describe_host() {
 # desktop     -graphics and -docs, an old catalog, and a third, newest kernel that has no module
 # withdrawn   open modules and the fabric manager, of a release that has left the repository
 # released    a stack and -docs from the earlier release's packages, and a third kernel with a module
+# compiling   a stack with DKMS, from a repository that also has prebuilt modules
+# prebuilt    a stack with those
 prepare_host() {
-	local driver=gpu-stack-driver-535 packages
+	local driver=gpu-stack-driver-535 packages options=()
 	prepare_machine "$1"
 	describe_host "$2"
 	case $2 in
 	plain) packages=(gpu-stack-9.2) ;;
+	compiling) packages=(gpu-stack-9.2) options=(--modules dkms) ;;
+	prebuilt) packages=(gpu-stack-9.2) ;;
 	desktop) packages=("$driver"{,-graphics,-docs}) MIRROR=$(repository first) ;;
 	withdrawn) packages=("$driver"{,-fabricmanager}) MIRROR=$(repository full) ;;
 	released) packages=(gpu-stack-9.2 "$driver-docs") MIRROR=$(repository released) ;;
 	esac
 	[[ $2 != released ]] || add_kernel "$NEWER_KERNEL"
-	online in_root sh -c "$(<"$MIRROR/public/setup.sh")" setup.sh http://127.0.0.1:8080
-	online in_root gpu-doctor driver "$FIRST" --module "${OLD#*/}"
+	[[ $1 != dnf || $2 != @(compiling|prebuilt) ]] || root_provide kernels kernel-uname-r
+	online in_root sh -c "$(<"$MIRROR/public/setup.sh")" setup.sh "${options[@]}" http://127.0.0.1:8080
+	online in_root gpu-doctor driver "$FIRST" --module "$(module_of "$OLD")"
 	online client_install "${packages[@]}"
 	[[ $2 != desktop ]] || add_kernel "$NEWER_KERNEL"
 	describe_host "$2"
@@ -250,17 +287,15 @@ expect_whole() {
 
 # expect_installed DRIVER: the last run succeeded, said so, and told the truth.
 expect_installed() {
-	local title=${1%/*}
 	((exit_status == 0)) || fail "exit $exit_status, not 0: $last_line"
-	[[ $1 != */open ]] || title+=" with open kernel modules"
-	[[ $last_line == "Driver $title is installed and "* ]] || fail "the last line is not about $1: $last_line"
+	[[ $last_line == "Driver $(title_of "$1") is installed and "* ]] || fail "the last line is not about $1: $last_line"
 	expect_whole "$1"
 }
 
 # expect_stays DRIVER: the last run failed, said that this driver stays, and told the truth.
 expect_stays() {
 	((exit_status == 1)) || fail "exit $exit_status, not 1: $last_line"
-	[[ $last_line =~ "${1%/*}"( with open kernel modules)?" stays" ]] ||
+	[[ $last_line =~ "${1%/*}"( with [a-z]+ kernel modules)?" stays" ]] ||
 		fail "the last line does not say that $1 stays: $last_line"
 	expect_whole "$1"
 }
@@ -270,8 +305,7 @@ expect_recovered() {
 	expect_whole "$@"
 	[[ $last_line != "boot.py: nothing to do" ]] || return 0
 	((exit_status == 0)) || fail "exit $exit_status, not 0: $last_line"
-	[[ $last_line == "Driver ${whole/\/open/ with open kernel modules} is installed and "* ||
-		$last_line == "Driver ${whole%/proprietary} is installed and "* ]] ||
+	[[ $last_line == "Driver $(title_of "$whole") is installed and "* ]] ||
 		fail "the last line is not about $whole: $last_line"
 }
 
@@ -308,6 +342,10 @@ choose_move() {
 	local flavour=${OLD#*/}
 	case $2/$1 in
 	branch/desktop | branch/released) NEW=$OLD_BRANCH/$flavour ;;
+	to-prebuilt/*) NEW=$FIRST/prebuilt ;;
+	branch-to-prebuilt/*) NEW=$NEW_BRANCH/prebuilt ;;
+	to-dkms/*) NEW=$FIRST/proprietary ;;
+	branch-to-dkms/*) NEW=$NEW_BRANCH/proprietary ;;
 	branch/*) NEW=$NEW_BRANCH/$flavour ;;
 	later/* | follow/*) NEW=$UPDATE/$flavour ;;
 	earlier/*) NEW=$EARLIER/$flavour ;;
@@ -321,13 +359,14 @@ choose_move() {
 start_case() {
 	use_host "$manager" "$host" "$kind"
 	choose_move "$host" "$kind"
+	[[ $kind != *to-* ]] || set_modules "${kind#*to-}"
 }
 
 move() {
 	if [[ $kind == follow ]]; then
 		upgrade
 	else
-		doctor "${NEW%/*}" --module "${NEW#*/}" --yes
+		doctor "${NEW%/*}" --module "$(module_of "$NEW")" --yes
 	fi
 }
 

@@ -5,7 +5,7 @@
 #   expect_no_compiler
 #   write_export FILE VERSION KERNEL    an export of stand-in modules, as $MANAGER's distribution makes
 #   expect_prebuilt VERSION RELEASE...  that driver, with prebuilt modules for just those kernels
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 # shellcheck source=tests/lib/client.sh
 [[ $(type -t client_root) ]] || source "$TOP/tests/lib/client.sh"
@@ -47,13 +47,13 @@ write_module() {
 	echo ".section .modinfo; .asciz \"version=$2\", \"vermagic=$3 SMP\", \"license=$4\"" | as -o "$1"
 }
 
-# lay_out_export FOLDER VERSION KERNEL [open]: KERNEL is a number of kernels.sh.
+# lay_out_export FOLDER VERSION KERNEL [open]: KERNEL is a number of kernels.sh, or RELEASE=VERSION.
 lay_out_export() {
-	local release module licence=NVIDIA origin
-	release=$(kernel_release "$3")
+	local release=${3%=*} of_deb=${3#*=} module licence=NVIDIA origin
+	[[ $3 == *=* ]] || release=$(kernel_release "$3") of_deb=6.1.$3-1
 	[[ -z ${4:-} ]] || licence='Dual MIT/GPL'
 	case $MANAGER in
-	apt) origin=(distribution=debian packages=deb "kernel-version=6.1.$3-1") ;;
+	apt) origin=(distribution=debian packages=deb "kernel-version=$of_deb") ;;
 	dnf) origin=(distribution=rocky packages=rpm kernel-version=) ;;
 	zypper) origin=(distribution=opensuse-leap packages=rpm kernel-version=) ;;
 	esac

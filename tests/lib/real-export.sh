@@ -4,6 +4,7 @@
 # shellcheck source=tests/lib/real-host.sh
 source "$TOP/tests/lib/real-host.sh"
 
+# shellcheck disable=SC2034
 SUITE=trixie
 
 # The builder has no GPU.

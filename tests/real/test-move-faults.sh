@@ -1,5 +1,5 @@
 #!/bin/bash
-# 300 moves of the driver with a seeded fault, and the stories of tests/e2e under the other managers.
+# 400 moves of the driver with a seeded fault, and the stories of tests/e2e under the other managers.
 # shellcheck source=tests/lib/moves.sh
 source "$(dirname "$0")/../lib/moves.sh"
 # shellcheck source=tests/helpers/moves/stories.sh
@@ -7,6 +7,10 @@ source "$RIG/stories.sh"
 
 test_seeded_faults() {
 	run_seeds {1..300}
+}
+
+test_seeded_faults_with_prebuilt_modules() {
+	run_seeds {1000..1099}
 }
 
 for_each_manager full_disk_costs_no_driver dnf zypper

@@ -11,18 +11,18 @@ source "$TOP/tests/lib/prebuilt.sh"
 source "$TOP/tests/lib/real-export.sh"
 
 set_up() {
-	local export driver
+	local modules driver
 	root_create apt "$SUITE"
-	export=$(real_export535) driver=$(real_driver535)
+	modules=$(real_export535) driver=$(real_driver535)
 	version_of "$driver" >version
 	# The rpm host has the same kernel under another distribution's name, so one build serves both.
 	mkdir for-rpm
-	tar -C for-rpm -xf "$export"
+	tar -C for-rpm -xf "$modules"
 	sed -i 's/^distribution=.*/distribution=rocky/; s/^packages=.*/packages=rpm/; s/^kernel-version=.*/kernel-version=/' \
 		for-rpm/gpu-stack-modules.txt
 	tar -C for-rpm -cf for-rpm.tar .
 	repo_create repo
-	gpu-stack build --repo repo --accept-license "$driver/downloads" "$export" for-rpm.tar
+	gpu-stack build --repo repo --accept-license "$driver/downloads" "$modules" for-rpm.tar
 }
 
 expect_real_modules() {

@@ -92,14 +92,20 @@ static const char *stack_to_suggest(const DoctorHost *host, const char *driver)
 	return series;
 }
 
-static void suggest_install(const DoctorHost *host, const char *driver)
+static void suggest_install(const DoctorHost *host, DoctorDriver chosen)
 {
+	const char *driver = chosen.version;
 	const char *series = stack_to_suggest(host, driver), *package = NULL;
 
 	if (series)
 		package = doctor_format("gpu-stack-%s%s", series, driver ? "" : "-toolkit");
 	else if (driver)
 		package = doctor_driver_package(driver, "");
+	doctor_foreach (kernel, host->kernels.installed)
+		if (chosen.prebuilt && !host->system.brings_modules &&
+		    doctor_has_prebuilt(host, chosen, kernel))
+			package = doctor_format("%s %s", package,
+						doctor_prebuilt_package(host, chosen, kernel));
 	if (package)
 		printf("Next:\n  %s\n", doctor_install_command(host, package));
 }
@@ -139,7 +145,7 @@ static bool announce_choice(const DoctorHost *host, DoctorChoice choice, bool dr
 		else
 			printf("No driver in the repository fits this machine.\n%s\n",
 			       doctor_trim(choice.why_not));
-		suggest_install(host, NULL);
+		suggest_install(host, (DoctorDriver){ 0 });
 		return false;
 	}
 	printf("Driver %s is the choice for this machine.\n", doctor_driver_title(choice.driver));
@@ -148,7 +154,7 @@ static bool announce_choice(const DoctorHost *host, DoctorChoice choice, bool dr
 	if (host->driver.origin == DOCTOR_FROM_OTHERS && host->driver.other_packages.count)
 		puts("Another packager's driver is installed. To replace it, begin with:\n  sudo "
 		     "gpu-doctor migrate");
-	suggest_install(host, choice.driver.version);
+	suggest_install(host, choice.driver);
 	return true;
 }
 

@@ -68,7 +68,9 @@ static bool explain(const DoctorHost *host, const DoctorHolds *holds, const char
 	DoctorName name =
 		doctor_name_parse(at && at != asked ? doctor_copy(asked, at - asked - 1) : asked);
 
-	if (!name.branch || !doctor_holds_bar(holds, name, version))
+	/* The number in a kmod's name is its kernel's. */
+	if (!name.branch || doctor_name_parse(asked).is_kmod ||
+	    !doctor_holds_bar(holds, name, version))
 		return false;
 
 	DoctorRequest request = { .driver = { version ? version : name.branch, name.module,

@@ -115,7 +115,8 @@ DOCTOR_MUST_CHECK static int show(const DoctorHost *host, const Options *options
 		show_kernel(host, driver, kernel,
 			    kernel == host->kernels.next ? ", which boots next" : "");
 	doctor_foreach (kernel, doctor_waiting_kernels(host))
-		show_kernel(host, driver, kernel, ", which is held back");
+		show_kernel(host, is_installed ? doctor_driver_awaited(host, kernel) : driver,
+			    kernel, ", which is held back");
 	show_certificate(host);
 	return DOCTOR_EXIT_OK;
 }

@@ -44,20 +44,33 @@ bool doctor_guard_hold_kernels(DoctorTransaction kernels, DoctorStrings offers)
 	doctor_ignore_failure(doctor_preference_read(host, &preference));
 
 	DoctorHolds holds = doctor_holds_plan(host, preference);
+	DoctorDriver update = { holds.release, holds.driver.module, true };
 
+	if (!holds.installed || !holds.driver.prebuilt)
+		return true;
+	host = with_offers(host, holds.driver, offers);
+	/* The catalog may promise an update whose modules have been withdrawn since. */
+	if (!doctor_same_release(update, holds.driver) &&
+	    !doctor_prebuilt_covers_host(host, update)) {
+		holds.release = holds.driver.version;
+		if (!doctor_uses_dpkg(host))
+			printf("driver %s\n", update.version);
+	}
 	if (doctor_uses_dpkg(host)) {
-		if (!doctor_apt_hold_kernels(host, &holds))
+		if (!doctor_move_is_switching() && !doctor_holds_write(host, &holds))
 			return false;
-		print_waiting(doctor_host_gather(""));
+		print_waiting(doctor_host_with_kmods(doctor_host_gather(""), host->offered.kmods));
 		return true;
 	}
-	host = with_offers(host, holds.driver, offers);
 	doctor_foreach (change, kernels)
 		if (change->kernel)
 			doctor_push(&offered, (DoctorKernel){ .release = change->kernel });
 	doctor_foreach (kernel, offered)
 		if (doctor_kernel_is_held(host, &holds, kernel))
 			puts(kernel->release);
+	/* Without the distribution's indexes, what was noted last stays. */
+	if (!offered.count)
+		return true;
 	host->kernels.waiting = doctor_note_waiting_kernels(host, &holds, offered);
 	print_waiting(host);
 	return true;

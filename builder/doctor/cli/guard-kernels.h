@@ -9,7 +9,11 @@
  * with prebuilt modules as NAME=VERSION, and the answer is printed for the plugin.
  */
 
-/* Holds back the kernels that have no prebuilt modules. yum and dnf list theirs in `kernels`. */
+/*
+ * Holds back the kernels that have no prebuilt modules. yum and dnf list theirs in `kernels`, and
+ * get a line with each release to hide, and "driver VERSION" for an update that has lost its
+ * modules.
+ */
 DOCTOR_MUST_CHECK bool doctor_guard_hold_kernels(DoctorTransaction kernels, DoctorStrings offers);
 /* Brings the prebuilt modules that the transaction lacks. */
 DOCTOR_MUST_CHECK bool doctor_guard_bring_modules(DoctorTransaction transaction,

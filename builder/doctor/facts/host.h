@@ -17,7 +17,7 @@
 #define DOCTOR_FAILED_UPDATES "/var/lib/gpu-stack/failed-updates"
 #define DOCTOR_BUILD_MODULES "/usr/lib/gpu-stack/build-modules"
 #define DOCTOR_MODULE_CERTIFICATE "/usr/share/gpu-stack/gpu-stack-modules.der"
-/* Each line has the release of a kernel that is held back, and under dpkg its package's version. */
+/* Each line has a held kernel's release, the driver's version, and under dpkg the kernel's. */
 #define DOCTOR_WAITING_KERNELS "/var/lib/gpu-stack/waiting-kernels"
 #define DOCTOR_SHIM_KEYS "/var/lib/shim-signed/mok"
 
@@ -134,7 +134,9 @@ typedef struct {
 
 typedef struct {
 	DoctorKernelList installed; /* oldest first */
-	/* Those that were on offer without prebuilt modules when the package manager last looked.
+	/*
+	 * Those that were on offer without prebuilt modules when the package manager last looked.
+	 * The `module_version` of each is the driver that it waits for.
 	 */
 	DoctorKernelList waiting;
 	/* These point into `installed`. `running` is NULL when the running kernel is not there. */

@@ -239,9 +239,10 @@ void doctor_gather_kernels(DoctorHost *host)
 	doctor_foreach (line, doctor_lines(doctor_read(host->root, DOCTOR_WAITING_KERNELS))) {
 		DoctorStrings words = doctor_words(*line);
 
-		if (words.count)
+		if (words.count >= 2 && doctor_version_valid(words.items[1]))
 			doctor_push(&kernels->waiting,
 				    (DoctorKernel){ .release = words.items[0],
-						    .package_version = words.items[1] });
+						    .module_version = words.items[1],
+						    .package_version = words.items[2] });
 	}
 }

@@ -19,6 +19,7 @@
 #define EL_HEADERS "/usr/src/kernels/"
 /* The lock keeps out a second export, so what is here is left from one that was killed. */
 #define WORK "/var/lib/gpu-stack/export"
+#define FILES "/var/lib/gpu-stack/export/files"
 
 static bool has_build_link(const char *release)
 {
@@ -122,13 +123,12 @@ DOCTOR_MUST_CHECK static bool make_export(const DoctorHost *host, DoctorDriver d
 		doctor_first_file(host, WORK "/sources/usr/share/doc/*/copyright " WORK
 					     "/sources/usr/share/licenses/*/LICENSE");
 
-	return write_file(WORK "/files/gpu-stack-modules.txt",
+	return write_file(FILES "/gpu-stack-modules.txt",
 			  describe(host, driver, kernel, sources)) &&
-	       (!licence ||
-		doctor_run_quietly(DOCTOR_ARGV("cp", licence, WORK "/files/LICENSE"))) &&
+	       (!licence || doctor_run_quietly(DOCTOR_ARGV("cp", licence, FILES "/LICENSE"))) &&
 	       doctor_run_function(DOCTOR_ARGV("pack_modules",
 					       doctor_format(WORK "/built/%s", kernel->release),
-					       WORK "/files", file),
+					       FILES, file),
 				   (DoctorStep){ .quiet = true });
 }
 

@@ -6,6 +6,7 @@
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/move/journal.h"
+#include "builder/doctor/pkgmgr/kernel-holds.h"
 #include "builder/doctor/report/report.h"
 #include "builder/doctor/rules/prebuilt.h"
 
@@ -61,7 +62,9 @@ bool doctor_kmods_needed(const DoctorHost *host, DoctorTransaction transaction, 
 
 		if (!kernel.release)
 			continue;
-		doctor_rule_kernel_has_prebuilt(&report, driver, &kernel);
+		/* A reinstall takes nothing away. */
+		if (!doctor_kernel_is_installed(host, &kernel))
+			doctor_rule_kernel_has_prebuilt(&report, driver, &kernel);
 		doctor_push(&kernels, kernel);
 	}
 	doctor_foreach (kernel, kernels) {

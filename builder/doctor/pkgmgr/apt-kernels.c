@@ -9,7 +9,8 @@
 #include "builder/doctor/pkgmgr/holds.h"
 #include "builder/doctor/pkgmgr/kernel-holds.h"
 
-#define KERNEL_PINS "/etc/apt/preferences.d/gpu-stack-kernels"
+/* The first pin that matches counts, and a site may have one for its kernels. */
+#define KERNEL_PINS "/etc/apt/preferences.d/00-gpu-stack-kernels"
 
 /* One version of a package in the indexes. */
 typedef struct {

@@ -20,7 +20,7 @@ bool doctor_holds_cover_kernels(const DoctorHost *host, const DoctorHolds *holds
 	       !doctor_host_ignores(host, DOCTOR_KERNEL_WITHOUT_MODULE);
 }
 
-static bool is_installed(const DoctorHost *host, const DoctorKernel *offered)
+bool doctor_kernel_is_installed(const DoctorHost *host, const DoctorKernel *offered)
 {
 	doctor_foreach (kernel, host->kernels.installed)
 		if (doctor_equal(kernel->release, offered->release) &&
@@ -36,7 +36,8 @@ bool doctor_kernel_is_held(const DoctorHost *host, const DoctorHolds *holds,
 	DoctorDriver after_upgrade = holds->driver;
 
 	after_upgrade.version = holds->release;
-	return doctor_holds_cover_kernels(host, holds) && !is_installed(host, kernel) &&
+	return doctor_holds_cover_kernels(host, holds) &&
+	       !doctor_kernel_is_installed(host, kernel) &&
 	       !doctor_has_prebuilt(host, after_upgrade, kernel);
 }
 
@@ -57,12 +58,14 @@ DoctorKernelList doctor_note_waiting_kernels(const DoctorHost *host, const Docto
 	doctor_foreach (kernel, offered) {
 		const char *version = kernel->package_version;
 		const char *line =
-			doctor_format("%s %s\n", kernel->release, version ? version : "");
+			doctor_format("%s %s %s\n", kernel->release,
+				      holds->release ? holds->release : "", version ? version : "");
 
 		if (doctor_kernel_is_held(host, holds, kernel) && !doctor_has(lines, line) &&
 		    !is_followed(kernel, host->kernels.installed) &&
 		    !is_followed(kernel, offered)) {
 			doctor_push(&waiting, *kernel);
+			waiting.items[waiting.count - 1].module_version = holds->release;
 			doctor_push(&lines, line);
 		}
 	}

@@ -7,6 +7,8 @@
 DoctorHost *doctor_host_with_kmods(const DoctorHost *host, DoctorKmods offered);
 /* Tells whether the holds cover kernels at all. */
 bool doctor_holds_cover_kernels(const DoctorHost *host, const DoctorHolds *holds);
+/* Tells whether the host has that very build of a kernel. */
+bool doctor_kernel_is_installed(const DoctorHost *host, const DoctorKernel *offered);
 /* Tells whether a kernel on offer is held back. */
 bool doctor_kernel_is_held(const DoctorHost *host, const DoctorHolds *holds,
 			   const DoctorKernel *kernel);

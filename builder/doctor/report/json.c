@@ -116,8 +116,7 @@ static void write_prebuilt(DoctorJson *json, const DoctorHost *host)
 	DoctorStrings waiting = { 0 };
 
 	doctor_foreach (kernel, doctor_waiting_kernels(host))
-		if (!doctor_has_prebuilt(host, doctor_host_driver(host), kernel))
-			doctor_push(&waiting, kernel->release);
+		doctor_push(&waiting, kernel->release);
 	doctor_json_begin_object(json, "prebuilt");
 	doctor_json_bool(json, "in_use", host->driver.prebuilt);
 	doctor_json_string(json, "certificate",
@@ -128,6 +127,7 @@ static void write_prebuilt(DoctorJson *json, const DoctorHost *host)
 		doctor_json_begin_object(json, NULL);
 		doctor_json_string(json, "package",
 				   doctor_prebuilt_package(host, doctor_host_driver(host), kernel));
+		doctor_json_string(json, "driver", kernel->module_version);
 		doctor_json_string(json, "distribution", host->system.kernel_vendor);
 		doctor_json_string(json, "kernel", kernel->release);
 		doctor_json_string(json, "kernel_version", kernel->package_version);

@@ -118,29 +118,52 @@ static bool is_installed_or_passed(const DoctorHost *host, const DoctorKernel *w
 	return false;
 }
 
+DoctorDriver doctor_driver_awaited(const DoctorHost *host, const DoctorKernel *kernel)
+{
+	return (DoctorDriver){ kernel->module_version, host->driver.module, true };
+}
+
 DoctorKernelList doctor_waiting_kernels(const DoctorHost *host)
 {
 	DoctorKernelList waiting = { 0 };
 
+	if (!host->driver.prebuilt)
+		return waiting;
 	doctor_foreach (kernel, host->kernels.waiting)
-		if (host->driver.prebuilt && !is_installed_or_passed(host, kernel))
+		if (!is_installed_or_passed(host, kernel) &&
+		    !doctor_has_prebuilt(host, doctor_driver_awaited(host, kernel), kernel))
 			doctor_push(&waiting, *kernel);
+	/* zypper's lock lasts until the modules are installed, and only the catalog tells of them.
+	 */
+	doctor_foreach (kmod, host->offered.kmods) {
+		DoctorKernel kernel = { .release = kmod->kernel,
+					.module_version = host->driver.version };
+
+		if (host->system.manager == DOCTOR_ZYPPER && host->kernels.next && kernel.release &&
+		    doctor_kernel_follows(&kernel, host->kernels.next) &&
+		    doctor_equal(kmod->version, host->driver.version) &&
+		    doctor_equal(kmod->name, doctor_prebuilt_package(host, doctor_host_driver(host),
+								     &kernel)) &&
+		    !doctor_kmods_find(host->installed.kmods, kmod->name, kmod->version))
+			doctor_push(&waiting, kernel);
+	}
 	return waiting;
 }
 
 DoctorKernelList doctor_kernels_lacking_prebuilt(const DoctorHost *host)
 {
-	DoctorKernelList wanted = { 0 }, lacking = { 0 };
+	DoctorKernelList wanted = doctor_waiting_kernels(host), lacking = { 0 };
+	const DoctorKernel *next = host->kernels.next;
 
 	if (host->driver.origin != DOCTOR_FROM_GPU_STACK || !host->driver.version ||
 	    host->settings.modules == DOCTOR_MODULES_DKMS)
 		return lacking;
-	if (host->kernels.next)
-		doctor_push(&wanted, *host->kernels.next);
-	doctor_foreach (kernel, doctor_waiting_kernels(host))
-		doctor_push(&wanted, *kernel);
+	if (next)
+		doctor_push(&wanted, (DoctorKernel){ .release = next->release,
+						     .package_version = next->package_version,
+						     .module_version = host->driver.version });
 	doctor_foreach (kernel, wanted)
-		if (!doctor_has_prebuilt(host, doctor_host_driver(host), kernel))
+		if (!doctor_has_prebuilt(host, doctor_driver_awaited(host, kernel), kernel))
 			doctor_push(&lacking, *kernel);
 	return lacking;
 }
@@ -197,10 +220,21 @@ void doctor_rule_module_setting(DoctorReport *report, DoctorDriver driver, Docto
 void doctor_rule_waiting_kernels(DoctorReport *report)
 {
 	const DoctorHost *host = report->host;
-	DoctorDriver driver = doctor_host_driver(host);
 
-	doctor_foreach (kernel, doctor_waiting_kernels(host))
-		if (!doctor_has_prebuilt(host, driver, kernel))
+	doctor_foreach (kernel, doctor_waiting_kernels(host)) {
+		DoctorDriver driver = doctor_driver_awaited(host, kernel);
+
+		if (doctor_has_prebuilt(host, driver, kernel))
+			doctor_add_finding(
+				report, "kernel-waits", DOCTOR_WARN,
+				doctor_format("Kernel %s is held back until its prebuilt modules "
+					      "are installed.",
+					      kernel->release),
+				doctor_format("Install them, then update:\n%s",
+					      doctor_install_command(
+						      host, doctor_prebuilt_package(host, driver,
+										    kernel))));
+		else
 			doctor_add_finding(
 				report, "kernel-waits", DOCTOR_WARN,
 				doctor_format(
@@ -208,6 +242,7 @@ void doctor_rule_waiting_kernels(DoctorReport *report)
 					"%s modules of driver %s for it.",
 					kernel_title(kernel), driver.module, driver.version),
 				export_remedy(driver, kernel));
+	}
 }
 
 /* `id` is what follows -kmod- in a package's name. */

@@ -25,6 +25,8 @@ bool doctor_kernel_follows(const DoctorKernel *a, const DoctorKernel *b);
 DoctorKernelList doctor_waiting_kernels(const DoctorHost *host);
 /* Returns the kernels for which the lab would have to export the installed driver's modules. */
 DoctorKernelList doctor_kernels_lacking_prebuilt(const DoctorHost *host);
+/* Returns the driver whose modules a kernel of those two lists needs. */
+DoctorDriver doctor_driver_awaited(const DoctorHost *host, const DoctorKernel *kernel);
 /* Returns the command that exports them, on a machine with that kernel's headers. */
 const char *doctor_export_command(DoctorDriver driver, const DoctorKernel *kernel);
 

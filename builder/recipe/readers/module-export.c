@@ -114,6 +114,7 @@ bool gs_read_module_export(GsReading *reading, GError **error)
 	g_autoptr(GPtrArray) modules = gs_text_words(field(said, "modules"));
 	g_autofree char *id = kernel_id(said);
 
+	gs_strings_add(modules, "nvidia");
 	gs_array_foreach (const char, name, modules) {
 		char *path = g_strdup_printf("modules/%s.ko", name);
 		const GsEntry *entry = gs_tree_find_file(reading->entries, path);

@@ -33,6 +33,6 @@ packages:
     conflicts: [{value: "gpu-stack-kmod-{{kernel}}", when: fits}]
     replaces: [{value: "gpu-stack-kmod-{{kernel}}", when: fits}]
     hooks: [kmod, {value: driver-stage, when: format = rpm}]
-    catalog: ["kmod {{version}} {{flavour}} {{package}} {{kernel}}"]
+    catalog: ["kmod {{version}} {{flavour}} {{package}} {{kernel}} {{module_key}}"]
     facts:
       is_suse: {text: "{{distribution}}", find: '^(sle|opensuse)'}

@@ -15,6 +15,7 @@ packages:
     triggers: [interest-noawait /usr/share/gpu-stack]
     files:
       - {to: /usr/bin/gpu-doctor, copy: built/gpu-doctor, mode: "0755"}
+      # Administrators edit this one, so any change to it makes dpkg stop their upgrade with a question.
       - {to: /etc/gpu-stack/doctor.conf, copy: client/doctor.conf, config: yes}
       - {to: /usr/lib/gpu-stack/rank-toolkits, template: client/rank-toolkits.sh, mode: "0755"}
       # These are not in the driver's packages, which an interrupted move may have removed.

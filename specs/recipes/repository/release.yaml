@@ -16,6 +16,7 @@ packages:
     hooks: [release]
     files:
       - {when: format = deb, copy: client/apt.conf, to: /etc/apt/apt.conf.d/50gpu-stack, config: yes}
+      - {when: format = deb, copy: client/apt-kernels.conf, to: /etc/apt/apt.conf.d/50gpu-stack-kernels, config: yes}
       - {when: format = deb, template: client/apt-hook.sh, to: /usr/lib/gpu-stack/apt-hook, mode: "0755"}
       - {when: format = deb, template: client/apt-confirm.sh, to: /usr/lib/gpu-stack/apt-confirm, mode: "0755"}
       - {when: format = deb, template: client/apt-update-hook.sh, to: /usr/lib/gpu-stack/apt-update-hook, mode: "0755"}

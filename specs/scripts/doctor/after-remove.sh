@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 if [ ! -e /usr/bin/gpu-doctor ]; then
 	rm -f /etc/apt/preferences.d/gpu-stack /var/lib/gpu-stack/driver /var/lib/gpu-stack/last-test \
-		/var/lib/gpu-stack/last-test.stamp /etc/apt/preferences.d/gpu-stack-kernels \
+		/var/lib/gpu-stack/last-test.stamp /etc/apt/preferences.d/00-gpu-stack-kernels \
 		/var/lib/gpu-stack/waiting-kernels
 	rm -rf /var/lib/gpu-stack/move /var/lib/gpu-stack/previous /var/lib/gpu-stack/failed-updates \
 		/var/lib/gpu-stack/fetched-modules \

@@ -15,6 +15,10 @@ import sys
 MANAGERS = ["apt", "dnf", "zypper"]
 HOSTS = ["plain", "desktop", "withdrawn", "released"]
 KINDS = ["branch", "later", "earlier", "flavour", "follow"]
+FIRST_PREBUILT_SEED = 1000
+PREBUILT_MOVES = [("compiling", "to-prebuilt"), ("compiling", "branch-to-prebuilt"),
+                  ("prebuilt", "to-dkms"), ("prebuilt", "branch-to-dkms"), ("prebuilt", "branch"),
+                  ("prebuilt", "follow")]
 FAULTS = {"power": 26, "kill": 10, "hangup": 8, "interrupt": 9, "build": 5, "full-root": 12,
           "full-var": 12, "full-boot": 7, "unreachable": 5, "missing": 3, "truncated": 3}
 SWITCH = {"switch:packages": 24, "switch:scripts": 11, "switch:dkms": 12, "switch:depmod": 5,
@@ -30,11 +34,15 @@ def weighted(dice, weights):
 def case(seed):
     dice = random.Random(f"case {seed}")
     host, kind, fault = dice.choice(HOSTS), dice.choice(KINDS), weighted(dice, FAULTS)
+    manager = MANAGERS[int(seed) % 3]
+    if int(seed) >= FIRST_PREBUILT_SEED:
+        manager, (host, kind) = MANAGERS[int(seed) % 2], dice.choice(PREBUILT_MOVES)
+        fault = "power" if fault == "build" and "to-dkms" not in kind else fault
     twice = dice.random() < 0.15 and fault in ("power", "full-root", "full-var", "interrupt")
     steps = SWITCH if twice else STEPS
     if fault == "unreachable":
         steps = {**STEPS, "check": 30, "fetch": 30}
-    return (MANAGERS[int(seed) % 3], host, kind, fault, weighted(dice, steps),
+    return (manager, host, kind, fault, weighted(dice, steps),
             dice.choice(["again", "boot"]), "twice" if twice else "once")
 
 

@@ -3,7 +3,8 @@
 
 Runs inside a root, and never asks gpu-doctor. `record` notes the packages, and the kernels that
 have a module. Otherwise it prints which of the named drivers is whole, or fails with all that is
-wrong. With `driver`, the state of packages other than the driver's does not count.
+wrong. With `driver`, the state of packages other than the driver's does not count. The flavour
+"prebuilt" stands for prebuilt proprietary modules.
 """
 import fnmatch
 import glob
@@ -15,8 +16,8 @@ import sys
 RECORD = "/mnt/record"
 DEBIAN = os.path.exists("/usr/bin/dpkg")
 LIBDIR = "/usr/lib/x86_64-linux-gnu" if DEBIAN else "/usr/lib64"
-LICENCES = {"proprietary": "NVIDIA", "open": "MIT"}
-MODULE_PARTS = {"proprietary": "-dkms", "open": "-open-dkms"}
+LICENCES = {"proprietary": "NVIDIA", "open": "MIT", "prebuilt": "NVIDIA"}
+MODULE_PARTS = {"proprietary": "-dkms", "open": "-open-dkms", "prebuilt": "-prebuilt"}
 DRIVER_VERSION = re.compile(r"(?<![\d.])[45]\d\d\.\d+\.\d+")
 DRIVER_PACKAGE = re.compile(r"gpu-stack-driver-\d+(.*)")
 
@@ -67,8 +68,11 @@ def check_packages(version, flavour, everything):
     base = f"gpu-stack-driver-{version.split('.')[0]}"
     wanted = {base, base + MODULE_PARTS[flavour]}
     for name in recorded("package"):
-        if not name.endswith("-dkms"):
+        if not re.search("-dkms$|-prebuilt$|-kmod-", name):
             wanted.add(DRIVER_PACKAGE.sub(base + r"\1", name))
+    # check_kernel() finds one that is missing.
+    if flavour == "prebuilt":
+        wanted.update(name for name, _, _ in packages() if name.startswith(base + "-kmod-"))
     found = [row for row in packages() if everything or DRIVER_PACKAGE.match(row[0])]
     names = sorted(name for name, _, _ in found)
     wanted = sorted(name for name in wanted if everything or DRIVER_PACKAGE.match(name))
@@ -84,7 +88,8 @@ def check_packages(version, flavour, everything):
                       run("dpkg", "--audit", *([] if everything else wanted))]
         if everything and os.listdir("/var/lib/dpkg/updates"):
             yield "dpkg was interrupted, so apt will refuse to run"
-    yield from (f"the package database: {text}" for text in complaints if text)
+    yield from (f"the package database: {line}" for text in complaints for line in text.splitlines()
+                if "c /etc/gpu-stack/doctor.conf" not in line)
 
 
 def check_libraries_and_tools(version):
@@ -115,7 +120,10 @@ def check_kernel(kernel, version, flavour, status):
         fields = ["=".join(pair) for pair in re.findall(r"^(version|license): +(.*)", said, re.M)]
         if sorted(fields) != sorted(wanted * 4):
             yield f"{kernel} has the modules {files}, of which modinfo says {fields or said}"
-        if not re.search(rf"^nvidia/{version}, {kernel}, x86_64: installed$", status, re.M):
+        if flavour == "prebuilt":
+            if not all("/updates/gpu-stack/" in file for file in files):
+                yield f"{kernel} has the modules {files}"
+        elif not re.search(rf"^nvidia/{version}, {kernel}, x86_64: installed$", status, re.M):
             yield f"DKMS does not have {version} installed for {kernel}: {status}"
     listed = sorted(f"/lib/modules/{kernel}/{line.partition(':')[0]}"
                     for line in read(f"/lib/modules/{kernel}/modules.dep").splitlines())
@@ -131,7 +139,8 @@ def check_kernel(kernel, version, flavour, status):
 def check_modules(version, flavour):
     status = run("dkms", "status")
     for line in status.splitlines():
-        if not re.fullmatch(rf"nvidia/{version}, \S+, x86_64: (installed|built)", line):
+        if flavour == "prebuilt" or not re.fullmatch(
+                rf"nvidia/{version}, \S+, x86_64: (installed|built)", line):
             yield f"dkms status says: {line}"
     for kernel in sorted(os.listdir("/lib/modules")):
         yield from check_kernel(kernel, version, flavour, status)
@@ -158,15 +167,22 @@ def is_barred(name, version):
 def check_holds(version, flavour, held):
     branch = version.split(".")[0]
     base, other = f"gpu-stack-driver-{branch}", "open" if flavour != "open" else "proprietary"
+    # A follower with prebuilt modules may take just the newest release that has them.
+    allowed = version
+    if flavour == "prebuilt" and not held and not read("/var/lib/gpu-stack/failed-updates"):
+        catalog = read("/usr/share/gpu-stack/catalog")
+        allowed = re.findall(rf"^prebuilt ({branch}\S+)", catalog, re.M)[-1]
     for name, its_version, barred in [
-            (base, version, False), (base + MODULE_PARTS[flavour], version, False),
-            (base + MODULE_PARTS[other], version, True), (base, f"{branch}.999.99", held)]:
+            (base, allowed, False), (base + MODULE_PARTS[flavour], allowed, False),
+            (base + MODULE_PARTS[other], version, True),
+            (base, f"{branch}.999.99", held or flavour == "prebuilt")]:
         if is_barred(name, its_version) != barred:
             yield f"the holds {'allow' if barred else 'bar'} {name} {its_version}"
     # The next transaction rewrites the holds from this.
     choice = dict(re.findall(r"(\w+)=(.+)", read("/var/lib/gpu-stack/driver")))
     if (choice.get("version", version) not in (branch, version) and held
-            or choice.get("module", flavour) != flavour or (choice.get("follow") == "yes") == held):
+            or choice.get("module") not in (None, flavour.replace("prebuilt", "proprietary"))
+            or (choice.get("follow") == "yes") == held):
         yield f"the recorded choice is {choice}"
 
 
@@ -175,7 +191,8 @@ def likeliest(drivers):
         version, flavour = driver.split("/")
         module = read((module_files(recorded("kernel")[0]) or ["/nothing"])[0])
         return (os.path.exists(f"{LIBDIR}/libcuda.so.{version}") + (f"={version}" in module)
-                + (f"license={LICENCES[flavour]}" in module))
+                + (f"license={LICENCES[flavour]}" in module)
+                + bool(glob.glob(f"/usr/share/gpu-stack/installed/*[0-9]{MODULE_PARTS[flavour]}")))
     return max(drivers, key=signs)
 
 

@@ -9,7 +9,7 @@ source "$TOP/tests/lib/real-export.sh"
 set -e
 shopt -s inherit_errexit
 
-# seconds_to_install dkms|prebuilt: DKMS has its compiler and headers already. Both rebuild an initramfs.
+# seconds_to_install dkms|prebuilt: DKMS has its compiler and headers already.
 seconds_to_install() {
 	local start
 	{

@@ -5,6 +5,8 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=tests/lib/client.sh
 source "$TOP/tests/lib/client.sh"
+# shellcheck source=tests/lib/prebuilt.sh
+source "$TOP/tests/lib/prebuilt.sh"
 
 readonly VERSION=535.261.03
 
@@ -42,6 +44,33 @@ the_blacklist_enters_and_leaves_the_initramfs() {
 	expect_lacks "$output" gpu-stack
 }
 for_each_manager the_blacklist_enters_and_leaves_the_initramfs initramfs-tools dracut
+
+prebuilt_modules_rebuild_only_an_initramfs_with_nouveau() {
+	local image lister=lsinitramfs
+	[[ $1 != dracut ]] || lister=lsinitrd
+	cp -a "$SHARED/repo" repo
+	client_root apt repo "$TESLA_V100"
+	root_enable_debian
+	client_install --no-install-recommends linux-image-amd64 "$1"
+	in_root sh "$SETUP" --modules dkms
+	in_root gpu-doctor module --export /root/modules --driver 535 --module proprietary
+	gpu-stack build --repo repo "$ROOT/changes/root/modules"
+	in_root sh "$SETUP" --modules prebuilt
+	image=$(in_root sh -c 'ls /boot/initrd.img-*' | sort -V | tail -n 1)
+	in_root cp "$image" /root/image
+	client_install gpu-stack-driver-535
+	in_root cmp "$image" /root/image
+
+	client_remove gpu-stack-driver-535
+	in_root sh -ec 'mkdir -p /etc/dracut.conf.d /etc/initramfs-tools
+		echo nouveau >>/etc/initramfs-tools/modules
+		echo "add_drivers+=\" nouveau \"" >/etc/dracut.conf.d/nouveau.conf
+		if [ "$1" = dracut ]; then dracut --force "$2" "${2#*img-}"; else update-initramfs -u; fi' sh "$1" "$image"
+	expect_contains "$(in_root "$lister" "$image")" /nouveau.ko
+	client_install gpu-stack-driver-535
+	expect_contains "$(in_root "$lister" "$image")" modprobe.d/gpu-stack.conf
+}
+for_each_manager prebuilt_modules_rebuild_only_an_initramfs_with_nouveau initramfs-tools dracut
 
 # 180.22 has no dkms.conf, and that of 340 comes in two parts.
 test_old_layouts_build() {

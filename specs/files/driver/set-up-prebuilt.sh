@@ -28,4 +28,4 @@ for kernel in $kernels; do
 		with_build_timeout depmod -a "$kernel" || exit
 done
 grep -qsx '{{version}} {{flavour}}' /var/lib/gpu-stack/modules-built || rm -f /var/lib/gpu-stack/modules-built
-prepare_next_boot
+prepare_next_boot --if-needed

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2120
 # {{> scripts/parts/timeout.sh}}
 # refresh_image IMAGE KERNEL: a failure leaves the image as it was. gpu-doctor carries a copy of this
 # function.
@@ -18,11 +18,23 @@ refresh_image() {
 	return 1
 }
 
-# nouveau loads from the initramfs, so the blacklist counts only once it is in there.
+# has_no_gpu_driver IMAGE: fails in doubt, as when the listing shows no module at all.
+has_no_gpu_driver() {
+	lister=$(command -v lsinitramfs || command -v lsinitrd) &&
+		listing=$(with_timeout --quiet "$lister" "$1" </dev/null) &&
+		printf '%s\n' "$listing" | grep -q '\.ko' &&
+		! printf '%s\n' "$listing" | grep -Eq '/(nouveau|nova[^/]*|nvidia(-current[^/]*|-uvm|-modeset|-drm)?)\.ko'
+}
+
+# refresh_initramfs [--if-needed]: nouveau loads from the initramfs, so the blacklist counts only once
+# it is in there. An image that needs no blacklist is dated anew, since gpu-doctor goes by its time.
 refresh_initramfs() {
 	for image in /boot/initrd.img-* /boot/initramfs-*.img /boot/initrd-*; do
 		kernel=${image#/boot/*-}
 		kernel=${kernel%.img}
-		[ ! -f "$image" ] || [ ! -d "/lib/modules/$kernel" ] || refresh_image "$image" "$kernel" || true
+		if [ ! -f "$image" ] || [ ! -d "/lib/modules/$kernel" ]; then
+			continue
+		fi
+		{ [ $# -gt 0 ] && has_no_gpu_driver "$image" && touch "$image"; } || refresh_image "$image" "$kernel" || true
 	done
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2120
 # {{> scripts/parts/initramfs.sh}}
 # advise OPTION...: a gpu-doctor of an earlier release lacks these options, and then nothing is printed.
 advise() {
@@ -22,10 +22,10 @@ announce_reboot() {
 	# {{/if}}
 }
 
-# Does its work the first time that this driver has its modules.
+# prepare_next_boot [--if-needed]: does its work the first time that this driver has its modules.
 prepare_next_boot() {
 	if [ ! -e /var/lib/gpu-stack/modules-built ]; then
-		refresh_initramfs
+		refresh_initramfs "$@"
 		announce_reboot
 		mkdir -p /var/lib/gpu-stack
 		echo '{{version}} {{flavour}}' >/var/lib/gpu-stack/modules-built

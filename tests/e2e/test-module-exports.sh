@@ -62,6 +62,25 @@ test_an_export_that_is_not_what_it_says_is_refused() {
 	test ! -e repo/keys/modules.pem
 }
 
+test_a_module_with_damaged_headers_is_taken_or_refused_by_name() {
+	local round size refusals=0
+	RANDOM=17
+	for round in {1..60}; do
+		lay_out_export export "$VERSION" 1
+		size=$(stat -c %s export/modules/nvidia.ko)
+		for _ in 1 2 3 4; do
+			printf '\377' | dd of=export/modules/nvidia.ko bs=1 "seek=$((RANDOM % size))" conv=notrunc status=none
+		done
+		tar -C export -cf modules.tar .
+		capture gpu-stack inspect modules.tar
+		((exit_status == 0)) && continue
+		expect_equal "$exit_status in round $round" "1 in round $round"
+		expect_contains "$output" "modules/nvidia.ko: it is "
+		refusals=$((refusals + 1))
+	done
+	((refusals > 20)) || fail "only $refusals were refused"
+}
+
 # The kernel's sign-file makes these same bytes.
 test_the_signature_is_openssls_and_replaces_the_builders() {
 	cp -a "$SHARED/repo" repo

@@ -6,7 +6,7 @@
 #include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/pkgmgr/database.h"
-#include "builder/doctor/pkgmgr/holds.h"
+#include "builder/doctor/pkgmgr/hold-files.h"
 #include "builder/doctor/pkgmgr/kernel-holds.h"
 
 /* The first pin that matches counts, and a site may have one for its kernels. */
@@ -208,5 +208,5 @@ bool doctor_apt_hold_kernels(const DoctorHost *host, const DoctorHolds *holds)
 	}
 	hold_what_needs_held(versions);
 	doctor_note_waiting_kernels(host, holds, offered);
-	return doctor_holds_replace_file(host, KERNEL_PINS, pins_for(versions));
+	return doctor_hold_file_write(host, KERNEL_PINS, pins_for(versions));
 }

@@ -1,15 +1,14 @@
 #include "builder/doctor/pkgmgr/holds.h"
 
-#include <errno.h>
+#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "builder/doctor/base/attributes.h"
 #include "builder/doctor/base/files.h"
-#include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/pkgmgr/apt-kernels.h"
 #include "builder/doctor/pkgmgr/commands.h"
+#include "builder/doctor/pkgmgr/hold-files.h"
 #include "builder/doctor/pkgmgr/names.h"
 #include "builder/doctor/rules/prebuilt.h"
 
@@ -18,25 +17,6 @@
 /* `zypper addlock` writes globs, so a lock with such a regular expression is ours. */
 #define OUR_LOCK "solvable_name: ^gpu-stack-"
 #define KERNEL_LOCK_END "(-base|-extra|-optional)?$"
-
-bool doctor_holds_replace_file(const DoctorHost *host, const char *path, const char *text)
-{
-	struct stat old;
-	int result = 0;
-
-	if (doctor_equal(doctor_read(host->root, path), text))
-		return true;
-	/* A source entry may hold a password, so its mode is kept. */
-	if (!doctor_stat(host->root, path, &old))
-		old.st_mode = 0644;
-	if (*text)
-		result = doctor_write(host->root, path, text, old.st_mode & 0777);
-	else if (unlink(doctor_outside_path(host->root, path)) != 0 && errno != ENOENT)
-		result = -errno;
-	if (result < 0)
-		doctor_fail("cannot write %s: %s", path, strerror(-result));
-	return result == 0;
-}
 
 static void pin(DoctorStrings *pins, const char *why, const char *packages, const char *pattern,
 		int priority)
@@ -332,7 +312,7 @@ DOCTOR_MUST_CHECK static bool write_excludes(const DoctorHost *host, const Docto
 		const char *text =
 			with_excludes(doctor_read(host->root, *path), rpm_excludes(holds));
 
-		if (text && !doctor_holds_replace_file(host, *path, text))
+		if (text && !doctor_hold_file_write(host, *path, text))
 			return false;
 	}
 	return true;
@@ -425,13 +405,13 @@ DOCTOR_MUST_CHECK static bool write_locks(const DoctorHost *host, const DoctorHo
 			lock(&locks,
 			     doctor_format("gpu-stack-%s-%s[0-9]", limit->series, limit->name),
 			     doctor_format(">= %s", limit->from));
-	return doctor_holds_replace_file(host, ZYPPER_LOCKS, doctor_join(locks, "\n"));
+	return doctor_hold_file_write(host, ZYPPER_LOCKS, doctor_join(locks, "\n"));
 }
 
 bool doctor_holds_write(const DoctorHost *host, const DoctorHolds *holds)
 {
 	if (host->system.manager == DOCTOR_APT)
-		return doctor_holds_replace_file(host, APT_PINS, apt_pins(host, holds)) &&
+		return doctor_hold_file_write(host, APT_PINS, apt_pins(host, holds)) &&
 		       doctor_apt_hold_kernels(host, holds);
 	if (host->system.manager == DOCTOR_ZYPPER)
 		return write_locks(host, holds);

@@ -15,8 +15,5 @@ DOCTOR_MUST_CHECK bool doctor_holds_save(const DoctorHost *host, DoctorPreferenc
 void doctor_hold_back_update(DoctorDriver installed, DoctorDriver update);
 /* Renews the holds if an add-on was refused, since they may predate a card or a setting. */
 void doctor_hold_back_addons(const DoctorReport *refusal);
-/* Leaves a file that has that text alone, and removes it for an empty one. It prints a failure. */
-DOCTOR_MUST_CHECK bool doctor_holds_replace_file(const DoctorHost *host, const char *path,
-						 const char *text);
 /* Returns zypper's file of locks without ours. */
 const char *doctor_holds_foreign_locks(const DoctorHost *host);

@@ -102,7 +102,7 @@ test_every_command_is_followed_or_left_out() {
 test_prebuilt_modules() {
 	new_client apt
 	follow docs/prebuilt-modules.md
-	expect_contains "$(in_root cat /srv/gpu/public/deb/dists/stable/main/binary-amd64/Packages)" -kmod-debian-
+	expect_contains "$(in_root ls /srv/gpu/public/deb/pool/main)" -kmod-debian-
 }
 
 test_all_that_is_left_out_is_in_the_manual() {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # On a host with prebuilt modules nothing is built. This has each kernel find those that are installed,
-# and the first time that the newest has them, prepares the next boot. Safe to run again.
+# and the first time that there are any, prepares the next boot. Safe to run again.
 # shellcheck disable=SC2154
 set -u
 [ $# -eq 0 ] || { echo "$0 takes no options here: the modules are prebuilt and signed." >&2 && exit 2; }
@@ -13,7 +13,7 @@ kernels=$(for folder in /lib/modules/*/kernel; do
 	[ ! -d "$folder" ] || basename "${folder%/kernel}"
 done | sort -V)
 
-# Until the modules are there, nouveau and those of the outgoing driver are left alone.
+# Until some kernel has its modules, the initramfs and the outgoing driver's modules are left alone.
 if [ ! -e "/lib/modules/$(echo "$kernels" | tail -n 1)/updates/gpu-stack/nvidia.ko" ]; then
 	/usr/lib/gpu-stack/watch-kernels
 	set -- /lib/modules/*/updates/gpu-stack/nvidia.ko

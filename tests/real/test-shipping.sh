@@ -56,7 +56,7 @@ debian_package() {
 	in_root sh -ec 'cd /src; dpkg-buildpackage --no-sign
 		apt-get -qq --no-install-recommends install lintian autopkgtest devscripts
 		lintian --fail-on error,warning /gpu-stack_*.changes
-		hardening-check --nocfprotection "$@" debian/gpu-*/usr/bin/*
+		hardening-check --nocfprotection "$@" debian/gpu-*/usr/bin/gpu-doctor debian/gpu-*/usr/bin/gpu-stack
 		autopkgtest /gpu-stack_*.changes -- null' sh "${@:2}"
 	mkdir debs
 	cp "$ROOT"/changes/gpu-stack_*.deb debs

@@ -419,7 +419,7 @@ test_a_host_whose_own_key_is_enrolled_stays_with_dkms() {
 	host_secure_boot "$ROOT/host" 1
 	host_file "$ROOT/host" /proc/sys/kernel/osrelease "$(kernel_release "$FIRST")"
 	make_certificate own
-	in_root sh -c 'mkdir -p /var/lib/dkms; cat >/var/lib/dkms/mok.pub' <own.der
+	in_root sh -ec 'mkdir -p /var/lib/dkms; cat >/var/lib/dkms/mok.pub' <own.der
 	host_key_list "$ROOT/host" MokListRT own
 	expect_contains "$(in_root gpu-doctor module)" "would use DKMS"
 	openssl x509 -inform DER -in repo/public/gpu-stack-modules.der -out modules.pem

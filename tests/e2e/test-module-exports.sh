@@ -18,7 +18,7 @@ set_up() {
 	GENERATOR=quick-drivers.py publish_downloads repo "$VERSION" 470.256.02
 }
 
-offered() {
+module_packages() {
 	gpu-stack list --repo repo --json | jq -r '.packages[] | "\(.name) \(.version)"' | matching -E 'kmod|prebuilt'
 }
 
@@ -73,7 +73,7 @@ test_a_module_with_damaged_headers_is_taken_or_refused_by_name() {
 		done
 		tar -C export -cf modules.tar .
 		capture gpu-stack inspect modules.tar
-		((exit_status == 0)) && continue
+		((exit_status != 0)) || continue
 		expect_equal "$exit_status in round $round" "1 in round $round"
 		expect_contains "$output" "modules/nvidia.ko: it is "
 		refusals=$((refusals + 1))
@@ -149,7 +149,7 @@ test_a_sites_key_is_checked_and_replaces_none_that_is_in_use() {
 	gpu-stack remove --repo repo "$KMOD"
 	gpu-stack key --repo repo modules site.pem
 	gpu-stack remove --repo repo --undo "$KMOD"
-	expect_contains "$(offered)" "$KMOD $VERSION-2"
+	expect_contains "$(module_packages)" "$KMOD $VERSION-2"
 	published_module
 	expect_equal "$(modinfo -F signer ./module.ko)" site
 	expect_status 1 gpu-stack rollback --repo repo 2
@@ -179,19 +179,19 @@ test_modules_follow_their_driver_through_channels_and_copies() {
 	cp -a "$SHARED/repo" repo
 	write_export modules.tar.gz "$VERSION" 1
 	gpu-stack build --repo repo --channel testing modules.tar.gz
-	expect_equal "$(offered)" ""
+	expect_equal "$(module_packages)" ""
 	gpu-stack promote --repo repo
 	both="$KMOD $VERSION-1"$'\n'"gpu-stack-driver-535-prebuilt $VERSION-1"
-	expect_equal "$(offered)" "$both"
+	expect_equal "$(module_packages)" "$both"
 	publish_modules "$VERSION" 2
-	expect_contains "$(offered)" "prebuilt $VERSION-1"
+	expect_contains "$(module_packages)" "prebuilt $VERSION-1"
 	gpu-stack rollback --repo repo
 
 	gpu-stack remove --repo repo gpu-stack-driver-535
-	expect_equal "$(offered)" ""
+	expect_equal "$(module_packages)" ""
 	gpu-stack build --repo repo modules.tar.gz
 	gpu-stack remove --repo repo --undo gpu-stack-driver-535
-	expect_equal "$(offered)" "$both"
+	expect_equal "$(module_packages)" "$both"
 
 	gpu-stack mirror --repo replica --key repo/public/gpu-stack.asc repo/public
 	cmp {repo,replica}/public/gpu-stack-modules.der
@@ -208,7 +208,7 @@ test_sync_takes_a_folder_of_exports() {
 	write_export files/modules.tar.gz "$VERSION" 1
 	printf '%s\n' 'files: [files/]' "mirrors: {\"https://\": $NVIDIA/}" >lab.yaml
 	"${ISOLATED[@]}" gpu-stack sync --repo repo --accept-license lab.yaml
-	expect_contains "$(offered)" "$KMOD $VERSION-1"
+	expect_contains "$(module_packages)" "$KMOD $VERSION-1"
 	write_export files/stray.tar.gz 550.1 1
 	expect_status 1 "${ISOLATED[@]}" gpu-stack sync --repo repo lab.yaml
 	expect_contains "$output" "stray.tar.gz was built from"
@@ -250,14 +250,14 @@ test_the_timers_job_publishes_what_is_missing() {
 	expect_status 1 "${job[@]}"
 	expect_contains "$output" "modules.list:2: no modules were published"
 	expect_contains "$output" "modules.list:3: expected IMAGE"
-	expect_contains "$(offered)" "$KMOD $VERSION-1"
+	expect_contains "$(module_packages)" "$KMOD $VERSION-1"
 
 	sed -i 2,3d modules.list
 	expect_status 0 "${job[@]}"
 	expect_contains "$output" "has $KMOD $VERSION already"
 	kernels_offer 2
 	expect_status 0 "${job[@]}"
-	expect_equal "$(offered | grep -c kmod)" 2
+	expect_equal "$(module_packages | grep -c kmod)" 2
 }
 
 run_tests "$@"

@@ -24,7 +24,7 @@ make_layer_without_compiler() {
 	mapfile -t provided < <(in_root rpm -q --provides base | grep -Ev '^(base|dkms|gcc|make|kernel-)')
 	in_root rpm -e base
 	root_provide base "${provided[@]}"
-	in_root sh -ec 'cd /usr/bin && rm -f cc c++ gcc* g++* ./*-gcc* ./*-g++* make
+	in_root sh -ec 'cd /usr/bin; rm -f cc c++ gcc* g++* ./*-gcc* ./*-g++* make
 		rm -rf /usr/sbin/dkms /usr/src/linux-headers-* /lib/modules/*/build /lib/modules/*/source'
 }
 

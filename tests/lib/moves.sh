@@ -287,8 +287,10 @@ expect_whole() {
 
 # expect_installed DRIVER: the last run succeeded, said so, and told the truth.
 expect_installed() {
+	local title
+	title=$(title_of "$1")
 	((exit_status == 0)) || fail "exit $exit_status, not 0: $last_line"
-	[[ $last_line == "Driver $(title_of "$1") is installed and "* ]] || fail "the last line is not about $1: $last_line"
+	[[ $last_line == "Driver $title is installed and "* ]] || fail "the last line is not about $1: $last_line"
 	expect_whole "$1"
 }
 
@@ -302,10 +304,12 @@ expect_stays() {
 
 # After a recovery either driver may be there, and the last line says which.
 expect_recovered() {
+	local title
 	expect_whole "$@"
+	title=$(title_of "$whole")
 	[[ $last_line != "boot.py: nothing to do" ]] || return 0
 	((exit_status == 0)) || fail "exit $exit_status, not 0: $last_line"
-	[[ $last_line == "Driver $(title_of "$whole") is installed and "* ]] ||
+	[[ $last_line == "Driver $title is installed and "* ]] ||
 		fail "the last line is not about $whole: $last_line"
 }
 

@@ -3,8 +3,8 @@
 Calls hooks of a yum plugin as yum 3.4.3 does, since no current distribution packages yum itself.
 STEPS are hooks, with commas between them; the step "rpm" installs the packages from /srv/gpu.
 Prints each package's reason afterwards. The states are install, update, updated and erase; "keep"
-for an installed driver outside the transaction, which yum then cannot resolve; "have" for an installed
-kernel; and "offer" for a package in a repository. A kernel's version is its release.
+for an installed driver outside the transaction, which yum then cannot resolve; "have" for an
+installed kernel; and "offer" for a package in a repository. A kernel's version is its release.
 """
 import imp
 import subprocess

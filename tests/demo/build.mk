@@ -1,5 +1,5 @@
-# `make demo` publishes stand-in downloads and installs a stack from them in a throwaway root.
-# `make demo FROM=folder` takes the downloads in that folder instead.
+# `make demo` syncs a lab's file against a stand-in for NVIDIA's site, and installs a stack in a
+# throwaway root. `make demo FROM=folder` takes the downloads in that folder instead.
 
 .PHONY: demo
 demo:

@@ -4,7 +4,7 @@
 #include "repo/advisories/bulletin.h"
 #include "repo/advisories/wording.h"
 
-/* These are ten times the largest real bulletin's, or more. docs/security.md states them. */
+/* These are ten times the largest real bulletin's, or more. docs/fleet.md states them. */
 enum {
 	GS_MAX_BULLETIN_SIZE = 8 << 20,
 	GS_MAX_BULLETIN_ROWS = 1000

@@ -1,6 +1,6 @@
 /*
  * The gate is the checks that a snapshot passes before it is signed. Each architecture is judged on
- * its own, as its clients see it. See docs/gate.md.
+ * its own, as its clients see it. See docs/troubleshooting.md.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-# Where NVIDIA's security bulletins are, and how they word things. docs/security.md describes the keys.
+# Where NVIDIA's security bulletins are, and how they word things. docs/fleet.md describes the keys.
 address: https://codeload.github.com/NVIDIA/product-security/tar.gz/refs/heads/main
 
 # nvJPEG's rows repeat those of the toolkit that carries it. nvJPEG2000 and nvTIFF are add-ons.

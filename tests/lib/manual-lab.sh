@@ -5,7 +5,7 @@
 #   lab_create MANAGER REPO [DEVICE...]   with a copy of REPO at /srv/gpu, and the user "reader"
 #   lab_serve_http, lab_serve_https       the repository at http://mirror:8080 or https://mirror
 #   lab_serve_ssh, lab_serve_slurm        for node1 and node2
-#   lab_serve_nvidia FOLDER PAGE          as the mirror in the page's first lab.yaml, which the reader gets
+#   lab_serve_nvidia FOLDER PAGE [HEADING]   as the mirror in the first lab's file there, saved as $LAB
 #   in_lab USER COMMAND...                runs there, beside those servers
 #   as_reader CODE                        the same, in the reader's login shell
 #
@@ -101,6 +101,20 @@ lab_look_booted() {
 	host_file "$ROOT/host" /proc/sys/kernel/osrelease "$ROOT_KERNEL"
 }
 
+# lab_boot VERSION: as after a boot that loaded that driver.
+lab_boot() {
+	lab_look_booted
+	host_load "$ROOT/host" "$1"
+	tar -C "$ROOT/host" -c dev | in_root tar -x
+}
+
+# with_systemctl COMMAND...: only for that long, since the packages' scripts would call it too.
+with_systemctl() {
+	in_root install -m 755 /dev/stdin /usr/local/bin/systemctl <"$TOP/tests/helpers/manual/systemctl"
+	"$@"
+	in_root rm /usr/local/bin/systemctl
+}
+
 # lab_prefetch APT-ARGUMENT...: gets from Debian what that command will need inside the lab.
 lab_prefetch() {
 	root_enable_debian
@@ -133,9 +147,10 @@ lab_serve_nvidia() {
 	lab_add_server 'NVIDIA_PORT=8081 /mnt/helpers/nvidia-server.py /mnt/nvidia /dev/null >/dev/null &
 		curl -fs --retry 20 --retry-delay 1 --retry-connrefused -o /dev/null http://127.0.0.1:8081/'
 	{
-		awk '/^```/ { if (inside) exit; inside = /^```yaml$/; next } inside' "$TOP/$2"
+		sed -n "/^#* ${3:-}/,\$p" "$TOP/$2" |
+			awk '/^```/ { done += inside; inside = !done && /^```yaml$/; next } inside'
 		echo 'mirrors: {"https://": "http://127.0.0.1:8081/"}'
-	} | in_root runuser -u reader -- tee /home/reader/lab.yaml >/dev/null
+	} | in_root runuser -u reader -- tee "${LAB:-/home/reader/lab.yaml}" >/dev/null
 }
 
 lab_serve_ssh() {

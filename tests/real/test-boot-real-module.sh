@@ -31,7 +31,7 @@ set_up() {
 	gpu-stack build --repo repo --accept-license "$(real_driver535)/downloads"
 }
 
-# The steps of docs/driver.md, for a site's key.
+# The steps of docs/kernel-modules.md, for a site's key.
 sign_as_the_manual_says() {
 	in_root openssl req -quiet -new -x509 -newkey rsa:2048 -nodes -subj /CN=site -keyout "$KEY" \
 		-outform DER -out "$CERTIFICATE"

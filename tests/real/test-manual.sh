@@ -23,15 +23,15 @@ readonly LEFT_OUT=(
 	# They need a GPU.
 	'gpu-doctor test' './app'
 	# They need a GPU and an image. test-containers.sh and test-containers-gpu.sh run their like.
-	'podman run --rm --device' 'docker run --rm --device' 'apptainer exec --nv' 'sudo gpu-doctor cdi --write'
-	# It reboots nodes, which test-rolling-upgrade.sh acts out.
-	'ansible-playbook -i inventory specs/ansible/upgrade-driver.yml'
+	'podman run --rm --device' 'docker run --rm --device' 'apptainer exec --nv'
+	# They reboot nodes, which test-rolling-upgrade.sh acts out. test_first_steps adds --check.
+	'ansible-playbook -i inventory specs/ansible/upgrade-driver.yml' 'ansible-playbook -i hosts'
 	# They need a real boot, and UEFI firmware.
 	'sudo reboot' 'sudo mokutil'
 	# It writes to the kernel's log, which test-doctor-kernel-log.sh does in a machine of its own.
 	'echo gpu-doctor: reset of GPU'
 	# EPEL is on the internet.
-	'sudo yum install epel-release' 'yum -y install epel-release'
+	'sudo '{yum,dnf}' install epel-release' 'yum -y install epel-release'
 	# So are the sources of Caffe and Torch7.
 	'git clone' 'cmake -DUSE_CUDNN' 'make -j"$(nproc)" && make runtest'
 	'./install.sh' '. install/bin/torch-activate' 'th -e'
@@ -109,7 +109,7 @@ test_every_command_is_followed_or_left_out() {
 
 test_prebuilt_modules() {
 	new_client apt
-	follow docs/prebuilt-modules.md
+	follow docs/kernel-modules.md "Prebuilt modules"
 	expect_contains "$(in_root ls /srv/gpu/public/deb/pool/main)" -kmod-debian-
 }
 
@@ -117,7 +117,7 @@ test_as_is() {
 	new_host
 	make_deb container-toolkit/tool.deb nvidia-container-toolkit 1.17.8-1
 	root_bind container-toolkit /home/reader/container-toolkit
-	expect_status 0 follow docs/as-is.md
+	expect_status 0 follow docs/packages.md "Other packagers' packages"
 	expect_contains "$output" "(as is, deb only)"
 }
 
@@ -148,32 +148,19 @@ test_readme() {
 	expect_installed gpu-stack-12.9{,-cudnn9}
 }
 
-# The lab and its node have 580.82.07 when the bulletin and the fix come out.
-test_security() {
-	new_host apt "$SHARED/empty"
-	cp -a "$SHARED/nvidia" .
-	make_bulletin product-security 9000 2025-01-01 CVE-2025-1000:5:580.65.06
-	offer_bulletins nvidia product-security
+test_bulletins_from_a_folder() {
+	new_host
+	make_bulletin product-security 9001 2025-10-09 CVE-2025-23282:7:535.274.02
 	root_bind product-security /home/reader/product-security
-	lab_serve_nvidia nvidia docs/security.md
-	as_reader 'gpu-stack sync --repo /srv/gpu lab.yaml'
-	lab_serve_https
-	as_reader 'curl -fsSO https://mirror/setup.sh && sudo sh setup.sh https://mirror && sudo gpu-doctor driver --install'
-	expect_driver 580.82.07
-	release add_driver "'580.95.05'"
-	make_bulletin product-security 9001 2025-10-09 CVE-2025-23282:7:580.95.05
-	offer_bulletins nvidia product-security
-	# The playbook, which is left out, would write the reports.
-	as_reader 'mkdir reports; gpu-doctor check --json >reports/node1.json || true'
-	expect_status 1 follow docs/security.md "From a bulletin to the fleet"
-	expect_contains "$output" "there is something to fix" CVE-2025-23282 "Hosts: node1"
-	expect_driver 580.95.05
+	follow docs/fleet.md "Importing bulletins"
+	expect_status 1 as_reader 'gpu-stack audit --repo /srv/gpu'
+	expect_contains "$output" CVE-2025-23282
+}
 
-	as_reader 'gpu-doctor check --json >reports/node1.json || true'
-	ONLY='reports/*' follow docs/security.md "From a bulletin to the fleet"
-	follow docs/security.md "Importing bulletins"
-	follow docs/security.md "A bill of materials"
-	expect_contains "$(as_reader 'cat gpu.cdx.json')" NVIDIA-Linux-x86_64-580.95.05.run
+test_bill_of_materials() {
+	new_host
+	follow docs/packages.md "A bill of materials"
+	expect_contains "$(as_reader 'cat gpu.cdx.json')" NVIDIA-Linux-x86_64-535.261.03.run
 }
 
 test_arm() {
@@ -183,38 +170,106 @@ test_arm() {
 		for name in "x86_64", "aarch64":
 		    with architectures.using(name):
 		        add_driver("nvidia", "580.82.07")
-		        add_cuda("nvidia", "13.0.2")
-		        add_library("nvidia", "cudnn", "cudnn", "9.14.0.64", "13")
+		        add_cuda("nvidia", "12.9.0")
+		        add_library("nvidia", "cudnn", "cudnn", "9.14.0.64", "12")
+		add_driver("nvidia", "470.256.02")
+		add_cuda("nvidia", "11.8.0")
 	EOF
-	lab_serve_nvidia nvidia docs/arm.md
+	lab_serve_nvidia nvidia docs/sync.md "Arm servers"
 	as_reader 'gpu-stack sync --repo /srv/gpu --accept-license lab.yaml'
-	follow docs/arm.md
-	expect_contains "$(in_root ls /srv/gpu/public/deb/pool/main)" gpu-stack-13.0-cudnn9_9.14.0-1_{amd64,arm64}.deb
+	follow docs/sync.md "Arm servers"
+	expect_contains "$(in_root ls /srv/gpu/public/deb/pool/main)" gpu-stack-12.9-cudnn9_9.14.0-1_{amd64,arm64}.deb
 }
 
 test_sync() {
 	new_host apt "$SHARED/empty"
 	lab_serve_nvidia "$SHARED/nvidia" docs/sync.md
-	follow docs/sync.md
+	follow docs/sync.md "The lab's file"
+	follow docs/sync.md "New releases"
 	expect_contains "$(as_reader 'gpu-stack list --repo /srv/gpu')" gpu-stack-12.9-cutensor2
 }
 
-test_first_repository_install() {
-	new_host
+# other_host FOLDER MANAGER [DEVICE...]: goes on in that folder, on a new host that sees the mirror's
+# repository as it is now. Call it in a subshell.
+other_host() {
+	mkdir "$1"
+	in_root tar -C /srv -c gpu | tar -xC "$1" --no-same-owner
+	cd "$1" || return
+	lab_create "$2" gpu "${@:3}"
+	lab_serve_http
+}
+
+# The mirror is also the Ubuntu client and the fleet's one node. NVIDIA's newest driver is 580.82.07,
+# until a bulletin and its fix come out.
+test_first_steps() {
+	local playbook
+	new_host apt "$SHARED/empty"
 	git -C "$TOP" archive --prefix=gpu-stack/ HEAD | in_root runuser -u reader -- tar -xC /home/reader
 	as_reader 'echo cd gpu-stack >>.profile'
 	lab_prefetch build-dep /home/reader/gpu-stack
 	follow docs/first-repository.md "Install gpu-stack"
 	expect_installed gpu-stack
-}
+	in_root sh -ec 'rm /usr/local/bin/gpu-stack /etc/apt/sources.list; sed -i "/^cd /d" /home/reader/.profile'
 
-test_first_repository() {
-	new_host apt "$SHARED/empty"
-	follow docs/first-repository.md "Gather the downloads"
-	follow docs/first-repository.md "Build and serve"
-	lab_serve_http
-	follow docs/first-repository.md "Install on a client"
-	expect_installed gpu-stack-8.0
+	cp -a "$SHARED/nvidia" .
+	make_bulletin product-security 9000 2025-01-01 CVE-2025-1000:5:580.65.06
+	offer_bulletins nvidia product-security
+	LAB=/srv/gpu/lab.yaml lab_serve_nvidia nvidia docs/first-repository.md
+	expect_status 0 follow docs/first-repository.md "Say what the lab needs"
+	expect_contains "$output" gpu-stack-{12.9,13.0}-nccl2-dev gpu-stack-driver-580-graphics
+	with_systemctl follow docs/first-repository.md "Serve it"
+
+	expect_status 0 follow docs/first-repository.md "Ubuntu 24.04"
+	expect_contains "$output" "release 12.9"
+	expect_installed gpu-stack-12.9{,-cudnn9}
+	expect_driver 580.82.07
+	lab_boot 580.82.07
+	(
+		other_host rocky dnf "$H100"
+		follow docs/first-repository.md "Rocky 9"
+		expect_installed gpu-stack-13.0{,-cudnn9}
+		expect_driver 580.82.07 open
+	)
+	(
+		other_host node apt "$H100"
+		follow docs/first-repository.md "A node with only the driver"
+		expect_driver 580.82.07 open
+		expect_equal "$(client_packages 'gpu-stack-[0-9]')" ""
+		lab_boot 580.82.07
+		follow docs/containers.md "The CDI file"
+		expect_contains "$(in_root cat /run/cdi/gpu-stack.json)" nvidia.com/gpu libcuda.so.580.82.07
+	)
+	(
+		other_host image apt
+		AS=root follow docs/first-repository.md "An image"
+		expect_installed gpu-stack-12.9
+		expect_driver 580.82.07 open
+	)
+
+	make_bulletin product-security 9001 2025-10-09 CVE-2025-23282:7:580.95.05
+	offer_bulletins nvidia product-security
+	with_systemctl follow docs/first-repository.md "Follow NVIDIA"
+	lab_serve_ssh
+	as_reader 'echo node1 >hosts'
+	expect_status 0 follow docs/first-repository.md "See what is affected"
+	expect_contains "$output" "there is something to fix" CVE-2025-23282 "Hosts: node1"
+	release add_driver "'580.95.05'"
+	follow docs/first-repository.md "Fetch the fix"
+	follow docs/first-repository.md "Try it on one node"
+	expect_driver 580.95.05
+	lab_boot 580.95.05
+	playbook=$(page_commands docs/first-repository.md | cut -f 3 | grep ^ansible-playbook)
+	as_reader "$playbook --check"
+	# Without --check, the playbook would write the report.
+	as_reader 'gpu-doctor check --json >reports/node1.json || true'
+	follow docs/first-repository.md "Roll it out"
+
+	as_reader 'sudo useradd colleague && echo COLLEAGUE=colleague >>.profile'
+	expect_status 0 follow docs/first-repository.md "Hand over to a colleague"
+	expect_contains "$output" "tried on node1"
+	as_reader 'sudo -u colleague sed -i "/cuda: 13.0/,+1d" /srv/gpu/lab.yaml'
+	expect_status 0 as_reader 'sudo -u colleague gpu-stack sync --repo /srv/gpu --channel testing /srv/gpu/lab.yaml'
+	expect_contains "$output" "This takes away from testing" 13.0
 }
 
 test_ubuntu() {
@@ -234,26 +289,27 @@ test_centos() {
 test_clients() {
 	new_host
 	lab_serve_http
-	follow docs/clients.md
+	follow docs/clients.md "Setting up clients"
 	expect_installed gpu-stack-8.0
 }
 
 test_guard() {
 	lab_create apt "$SHARED/published"
 	in_root sh "$SETUP"
-	follow docs/guard.md
+	follow docs/clients.md "Overriding a refusal"
 	expect_contains "$(in_root cat /var/log/gpu-stack-overrides.log)" no-gpu
 }
 
 test_choosing_the_driver() {
 	new_client apt gpu-stack-{8.0,9.2}
 	follow docs/choosing-the-driver.md
-	follow docs/moving-the-driver.md
 }
 
 test_driver() {
 	new_client apt gpu-stack-8.0
 	in_root dkms remove nvidia/535.261.03 --all
+	follow docs/kernel-modules.md "DKMS"
+	follow docs/kernel-modules.md "Secure Boot"
 	follow docs/driver.md
 	expect_driver 535.261.03
 }
@@ -311,17 +367,17 @@ test_migrate() {
 	in_root gpu-doctor migrate --apply
 	follow docs/migrate.md "Going back"
 	in_root test -e /usr/lib/x86_64-linux-gnu/libcuda.so.340.29
-	follow docs/migrate.md "Leaving a runfile install"
+	follow docs/migrate.md "Replacing an existing install"
 	expect_installed gpu-stack-8.0
 }
 
 test_other_packagers() {
 	new_client apt
 	in_root bash -s driver 367.57 <"$TOP/tests/helpers/foreign/install.sh"
-	follow docs/other-packagers.md "Replacing another packager's driver"
+	ONLY=migrate follow docs/migrate.md "Replacing an existing install"
 	expect_status 0 in_root gpu-doctor driver --recover
 	expect_contains "$output" "is installed and held"
-	follow docs/other-packagers.md "Going back"
+	follow docs/migrate.md "Going back"
 	expect_installed libnvidia-compute-367
 }
 
@@ -336,7 +392,7 @@ test_downloads() {
 
 test_serving() {
 	new_host
-	follow docs/serving.md
+	follow docs/serving.md "gpu-stack serve"
 }
 
 test_history() {
@@ -346,7 +402,7 @@ test_history() {
 
 test_repair() {
 	new_host
-	follow docs/repair.md
+	follow docs/troubleshooting.md "Damaged files"
 }
 
 test_keys() {
@@ -364,23 +420,18 @@ test_keys() {
 	expect_contains "$(as_reader 'gpu-stack key --repo /srv/gpu')" "$key"
 }
 
-test_administrators() {
-	new_host
-	as_reader 'sudo groupadd admins && sudo useradd --groups admins colleague && echo GROUP=admins >>.profile'
-	follow docs/administrators.md
-	as_reader 'sudo -u colleague gpu-stack snapshot --repo /srv/gpu theirs'
-}
-
 test_dates() {
 	new_host
-	follow docs/dates.md
+	follow docs/troubleshooting.md "A wrong clock"
 }
 
 test_replicas() {
 	new_host
 	lab_reader_owns /srv/replica /srv/buckets
 	as_reader 'rclone config create s3 alias remote=/srv/buckets'
-	follow docs/replicas.md
+	follow docs/replicas.md "A replica"
+	follow docs/replicas.md "Object stores"
+	follow docs/replicas.md "After a restore"
 	as_reader 'gpu-stack verify --repo /srv/replica
 		gpu-stack mirror --repo copy --key /srv/gpu/public/gpu-stack.asc /srv/buckets/lab-packages/gpu'
 }
@@ -388,7 +439,10 @@ test_replicas() {
 test_air_gap() {
 	new_host
 	lab_reader_owns /srv/site
-	follow docs/air-gap.md
+	follow docs/replicas.md "Crossing an air gap"
+	follow docs/replicas.md "For a few machines"
+	follow docs/replicas.md "For a site"
+	follow docs/replicas.md "Updates"
 	expect_installed gpu-stack-8.0
 	as_reader 'gpu-stack mirror --repo /srv/site --key /srv/gpu/public/gpu-stack.asc update.tar'
 }
@@ -406,13 +460,6 @@ test_doctor_check() {
 	ROOT_KERNEL=4.4.0-31-generic lab_look_booted
 	expect_status 1 follow docs/doctor.md "May this be installed?"
 	expect_same "$(tail -n +2 <<<"$output")" "$(page_transcript docs/doctor.md)"
-}
-
-test_doctor_override() {
-	lab_create apt "$SHARED/published"
-	in_root sh "$SETUP"
-	follow docs/doctor.md "Overriding a refusal"
-	expect_contains "$(in_root cat /var/log/gpu-stack-overrides.log)" no-gpu
 }
 
 test_doctor_reports() {
@@ -437,7 +484,7 @@ test_fleet() {
 	new_client apt gpu-stack-8.0
 	lab_serve_ssh
 	as_reader 'printf "%s\n" node1 node2 >hosts'
-	expect_status 0 follow docs/fleet.md
+	expect_status 0 follow docs/fleet.md "The table of hosts"
 	expect_equal "$(grep -c '^node[12] .* 535.261.03 ' <<<"$output")" 2
 	expect_contains "$(as_reader 'cat planned.yaml')" "- cuda: 12.9  # node1"
 }
@@ -461,17 +508,10 @@ test_many_hosts_kickstart() {
 	expect_driver 535.261.03
 }
 
-test_many_hosts_image() {
-	lab_create dnf "$SHARED/published"
-	lab_serve_https
-	AS=root follow docs/many-hosts.md "An image"
-	expect_driver 535.261.03
-}
-
-test_many_hosts_dockerfile() {
+test_dockerfile() {
 	lab_create apt "$SHARED/published"
 	lab_serve_https
-	AS=root THEN='nvcc --version' expect_status 0 follow docs/many-hosts.md "Dockerfile"
+	AS=root THEN='nvcc --version' expect_status 0 follow docs/containers.md "Building an image with CUDA"
 	expect_contains "$output" "release 9.2"
 	expect_equal "$(client_packages gpu-stack-driver)" ""
 }

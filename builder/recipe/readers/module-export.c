@@ -1,6 +1,6 @@
 /*
  * This reader takes the facts from the description in a file of `gpu-doctor module --export`, and
- * holds each module against them. docs/prebuilt-modules.md has the format.
+ * holds each module against them. docs/repository-format.md has the format.
  */
 #include "builder/base/array.h"
 #include "builder/base/text.h"

@@ -34,7 +34,7 @@ typedef struct {
 	uint64_t size;
 } GsWrittenFile;
 
-/* The file appears at `path` whole and durable, or not at all. The architecture is the group's. */
+/* A failure leaves no file, and the caller syncs a written one. The architecture is the group's. */
 GS_MUST_CHECK bool gs_deb_write(const GsPackage *package, const GsWriteOptions *options,
 				const char *path, GsWrittenFile *written, GError **error);
 GS_MUST_CHECK bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options,

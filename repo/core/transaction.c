@@ -3,6 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/checked-file.h"
 #include "builder/base/file.h"
+#include "builder/base/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,10 @@
 #define TREE STAGING "/tree"
 /* The journal has one step a line: "+PATH" installs and "-PATH" removes. */
 #define JOURNAL STAGING "/journal"
+
+enum {
+	SYNCS_AT_ONCE = 16
+};
 
 struct GsTransaction {
 	char *folder;
@@ -59,8 +64,7 @@ GS_MUST_CHECK static bool replay(const char *folder, const char *steps, GError *
 		}
 		if (!install(folder, *line + 1, error))
 			return false;
-		/* Syncing each folder in turn keeps indexes behind their packages in a power cut.
-		 */
+		/* Folders are synced in turn, so a power cut leaves no index without packages. */
 		if ((is_last || !g_str_equal(step_folder, next_step_folder)) &&
 		    !gs_folder_sync(parent, error))
 			return false;
@@ -221,34 +225,52 @@ bool gs_transaction_write_checked(GsTransaction *transaction, const char *path, 
 				    g_bytes_get_size(file), 0644, error);
 }
 
-/* Syncing everything at the end lets the file system write it out in one go. */
-GS_MUST_CHECK static bool sync_tree(const char *path, GError **error)
+/* Appends the path and all below it. Links are left out, since their folders hold them. */
+GS_MUST_CHECK static bool list_tree(const char *path, GPtrArray *paths, GError **error)
 {
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	struct stat status;
 
-	if (fd < 0)
-		return errno == ELOOP || errno == ENOENT ||
-		       gs_fail_errno(error, "cannot open %s", path);
-
-	bool synced = (fstat(fd, &status) == 0 && fsync(fd) == 0) ||
-		      gs_fail_errno(error, "cannot write %s", path);
-
-	close(fd);
-	if (!synced || !S_ISDIR(status.st_mode))
-		return synced;
+	if (lstat(path, &status) < 0)
+		return errno == ENOENT || gs_fail_errno(error, "cannot read %s", path);
+	if (!S_ISLNK(status.st_mode))
+		g_ptr_array_add(paths, g_strdup(path));
+	if (!S_ISDIR(status.st_mode))
+		return true;
 
 	g_autoptr(GPtrArray) names = gs_folder_list(path, error);
 
-	if (!names)
-		return false;
 	gs_array_foreach (const char, name, names) {
 		g_autofree char *child = g_build_filename(path, name, NULL);
 
-		if (!sync_tree(child, error))
+		if (!list_tree(child, paths, error))
 			return false;
 	}
-	return true;
+	return names != NULL;
+}
+
+bool gs_transaction_sync_staged(const char *staged, GError **error)
+{
+	int fd = open(staged, O_RDONLY | O_CLOEXEC);
+	bool synced =
+		(fd >= 0 && fsync(fd) == 0) || gs_fail_errno(error, "cannot write %s", staged);
+
+	if (fd >= 0)
+		close(fd);
+	return synced;
+}
+
+GS_MUST_CHECK static bool sync_listed(void *path, void *context G_GNUC_UNUSED, GError **error)
+{
+	return gs_transaction_sync_staged(path, error);
+}
+
+/* Syncs that wait together share a commit of the file system's journal, and a flush of the disk. */
+GS_MUST_CHECK static bool sync_tree(const char *tree, GError **error)
+{
+	g_autoptr(GPtrArray) paths = gs_array_new(g_free);
+
+	return list_tree(tree, paths, error) &&
+	       gs_parallel_for(paths, SYNCS_AT_ONCE, sync_listed, NULL, error);
 }
 
 bool gs_transaction_commit(GsTransaction *transaction, GError **error)

@@ -1,6 +1,7 @@
 #include "repo/publish/pool-jobs.h"
 
 #include "builder/base/array.h"
+#include "builder/base/parallel.h"
 #include "builder/package/as-is.h"
 #include "builder/package/delta.h"
 #include "repo/core/keys.h"
@@ -22,7 +23,9 @@ typedef struct {
 	char *staged;
 	/* The unpacked size of the package. */
 	uint64_t size;
+	GArray *spans;
 	GBytes *delta;
+	/* This is set if finish_package() fails. */
 	GError *error;
 } Job;
 
@@ -30,6 +33,7 @@ static void job_free(Job *job)
 {
 	g_clear_error(&job->error);
 	g_bytes_unref(job->delta);
+	g_array_unref(job->spans);
 	g_free(job->staged);
 	g_free(job->path);
 	g_free(job);
@@ -48,7 +52,8 @@ static Job *add_job(GPtrArray *jobs, GsBuild *build, size_t index, GsFormat form
 	*job = (Job){ .format = format,
 		      .build = build,
 		      .file = &built->files[format],
-		      .path = gs_build_path(build, built, format) };
+		      .path = gs_build_path(build, built, format),
+		      .spans = g_array_new(FALSE, FALSE, sizeof(GsSpan)) };
 	g_ptr_array_add(jobs, job);
 	return job;
 }
@@ -115,48 +120,48 @@ GS_MUST_CHECK static bool prepare_job(GsRepository *repository, GsSigner *signer
 	job->options.codec = gs_repository_records(repository)->codec;
 	job->options.time = gs_keys_time(repository);
 	job->options.signer = signer;
+	job->options.spans = job->spans;
 	job->options.progress = gs_repository_progress(repository);
 	job->staged =
 		gs_transaction_stage(gs_repository_transaction(repository), destination, error);
 	return job->staged != NULL;
 }
 
-GS_MUST_CHECK static bool write_package(Job *job, GError **error)
-{
-	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(GsSpan));
-	GsWriteOptions options = job->options;
-	GsWrittenFile written;
-
-	options.spans = spans;
-	if (job->as_is ? !gs_as_is_write(job->as_is, &options, job->staged, &written, error)
-		       : !(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(
-				 job->package, &options, job->staged, &written, error))
-		return false;
-	g_strlcpy(job->file->sha256, written.sha256, sizeof job->file->sha256);
-	job->file->size = written.size;
-	job->delta = job->as_is ? gs_delta_make_plain(job->staged, job->build->content_hash,
-						      job->size, error)
-				: gs_delta_make(job->staged, spans, error);
-	return job->delta != NULL;
-}
-
-/* After one job has failed, those that have not started are skipped. */
-static void run_job(void *data, void *failed)
+/* This part waits for the disk, so it has threads of its own while the cores go on writing. */
+static void finish_package(void *data, void *context G_GNUC_UNUSED)
 {
 	Job *job = data;
 
-	if (!g_atomic_int_get((int *)failed) && !write_package(job, &job->error))
-		g_atomic_int_set((int *)failed, 1);
+	if (!gs_transaction_sync_staged(job->staged, &job->error))
+		return;
+	job->delta = job->as_is ? gs_delta_make_plain(job->staged, job->build->content_hash,
+						      job->size, &job->error)
+				: gs_delta_make(job->staged, job->spans, &job->error);
 }
 
-/* An rpm needs more hashing than a deb, so it starts before a deb of the same size. */
-static int compare_largest_first(const void *a, const void *b)
+GS_MUST_CHECK static bool write_package(void *data, void *finishers, GError **error)
 {
-	const Job *left = a, *right = b;
+	Job *job = data;
+	GsWrittenFile written;
 
-	if (left->size != right->size)
-		return left->size > right->size ? -1 : 1;
-	return (int)right->format - (int)left->format;
+	if (job->as_is ? !gs_as_is_write(job->as_is, &job->options, job->staged, &written, error)
+		       : !(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(
+				 job->package, &job->options, job->staged, &written, error))
+		return false;
+	g_strlcpy(job->file->sha256, written.sha256, sizeof job->file->sha256);
+	job->file->size = written.size;
+	return g_thread_pool_push(finishers, job, error);
+}
+
+/* An rpm is hashed three times and a deb once, which makes it take about twice as long. */
+static uint64_t cost_of(const Job *job)
+{
+	return job->size * (job->format == GS_RPM ? 2 : 1);
+}
+
+static int compare_longest_first(const void *a, const void *b)
+{
+	return (cost_of(a) < cost_of(b)) - (cost_of(a) > cost_of(b));
 }
 
 GS_MUST_CHECK static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
@@ -164,7 +169,6 @@ GS_MUST_CHECK static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GE
 	GsSigner *signer = gs_keys_signer(repository, error);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 	uint64_t total = 0;
-	int failed = 0;
 
 	if (!signer)
 		return false;
@@ -174,17 +178,17 @@ GS_MUST_CHECK static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GE
 		g_ptr_array_add(queue, job);
 		total += job->size;
 	}
-	gs_array_sort(queue, compare_largest_first);
-
-	/* There are two threads a core, because a job spends much time waiting for the disk. */
-	GThreadPool *threads = g_thread_pool_new(
-		run_job, &failed, 2 * gs_repository_options(repository)->jobs, TRUE, NULL);
-
+	gs_array_sort(queue, compare_longest_first);
 	gs_progress_step(gs_repository_progress(repository), "Writing packages", total);
-	gs_array_foreach (Job, job, queue)
-		g_thread_pool_push(threads, job, NULL);
-	g_thread_pool_free(threads, FALSE, TRUE);
+
+	unsigned threads = gs_repository_options(repository)->jobs;
+	GThreadPool *finishers = g_thread_pool_new(finish_package, NULL, 2 * threads, TRUE, NULL);
+	bool written = gs_parallel_for(queue, threads, write_package, finishers, error);
+
+	g_thread_pool_free(finishers, FALSE, TRUE);
 	gs_progress_step(gs_repository_progress(repository), NULL, 0);
+	if (!written)
+		return false;
 	gs_array_foreach (Job, job, jobs) {
 		if (job->error) {
 			g_propagate_error(error, g_steal_pointer(&job->error));
@@ -228,7 +232,17 @@ GS_MUST_CHECK static bool add_fragment(GsIndexFragments *fragments, const Job *j
 	return gs_fragments_add_rpm(fragments, job->staged, location, job->file, error);
 }
 
-/* Lists the files in the manifest and saves fragments and deltas. A build's jobs adjoin. */
+GS_MUST_CHECK static bool save_deltas(GsRepository *repository, const GPtrArray *jobs,
+				      GError **error)
+{
+	gs_array_foreach (const Job, job, jobs)
+		if (!gs_recovery_save_delta(gs_repository_transaction(repository),
+					    job->file->sha256, job->delta, error))
+			return false;
+	return true;
+}
+
+/* Lists the files in the manifest and saves their fragments. A build's jobs adjoin. */
 GS_MUST_CHECK static bool record_jobs(GsRepository *repository, const GPtrArray *jobs,
 				      unsigned snapshot, GError **error)
 {
@@ -239,10 +253,7 @@ GS_MUST_CHECK static bool record_jobs(GsRepository *repository, const GPtrArray 
 		const GsBuild *build = job->build;
 
 		for (; job && job->build == build; job = gs_array_at(jobs, ++i)) {
-			if (!add_fragment(fragments, job, error) ||
-			    (job->staged &&
-			     !gs_recovery_save_delta(gs_repository_transaction(repository),
-						     job->file->sha256, job->delta, error)))
+			if (!add_fragment(fragments, job, error))
 				return false;
 			gs_manifest_set_file(gs_repository_next_manifest(repository), job->path,
 					     job->file->sha256, job->file->size, snapshot);
@@ -265,5 +276,6 @@ bool gs_pool_jobs_run(GsRepository *repository, GPtrArray *jobs, GError **error)
 	if (gs_repository_options(repository)->dry_run)
 		return record_jobs(repository, jobs, snapshot, error);
 	return transcode(repository, jobs, error) && run_jobs(repository, jobs, error) &&
+	       save_deltas(repository, jobs, error) &&
 	       record_jobs(repository, jobs, snapshot, error);
 }

@@ -238,6 +238,9 @@ char *gs_manifest_text(const GsManifest *manifest)
 
 bool gs_manifest_equal(const GsManifest *a, const GsManifest *b)
 {
+	if (g_hash_table_size(a->files) != g_hash_table_size(b->files))
+		return false;
+
 	g_autofree char *left = gs_manifest_text(a);
 	g_autofree char *right = gs_manifest_text(b);
 
@@ -273,28 +276,29 @@ static int compare_paths(const void *a, const void *b)
 	return strcmp(((const GsPublicFile *)a)->path, ((const GsPublicFile *)b)->path);
 }
 
-GPtrArray *gs_manifest_files(const GsManifest *manifest)
+/* Returns the files in the order of their paths: all, or only the indexes of a `snapshot`. */
+static GPtrArray *list_files(const GsManifest *manifest, const unsigned *snapshot)
 {
 	GPtrArray *files = g_ptr_array_new();
 	GHashTableIter each;
-	void *file;
+	GsPublicFile *file;
 
 	g_hash_table_iter_init(&each, manifest->files);
-	while (g_hash_table_iter_next(&each, NULL, &file))
-		g_ptr_array_add(files, file);
+	while (g_hash_table_iter_next(&each, NULL, (void **)&file))
+		if (!snapshot || (file->kind == GS_PUBLIC_INDEX && file->snapshot == *snapshot))
+			g_ptr_array_add(files, file);
 	gs_array_sort(files, compare_paths);
 	return files;
 }
 
+GPtrArray *gs_manifest_files(const GsManifest *manifest)
+{
+	return list_files(manifest, NULL);
+}
+
 GPtrArray *gs_manifest_indexes(const GsManifest *manifest, unsigned snapshot)
 {
-	g_autoptr(GPtrArray) files = gs_manifest_files(manifest);
-	GPtrArray *indexes = g_ptr_array_new();
-
-	gs_array_foreach (GsPublicFile, file, files)
-		if (file->kind == GS_PUBLIC_INDEX && file->snapshot == snapshot)
-			g_ptr_array_add(indexes, file);
-	return indexes;
+	return list_files(manifest, &snapshot);
 }
 
 bool gs_public_file_check(const GsPublicFile *file, const char *sha256, GError **error)

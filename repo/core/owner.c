@@ -1,10 +1,10 @@
 #include "repo/core/owner.h"
 
 #include "builder/base/array.h"
-#include "builder/base/file.h"
 #include "repo/core/layout.h"
 #include "repo/core/record-files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -135,6 +135,29 @@ static int access_needed(const char *name, const struct stat *status)
 	return R_OK;
 }
 
+/* Returns the sorted names in the folder, but for the many files that are plainly open to us. */
+GS_MUST_CHECK static GPtrArray *list_doubtful(const char *path, GError **error)
+{
+	DIR *folder = opendir(path);
+
+	if (!folder && errno != ENOENT) {
+		gs_fail_errno(error, "cannot read %s", path);
+		return NULL;
+	}
+
+	GPtrArray *names = gs_array_new(g_free);
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, "..") &&
+		    (entry->d_type != DT_REG ||
+		     faccessat(dirfd(folder), entry->d_name, R_OK | W_OK, 0) < 0))
+			g_ptr_array_add(names, g_strdup(entry->d_name));
+	if (folder)
+		closedir(folder);
+	gs_array_sort(names, (GCompareFunc)strcmp);
+	return names;
+}
+
 GS_MUST_CHECK static bool check_tree(const char *folder, const char *name, GError **error)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -148,7 +171,7 @@ GS_MUST_CHECK static bool check_tree(const char *folder, const char *name, GErro
 	if (!S_ISDIR(status.st_mode))
 		return true;
 
-	g_autoptr(GPtrArray) names = gs_folder_list(path, error);
+	g_autoptr(GPtrArray) names = list_doubtful(path, error);
 
 	gs_array_foreach (const char, inner, names) {
 		g_autofree char *child = g_build_filename(name, inner, NULL);

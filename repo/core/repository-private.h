@@ -10,6 +10,8 @@ struct GsRepository {
 	GsRepositoryOptions options;
 	char *folder;
 	GsLock *lock;
+	/* True if a killed writer left a journal, which this user may not replay. */
+	bool is_unfinished;
 	GsStore *store;
 	/* True if --specs names another folder than the remembered one. */
 	bool has_new_specs_folder;

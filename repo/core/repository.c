@@ -145,6 +145,7 @@ GsRepository *gs_repository_open(const GsRepositoryOptions *options, GsOpenMode 
 		gs_lock_take(repository->folder, access_for(mode), options->progress, error);
 	if (!repository->lock)
 		return NULL;
+	repository->is_unfinished = gs_transaction_is_unfinished(repository->folder);
 	repository->records = gs_records_load(
 		repository->folder,
 		is_checking(mode) ? later_records(repository->folder) : GS_RECORDS_STRICT, error);
@@ -254,6 +255,9 @@ bool gs_repository_require_published(const GsRepository *repository, GError **er
 
 char *gs_repository_public_path(const GsRepository *repository, const char *path)
 {
+	if (!repository->is_unfinished)
+		return g_build_filename(repository->folder, "public", path, NULL);
+
 	g_autofree char *name = g_build_filename("public", path, NULL);
 
 	return gs_transaction_committed_path(repository->folder, name);

@@ -23,6 +23,8 @@ enum {
 struct GsTransaction {
 	char *folder;
 	GString *steps;
+	/* The set of the paths that were staged, and of the folders above them. */
+	GHashTable *staged;
 	bool has_staged;
 };
 
@@ -109,7 +111,10 @@ GsTransaction *gs_transaction_new(const char *folder)
 {
 	GsTransaction *transaction = g_new(GsTransaction, 1);
 
-	*transaction = (GsTransaction){ g_strdup(folder), g_string_new(NULL), false };
+	*transaction =
+		(GsTransaction){ g_strdup(folder), g_string_new(NULL),
+				 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+				 false };
 	return transaction;
 }
 
@@ -119,6 +124,7 @@ void gs_transaction_free(GsTransaction *transaction)
 		return;
 	if (transaction->has_staged && !gs_transaction_is_unfinished(transaction->folder))
 		gs_ignore_failure(gs_transaction_recover(transaction->folder, NULL));
+	g_hash_table_unref(transaction->staged);
 	g_string_free(transaction->steps, TRUE);
 	g_free(transaction->folder);
 	g_free(transaction);
@@ -135,6 +141,8 @@ char *gs_transaction_stage(GsTransaction *transaction, const char *path, GError 
 	g_autofree char *parent = g_path_get_dirname(staged);
 
 	transaction->has_staged = true;
+	for (const char *end = path + strlen(path); end; end = memrchr(path, '/', end - path))
+		g_hash_table_add(transaction->staged, g_strndup(path, end - path));
 	if (g_mkdir_with_parents(parent, 0775) < 0) {
 		gs_fail_errno(error, "cannot create the folder %s", parent);
 		return NULL;
@@ -187,9 +195,13 @@ bool gs_transaction_stage_symlink(GsTransaction *transaction, const char *path, 
 
 bool gs_transaction_is_staged(const GsTransaction *transaction, const char *path)
 {
+	if (!g_hash_table_contains(transaction->staged, path))
+		return false;
+
+	/* It may never have been written, or be deleted or installed by now. */
 	g_autofree char *staged = g_build_filename(transaction->folder, TREE, path, NULL);
 
-	return transaction->has_staged && g_file_test(staged, G_FILE_TEST_EXISTS);
+	return g_file_test(staged, G_FILE_TEST_EXISTS);
 }
 
 char *gs_transaction_locate(const GsTransaction *transaction, const char *path)

@@ -220,36 +220,61 @@ bool gs_fragments_rebuild(const GsBuild *build, GsTransaction *transaction, GErr
 	return gs_fragments_save(fragments, build, transaction, error);
 }
 
-static char *locate(const GsBuild *build, const GsTransaction *transaction)
+/* A build's file of fragments. The texts point into its content. */
+typedef struct {
+	char *path;
+	char *content;
+	const char *texts[GS_INDEX_COUNT];
+	const char *file_lists;
+} Saved;
+
+static void saved_clear(Saved *saved)
+{
+	g_free(saved->content);
+	g_free(saved->path);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Saved, saved_clear)
+
+GS_MUST_CHECK static bool read_saved(Saved *saved, const GsBuild *build,
+				     const GsTransaction *transaction, GError **error)
 {
 	g_autofree char *name = gs_fragments_path(build);
+	size_t len;
 
-	return gs_transaction_locate(transaction, name);
+	saved->path = gs_transaction_locate(transaction, name);
+	saved->content = gs_checked_read(saved->path, &len, error);
+	if (!saved->content)
+		return false;
+
+	const char *at = saved->content;
+
+	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++) {
+		const char *end = memchr(at, '\0', saved->content + len - at);
+		GsFormat format = kind == GS_APT_PACKAGES ? GS_DEB : GS_RPM;
+
+		if (!end || (end > at) != gs_build_has_format(build, format))
+			return gs_checked_fail_damaged(error, saved->path);
+		saved->texts[kind] = at;
+		at = end + 1;
+	}
+	saved->file_lists = at;
+	return true;
 }
 
 GS_MUST_CHECK static bool add_saved(GsIndexFragments *fragments, const GsBuild *build,
 				    const GsTransaction *transaction, GError **error)
 {
-	g_autofree char *path = locate(build, transaction);
-	size_t len, at = 0;
-	g_autofree char *content = gs_checked_read(path, &len, error);
+	g_auto(Saved) saved = { 0 };
 
-	if (!content)
+	if (!read_saved(&saved, build, transaction, error))
 		return false;
-	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++) {
-		const char *end = memchr(content + at, '\0', len - at);
-
-		if (!end ||
-		    (end > content + at) !=
-			    gs_build_has_format(build, kind == GS_APT_PACKAGES ? GS_DEB : GS_RPM))
-			return gs_checked_fail_damaged(error, path);
-		g_string_append_len(fragments->texts[kind], content + at, end - content - at);
-		at = end + 1 - content;
-	}
+	for (GsIndexKind kind = 0; kind < GS_INDEX_COUNT; kind++)
+		g_string_append(fragments->texts[kind], saved.texts[kind]);
 	gs_architecture_foreach (each)
 		if (gs_build_serves(build, each))
-			g_string_append(fragments->apt_indexes[each], content);
-	g_string_append_len(fragments->file_lists, content + at, len - at);
+			g_string_append(fragments->apt_indexes[each], saved.texts[GS_APT_PACKAGES]);
+	g_string_append(fragments->file_lists, saved.file_lists);
 	if (gs_build_has_format(build, GS_RPM))
 		fragments->packages += build->packages->len;
 	return true;
@@ -257,11 +282,10 @@ GS_MUST_CHECK static bool add_saved(GsIndexFragments *fragments, const GsBuild *
 
 bool gs_fragments_check(const GsBuild *build, const GsTransaction *transaction, GError **error)
 {
-	if (gs_build_is_as_is(build)) {
-		g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
+	g_auto(Saved) saved = { 0 };
 
-		return add_saved(fragments, build, transaction, error);
-	}
+	if (gs_build_is_as_is(build))
+		return read_saved(&saved, build, transaction, error);
 
 	g_autofree GsInstalledSize *sizes = gs_fragments_sizes(build, transaction, error);
 
@@ -298,20 +322,15 @@ static bool read_size(const char **stanzas, const char **file_lists, GsInstalled
 GsInstalledSize *gs_fragments_sizes(const GsBuild *build, const GsTransaction *transaction,
 				    GError **error)
 {
-	g_autoptr(GsIndexFragments) fragments = gs_fragments_new();
+	g_auto(Saved) saved = { 0 };
 	g_autofree GsInstalledSize *sizes = g_new0(GsInstalledSize, build->packages->len);
 
-	if (!add_saved(fragments, build, transaction, error))
+	if (!read_saved(&saved, build, transaction, error))
 		return NULL;
-
-	const char *stanzas = fragments->texts[GS_APT_PACKAGES]->str;
-	const char *file_lists = fragments->texts[GS_YUM_FILELISTS]->str;
-
 	for (size_t i = 0; i < build->packages->len; i++) {
-		if (!read_size(&stanzas, &file_lists, &sizes[i])) {
-			g_autofree char *path = locate(build, transaction);
-
-			gs_checked_fail_damaged(error, path);
+		if (!read_size(&saved.texts[GS_APT_PACKAGES], &saved.texts[GS_YUM_FILELISTS],
+			       &sizes[i])) {
+			gs_checked_fail_damaged(error, saved.path);
 			return NULL;
 		}
 	}

@@ -317,6 +317,7 @@ static void set_stacks(const Page *page, GHashTable *facts, const GsSnapshot *sn
 	g_autoptr(GPtrArray) stacks = gs_offered_stacks(snapshot);
 	g_autoptr(GPtrArray) limits = gs_array_new(g_free);
 	g_autofree char *words = gs_strings_join(stacks, " ");
+	const char *common = NULL;
 
 	gs_array_foreach (const char, stack, stacks) {
 		GsArchitectureSet with = gs_offered_stack_architectures(snapshot, stack);
@@ -324,9 +325,12 @@ static void set_stacks(const Page *page, GHashTable *facts, const GsSnapshot *sn
 
 		if (gs_architecture_set_count(with) < gs_architecture_set_count(page->served))
 			g_ptr_array_add(limits, g_strdup_printf("%s only for %s", stack, names));
+		else
+			common = stack;
 	}
 	set_text(facts, "stacks", words);
-	set_text(facts, "newest_stack", gs_array_at(stacks, stacks->len - 1));
+	/* The commands show one that every machine can install, if there is one. */
+	set_text(facts, "newest_stack", common ? common : gs_array_at(stacks, stacks->len - 1));
 	set_list(facts, "stack_limits", limits);
 }
 

@@ -109,7 +109,26 @@ GPtrArray *gs_delta_contents(GBytes *delta)
 	return runs ? contents_of(runs) : NULL;
 }
 
-GS_MUST_CHECK static bool write_run(const Run *run, GsStore *store, GsSink *out, GError **error)
+GS_MUST_CHECK static bool write_recompressed(const GsBlob *blob, GsSink *out, GError **error)
+{
+	g_autoptr(GsEncoder) encoder = gs_encoder_new(blob->codec);
+
+	for (size_t i = 0; i < blob->pieces->len; i++) {
+		g_autoptr(GBytes) plain = gs_blob_read_piece(blob, i, error);
+		g_autoptr(GByteArray) packed = g_byte_array_new();
+
+		if (!plain)
+			return false;
+		gs_encoder_encode(encoder, g_bytes_get_data(plain, NULL), g_bytes_get_size(plain),
+				  packed);
+		if (!gs_sink_write(out, packed->data, packed->len, error))
+			return false;
+	}
+	return true;
+}
+
+GS_MUST_CHECK static bool write_run(const Run *run, GsStore *store, bool recompresses, GsSink *out,
+				    GError **error)
 {
 	if (!gs_sink_write(out, run->bytes, run->len, error))
 		return false;
@@ -118,16 +137,29 @@ GS_MUST_CHECK static bool write_run(const Run *run, GsStore *store, GsSink *out,
 
 	const GsBlob *blob = gs_store_find(store, run->sha256, run->codec, error);
 
-	if (!blob || !run->is_plain)
-		return blob && gs_blob_copy(blob, out, error);
+	if (!blob)
+		return false;
+	if (!run->is_plain)
+		return (recompresses ? write_recompressed : gs_blob_copy)(blob, out, error);
 
 	g_autoptr(GsSource) content = gs_source_new_blob(blob);
 
 	return gs_stream_copy(content, out, error);
 }
 
-bool gs_delta_apply(GBytes *delta, GsStore *store, unsigned jobs, const char *path,
-		    GsWrittenFile *written, GError **error)
+GS_MUST_CHECK static bool write_runs(const GArray *runs, GsStore *store, bool recompresses,
+				     const char *path, GsWrittenFile *written, GError **error)
+{
+	g_autoptr(GsSink) out = gs_output_open(path, written, error);
+
+	for (unsigned i = 0; out && i < runs->len; i++)
+		if (!write_run(&g_array_index(runs, Run, i), store, recompresses, out, error))
+			return false;
+	return out && gs_sink_finish(out, error);
+}
+
+bool gs_delta_apply(GBytes *delta, const char *sha256, GsStore *store, unsigned jobs,
+		    const char *path, GsWrittenFile *written, GError **error)
 {
 	g_autoptr(GArray) runs = parse(delta);
 
@@ -138,13 +170,10 @@ bool gs_delta_apply(GBytes *delta, GsStore *store, unsigned jobs, const char *pa
 	/* A package has one payload, so all of its runs have one codec. */
 	const GsImportOptions options = { g_array_index(runs, Run, 0).codec, jobs, NULL };
 
-	if (!gs_store_transcode(store, contents, &options, error))
+	if (!gs_store_transcode(store, contents, &options, error) ||
+	    !write_runs(runs, store, false, path, written, error))
 		return false;
-
-	g_autoptr(GsSink) out = gs_output_open(path, written, error);
-
-	for (unsigned i = 0; out && i < runs->len; i++)
-		if (!write_run(&g_array_index(runs, Run, i), store, out, error))
-			return false;
-	return out && gs_sink_finish(out, error);
+	/* x86-64 and Arm compress differently, and the other may have refilled the store. */
+	return g_str_equal(written->sha256, sha256) ||
+	       write_runs(runs, store, true, path, written, error);
 }

@@ -17,6 +17,9 @@ GS_MUST_CHECK GBytes *gs_delta_make_plain(const char *path, const char *sha256, 
 					  GError **error);
 /* Returns the SHA-256 of each content that a delta needs, or NULL if this is no delta. */
 GS_MUST_CHECK GPtrArray *gs_delta_contents(GBytes *delta);
-/* Writes the file at `path`. The store gains the contents that it has only in another codec. */
-GS_MUST_CHECK bool gs_delta_apply(GBytes *delta, GsStore *store, unsigned jobs, const char *path,
-				  GsWrittenFile *written, GError **error);
+/*
+ * Writes the file at `path`, which should get the digest `sha256`; `written` tells whether it did.
+ * The store gains the contents that it has only in another codec.
+ */
+GS_MUST_CHECK bool gs_delta_apply(GBytes *delta, const char *sha256, GsStore *store, unsigned jobs,
+				  const char *path, GsWrittenFile *written, GError **error);

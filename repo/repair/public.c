@@ -95,7 +95,7 @@ GS_MUST_CHECK static bool apply_delta(GsRepair *self, const GsPublicFile *file,
 	g_autoptr(GError) cause = NULL;
 
 	return !delta ||
-	       gs_delta_apply(delta, gs_repository_store(self->repository),
+	       gs_delta_apply(delta, file->sha256, gs_repository_store(self->repository),
 			      self->scrub.options.jobs, staged, written, &cause) ||
 	       gs_pass_on_unless_damage(&cause, error);
 }

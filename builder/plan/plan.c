@@ -6,7 +6,6 @@
 #include "builder/plan/selection.h"
 #include "builder/plan/synced.h"
 #include "builder/plan/waiting.h"
-#include "builder/recipe/architecture-facts.h"
 #include "builder/recipe/fact-names.h"
 
 typedef struct {
@@ -410,42 +409,4 @@ GPtrArray *gs_plan_preview(const GsPlanOptions *options, const GPtrArray *identi
 	gs_array_foreach (GPtrArray, components, identified)
 		gs_plan_downloads_add_loaded(planner.downloads, components);
 	return plan(&planner, error);
-}
-
-static void add_given_file(void *path, void *content, void *tree)
-{
-	g_ptr_array_add(tree, gs_entry_new_generated(path, content, path));
-}
-
-GsGroup *gs_plan_product(const GsRecipes *recipes, const char *product, GHashTable *facts,
-			 GHashTable *files, GError **error)
-{
-	g_autoptr(GHashTable) names = gs_facts_new();
-	const GsProductJob job = { .recipes = recipes,
-				   .product = gs_recipes_product(recipes, product),
-				   .download_facts = names,
-				   .facts = facts };
-	const char *named = facts ? g_hash_table_lookup(facts, GS_FACT_ARCHITECTURE) : NULL;
-	GsArchitecture architecture = GS_X86_64;
-	g_autoptr(GPtrArray) entries = gs_tree_new();
-
-	if (!job.product) {
-		gs_fail(error, GS_ERROR_SPEC, "there is no product recipe '%s'", product);
-		return NULL;
-	}
-	if (named && !gs_architecture_parse(named, &architecture)) {
-		gs_fail(error, GS_ERROR_BAD_INPUT, "'%s' is no architecture", named);
-		return NULL;
-	}
-	gs_facts_add_architecture(names, architecture);
-	if (files)
-		g_hash_table_foreach(files, add_given_file, entries);
-	gs_tree_sort(entries);
-
-	const GsSourceTree source = { .entries = entries };
-	g_autoptr(GsGroup) group = gs_product_begin(&job, error);
-
-	if (!group || !gs_product_complete(&job, &source, group, error))
-		return NULL;
-	return g_steal_pointer(&group);
 }

@@ -1,5 +1,4 @@
-/* Takes a package's relations apart. A package set leaves most unread, as few rules ask for them.
- */
+/* Parses a package's relations. A package set leaves most unread, as few rules ask for them. */
 #include "builder/base/array.h"
 #include "repo/check/package-set.h"
 #include "repo/core/public-reader.h"

@@ -2,7 +2,6 @@
 
 #include "builder/base/array.h"
 #include "repo/core/names.h"
-#include "repo/core/public-reader.h"
 
 static void package_free(GsIndexedPackage *package)
 {
@@ -85,10 +84,20 @@ static const char *after(const char *text, const char *marker)
 	return found ? found + strlen(marker) : text + strlen(text);
 }
 
+static char *attribute(const char *tag, const char *start)
+{
+	const char *value = after(tag, start);
+
+	return g_strndup(value, strcspn(value, "\""));
+}
+
 static const char *read_rpm_version(GsPackageSet *set, const char *attributes)
 {
 	g_autofree char *tag = g_strndup(attributes, strcspn(attributes, ">"));
-	g_autofree char *text = gs_rpm_element_version(tag);
+	g_autofree char *epoch = attribute(tag, " epoch=\"");
+	g_autofree char *version = attribute(tag, " ver=\"");
+	g_autofree char *release = attribute(tag, " rel=\"");
+	g_autofree char *text = gs_name_rpm_version(epoch, version, release);
 
 	return g_string_chunk_insert(set->strings, text);
 }

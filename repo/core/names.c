@@ -36,6 +36,18 @@ bool gs_name_is_reserved(const char *package)
 	       g_str_equal(package, "gpu-doctor");
 }
 
+const char *gs_name_without_zero_epoch(const char *version)
+{
+	return g_str_has_prefix(version, "0:") ? version + 2 : version;
+}
+
+char *gs_name_rpm_version(const char *epoch, const char *version, const char *release)
+{
+	return epoch && *epoch && !g_str_equal(epoch, "0")
+		       ? g_strdup_printf("%s:%s-%s", epoch, version, release)
+		       : g_strdup_printf("%s-%s", version, release);
+}
+
 const char *gs_name_architecture(GsFormat format, GsArchitecture architecture)
 {
 	return format == GS_DEB ? gs_architectures[architecture].deb

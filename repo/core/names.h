@@ -33,6 +33,11 @@ bool gs_name_is_path_for_all(const char *path);
 /* Returns the qualified name, version and release in the path of a deb of ours, or else NULL. */
 char **gs_name_split_deb(const char *path);
 
+/* Returns the version without an epoch of 0, which means the same as none. */
+const char *gs_name_without_zero_epoch(const char *version);
+/* Returns an rpm's "[EPOCH:]VERSION-RELEASE". `epoch` may be NULL or empty. */
+char *gs_name_rpm_version(const char *epoch, const char *version, const char *release);
+
 /* Returns the format's own name for the architecture. */
 const char *gs_name_architecture(GsFormat format, GsArchitecture architecture);
 /* Returns its word for a package that suits every architecture. */

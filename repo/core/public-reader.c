@@ -235,29 +235,6 @@ GS_MUST_CHECK static GPtrArray *read_apt_indexes(const GsRepository *repository,
 	return g_steal_pointer(&packages);
 }
 
-static char *rpm_version(const char *epoch, const char *version, const char *release)
-{
-	return epoch && *epoch && !g_str_equal(epoch, "0")
-		       ? g_strdup_printf("%s:%s-%s", epoch, version, release)
-		       : g_strdup_printf("%s-%s", version, release);
-}
-
-static char *attribute(const char *attributes, const char *start)
-{
-	const char *found = strstr(attributes, start), *value = found ? found + strlen(start) : "";
-
-	return g_strndup(value, strcspn(value, "\""));
-}
-
-char *gs_rpm_element_version(const char *attributes)
-{
-	g_autofree char *epoch = attribute(attributes, " epoch=\"");
-	g_autofree char *version = attribute(attributes, " ver=\"");
-	g_autofree char *release = attribute(attributes, " rel=\"");
-
-	return rpm_version(epoch, version, release);
-}
-
 typedef struct {
 	GPtrArray *packages;
 	const GsManifest *manifest;
@@ -267,7 +244,7 @@ typedef struct {
 /* An rpm joins the deb of its name and version, if there is one for the same hosts. */
 static GsListedPackage *find_or_add(const YumReader *reader, const cr_Package *rpm)
 {
-	g_autofree char *version = rpm_version(rpm->epoch, rpm->version, rpm->release);
+	g_autofree char *version = gs_name_rpm_version(rpm->epoch, rpm->version, rpm->release);
 	GsArchitecture architecture = gs_architecture_set_next(reader->served, 0);
 	bool is_for_all = !gs_architecture_parse(rpm->arch, &architecture);
 	bool has_several = gs_architecture_set_count(reader->served) > 1;

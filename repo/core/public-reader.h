@@ -20,8 +20,7 @@ typedef struct {
 	char *version;
 	char *summary;
 	bool is_as_is;
-	/* A package for all is listed once, with the first architecture that its snapshot serves.
-	 */
+	/* A package for all is listed once, with the first architecture of its snapshot. */
 	GsArchitecture architecture;
 	bool is_for_all;
 	/* The files are borrowed from the manifest. An as-is package may lack one of them. */
@@ -41,8 +40,6 @@ GsArchitectureSet gs_public_served_architectures(const GsManifest *manifest);
 
 /* Returns the first line of a field of a Packages stanza, or an empty string. */
 char *gs_stanza_field(const char *stanza, const char *name);
-/* Returns "[EPOCH:]VERSION-RELEASE" from the attributes of a <version> in primary.xml. */
-char *gs_rpm_element_version(const char *attributes);
 
 /* Returns the file's content, and fails if its SHA-256 is not the manifest's. */
 GS_MUST_CHECK GBytes *gs_public_read(const GsRepository *repository, const GsPublicFile *file,

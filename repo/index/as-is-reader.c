@@ -157,7 +157,7 @@ GS_MUST_CHECK static bool describe_rpm(GsListing *listing, const char *path, uin
 	return set_tag(listing, GS_AS_IS_NAME, headerGetString(header, RPMTAG_NAME),
 		       "^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}\\z", error) &&
 	       set_tag(listing, GS_AS_IS_VERSION,
-		       version && g_str_has_prefix(version, "0:") ? version + 2 : version,
+		       gs_name_without_zero_epoch(version ? version : ""),
 		       "^(\\d{1,10}:)?(?=.{3,120}\\z)" RPM_WORD "-" RPM_WORD "\\z", error);
 }
 

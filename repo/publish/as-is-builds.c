@@ -33,11 +33,6 @@ static bool is_reusable(const GsRepository *repository, const GsBuild *build)
 		(!build->superseded && g_strcmp0(build->key, gs_keys_signing(repository)) == 0));
 }
 
-static const char *without_zero_epoch(const char *version)
-{
-	return g_str_has_prefix(version, "0:") ? version + 2 : version;
-}
-
 /* Returns PACKAGE.deb or PACKAGE.rpm. */
 static char *plain_name(const GsListing *listing)
 {
@@ -71,8 +66,8 @@ GS_MUST_CHECK static bool require_new_version(GsRepository *repository, const Gs
 	gs_array_foreach (const GsBuild, build, gs_repository_records(repository)->builds) {
 		if (!gs_build_is_as_is(build) || !is_namesake(build, listing) ||
 		    gs_strings_contain(build->downloads, listing->id) ||
-		    gs_version_compare(without_zero_epoch(build->version),
-				       without_zero_epoch(version)) != 0)
+		    gs_version_compare(gs_name_without_zero_epoch(build->version),
+				       gs_name_without_zero_epoch(version)) != 0)
 			continue;
 
 		g_autoptr(GsListing) other = gs_store_load_listing(

@@ -3,7 +3,8 @@
 # whose compiler is missing, and says so; one that ARCHITECTURES names must be built.
 
 KNOWN_ARCHITECTURES := x86_64 aarch64
-NATIVE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+# `make test` and `make uninstall` start on machines that have no compiler.
+NATIVE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 FOREIGN := $(filter-out $(NATIVE),$(KNOWN_ARCHITECTURES))
 
 CROSS_CC ?= $(FOREIGN)-linux-gnu-gcc

@@ -59,7 +59,7 @@ trap 'gpgconf --kill all; rm -rf --one-file-system "$work" "$GNUPGHOME"' EXIT
 cd "$work"
 
 # Every tool signs with this one key, so none pays for making it.
-BENCH_KEY=$(shared_key first)
+BENCH_KEY=$(shared_key first 4096)
 export GNUPGHOME BENCH_KEY PYTHONPATH=$TOP/tests/fixtures
 gpg --quiet --import "$BENCH_KEY"
 BENCH_FINGERPRINT=$(gpg --quiet --list-secret-keys --with-colons | awk -F: '$1 == "fpr" { print $10 }')

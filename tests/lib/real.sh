@@ -107,16 +107,27 @@ real_driver() {
 	folder=$(real_driver535) && echo "$folder"/downloads/*.run
 }
 
-# toolkit/ is a CUDA 13.0 folder, all of it NVIDIA's but for version.json, the licence and nvcc.profile.
-real_cuda13_folder() {
-	local conda
-	conda=$(cached conda-13.0 fetch_conda \
+# env/ has conda-forge's parts of CUDA 13.0.
+real_conda13() {
+	cached conda-13.0 fetch_conda \
 		{cuda-nvcc-{tools,impl,dev_linux-64},cuda-nvvm-{tools,impl}}=13.0 \
 		{cuda-crt-{tools,dev_linux-64},cuda-cccl_linux-64,cuda-driver-dev_linux-64}=13.0 \
 		{cuda-cudart{,-dev,-static}_linux-64,cuda-nvrtc{,-dev},cuda-cuobjdump}=13.0 \
 		libcublas{,-dev}=13.1.0 libcufft{,-dev}=12.0 libcurand{,-dev}=10.4.0 \
-		libcusolver{,-dev}=12.0.4 libcusparse{,-dev}=12.6 libnvjitlink{,-dev}=13.0) &&
-		cached cuda-13.0-folder wrap_real cuda13-folder "$conda/env"
+		libcusolver{,-dev}=12.0.4 libcusparse{,-dev}=12.6 libnvjitlink{,-dev}=13.0
+}
+
+# toolkit/ is a CUDA 13.0 folder, all of it NVIDIA's but for version.json, the licence and nvcc.profile.
+real_cuda13_folder() {
+	local conda
+	conda=$(real_conda13) && cached cuda-13.0-folder wrap_real cuda13-folder "$conda/env"
+}
+
+# downloads/ has eight components of that toolkit as NVIDIA ships them, each a tar.xz. Each is one
+# block of xz -6, so no decoder can split it.
+real_cuda13_archives() {
+	local conda
+	conda=$(real_conda13) && cached cuda-13.0-archives wrap_real cuda13-archives "$conda/env"
 }
 
 # archives/ has conda-forge's parts of CUDA 12.9, with cuDNN 9.10 and NCCL.

@@ -8,14 +8,20 @@ export GPU_STACK_CONFIG=
 unset GPU_STACK_REPO GPU_STACK_SPECS GPU_STACK_JOBS GPU_STACK_COMPRESSION GPU_STACK_URL
 
 generate_key() {
-	gpu-stack key --repo repository rotate
-	cp repository/keys/*.asc secret.asc
-	chmod 644 secret.asc
+	local home
+	home=$(mktemp -d)
+	gpg --homedir "$home" --quiet --batch --passphrase '' --cert-digest-algo SHA256 \
+		--quick-generate-key 'gpu-stack repository' "rsa$1" sign never
+	gpg --homedir "$home" --armor --export-secret-keys >secret.asc
+	gpgconf --homedir "$home" --kill all
+	rm -r "$home"
 }
 
-# shared_key [NAME]: prints the path of a secret key, made once because RSA-4096 takes seconds.
+# shared_key [NAME] [BITS]: prints the path of a secret key that is made once. gpu-stack's own keys
+# have 4096 bits, whose signatures would be nearly half the cost of a test's build.
 shared_key() {
-	echo "$(cached "signing-key-${1:-first}" generate_key)/secret.asc"
+	local bits=${2:-2048}
+	echo "$(cached "signing-key-${1:-first}-$bits" generate_key "$bits")/secret.asc"
 }
 
 # repo_create DIR: an empty repository that signs with the shared key.

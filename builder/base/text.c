@@ -87,6 +87,11 @@ char *gs_version_series(const char *version)
 	return g_strndup(version, version[len] ? len + 1 + strcspn(version + len + 1, ".") : len);
 }
 
+bool gs_text_matches(const char *text, const char *pattern)
+{
+	return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 const char *gs_path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -30,6 +30,9 @@ bool gs_version_within(const char *version, const char *series);
 /* Returns the first two numbers of a version: 12.9 for 12.9.1. */
 char *gs_version_series(const char *version);
 
+/* Returns whether the regular expression matches the bytes of the text, which may be NULL. */
+bool gs_text_matches(const char *text, const char *pattern);
+
 /* Returns a pointer to the part after the last slash, or to all of a path that has none. */
 const char *gs_path_name(const char *path);
 

@@ -14,11 +14,11 @@
 #define KNOWN_DOWNLOADS "known-downloads.tsv"
 
 enum {
-	MAX_CHECKSUM_FILE_SIZE = 4 << 20,
-	DIGEST_KIND_COUNT = GS_SHA512 + 1
+	MAX_CHECKSUM_FILE_SIZE = 4 << 20
 };
 
-static const char *const digest_names[DIGEST_KIND_COUNT] = { "MD5", "SHA-1", "SHA-256", "SHA-512" };
+static const char *const digest_names[GS_DIGEST_KIND_COUNT] = { "MD5", "SHA-1", "SHA-256",
+								"SHA-512" };
 
 struct GsChecksums {
 	GsProgress *progress;
@@ -130,14 +130,26 @@ void gs_checksums_stamp(GsChecksums *checksums, GsDigest *stamp, const char *pat
 	}
 }
 
+static bool may_match(const GsExpectedChecksum *checksum, const char *path, uint64_t size)
+{
+	return checksum->size == size || (checksum->size == 0 && is_named(path, checksum));
+}
+
+void gs_checksums_want(GsChecksums *checksums, const char *path, uint64_t size,
+		       GsFileDigests *digests)
+{
+	const GPtrArray *lists[] = { gs_checksums_beside(checksums, path), checksums->known };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+		gs_array_foreach (const GsExpectedChecksum, checksum, lists[i])
+			if (checksum->kind != GS_SHA256 && may_match(checksum, path, size))
+				digests->is_wanted[checksum->kind] = true;
+}
+
 typedef struct {
 	const char *path;
 	GsListing *listing;
-	/*
-	 * Each digest is computed when first needed, as all but SHA-256 mean reading the file
-	 * again.
-	 */
-	char digests[DIGEST_KIND_COUNT][GS_SHA512_SIZE];
+	GsFileDigests *digests;
 	GPtrArray *verified;
 } Verification;
 
@@ -146,11 +158,10 @@ GS_MUST_CHECK static bool test_checksum(Verification *verification,
 					const GsExpectedChecksum *checksum, bool *matches,
 					GError **error)
 {
-	char *digest = verification->digests[checksum->kind];
+	char *digest = verification->digests->hex[checksum->kind];
 	bool size_fits = checksum->size == verification->listing->size;
 
-	if (!*digest &&
-	    (size_fits || (checksum->size == 0 && is_named(verification->path, checksum))) &&
+	if (!*digest && may_match(checksum, verification->path, verification->listing->size) &&
 	    !gs_digest_file(checksum->kind, verification->path, digest, NULL, error))
 		return false;
 	*matches = (size_fits || checksum->size == 0) && g_str_equal(digest, checksum->digest);
@@ -200,7 +211,7 @@ static bool fail_mismatch(const Verification *verification, const GsExpectedChec
 			       verification->listing->size, checksum->source, checksum->size);
 	return gs_fail(error, GS_ERROR_BAD_INPUT,
 		       "its %s checksum is %s, but %s says %s; fetch it again",
-		       digest_names[checksum->kind], verification->digests[checksum->kind],
+		       digest_names[checksum->kind], verification->digests->hex[checksum->kind],
 		       checksum->source, checksum->digest);
 }
 
@@ -214,14 +225,14 @@ static void record_in_listing(const Verification *verification)
 	container->verified = gs_strings_join(verification->verified, ", ");
 }
 
-bool gs_checksums_check(GsChecksums *checksums, const char *path, GsListing *listing,
-			GError **error)
+bool gs_checksums_check(GsChecksums *checksums, const char *path, GsFileDigests *digests,
+			GsListing *listing, GError **error)
 {
 	g_autoptr(GPtrArray) verified = gs_array_new(g_free);
-	Verification verification = { path, listing, { "" }, verified };
+	Verification verification = { path, listing, digests, verified };
 	const GsExpectedChecksum *mismatch;
 
-	g_strlcpy(verification.digests[GS_SHA256], listing->id, GS_SHA256_SIZE);
+	g_strlcpy(digests->hex[GS_SHA256], listing->id, GS_SHA256_SIZE);
 	if (!test_checksums(&verification, gs_checksums_beside(checksums, path), &mismatch, error))
 		return false;
 	if (mismatch)

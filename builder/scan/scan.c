@@ -1,39 +1,198 @@
+/*
+ * A scan makes two passes. The first finds the files, and hands those that the stat cache does not
+ * know to the readers. The second takes the results in the order of the paths, on one thread, so
+ * that nothing depends on which reader was the faster.
+ */
 #include "builder/scan/scan.h"
 
 #include "builder/base/array.h"
-#include "builder/base/file.h"
 #include "builder/base/text.h"
 #include "builder/recipe/fact-names.h"
 #include "builder/scan/absent-archives.h"
 #include "builder/scan/checksums.h"
 #include "builder/scan/hints.h"
 #include "builder/scan/nested-downloads.h"
+#include "builder/scan/search.h"
 #include "builder/scan/sniff.h"
-
-#include <glob.h>
-#include <sys/stat.h>
+#include "builder/store/readers.h"
 
 enum {
-	/* Downloads are looked for this far below a named folder. */
-	MAX_FOLDER_DEPTH = 4,
 	/* From this size on, the stat cache also remembers that a file was skipped. */
 	SLOW_TO_READ = 1 << 20
 };
 
-typedef struct {
+struct GsScan {
 	const GsScanner *scanner;
-	const GsNestingPatterns *patterns;
+	/* These are the scanner's, or NULL for packages that are published as they are. */
+	const GsRecipes *recipes;
+	GsNestingPatterns *patterns;
 	GsChecksums *checksums;
-	/* This has a GsDownload for each path so far. */
-	GPtrArray *downloads;
 	/* For a skipped file, the stat cache holds this prefix and the reason in place of an id. */
-	const char *skip_prefix;
-	/* This has a string "PATH: CAUSE" for each bad file in a folder. */
+	char *skip_prefix;
+	GsReaders *readers;
+	/* This owns the GsFound of each searched path, and the next borrows those not collected. */
+	GPtrArray *searched;
+	GPtrArray *uncollected;
+	/* This leads from the GsFound of each download to its Input. */
+	GHashTable *inputs;
+
+	/* While collecting, this has a GsDownload for each path so far. */
+	GPtrArray *downloads;
+	/* And this has a string "PATH: CAUSE" for each bad file in a folder. */
 	GPtrArray *unusable;
-} Scan;
+};
+
+/* A file or an unpacked folder that may be a download. */
+typedef struct {
+	const GsScan *scan;
+	const GsFound *found;
+	char stamp[GS_SHA256_SIZE];
+	/* Either the stat cache knows its id or why it is skipped, or it is read. */
+	char *known_id;
+	char *known_reason;
+	GsReading *reading;
+	/* The reader sets these. */
+	GsFileDigests digests;
+	bool is_unrelated;
+} Input;
+
+static void input_free(Input *input)
+{
+	g_free(input->known_id);
+	g_free(input->known_reason);
+	g_free(input);
+}
+
+GsScan *gs_scan_new(const GsScanner *scanner, GError **error)
+{
+	const GsSpecs *specs = gs_recipes_specs(scanner->recipes);
+	g_autoptr(GsScan) scan = g_new(GsScan, 1);
+
+	*scan = (GsScan){
+		.scanner = scanner,
+		.recipes = scanner->import_as_is ? NULL : scanner->recipes,
+		.patterns = gs_nested_downloads_load(specs, error),
+		.skip_prefix = g_strdup_printf("skipped by %s: ", gs_specs_digest(specs)),
+		.readers = gs_readers_new(scanner->store, &scanner->options),
+		.searched = gs_array_new(gs_found_free),
+		.uncollected = g_ptr_array_new(),
+		.inputs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)input_free),
+	};
+	if (scan->patterns)
+		scan->checksums = gs_checksums_new(specs, scanner->options.progress, error);
+	return scan->checksums ? g_steal_pointer(&scan) : NULL;
+}
+
+void gs_scan_free(GsScan *scan)
+{
+	if (!scan)
+		return;
+	gs_readers_free(scan->readers);
+	g_hash_table_unref(scan->inputs);
+	g_ptr_array_unref(scan->uncollected);
+	g_ptr_array_unref(scan->searched);
+	g_free(scan->skip_prefix);
+	gs_checksums_free(scan->checksums);
+	gs_nesting_patterns_free(scan->patterns);
+	g_free(scan);
+}
+
+static bool is_named_like_download(const GsScan *scan, const char *path)
+{
+	return scan->recipes ? gs_sniff_name(scan->recipes, path)
+			     : g_str_has_suffix(path, ".deb") || g_str_has_suffix(path, ".rpm");
+}
+
+/* Runs on a reader. A file in a folder is imported only if its name or its content is a download's.
+ */
+GS_MUST_CHECK static GsListing *read_input(GsStore *store, const char *path,
+					   const GsImportOptions *options, void *data,
+					   GError **error)
+{
+	Input *input = data;
+	const GsScan *scan = input->scan;
+
+	input->is_unrelated =
+		scan->recipes && input->found->depth > 0 && S_ISREG(input->found->status.st_mode) &&
+		!is_named_like_download(scan, path) &&
+		!gs_sniff_content(scan->recipes, scan->patterns, path, options->progress, error);
+	if (input->is_unrelated)
+		return NULL;
+	gs_file_digests_start(&input->digests, path);
+
+	GsListing *listing = scan->recipes
+				     ? gs_store_import(store, path, scan->patterns, options, error)
+				     : scan->scanner->import_as_is(store, path, options, error);
+
+	gs_file_digests_wait(&input->digests);
+	return listing;
+}
+
+/* Returns the size of the download. */
+static uint64_t make_stamp(const GsScan *scan, const GsFound *found, char *stamp)
+{
+	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
+
+	if (!scan->recipes)
+		gs_digest_add_field(digest, GS_AS_IS_ID_PREFIX);
+
+	uint64_t size = gs_stat_cache_stamp(digest, found->path, &found->status);
+
+	if (S_ISREG(found->status.st_mode))
+		gs_checksums_stamp(scan->checksums, digest, found->path, found->status.st_size);
+	gs_digest_finish(digest, stamp);
+	return size;
+}
+
+/* Takes the result from the stat cache if the file is unchanged, and else has it read. */
+static void look_up_or_queue(GsScan *scan, const GsFound *found)
+{
+	const GsScanner *scanner = scan->scanner;
+	Input *input = g_new(Input, 1);
+
+	*input = (Input){ .scan = scan, .found = found };
+	g_hash_table_insert(scan->inputs, (GsFound *)found, input);
+
+	uint64_t size = make_stamp(scan, found, input->stamp);
+	const char *id =
+		scanner->stat_cache ? gs_stat_cache_find(scanner->stat_cache, input->stamp) : NULL;
+
+	if (id && found->depth > 0 && g_str_has_prefix(id, scan->skip_prefix)) {
+		input->known_reason = g_strdup(id + strlen(scan->skip_prefix));
+	} else if (id && gs_store_has_listing(scanner->store, id)) {
+		input->known_id = g_strdup(id);
+	} else {
+		if (S_ISREG(found->status.st_mode))
+			gs_checksums_want(scan->checksums, found->path, size, &input->digests);
+		input->reading =
+			gs_readers_add(scan->readers, found->path, size, read_input, input);
+	}
+}
+
+static void queue_found(GsScan *scan, const GsFound *found)
+{
+	if (!found->error && !found->skipped && !found->children)
+		look_up_or_queue(scan, found);
+	gs_array_foreach (const GsFound, child, found->children)
+		queue_found(scan, child);
+}
+
+static GsFound *search_and_queue(GsScan *scan, const char *path)
+{
+	GsFound *found = gs_search(path, scan->recipes, scan->scanner->must_reach_all);
+
+	g_ptr_array_add(scan->searched, found);
+	queue_found(scan, found);
+	return found;
+}
+
+void gs_scan_read_ahead(GsScan *scan, const char *path)
+{
+	g_ptr_array_add(scan->uncollected, search_and_queue(scan, path));
+}
 
 /* Returns the download of this scan that has the listing with this id, or NULL. */
-static GsDownload *find_earlier_copy(const Scan *scan, const char *id)
+static GsDownload *find_earlier_copy(const GsScan *scan, const char *id)
 {
 	gs_array_foreach (GsDownload, download, scan->downloads)
 		if (download->listing && g_str_equal(download->id, id))
@@ -41,10 +200,12 @@ static GsDownload *find_earlier_copy(const Scan *scan, const char *id)
 	return NULL;
 }
 
-GS_MUST_CHECK static bool identify(const GsScanner *scanner, GsDownload *download,
-				   GsListing *listing, GError **error)
+GS_MUST_CHECK static bool identify(const GsScan *scan, GsDownload *download, GsListing *listing,
+				   GError **error)
 {
-	if (scanner->import_as_is)
+	const GsScanner *scanner = scan->scanner;
+
+	if (!scan->recipes)
 		return true;
 	if (scanner->cuda)
 		gs_facts_set(listing->hints, GS_HINT_CUDA, scanner->cuda);
@@ -55,12 +216,12 @@ GS_MUST_CHECK static bool identify(const GsScanner *scanner, GsDownload *downloa
  * Identifies a known download again if its hints have changed: --cuda corrects an earlier run, or
  * the redistrib JSON of a later release lists it too. `checked` is NULL unless it was read again.
  */
-GS_MUST_CHECK static bool update_hints(const Scan *scan, GsDownload *download,
+GS_MUST_CHECK static bool update_hints(const GsScan *scan, GsDownload *download,
 				       const GsListing *checked, GError **error)
 {
 	const GsScanner *scanner = scan->scanner;
 
-	if (scanner->import_as_is || (!checked && !scanner->cuda))
+	if (!scan->recipes || (!checked && !scanner->cuda))
 		return true;
 
 	GsDownload *earlier = find_earlier_copy(scan, download->id);
@@ -78,7 +239,7 @@ GS_MUST_CHECK static bool update_hints(const Scan *scan, GsDownload *download,
 
 	if (!cuda_differs && !has_new_hints)
 		return true;
-	if (!identify(scanner, earlier ? earlier : download, known, error))
+	if (!identify(scan, earlier ? earlier : download, known, error))
 		return false;
 	download->listing = g_steal_pointer(&stored);
 	return true;
@@ -107,36 +268,20 @@ static void give_as_is_id(GsListing *listing)
 	g_snprintf(listing->id, sizeof listing->id, GS_AS_IS_ID_PREFIX "%s", content->sha256);
 }
 
-static bool is_named_like_download(const Scan *scan, const char *path)
-{
-	if (scan->scanner->import_as_is)
-		return g_str_has_suffix(path, ".deb") || g_str_has_suffix(path, ".rpm");
-	return gs_sniff_name(scan->scanner->recipes, path);
-}
-
-GS_MUST_CHECK static bool read_download(const Scan *scan, GsDownload *download,
-					const struct stat *status, GError **error)
+GS_MUST_CHECK static bool take_download(const GsScan *scan, GsDownload *download, Input *input,
+					GError **error)
 {
 	const GsScanner *scanner = scan->scanner;
-	GsProgress *progress = scanner->options.progress;
-	bool is_file = S_ISREG(status->st_mode);
+	g_autoptr(GsListing) listing = gs_readers_take(scan->readers, input->reading, error);
 
-	gs_progress_step(progress, gs_path_name(download->path), is_file ? status->st_size : 0);
-
-	g_autoptr(GsListing) listing =
-		scanner->import_as_is ? scanner->import_as_is(scanner->store, download->path,
-							      &scanner->options, error)
-				      : gs_store_import(scanner->store, download->path,
-							scan->patterns, &scanner->options, error);
-
-	gs_progress_step(progress, NULL, 0);
 	if (!listing)
 		return false;
-	if (is_file && !gs_checksums_check(scan->checksums, download->path, listing, error)) {
+	if (S_ISREG(input->found->status.st_mode) &&
+	    !gs_checksums_check(scan->checksums, download->path, &input->digests, listing, error)) {
 		gs_store_discard(scanner->store);
 		return false;
 	}
-	if (scanner->import_as_is)
+	if (!scan->recipes)
 		give_as_is_id(listing);
 	memcpy(download->id, listing->id, sizeof download->id);
 	if ((gs_store_has_listing(scanner->store, listing->id) && !scanner->renews_listings) ||
@@ -144,7 +289,7 @@ GS_MUST_CHECK static bool read_download(const Scan *scan, GsDownload *download,
 		return update_hints(scan, download, listing, error);
 	if (scanner->renews_listings)
 		keep_name_and_hints(scanner->store, listing);
-	if (!identify(scanner, download, listing, error)) {
+	if (!identify(scan, download, listing, error)) {
 		gs_store_discard(scanner->store);
 		return false;
 	}
@@ -156,7 +301,7 @@ GS_MUST_CHECK static bool read_download(const Scan *scan, GsDownload *download,
  * Depth 0 is the command line, and 1 is a folder named there. Deeper folders may hold all sorts of
  * files, so even a damaged download is skipped there.
  */
-static bool may_skip(const Scan *scan, const char *path, unsigned depth, const GError *failure)
+static bool may_skip(const GsScan *scan, const char *path, unsigned depth, const GError *failure)
 {
 	if (g_error_matches(failure, GS_ERROR, GS_ERROR_UNWANTED))
 		return true;
@@ -169,164 +314,70 @@ static bool may_skip(const Scan *scan, const char *path, unsigned depth, const G
 		(failure->code == GS_ERROR_BAD_INPUT && depth > 1));
 }
 
-static void record_skipped(const Scan *scan, GsDownload *download, const char *stamp,
-			   const struct stat *status, const GError *failure)
+static void record_skipped(const GsScan *scan, GsDownload *download, const Input *input,
+			   const GError *failure)
 {
 	g_autofree char *note = g_strconcat(scan->skip_prefix, failure->message, NULL);
+	/* What is wrong with an unrelated file does not matter, so the stat cache may keep it. */
+	bool is_lasting = failure->code != GS_ERROR_IO &&
+			  (failure->code != GS_ERROR_BAD_INPUT || input->is_unrelated);
 
 	download->skipped = g_strdup(failure->message);
-	if (scan->scanner->stat_cache && status->st_size >= SLOW_TO_READ &&
-	    failure->code != GS_ERROR_BAD_INPUT && failure->code != GS_ERROR_IO)
-		gs_stat_cache_add(scan->scanner->stat_cache, stamp, note);
+	if (scan->scanner->stat_cache && input->found->status.st_size >= SLOW_TO_READ && is_lasting)
+		gs_stat_cache_add(scan->scanner->stat_cache, input->stamp, note);
 }
 
-/* Marks the download as skipped, and returns true, if neither its name nor its content is one's. */
-static bool skip_if_unrelated(const Scan *scan, GsDownload *download, const struct stat *status,
-			      const char *stamp)
+GS_MUST_CHECK static bool fill_in(const GsScan *scan, GsDownload *download, Input *input,
+				  GError **error)
 {
-	const GsScanner *scanner = scan->scanner;
-	GsProgress *progress = scanner->options.progress;
-	g_autoptr(GError) reason = NULL;
-
-	if (scanner->import_as_is || !S_ISREG(status->st_mode) ||
-	    gs_sniff_name(scanner->recipes, download->path))
-		return false;
-	gs_progress_step(progress, gs_path_name(download->path), status->st_size);
-
-	bool may_fit = gs_sniff_content(scanner->recipes, scan->patterns, download->path, progress,
-					&reason);
-
-	gs_progress_step(progress, NULL, 0);
-	if (may_fit)
-		return false;
-	/* What is wrong with an unrelated file does not matter, so the stat cache may keep it. */
-	if (reason->code == GS_ERROR_BAD_INPUT)
-		reason->code = GS_ERROR_UNRECOGNISED;
-	record_skipped(scan, download, stamp, status, reason);
-	return true;
-}
-
-static void make_stamp(const Scan *scan, const char *path, const struct stat *status, char *stamp)
-{
-	g_autoptr(GsDigest) digest = gs_digest_new(GS_SHA256);
-
-	if (scan->scanner->import_as_is)
-		gs_digest_add_field(digest, GS_AS_IS_ID_PREFIX);
-	gs_stat_cache_stamp(digest, path, status);
-	if (S_ISREG(status->st_mode))
-		gs_checksums_stamp(scan->checksums, digest, path, status->st_size);
-	gs_digest_finish(digest, stamp);
-}
-
-/* Takes the result from the stat cache if the file is unchanged, and else reads the file. */
-GS_MUST_CHECK static bool look_up_or_read(const Scan *scan, GsDownload *download,
-					  const struct stat *status, const char *stamp,
-					  unsigned depth, GError **error)
-{
-	GsStatCache *stat_cache = scan->scanner->stat_cache;
-	const char *id = stat_cache ? gs_stat_cache_find(stat_cache, stamp) : NULL;
-
-	if (id && depth > 0 && g_str_has_prefix(id, scan->skip_prefix)) {
-		download->skipped = g_strdup(id + strlen(scan->skip_prefix));
+	if (input->known_reason) {
+		download->skipped = g_steal_pointer(&input->known_reason);
 		return true;
 	}
-	if (id && gs_store_has_listing(scan->scanner->store, id)) {
-		g_strlcpy(download->id, id, sizeof download->id);
+	if (input->known_id) {
+		g_strlcpy(download->id, input->known_id, sizeof download->id);
 		return update_hints(scan, download, NULL, error);
 	}
-	if (depth > 0 && skip_if_unrelated(scan, download, status, stamp))
-		return true;
-	if (!read_download(scan, download, status, error))
+	if (!take_download(scan, download, input, error))
 		return false;
-	if (stat_cache)
-		gs_stat_cache_add(stat_cache, stamp, download->id);
+	if (scan->scanner->stat_cache)
+		gs_stat_cache_add(scan->scanner->stat_cache, input->stamp, download->id);
 	return true;
 }
 
-GS_MUST_CHECK static bool scan_download(Scan *scan, const char *path, const struct stat *status,
-					unsigned depth, GError **error)
+GS_MUST_CHECK static bool collect_download(GsScan *scan, const GsFound *found, GError **error)
 {
-	GsDownload *download = gs_downloads_add(scan->downloads, path);
+	Input *input = g_hash_table_lookup(scan->inputs, found);
+	GsDownload *download = gs_downloads_add(scan->downloads, found->path);
 	g_autoptr(GError) failure = NULL;
-	char stamp[GS_SHA256_SIZE];
 
-	make_stamp(scan, path, status, stamp);
-	if (look_up_or_read(scan, download, status, stamp, depth, &failure))
+	if (fill_in(scan, download, input, &failure))
 		return true;
-	if (may_skip(scan, path, depth, failure)) {
-		record_skipped(scan, download, stamp, status, failure);
+	if (input->is_unrelated || may_skip(scan, found->path, found->depth, failure)) {
+		record_skipped(scan, download, input, failure);
 		return true;
 	}
 	/* The scan goes on, so that one run names all of a folder's bad files. */
-	if (depth > 0 && (g_error_matches(failure, GS_ERROR, GS_ERROR_BAD_INPUT) ||
-			  g_error_matches(failure, GS_ERROR, GS_ERROR_UNRECOGNISED))) {
-		g_ptr_array_add(scan->unusable, g_strdup_printf("%s: %s", path, failure->message));
+	if (found->depth > 0 && (g_error_matches(failure, GS_ERROR, GS_ERROR_BAD_INPUT) ||
+				 g_error_matches(failure, GS_ERROR, GS_ERROR_UNRECOGNISED))) {
+		g_ptr_array_add(scan->unusable,
+				g_strdup_printf("%s: %s", found->path, failure->message));
 		return true;
 	}
-	g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", path);
+	g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", found->path);
 	return false;
 }
 
-static bool folder_has_match(const char *folder, const char *pattern)
+GS_MUST_CHECK static bool collect_found(GsScan *scan, const GsFound *found, GError **error);
+
+GS_MUST_CHECK static bool collect_folder(GsScan *scan, const GsFound *folder, GError **error)
 {
-	g_autoptr(GString) escaped = g_string_new(NULL);
-	glob_t found = { 0 };
-
-	for (; *folder; folder++)
-		g_string_append_printf(escaped, "%s%c", strchr("\\*?[]{},", *folder) ? "\\" : "",
-				       *folder);
-	g_string_append_printf(escaped, "/%s", pattern);
-	bool any = glob(escaped->str, GLOB_BRACE | GLOB_NOSORT, NULL, &found) == 0;
-
-	globfree(&found);
-	return any;
-}
-
-/* Returns whether the recipe matches the folder. Globs that search the whole tree are not tried. */
-static bool fits_folder(const GsYaml *recipe, const char *folder)
-{
-	bool takes_folders = !gs_yaml_get(recipe, "format");
-	bool tried = false;
-
-	gs_yaml_foreach (format, gs_yaml_get(recipe, "format"))
-		takes_folders |= g_str_equal(format->text, "folder");
-	gs_yaml_foreach (pattern, takes_folders ? gs_yaml_get(recipe, "match") : NULL) {
-		if (strstr(pattern->text, "**"))
-			continue;
-		if (!folder_has_match(folder, pattern->text))
-			return false;
-		tried = true;
-	}
-	return tried;
-}
-
-static bool is_unpacked_download(const Scan *scan, const char *folder)
-{
-	gs_array_foreach (const GsRecipe, recipe, gs_recipes_downloads(scan->scanner->recipes))
-		if (fits_folder(recipe->root, folder))
-			return true;
-	return false;
-}
-
-GS_MUST_CHECK static bool scan_path(Scan *scan, const char *path, unsigned depth, GError **error);
-
-GS_MUST_CHECK static bool scan_folder(Scan *scan, const char *path, unsigned depth, GError **error)
-{
-	/* Any other folder that cannot be listed counts as empty. */
-	bool is_needed = depth == 0 || (scan->scanner->must_reach_all &&
-					!g_str_equal(gs_path_name(path), "lost+found"));
-	g_autoptr(GPtrArray) names = gs_folder_list(path, is_needed ? error : NULL);
 	unsigned before = scan->downloads->len;
 
-	if (!names && is_needed)
-		return false;
-	gs_array_foreach (const char, name, names) {
-		g_autofree char *child = g_build_filename(path, name, NULL);
-
-		if (*name != '.' && !scan_path(scan, child, depth + 1, error))
+	gs_array_foreach (const GsFound, child, folder->children)
+		if (!collect_found(scan, child, error))
 			return false;
-	}
-	if (depth == 0)
+	if (folder->depth == 0)
 		return true;
 	/* One line stands for a folder of other files, but a download that is left out is named. */
 	for (unsigned i = before; i < scan->downloads->len; i++) {
@@ -336,78 +387,57 @@ GS_MUST_CHECK static bool scan_folder(Scan *scan, const char *path, unsigned dep
 			return true;
 	}
 	g_ptr_array_set_size(scan->downloads, before);
-	gs_downloads_add(scan->downloads, path)->skipped =
+	gs_downloads_add(scan->downloads, folder->path)->skipped =
 		g_strdup("no download was found in this folder");
 	return true;
 }
 
-/* Returns why a path is skipped without being opened, or NULL. */
-static const char *reason_to_skip(const char *path, const struct stat *status, unsigned depth)
+GS_MUST_CHECK static bool collect_found(GsScan *scan, const GsFound *found, GError **error)
 {
-	if (S_ISREG(status->st_mode))
-		return gs_is_checksum_file(gs_path_name(path)) ? "it is read for its checksums"
-							       : NULL;
-	if (S_ISLNK(status->st_mode))
-		return "it is a link to nothing";
-	if (!S_ISDIR(status->st_mode))
-		return "it is neither a file nor a folder";
-	if (folder_has_match(path, "{public/,}gpu-stack.asc"))
-		return "it is a gpu-stack repository";
-	if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-		return "it is a link to a folder; name it to have it read";
-	return depth >= MAX_FOLDER_DEPTH ? "it is too deep; name it to have it read" : NULL;
-}
-
-GS_MUST_CHECK static bool scan_path(Scan *scan, const char *path, unsigned depth, GError **error)
-{
-	struct stat status;
-
-	if (stat(path, &status) < 0 && (depth == 0 || lstat(path, &status) < 0))
-		return gs_fail_errno(error, "%s", path);
-	/* Checksum files are skipped on the command line too, since a shell's * names them. */
-	const char *reason =
-		depth > 0 || S_ISREG(status.st_mode) ? reason_to_skip(path, &status, depth) : NULL;
-
-	if (S_ISLNK(status.st_mode) && scan->scanner->must_reach_all &&
-	    (depth == 1 || is_named_like_download(scan, path))) {
-		g_ptr_array_add(scan->unusable, g_strdup_printf("%s: %s", path, reason));
+	if (found->error) {
+		g_propagate_error(error, g_error_copy(found->error));
+		return false;
+	}
+	if (S_ISLNK(found->status.st_mode) && scan->scanner->must_reach_all &&
+	    (found->depth == 1 || is_named_like_download(scan, found->path))) {
+		g_ptr_array_add(scan->unusable,
+				g_strdup_printf("%s: %s", found->path, found->skipped));
 		return true;
 	}
-	if (reason) {
-		gs_downloads_add(scan->downloads, path)->skipped = g_strdup(reason);
+	if (found->skipped) {
+		gs_downloads_add(scan->downloads, found->path)->skipped = g_strdup(found->skipped);
 		return true;
 	}
-	if (S_ISDIR(status.st_mode) &&
-	    (scan->scanner->import_as_is || !is_unpacked_download(scan, path)))
-		return scan_folder(scan, path, depth, error);
-	return scan_download(scan, path, &status, depth, error);
+	return found->children ? collect_folder(scan, found, error)
+			       : collect_download(scan, found, error);
 }
 
-GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths, GError **error)
+static GsFound *take_or_search(GsScan *scan, const char *path)
 {
-	const GsSpecs *specs = gs_recipes_specs(scanner->recipes);
-	g_autoptr(GsNestingPatterns) patterns = gs_nested_downloads_load(specs, error);
+	gs_array_foreach (GsFound, found, scan->uncollected)
+		if (g_str_equal(found->path, path)) {
+			g_ptr_array_remove(scan->uncollected, found);
+			return found;
+		}
+	return search_and_queue(scan, path);
+}
 
-	if (!patterns)
-		return NULL;
-
-	g_autoptr(GsChecksums) checksums =
-		gs_checksums_new(specs, scanner->options.progress, error);
-
-	if (!checksums)
-		return NULL;
-
+GPtrArray *gs_scan_collect(GsScan *scan, char *const *paths, GError **error)
+{
+	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
 	g_autoptr(GPtrArray) downloads = gs_downloads_new();
-	g_autofree char *skip_prefix = g_strdup_printf("skipped by %s: ", gs_specs_digest(specs));
 	g_autoptr(GPtrArray) unusable = gs_array_new(g_free);
-	Scan scan = { scanner, patterns, checksums, downloads, skip_prefix, unusable };
 
+	scan->downloads = downloads;
+	scan->unusable = unusable;
 	for (; *paths; paths++)
-		if (!scan_path(&scan, *paths, 0, error))
+		g_ptr_array_add(wanted, take_or_search(scan, *paths));
+	gs_array_foreach (const GsFound, found, wanted)
+		if (!collect_found(scan, found, error))
 			return NULL;
 	if (unusable->len == 0) {
-		if (!scanner->import_as_is)
-			gs_note_absent_archives(scanner, checksums, downloads);
+		if (scan->recipes)
+			gs_note_absent_archives(scan->scanner, scan->checksums, downloads);
 		return g_steal_pointer(&downloads);
 	}
 
@@ -417,4 +447,11 @@ GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths, GError **
 		"%u of the files must be replaced, or moved out of the folder:\n%s", unusable->len,
 		causes);
 	return NULL;
+}
+
+GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths, GError **error)
+{
+	g_autoptr(GsScan) scan = gs_scan_new(scanner, error);
+
+	return scan ? gs_scan_collect(scan, paths, error) : NULL;
 }

@@ -19,6 +19,7 @@ typedef struct {
 	/*
 	 * If this is set, the paths are debs and rpms to publish as they are. It takes the place of
 	 * gs_store_import() and the recipes, and returns a listing whose one member is the package.
+	 * Several threads call it at once.
 	 */
 	GS_MUST_CHECK GsListing *(*import_as_is)(GsStore *store, const char *path,
 						 const GsImportOptions *options, GError **error);
@@ -30,3 +31,15 @@ typedef struct {
  */
 GS_MUST_CHECK GPtrArray *gs_scan_paths(const GsScanner *scanner, char *const *paths,
 				       GError **error);
+
+/* A scan does the same for several lists of paths, whose files are all read side by side. */
+typedef struct GsScan GsScan;
+
+/* It borrows the scanner. See readers.h for what the store may do until the scan is freed. */
+GS_MUST_CHECK GsScan *gs_scan_new(const GsScanner *scanner, GError **error);
+/* Announces a path. Its files are read, the largest first, once any path is being collected. */
+void gs_scan_read_ahead(GsScan *scan, const char *path);
+/* Is gs_scan_paths() for these paths, which need not have been announced. */
+GS_MUST_CHECK GPtrArray *gs_scan_collect(GsScan *scan, char *const *paths, GError **error);
+void gs_scan_free(GsScan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsScan, gs_scan_free)

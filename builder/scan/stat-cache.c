@@ -13,11 +13,12 @@ struct GsStatCache {
 };
 
 /* The change time cannot be set, so it gives away even an edit that restores the other times. */
-void gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *status)
+uint64_t gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *status)
 {
 	const uint64_t numbers[] = { status->st_dev, status->st_ino, status->st_size,
 				     status->st_ctim.tv_sec, status->st_ctim.tv_nsec };
 	g_autoptr(GPtrArray) names = S_ISDIR(status->st_mode) ? gs_folder_list(path, NULL) : NULL;
+	uint64_t size = S_ISREG(status->st_mode) ? status->st_size : 0;
 
 	gs_digest_update(stamp, numbers, sizeof numbers);
 	gs_array_foreach (const char, name, names) {
@@ -25,8 +26,9 @@ void gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *s
 		struct stat child_status;
 
 		if (lstat(child, &child_status) == 0)
-			gs_stat_cache_stamp(stamp, child, &child_status);
+			size += gs_stat_cache_stamp(stamp, child, &child_status);
 	}
+	return size;
 }
 
 GsStatCache *gs_stat_cache_load(const char *repository_folder)

@@ -12,8 +12,11 @@ typedef struct GsStatCache GsStatCache;
 
 /* Loads the repository's stat cache. A missing or damaged one counts as empty. */
 GsStatCache *gs_stat_cache_load(const char *repository_folder);
-/* Adds to `stamp` values that differ after any edit of the file, or of anything in the folder. */
-void gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *status);
+/*
+ * Adds to `stamp` values that differ after any edit of the file, or of anything in the folder.
+ * Returns the size of the file, or of all files in the folder.
+ */
+uint64_t gs_stat_cache_stamp(GsDigest *stamp, const char *path, const struct stat *status);
 /* Returns the download's id, or the note of why it was skipped. Returns NULL for a new stamp. */
 const char *gs_stat_cache_find(const GsStatCache *stat_cache, const char *stamp);
 void gs_stat_cache_add(GsStatCache *stat_cache, const char *stamp, const char *id);

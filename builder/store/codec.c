@@ -236,12 +236,24 @@ uint32_t gs_piece_extent(const GsPiece *piece, GsCodec codec)
 	return piece->packed_size + (-piece->packed_size % codecs[codec].alignment);
 }
 
+/* Finding a stream's address costs more than writing a small package, so encoders are used again.
+ */
+static GMutex spare_lock;
+static GSList *spare_encoders;
+
 GsEncoder *gs_encoder_new(GsCodec codec)
 {
-	GsEncoder *encoder = g_new0(GsEncoder, 1);
+	g_mutex_lock(&spare_lock);
 
+	GsEncoder *encoder = g_slist_nth_data(spare_encoders, 0);
+
+	spare_encoders = g_slist_remove(spare_encoders, encoder);
+	g_mutex_unlock(&spare_lock);
+	if (!encoder) {
+		encoder = g_new0(GsEncoder, 1);
+		encoder->deflate = deflate_stream_new();
+	}
 	encoder->codec = codec;
-	encoder->deflate = deflate_stream_new();
 	return encoder;
 }
 
@@ -261,9 +273,11 @@ GsPiece gs_encoder_encode(GsEncoder *encoder, const void *data, size_t len, GByt
 
 void gs_encoder_free(GsEncoder *encoder)
 {
-	if (encoder)
-		munmap(encoder->deflate, sizeof *encoder->deflate);
-	g_free(encoder);
+	if (!encoder)
+		return;
+	g_mutex_lock(&spare_lock);
+	spare_encoders = g_slist_prepend(spare_encoders, encoder);
+	g_mutex_unlock(&spare_lock);
 }
 
 bool gs_piece_decode(const GsPiece *piece, GsCodec codec, const void *packed, void *out)

@@ -1,7 +1,7 @@
 /*
  * The caller fills a batch with whole pieces. Three steps then share it: SHA-256 and MD5, each on
- * one thread so that it sees the batches in order, and compression, on any thread of its pool. The
- * write step waits for all three, batch by batch, and makes the batch idle again. The fixed number
+ * one thread so that it sees the batches in order, and compression, on any thread of the pool. The
+ * write step waits for all three, batch by batch, and gives the batch back. The pool's fixed number
  * of batches bounds memory and holds the caller back.
  */
 #include "builder/store/pack-writer.h"
@@ -14,43 +14,23 @@
 enum {
 	SHA256_STEP,
 	MD5_STEP,
-	COMPRESS_STEP,
 	WRITE_STEP,
 	STEP_COUNT
 };
-/* Each compressing thread has a batch. These spare ones keep the other steps busy. */
+
 enum {
-	SPARE_BYTES = 12 << 20,
-	MIN_SPARE_BATCHES = 2
+	STEPS_BEFORE_WRITING = 3
 };
-
-/* A segment is the part of one content that lies in one batch, and becomes one piece. */
-typedef struct {
-	GsBlob *blob;
-	const uint8_t *data;
-	size_t len;
-	bool is_last;
-	char *sha256_out;
-	GsPiece piece;
-} Segment;
-
-typedef struct {
-	uint8_t *data;
-	size_t used;
-	GArray *segments;
-	GsEncoder *encoder;
-	GByteArray *packed;
-	/* Each step pushes a token here when it has finished with the batch. */
-	GAsyncQueue *finished;
-} Batch;
 
 struct GsPackWriter {
 	GsPack *pack;
 	GsNewFile *file;
 	GThreadPool *steps[STEP_COUNT];
-	GPtrArray *batches;
-	GAsyncQueue *idle;
-	Batch *filling;
+	GsBatchPool *pool;
+	unsigned held_batches;
+	/* This is NULL until there is something to put into it. */
+	GsBatch *filling;
+	const int *is_interrupted;
 	/* This array owns every blob until the pack takes the new ones. */
 	GPtrArray *blobs;
 	GsDigest *sha256;
@@ -63,39 +43,11 @@ struct GsPackWriter {
 	GError *write_error;
 };
 
-static void batch_free(Batch *batch)
+static void hash_batch(GsBatch *batch, GsDigest *digest, size_t field_offset)
 {
-	g_free(batch->data);
-	g_array_unref(batch->segments);
-	gs_encoder_free(batch->encoder);
-	g_byte_array_unref(batch->packed);
-	g_async_queue_unref(batch->finished);
-	g_free(batch);
-}
+	const GsSegment *segment;
 
-static Batch *batch_new(GsCodec codec)
-{
-	Batch *batch = g_new(Batch, 1);
-
-	*batch = (Batch){ .data = g_malloc(gs_codec_piece_size(codec)),
-			  .segments = g_array_new(FALSE, FALSE, sizeof(Segment)),
-			  .encoder = gs_encoder_new(codec),
-			  .packed = g_byte_array_new(),
-			  .finished = g_async_queue_new() };
-	return batch;
-}
-
-static Segment *segment_at(const Batch *batch, unsigned index)
-{
-	return index < batch->segments->len ? &g_array_index(batch->segments, Segment, index)
-					    : NULL;
-}
-
-static void hash_batch(Batch *batch, GsDigest *digest, size_t field_offset)
-{
-	const Segment *segment;
-
-	for (unsigned i = 0; (segment = segment_at(batch, i)); i++) {
+	for (unsigned i = 0; (segment = gs_batch_segment(batch, i)); i++) {
 		gs_digest_update(digest, segment->data, segment->len);
 		if (segment->is_last)
 			gs_digest_finish(digest, G_STRUCT_MEMBER_P(segment->blob, field_offset));
@@ -113,19 +65,7 @@ static void md5_step(void *batch, void *writer)
 	hash_batch(batch, ((GsPackWriter *)writer)->md5, offsetof(GsBlob, md5));
 }
 
-static void compress_step(void *data, void *writer G_GNUC_UNUSED)
-{
-	Batch *batch = data;
-	Segment *segment;
-
-	for (unsigned i = 0; (segment = segment_at(batch, i)); i++)
-		if (segment->len > 0)
-			segment->piece = gs_encoder_encode(batch->encoder, segment->data,
-							   segment->len, batch->packed);
-	g_async_queue_push(batch->finished, batch);
-}
-
-static void write_segment(GsPackWriter *writer, const Segment *segment, const uint8_t *packed,
+static void write_segment(GsPackWriter *writer, const GsSegment *segment, const uint8_t *packed,
 			  size_t len)
 {
 	GsBlob *blob = segment->blob;
@@ -156,54 +96,45 @@ static void write_segment(GsPackWriter *writer, const Segment *segment, const ui
 
 static void write_step(void *data, void *context)
 {
-	Batch *batch = data;
+	GsBatch *batch = data;
 	GsPackWriter *writer = context;
-	const Segment *segment;
+	const GsSegment *segment;
 	size_t position = 0;
 
-	for (int step = 0; step < WRITE_STEP; step++)
+	for (int step = 0; step < STEPS_BEFORE_WRITING; step++)
 		g_async_queue_pop(batch->finished);
-	for (unsigned i = 0; (segment = segment_at(batch, i)); i++) {
+	for (unsigned i = 0; (segment = gs_batch_segment(batch, i)); i++) {
 		size_t len = gs_piece_extent(&segment->piece, writer->pack->codec);
 
 		write_segment(writer, segment, len ? batch->packed->data + position : NULL, len);
 		position += len;
 	}
-	batch->used = 0;
-	g_array_set_size(batch->segments, 0);
-	g_byte_array_set_size(batch->packed, 0);
-	g_async_queue_push_front(writer->idle, batch);
+	gs_batch_pool_give_back(writer->pool, batch, &writer->held_batches);
 }
 
-GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, unsigned jobs, GHashTable *stored,
-				 GError **error)
+GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, GsBatchPool *pool,
+				 GHashTable *stored, const int *is_interrupted, GError **error)
 {
-	static const GFunc steps[STEP_COUNT] = { sha256_step, md5_step, compress_step, write_step };
+	static const GFunc steps[STEP_COUNT] = { sha256_step, md5_step, write_step };
 	g_autoptr(GsPackWriter) writer = g_new(GsPackWriter, 1);
-	size_t spare = MAX(SPARE_BYTES / gs_codec_piece_size(codec), MIN_SPARE_BATCHES);
 
 	*writer = (GsPackWriter){ .pack = gs_pack_new(path, codec),
 				  .file = gs_new_file_open(path, 0644, error),
-				  .batches = gs_array_new(batch_free),
-				  .idle = g_async_queue_new(),
+				  .pool = pool,
+				  .is_interrupted = is_interrupted,
 				  .blobs = gs_array_new(gs_blob_free),
 				  .sha256 = gs_digest_new(GS_SHA256),
 				  .md5 = gs_digest_new(GS_MD5),
 				  .stored = stored,
 				  .written = g_hash_table_new(g_str_hash, g_str_equal) };
+	gs_batch_pool_join(pool);
 	if (!writer->file)
 		return NULL;
 	for (int step = 0; step < STEP_COUNT; step++) {
-		writer->steps[step] = g_thread_pool_new(
-			steps[step], writer, step == COMPRESS_STEP ? jobs : 1, TRUE, error);
+		writer->steps[step] = g_thread_pool_new(steps[step], writer, 1, TRUE, error);
 		if (!writer->steps[step])
 			return NULL;
 	}
-	for (size_t i = 0; i < jobs + spare; i++) {
-		g_ptr_array_add(writer->batches, batch_new(codec));
-		g_async_queue_push(writer->idle, writer->batches->pdata[i]);
-	}
-	writer->filling = g_async_queue_pop(writer->idle);
 	return g_steal_pointer(&writer);
 }
 
@@ -211,6 +142,8 @@ GS_MUST_CHECK static bool check_writer(GsPackWriter *writer, GError **error)
 {
 	const GError *failure = g_atomic_pointer_get(&writer->write_error);
 
+	if (writer->is_interrupted && g_atomic_int_get(writer->is_interrupted))
+		return gs_fail(error, GS_ERROR_FAILED, "it was interrupted");
 	if (failure)
 		g_propagate_error(error, g_error_copy(failure));
 	return !failure;
@@ -218,9 +151,13 @@ GS_MUST_CHECK static bool check_writer(GsPackWriter *writer, GError **error)
 
 static void submit(GsPackWriter *writer)
 {
+	GsBatch *batch = g_steal_pointer(&writer->filling);
+
+	if (!batch)
+		return;
+	gs_batch_pool_compress(writer->pool, batch);
 	for (int step = 0; step < STEP_COUNT; step++)
-		g_thread_pool_push(writer->steps[step], writer->filling, NULL);
-	writer->filling = g_async_queue_pop(writer->idle);
+		g_thread_pool_push(writer->steps[step], batch, NULL);
 }
 
 bool gs_pack_writer_add(GsPackWriter *writer, GsSource *content, uint64_t size, char *magic,
@@ -233,8 +170,10 @@ bool gs_pack_writer_add(GsPackWriter *writer, GsSource *content, uint64_t size, 
 	do {
 		size_t len = MIN(size - blob->size, piece_size);
 
-		if (writer->filling->used + len > piece_size)
+		if (writer->filling && writer->filling->used + len > piece_size)
 			submit(writer);
+		if (!writer->filling)
+			writer->filling = gs_batch_pool_take(writer->pool, &writer->held_batches);
 
 		uint8_t *data = writer->filling->data + writer->filling->used;
 		ssize_t count = gs_source_read_full(content, data, len, error);
@@ -249,11 +188,11 @@ bool gs_pack_writer_add(GsPackWriter *writer, GsSource *content, uint64_t size, 
 		blob->size += len;
 		writer->filling->used += len;
 
-		Segment segment = { .blob = blob,
-				    .data = data,
-				    .len = len,
-				    .is_last = blob->size == size,
-				    .sha256_out = sha256 };
+		GsSegment segment = { .blob = blob,
+				      .data = data,
+				      .len = len,
+				      .is_last = blob->size == size,
+				      .sha256_out = sha256 };
 
 		g_array_append_val(writer->filling->segments, segment);
 	} while (blob->size < size);
@@ -297,8 +236,9 @@ void gs_pack_writer_free(GsPackWriter *writer)
 		return;
 	stop_steps(writer);
 	gs_new_file_free(writer->file);
-	g_ptr_array_unref(writer->batches);
-	g_async_queue_unref(writer->idle);
+	if (writer->filling)
+		gs_batch_pool_give_back(writer->pool, writer->filling, &writer->held_batches);
+	gs_batch_pool_leave(writer->pool);
 	g_ptr_array_unref(writer->blobs);
 	gs_digest_free(writer->sha256);
 	gs_digest_free(writer->md5);

@@ -3,16 +3,18 @@
  */
 #pragma once
 
-#include "builder/store/pack.h"
+#include "builder/store/batch-pool.h"
 
 typedef struct GsPackWriter GsPackWriter;
 
 /*
- * Starts a pack at `path`, with `jobs` compressing threads. Contents whose SHA-256 is a key of
- * `stored` are left out; that table must not change while the writer exists.
+ * Starts a pack at `path`, and borrows a pool for its codec. Contents whose SHA-256 is a key of
+ * `stored` are left out; that table must not change while the writer exists. Adding fails once
+ * *is_interrupted is set, unless that is NULL.
  */
-GS_MUST_CHECK GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, unsigned jobs,
-					       GHashTable *stored, GError **error);
+GS_MUST_CHECK GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, GsBatchPool *pool,
+					       GHashTable *stored, const int *is_interrupted,
+					       GError **error);
 
 enum {
 	GS_MAGIC_SIZE = 4

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/file.h"
+#include "builder/store/pack-rewrite.h"
 #include "builder/store/store-private.h"
 
 #include <sys/stat.h>
@@ -11,31 +12,14 @@ enum {
 	LEAST_GAIN_PERCENT = 5
 };
 
-/* The smaller pack that is to take the place of an old one. */
-typedef struct {
-	/* The old pack, with only the blobs that stay. */
-	GsPack *pack;
-	/* The new pack's index, which starts where its pieces end. */
-	GString *index;
-	uint64_t end;
-} Rewrite;
-
 struct GsStorePrune {
 	GsStore *store;
 	/* The paths to delete, in this order. */
 	GPtrArray *unused;
-	/* Each Rewrite. */
+	/* Each GsPackRewrite. */
 	GPtrArray *rewrites;
 	uint64_t size;
 };
-
-static void rewrite_free(Rewrite *rewrite)
-{
-	gs_pack_free(rewrite->pack);
-	g_string_free(rewrite->index, TRUE);
-	g_free(rewrite);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rewrite, rewrite_free)
 
 void gs_store_prune_free(GsStorePrune *prune)
 {
@@ -76,33 +60,6 @@ GS_MUST_CHECK static bool mark_used(const GsStore *store, const char *id, GHashT
 	return true;
 }
 
-static void add_blob(GsPack *pack, const GsBlob *blob, uint64_t offset)
-{
-	GsBlob *copy = g_memdup2(blob, sizeof *blob);
-
-	copy->pieces = g_array_ref(blob->pieces);
-	copy->pack_path = pack->path;
-	copy->offset = offset;
-	g_ptr_array_add(pack->blobs, copy);
-}
-
-static Rewrite *rewrite_new(const GsPack *old, GHashTable *used_blobs)
-{
-	g_autoptr(GsPack) smaller = gs_pack_new(old->path, old->codec);
-	Rewrite *rewrite = g_new(Rewrite, 1);
-
-	*rewrite = (Rewrite){ .pack = gs_pack_new(old->path, old->codec) };
-	gs_array_foreach (const GsBlob, blob, old->blobs) {
-		if (!g_hash_table_contains(used_blobs, blob))
-			continue;
-		add_blob(rewrite->pack, blob, blob->offset);
-		add_blob(smaller, blob, rewrite->end);
-		rewrite->end += gs_blob_extent(blob);
-	}
-	rewrite->index = gs_pack_index(smaller, rewrite->end);
-	return rewrite;
-}
-
 static uint64_t file_size(const char *path)
 {
 	struct stat status;
@@ -114,15 +71,15 @@ static uint64_t file_size(const char *path)
 static void plan_pack(GsStorePrune *prune, const GsPack *pack, GHashTable *used_blobs,
 		      GHashTable *kept)
 {
-	g_autoptr(Rewrite) rewrite = rewrite_new(pack, used_blobs);
-	uint64_t old_size = file_size(pack->path), new_size = rewrite->end + rewrite->index->len;
+	g_autoptr(GsPackRewrite) rewrite = gs_pack_rewrite_new(pack, used_blobs, pack->path);
+	uint64_t old_size = file_size(pack->path);
 
-	if (rewrite->pack->blobs->len == 0)
+	if (rewrite->to->blobs->len == 0)
 		return;
 	g_hash_table_add(kept, g_strdup(pack->path));
-	if (new_size * 100 > old_size * (100 - LEAST_GAIN_PERCENT))
+	if (rewrite->size * 100 > old_size * (100 - LEAST_GAIN_PERCENT))
 		return;
-	prune->size += old_size - new_size;
+	prune->size += old_size - rewrite->size;
 	g_ptr_array_add(prune->rewrites, g_steal_pointer(&rewrite));
 }
 
@@ -148,7 +105,8 @@ GsStorePrune *gs_store_prune_plan(GsStore *store, const GPtrArray *kept_ids, GEr
 	g_autoptr(GHashTable) used_blobs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GsStorePrune) prune = g_new(GsStorePrune, 1);
 
-	*prune = (GsStorePrune){ store, gs_array_new(g_free), gs_array_new(rewrite_free), 0 };
+	*prune = (GsStorePrune){ store, gs_array_new(g_free), gs_array_new(gs_pack_rewrite_free),
+				 0 };
 	if (!gs_store_load_packs(store, error))
 		return NULL;
 	gs_array_foreach (const char, id, kept_ids)
@@ -172,20 +130,6 @@ uint64_t gs_store_prune_size(const GsStorePrune *prune)
 	return prune->size;
 }
 
-/* The new pack is renamed over the old one, so there is always exactly one of them. */
-GS_MUST_CHECK static bool rewrite_pack(const Rewrite *rewrite, GError **error)
-{
-	g_autoptr(GsSink) sink = gs_sink_new_atomic_file(rewrite->pack->path, error);
-
-	if (!sink)
-		return false;
-	gs_array_foreach (const GsBlob, blob, rewrite->pack->blobs)
-		if (!gs_blob_copy(blob, sink, error))
-			return false;
-	return gs_sink_write(sink, rewrite->index->str, rewrite->index->len, error) &&
-	       gs_sink_finish(sink, error);
-}
-
 bool gs_store_prune_run(const GsStorePrune *prune, GError **error)
 {
 	gs_store_unload_packs(prune->store);
@@ -193,8 +137,9 @@ bool gs_store_prune_run(const GsStorePrune *prune, GError **error)
 	gs_array_foreach (const char, path, prune->unused)
 		if (!gs_path_remove(path, error))
 			return false;
-	gs_array_foreach (const Rewrite, rewrite, prune->rewrites)
-		if (!rewrite_pack(rewrite, error))
+	/* A new pack is renamed over the old one, so there is always exactly one of them. */
+	gs_array_foreach (const GsPackRewrite, rewrite, prune->rewrites)
+		if (!gs_pack_rewrite_run(rewrite, error))
 			return false;
 	return true;
 }

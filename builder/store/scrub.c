@@ -57,7 +57,9 @@ GS_MUST_CHECK static bool rewrite_pack(GsStore *store, const char *path, const G
 		return gs_path_remove(path, error);
 
 	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GsPackWriter) writer = gs_pack_writer_new(path, pack->codec, jobs, none, error);
+	g_autoptr(GsBatchPool) pool = gs_batch_pool_new(pack->codec, jobs, error);
+	g_autoptr(GsPackWriter) writer =
+		pool ? gs_pack_writer_new(path, pack->codec, pool, none, NULL, error) : NULL;
 
 	if (!writer)
 		return false;

@@ -13,15 +13,22 @@ struct GsStore {
 	char *text_copies_folder;
 	/* The SHA-256 of each content that gs_store_read_text() gave since they were copied. */
 	GHashTable *texts_read;
-	/* The lock guards that set, the lazy loading and the piece cache. */
+	/* The lock guards that set, the lazy loading, the piece cache and the start of a pack. */
 	GMutex lock;
-	/* The packs (GsPack) are oldest first. This is NULL until a content is asked for. */
+	/* The kept packs (GsPack) are oldest first. This is NULL until a content is asked for. */
 	GPtrArray *packs;
-	/* This many packs are permanent. The later ones are pending. */
-	unsigned kept_packs;
+	GPtrArray *pending_packs;
 	uint64_t last_pack_number;
-	/* Each codec has a table from SHA-256 to GsBlob. */
+	/* For each codec, a table leads from a SHA-256 to the GsBlob in the oldest pack with it. */
 	GHashTable *blobs[GS_CODEC_COUNT];
+	GHashTable *pending_blobs[GS_CODEC_COUNT];
+
+	/* A staging store has only pending packs, and uses the rest of this one. Else it is itself.
+	 */
+	GsStore *root;
+	const int *is_interrupted;
+	GsBatchPool *batch_pools[GS_CODEC_COUNT];
+	unsigned begun_packs;
 
 	/* The last piece is cached, because parsers make many small reads near each other. */
 	const GsBlob *cached_blob;
@@ -31,6 +38,7 @@ struct GsStore {
 
 /* Reads the index of every pack, unless that is done. */
 GS_MUST_CHECK bool gs_store_load_packs(GsStore *store, GError **error);
+/* Pending packs are discarded. */
 void gs_store_unload_packs(GsStore *store);
 char *gs_store_listing_path(const GsStore *store, const char *id);
 
@@ -47,3 +55,15 @@ GS_MUST_CHECK GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOp
 						GError **error);
 /* Finishes the pack and makes its contents readable. It stays pending until gs_store_keep(). */
 GS_MUST_CHECK bool gs_store_end_pack(GsStore *store, GsPackWriter *writer, GError **error);
+/* Makes all pending packs permanent. */
+GS_MUST_CHECK bool gs_store_keep_packs(GsStore *store, GError **error);
+
+/*
+ * Returns a store in which another thread can import, and read that and the kept contents of
+ * `store`. An import fails soon after *is_interrupted is set atomically.
+ */
+GsStore *gs_store_stage(GsStore *store, const int *is_interrupted);
+/* Makes what was imported into `staging` pending in `store`. It can then only be freed. */
+GS_MUST_CHECK bool gs_store_adopt(GsStore *store, const GsStore *staging, GError **error);
+/* Enters each blob into a table by SHA-256, unless that has its content. */
+void gs_pack_enter_blobs(const GsPack *pack, GHashTable *table);

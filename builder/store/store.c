@@ -4,7 +4,7 @@
 #include "builder/base/text.h"
 #include "builder/store/store-private.h"
 
-#include <inttypes.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,9 +16,13 @@ GsStore *gs_store_open(const char *folder)
 	store->packs_folder = g_build_filename(folder, "packs", NULL);
 	store->listings_folder = g_build_filename(folder, "listings", NULL);
 	store->texts_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	store->pending_packs = gs_array_new(gs_pack_free);
+	store->root = store;
 	g_mutex_init(&store->lock);
-	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
+	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++) {
 		store->blobs[codec] = g_hash_table_new(g_str_hash, g_str_equal);
+		store->pending_blobs[codec] = g_hash_table_new(g_str_hash, g_str_equal);
+	}
 	return store;
 }
 
@@ -30,6 +34,8 @@ void gs_store_keep_copies_in(GsStore *store, const char *folder)
 
 void gs_store_unload_packs(GsStore *store)
 {
+	while (store->pending_packs->len > 0)
+		gs_store_discard(store);
 	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
 		g_hash_table_remove_all(store->blobs[codec]);
 	g_clear_pointer(&store->packs, g_ptr_array_unref);
@@ -40,14 +46,19 @@ void gs_store_free(GsStore *store)
 {
 	if (!store)
 		return;
-	while (store->packs && store->packs->len > store->kept_packs)
-		gs_store_discard(store);
-	/* A first import that failed leaves nothing behind. rmdir() removes only empty folders. */
-	if (store->packs && rmdir(store->packs_folder) == 0)
-		rmdir(store->folder);
+
+	bool was_loaded = store->packs != NULL;
+
 	gs_store_unload_packs(store);
-	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
+	/* A first import that failed leaves nothing behind. rmdir() removes only empty folders. */
+	if (was_loaded && rmdir(store->packs_folder) == 0)
+		rmdir(store->folder);
+	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++) {
 		g_hash_table_unref(store->blobs[codec]);
+		g_hash_table_unref(store->pending_blobs[codec]);
+		gs_batch_pool_free(store->batch_pools[codec]);
+	}
+	g_ptr_array_unref(store->pending_packs);
 	g_bytes_unref(store->cached_piece);
 	g_mutex_clear(&store->lock);
 	g_hash_table_unref(store->texts_read);
@@ -59,11 +70,11 @@ void gs_store_free(GsStore *store)
 	g_free(store);
 }
 
-static void add_pack(GsStore *store, GsPack *pack)
+void gs_pack_enter_blobs(const GsPack *pack, GHashTable *table)
 {
-	g_ptr_array_add(store->packs, pack);
 	gs_array_foreach (GsBlob, blob, pack->blobs)
-		g_hash_table_replace(store->blobs[pack->codec], blob->sha256, blob);
+		if (!g_hash_table_contains(table, blob->sha256))
+			g_hash_table_insert(table, blob->sha256, blob);
 }
 
 GPtrArray *gs_store_pack_paths(const GsStore *store, GError **error)
@@ -98,72 +109,12 @@ bool gs_store_load_packs(GsStore *store, GError **error)
 			gs_store_unload_packs(store);
 			return false;
 		}
-		add_pack(store, pack);
+		g_ptr_array_add(store->packs, pack);
+		gs_pack_enter_blobs(pack, store->blobs[pack->codec]);
 		store->last_pack_number = MAX(store->last_pack_number,
 					      g_ascii_strtoull(gs_path_name(path), NULL, 10));
 	}
-	store->kept_packs = store->packs->len;
 	return true;
-}
-
-/* Removes what a killed run left unfinished. */
-GS_MUST_CHECK static bool remove_unfinished(const char *folder, GError **error)
-{
-	g_autoptr(GPtrArray) names = gs_folder_list(folder, error);
-
-	if (!names)
-		return false;
-	gs_array_foreach (const char, name, names) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-
-		if (g_str_has_prefix(name, GS_TEMPORARY_PREFIX) && !gs_path_remove(path, error))
-			return false;
-	}
-	return true;
-}
-
-GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOptions *options, GError **error)
-{
-	if (!gs_store_load_packs(store, error) || !remove_unfinished(store->packs_folder, error))
-		return NULL;
-
-	g_autofree char *path = g_strdup_printf("%s/%06" PRIu64 ".pack", store->packs_folder,
-						++store->last_pack_number);
-
-	return gs_pack_writer_new(path, options->codec, MAX(options->jobs, 1),
-				  store->blobs[options->codec], error);
-}
-
-bool gs_store_end_pack(GsStore *store, GsPackWriter *writer, GError **error)
-{
-	GsPack *pack = gs_pack_writer_finish(writer, error);
-
-	if (!pack)
-		return false;
-	add_pack(store, pack);
-	return true;
-}
-
-bool gs_store_add(GsStore *store, GsSource *content, uint64_t size, const GsImportOptions *options,
-		  char *sha256, GError **error)
-{
-	g_autoptr(GsPackWriter) writer = gs_store_begin_pack(store, options, error);
-
-	return writer && gs_pack_writer_add(writer, content, size, NULL, sha256, error) &&
-	       gs_store_end_pack(store, writer, error);
-}
-
-void gs_store_discard(GsStore *store)
-{
-	if (!store->packs || store->packs->len == store->kept_packs)
-		return;
-
-	g_autoptr(GsPack) pack = g_ptr_array_steal_index(store->packs, store->packs->len - 1);
-
-	gs_array_foreach (const GsBlob, blob, pack->blobs)
-		g_hash_table_remove(store->blobs[pack->codec], blob->sha256);
-	store->cached_blob = NULL;
-	unlink(pack->path);
 }
 
 char *gs_store_listing_path(const GsStore *store, const char *id)
@@ -203,7 +154,8 @@ bool gs_store_copy_texts(GsStore *store, GError **error)
 
 bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error)
 {
-	store->kept_packs = store->packs ? store->packs->len : 0;
+	if (!gs_store_keep_packs(store, error))
+		return false;
 	if (!listing)
 		return true;
 
@@ -244,19 +196,26 @@ GsListing *gs_store_load_listing_head(const GsStore *store, const char *id, GErr
 	return gs_listing_load_head(path, error);
 }
 
+static const GsBlob *look_up(const GsStore *store, const char *sha256, GsCodec codec)
+{
+	const GsBlob *blob = g_hash_table_lookup(store->root->blobs[codec], sha256);
+
+	return blob ? blob : g_hash_table_lookup(store->pending_blobs[codec], sha256);
+}
+
 /* With `any_codec`, `codec` is only a preference. */
 GS_MUST_CHECK static const GsBlob *find_blob(GsStore *store, const char *sha256, GsCodec codec,
 					     bool any_codec, GError **error)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&store->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&store->root->lock);
 
-	if (!gs_store_load_packs(store, error))
+	if (!gs_store_load_packs(store->root, error))
 		return NULL;
 
-	const GsBlob *blob = g_hash_table_lookup(store->blobs[codec], sha256);
+	const GsBlob *blob = look_up(store, sha256, codec);
 
 	for (GsCodec other = 0; !blob && any_codec && other < GS_CODEC_COUNT; other++)
-		blob = g_hash_table_lookup(store->blobs[other], sha256);
+		blob = look_up(store, sha256, other);
 	if (!blob)
 		gs_fail(error, GS_ERROR_DAMAGED, "%s has lost the content %.12s; " GS_REPAIR_ADVICE,
 			store->packs_folder, sha256);
@@ -281,6 +240,8 @@ GPtrArray *gs_store_blobs(GsStore *store, GError **error)
 	GPtrArray *blobs = g_ptr_array_new();
 
 	gs_array_foreach (const GsPack, pack, store->packs)
+		g_ptr_array_extend(blobs, pack->blobs, NULL, NULL);
+	gs_array_foreach (const GsPack, pack, store->pending_packs)
 		g_ptr_array_extend(blobs, pack->blobs, NULL, NULL);
 	return blobs;
 }
@@ -392,8 +353,5 @@ bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImpor
 		gs_progress_advance(options->progress, blob->size);
 	}
 	gs_progress_step(options->progress, NULL, 0);
-	if (!gs_store_end_pack(store, writer, error))
-		return false;
-	store->kept_packs = store->packs->len;
-	return true;
+	return gs_store_end_pack(store, writer, error) && gs_store_keep_packs(store, error);
 }

@@ -1,7 +1,7 @@
 /*
  * The store keeps file contents by SHA-256, cut into pieces that were each compressed on their own,
  * and the listings of the downloads they came from. Any number of threads may read at once, but
- * nothing else may use the store during an import.
+ * nothing else may use the store during an import. readers.h imports several at once.
  */
 #pragma once
 

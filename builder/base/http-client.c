@@ -287,7 +287,9 @@ typedef struct {
 	const GsParallelFetch *options;
 	const GPtrArray *items;
 	int next_item;
-	GError *first_error;
+	int has_failed;
+	/* Each item has one. Items are begun in order, so the first does not depend on timing. */
+	GError **errors;
 } Batch;
 
 static void *fetch_items(void *data)
@@ -296,23 +298,22 @@ static void *fetch_items(void *data)
 	const GsParallelFetch *options = batch->options;
 	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(options->patience, options->progress);
 
-	while (!g_atomic_pointer_get(&batch->first_error)) {
+	while (!g_atomic_int_get(&batch->has_failed)) {
 		unsigned index = g_atomic_int_add(&batch->next_item, 1);
-		GError *error = NULL;
 
 		if (index >= batch->items->len)
 			break;
 		if (!options->fetch(fetcher, batch->items->pdata[index], options->context,
-				    &error) &&
-		    !g_atomic_pointer_compare_and_exchange(&batch->first_error, NULL, error))
-			g_error_free(error);
+				    &batch->errors[index]))
+			g_atomic_int_set(&batch->has_failed, true);
 	}
 	return NULL;
 }
 
 bool gs_fetch_in_parallel(const GsParallelFetch *options, const GPtrArray *items, GError **error)
 {
-	Batch batch = { .options = options, .items = items };
+	g_autofree GError **errors = g_new0(GError *, items->len);
+	Batch batch = { .options = options, .items = items, .errors = errors };
 	GThread *threads[GS_MAX_CONNECTIONS];
 	size_t count = MIN(options->connections, GS_MAX_CONNECTIONS);
 
@@ -320,8 +321,10 @@ bool gs_fetch_in_parallel(const GsParallelFetch *options, const GPtrArray *items
 		threads[i] = g_thread_new("fetch", fetch_items, &batch);
 	for (size_t i = 0; i < count; i++)
 		g_thread_join(threads[i]);
-	if (!batch.first_error)
-		return true;
-	g_propagate_error(error, batch.first_error);
-	return false;
+	for (size_t i = 0; i < items->len; i++)
+		if (error && !*error)
+			*error = errors[i];
+		else
+			g_clear_error(&errors[i]);
+	return !batch.has_failed;
 }

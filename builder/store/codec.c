@@ -20,6 +20,29 @@ struct GsEncoder {
 	uint8_t deflate_memory[ISAL_MEMORY];
 };
 
+static uint32_t bucket_of(uint32_t page)
+{
+	return crc32_iscsi((uint8_t *)&page, sizeof page, 0) % IGZIP_LVL2_HASH_SIZE;
+}
+
+/*
+ * Returns a random page whose address ISA-L hashes to bucket 0. A CRC is linear, so a walk that
+ * flips one bit at a time, as in a Gray code, needs only the bucket of each bit.
+ */
+static uint32_t find_page(void)
+{
+	uint32_t page = g_random_int_range(FIRST_FREE_PAGE, 2 * FIRST_FREE_PAGE);
+	uint32_t bucket = bucket_of(page), flipped[32];
+
+	for (unsigned bit = 0; bit < G_N_ELEMENTS(flipped); bit++)
+		flipped[bit] = bucket_of(1u << bit);
+	for (unsigned step = 1; bucket != 0; step++) {
+		page ^= 1u << __builtin_ctz(step);
+		bucket ^= flipped[__builtin_ctz(step)];
+	}
+	return page;
+}
+
 /*
  * Allocates ISA-L's stream at an address that keeps the compressed bytes reproducible.
  *
@@ -39,12 +62,9 @@ struct GsEncoder {
 static struct isal_zstream *deflate_stream_new(void)
 {
 	const size_t size = sizeof(struct isal_zstream);
-	uint32_t page = g_random_int_range(FIRST_FREE_PAGE, 2 * FIRST_FREE_PAGE);
 
-	for (int attempts_left = 8;; page++) {
-		if (crc32_iscsi((uint8_t *)&page, sizeof page, 0) % IGZIP_LVL2_HASH_SIZE != 0)
-			continue;
-		void *wanted = (void *)((uintptr_t)page << 16);
+	for (int attempts_left = 8;;) {
+		void *wanted = (void *)((uintptr_t)find_page() << 16);
 		/* The address is only a hint, which the kernel ignores if it is taken. */
 		void *stream = mmap(wanted, size, PROT_READ | PROT_WRITE,
 				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -236,24 +256,12 @@ uint32_t gs_piece_extent(const GsPiece *piece, GsCodec codec)
 	return piece->packed_size + (-piece->packed_size % codecs[codec].alignment);
 }
 
-/* Finding a stream's address costs more than writing a small package, so encoders are used again.
- */
-static GMutex spare_lock;
-static GSList *spare_encoders;
-
 GsEncoder *gs_encoder_new(GsCodec codec)
 {
-	g_mutex_lock(&spare_lock);
+	GsEncoder *encoder = g_new0(GsEncoder, 1);
 
-	GsEncoder *encoder = g_slist_nth_data(spare_encoders, 0);
-
-	spare_encoders = g_slist_remove(spare_encoders, encoder);
-	g_mutex_unlock(&spare_lock);
-	if (!encoder) {
-		encoder = g_new0(GsEncoder, 1);
-		encoder->deflate = deflate_stream_new();
-	}
 	encoder->codec = codec;
+	encoder->deflate = deflate_stream_new();
 	return encoder;
 }
 
@@ -273,11 +281,9 @@ GsPiece gs_encoder_encode(GsEncoder *encoder, const void *data, size_t len, GByt
 
 void gs_encoder_free(GsEncoder *encoder)
 {
-	if (!encoder)
-		return;
-	g_mutex_lock(&spare_lock);
-	spare_encoders = g_slist_prepend(spare_encoders, encoder);
-	g_mutex_unlock(&spare_lock);
+	if (encoder)
+		munmap(encoder->deflate, sizeof *encoder->deflate);
+	g_free(encoder);
 }
 
 bool gs_piece_decode(const GsPiece *piece, GsCodec codec, const void *packed, void *out)

@@ -12,6 +12,9 @@
 # in_lab has a network of its own with only loopback, so that the manual's names and ports serve as
 # they are written, and reach nothing else.
 
+# shellcheck source=cards.sh
+source "$TOP/tests/lib/cards.sh"
+
 readonly LAB_PACKAGES=(
 	sudo jq lmod rclone cmake nginx-light openssh-client openssh-server ansible-core python3-apt
 	slurmctld munge pci.ids
@@ -105,6 +108,7 @@ lab_look_booted() {
 lab_boot() {
 	lab_look_booted
 	host_load "$ROOT/host" "$1"
+	card_information "$ROOT/host" "$FIRST_CARD" 0
 	tar -C "$ROOT/host" -c dev | in_root tar -x
 }
 

@@ -22,8 +22,8 @@ source "$TOP/tests/lib/advisories.sh"
 readonly LEFT_OUT=(
 	# They need a GPU.
 	'gpu-doctor test' './app'
-	# They need a GPU and an image. test-containers.sh and test-containers-gpu.sh run their like.
-	'podman run --rm --device' 'docker run --rm --device' 'apptainer exec --nv'
+	# It needs a GPU and an image. test-containers.sh and test-containers-gpu.sh run its like.
+	'podman run --rm --device'
 	# They reboot nodes, which test-rolling-upgrade.sh acts out. test_first_steps adds --check.
 	'ansible-playbook -i inventory specs/ansible/upgrade-driver.yml' 'ansible-playbook -i hosts'
 	# They need a real boot, and UEFI firmware.
@@ -31,7 +31,7 @@ readonly LEFT_OUT=(
 	# It writes to the kernel's log, which test-doctor-kernel-log.sh does in a machine of its own.
 	'echo gpu-doctor: reset of GPU'
 	# EPEL is on the internet.
-	'sudo '{yum,dnf}' install epel-release' 'yum -y install epel-release'
+	'sudo '{yum,dnf}' install epel-release' 'dnf -y install epel-release'
 	# So are the sources of Caffe and Torch7.
 	'git clone' 'cmake -DUSE_CUDNN' 'make -j"$(nproc)" && make runtest'
 	'./install.sh' '. install/bin/torch-activate' 'th -e'
@@ -46,9 +46,10 @@ set_up() {
 	cp -a published empty
 	gpu-stack build --repo published --accept-license Downloads
 	make_nvidia
-	cp -a published licensed
-	gpu-stack build --repo licensed --accept-license nvidia/*/compute/{*/redist,redist/nccl}
-	cp -a licensed/licences empty
+	cp -a empty current
+	gpu-stack build --repo current --accept-license nvidia/*/compute/{*/redist,redist/nccl} \
+		"$(find nvidia -name "$(driver_file 580.82.07)")"
+	cp -a {published,current}/licences empty
 }
 
 # runnable_commands PAGE [HEADING]
@@ -177,7 +178,6 @@ test_arm() {
 	EOF
 	lab_serve_nvidia nvidia docs/sync.md "Arm servers"
 	as_reader 'gpu-stack sync --repo /srv/gpu --accept-license lab.yaml'
-	follow docs/sync.md "Arm servers"
 	expect_contains "$(in_root ls /srv/gpu/public/deb/pool/main)" gpu-stack-12.9-cudnn9_9.14.0-1_{amd64,arm64}.deb
 }
 
@@ -484,13 +484,14 @@ test_fleet() {
 	new_client apt gpu-stack-8.0
 	lab_serve_ssh
 	as_reader 'printf "%s\n" node1 node2 >hosts'
+	follow docs/first-repository.md "See what is affected"
 	expect_status 0 follow docs/fleet.md "The table of hosts"
 	expect_equal "$(grep -c '^node[12] .* 535.261.03 ' <<<"$output")" 2
 	expect_contains "$(as_reader 'cat planned.yaml')" "- cuda: 12.9  # node1"
 }
 
 test_many_hosts_ansible() {
-	new_host
+	lab_create apt "$SHARED/current" "$H100"
 	lab_look_booted
 	lab_serve_https
 	lab_serve_ssh
@@ -498,21 +499,21 @@ test_many_hosts_ansible() {
 	as_reader 'echo node1 >inventory'
 	expect_status 0 follow docs/many-hosts.md "Ansible"
 	expect_contains "$output" "node1: reboot needed"
-	expect_installed gpu-stack-{8.0,9.2}
+	expect_installed gpu-stack-{12.9,13.0}
 }
 
 test_many_hosts_kickstart() {
-	new_host dnf
+	new_host dnf "$SHARED/current"
 	lab_serve_https
 	AS=root follow docs/many-hosts.md "Kickstart"
-	expect_driver 535.261.03
+	expect_driver 580.82.07
 }
 
 test_dockerfile() {
-	lab_create apt "$SHARED/published"
+	lab_create apt "$SHARED/current"
 	lab_serve_https
 	AS=root THEN='nvcc --version' expect_status 0 follow docs/containers.md "Building an image with CUDA"
-	expect_contains "$output" "release 9.2"
+	expect_contains "$output" "release 12.9"
 	expect_equal "$(client_packages gpu-stack-driver)" ""
 }
 

@@ -12,6 +12,9 @@ fi
 stack_flags=() doctor_flags=()
 eval "stack_flags=(${STACK_FLAGS:?}) doctor_flags=(${DOCTOR_FLAGS:?})"
 
+# clang-tidy allocates so much that huge pages save a tenth of its time.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+
 status=0
 # each PATTERN EXCLUDED COMMAND...: runs COMMAND on all cores, with one file in the place of {}.
 each() {

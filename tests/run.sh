@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs test programs that print TAP, one per core, and ends on the totals.
+# Runs test programs that print TAP, in the order given, and ends on the totals.
 set -euo pipefail
 
 if (($# == 0)); then
@@ -25,8 +25,10 @@ run_program() {
 	fi
 }
 
+# One more than there are cores, since a test often waits.
+slots=$(($(nproc) + 1))
 for program in "$@"; do
-	while (($(jobs -rp | wc -l) >= $(nproc))); do
+	while (($(jobs -rp | wc -l) >= slots)); do
 		wait -n
 	done
 	run_program "$program" &

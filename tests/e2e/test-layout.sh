@@ -73,7 +73,7 @@ test_every_module_starts_by_saying_what_it_is_for() {
 	local file start
 	cd "$TOP" || return
 	for file in $(find builder repo -name "*.[ch]" -o -name "*.cc" | nonempty); do
-		start=$(head -c 2 "$file")
+		read -r -N 2 start <"$file"
 		[[ $file != *.h && -e ${file%.*}.h || $start == '/*' ]] ||
 			fail "$file does not start with a comment"
 	done

@@ -13,6 +13,7 @@ generate_key() {
 	gpg --homedir "$home" --quiet --batch --passphrase '' --cert-digest-algo SHA256 \
 		--quick-generate-key 'gpu-stack repository' "rsa$1" sign never
 	gpg --homedir "$home" --armor --export-secret-keys >secret.asc
+	chmod 644 secret.asc
 	gpgconf --homedir "$home" --kill all
 	rm -r "$home"
 }

@@ -14,25 +14,26 @@ import subprocess
 import sys
 
 
-def symbols(path, *options):
-    listed = subprocess.check_output(["nm", "--extern-only", "-j", *options, path], text=True)
-    return listed.split()
+def symbols(compiled, option):
+    """Returns pairs of a source and a symbol. `compiled` has the source of each object."""
+    listed = subprocess.check_output(["nm", "--extern-only", "--print-file-name", option,
+                                      *compiled], text=True)
+    return [(compiled[line.partition(":")[0]], line.split()[-1]) for line in listed.splitlines()]
 
 
 def read_graph(objects):
     sources = [path for top in ("builder", "repo") for path in pathlib.Path(top).rglob("*")
                if path.suffix in (".c", ".cc", ".h")]
-    compiled = {str(path): objects / path.with_suffix(".o") for path in sources
+    compiled = {str(objects / path.with_suffix(".o")): str(path) for path in sources
                 if path.suffix != ".h" and path.name != "portable.c"}
-    definer = {symbol: name for name, path in compiled.items()
-               for symbol in symbols(path, "--defined-only")}
+    definer = {symbol: name for name, symbol in symbols(compiled, "--defined-only")}
     graph = collections.defaultdict(set)
     for path in sources:
         included = re.findall(r'^#include "((?:builder|repo)/.*)"', path.read_text(), re.M)
         graph[str(path)].update(included)
-    for name, path in compiled.items():
-        graph[name].update(definer[symbol] for symbol in symbols(path, "--undefined-only")
-                           if symbol in definer)
+    for name, symbol in symbols(compiled, "--undefined-only"):
+        if symbol in definer:
+            graph[name].add(definer[symbol])
     return {name: used - {name} for name, used in graph.items()}
 
 

@@ -1,17 +1,25 @@
 # Builds gpu-stack from repo/cli and a static library, which the tests link too. The library holds
 # the rest of builder/ and repo/, but of gpu-doctor only its COMPAT_OBJECTS.
 
-STACK_MODULES := glib-2.0 libarchive rpm libsolv libsolvext gpgme libisal zlib liblzma libzstd \
-	yaml-0.1 jansson libcrypto libcurl libmicrohttpd libxml-2.0
+DEPENDENCIES := builder/dependencies.tsv
+STACK_MODULES := $(shell awk '$$1 == "library" { print $$2 }' $(DEPENDENCIES))
+STACK_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(STACK_MODULES)))
 # Debian's createrepo_c.pc has an empty -L that swallows the library's name.
-STACK_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(STACK_MODULES) createrepo_c))
-STACK_LIBS = $(shell pkg-config --libs $(STACK_MODULES)) -lcreaterepo_c -lapt-pkg -lbz2 -lm
+STACK_LIBS = $(shell pkg-config --libs $(filter-out createrepo_c,$(STACK_MODULES))) -lcreaterepo_c -lbz2 -lm
 STACK_FLAGS = $(DEFINES) $(STACK_INCLUDES)
 
 STACK_SOURCES := $(sort $(shell find builder repo -path builder/doctor -prune -o \
 	\( -name '*.c' -o -name '*.cc' \) -print))
 STACK_OBJECTS := $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(STACK_SOURCES))))
 CLI_OBJECTS := $(filter $(BUILD)/obj/repo/cli/%,$(STACK_OBJECTS))
+
+build/dependencies-checked: $(DEPENDENCIES) builder/check-dependencies.sh
+	@CC='$(CC)' CLANG='$(CLANG)' MAKE_VERSION=$(MAKE_VERSION) builder/check-dependencies.sh $<
+	@mkdir -p $(@D)
+	@touch $@
+
+# gpu-doctor can be built without the libraries.
+$(filter-out $(DOCTOR_OBJECTS),$(STACK_OBJECTS)): | build/dependencies-checked
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

@@ -4,19 +4,37 @@
 %global _lto_cflags %{nil}
 
 Name:           gpu-stack
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        Turns NVIDIA's downloads into a signed apt and yum repository
 License:        MIT
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 
-BuildRequires:  clang gcc gcc-c++ lowdown make
-BuildRequires:  pkgconfig(apt-pkg) pkgconfig(bzip2) pkgconfig(createrepo_c) pkgconfig(glib-2.0)
-BuildRequires:  pkgconfig(gpgme) pkgconfig(jansson) pkgconfig(libarchive) pkgconfig(libcrypto)
-BuildRequires:  pkgconfig(libcurl) pkgconfig(libisal) pkgconfig(liblzma) pkgconfig(libmicrohttpd)
-BuildRequires:  pkgconfig(libsolv) pkgconfig(libsolvext) pkgconfig(libxml-2.0) pkgconfig(libzstd)
-BuildRequires:  pkgconfig(rpm) pkgconfig(yaml-0.1) pkgconfig(zlib)
+BuildRequires:  clang >= 9
+BuildRequires:  gcc >= 7
+BuildRequires:  gcc-c++
+BuildRequires:  lowdown >= 0.8.1
+BuildRequires:  make >= 3.82
+BuildRequires:  pkgconfig(apt-pkg) >= 2.0
+BuildRequires:  pkgconfig(bzip2)
+BuildRequires:  pkgconfig(createrepo_c) >= 0.11.1
+BuildRequires:  pkgconfig(glib-2.0) >= 2.68
+BuildRequires:  pkgconfig(gpgme) >= 1.13
+BuildRequires:  pkgconfig(jansson) >= 2.11
+BuildRequires:  pkgconfig(libarchive) >= 3.2
+BuildRequires:  pkgconfig(libcrypto) >= 3.0
+BuildRequires:  pkgconfig(libcurl) >= 7.85
+BuildRequires:  pkgconfig(libisal) >= 2.24
+BuildRequires:  pkgconfig(liblzma) >= 5.4
+BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.73
+BuildRequires:  pkgconfig(libsolv) >= 0.6.26
+BuildRequires:  pkgconfig(libsolvext) >= 0.6.26
+BuildRequires:  pkgconfig(libxml-2.0) >= 2.6
+BuildRequires:  pkgconfig(libzstd) >= 1.4
+BuildRequires:  pkgconfig(rpm) >= 4.14
+BuildRequires:  pkgconfig(yaml-0.1) >= 0.1
+BuildRequires:  pkgconfig(zlib) >= 1.2.4
 Requires:       apt gnupg2
 
 %description

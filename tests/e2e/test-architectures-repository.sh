@@ -8,6 +8,7 @@ source "$TOP/tests/lib/as-is.sh"
 source "$TOP/tests/lib/advisories.sh"
 # shellcheck source=../lib/architectures.sh
 source "$TOP/tests/lib/architectures.sh"
+source "$TOP/tests/lib/release.sh"
 
 readonly DRIVER=gpu-stack-driver-535 CUDNN=gpu-stack-12.4-cudnn9
 readonly BOTH_DRIVERS="x86_64 535.261.03-1, aarch64 535.261.03-1"
@@ -50,7 +51,7 @@ test_arm_arrives_without_touching_x86_64() {
 	cmp {"$SHARED/x86",repo}/public/$index
 	expect_equal "$(apt_fetches amd64 "$URL" repo/public/gpu-stack.asc $DRIVER)" ${DRIVER}_535.261.03-1_amd64.deb
 	expect_equal "$(apt_fetches arm64 "$URL" repo/public/gpu-stack.asc $DRIVER gpu-doctor)" \
-		"gpu-doctor_1.0.0-1_arm64.deb ${DRIVER}_535.261.03-1_arm64.deb"
+		"gpu-doctor_$(present_version)-1_arm64.deb ${DRIVER}_535.261.03-1_arm64.deb"
 	grep -E 'binary-arm64/by-hash/.* 200' repo.log
 	gpu-stack list --repo repo | grep -E "^$DRIVER +535.261.03-1 +aarch64 "
 
@@ -138,7 +139,7 @@ test_arm_clients_still_update_after_a_rollback_to_before_arm() {
 	gpu-stack rollback --repo repo 1
 	expect_equal "$(packages_for aarch64 repo | cut -d ' ' -f 1 | xargs)" "gpu-doctor gpu-stack-catalog gpu-stack-release"
 	expect_equal "$(apt_fetches arm64 "file:$PWD/repo/public" repo/public/gpu-stack.asc gpu-stack-catalog)" \
-		gpu-stack-catalog_1.0.0-3_arm64.deb
+		"gpu-stack-catalog_$(present_version)-3_arm64.deb"
 	expect_equal "$(served_by repo --snapshot 1)" x86_64
 
 	gpu-stack remove --repo repo --undo gpu-stack-12.4
@@ -194,7 +195,7 @@ test_a_gpu_stack_without_a_doctor_keeps_the_published_one_or_refuses() {
 
 	before=$(offers_of gpu-doctor drivers)
 	PATH=$PWD/bin:$PATH both_add drivers arm_driver2
-	expect_contains "$output" "so gpu-doctor:arm64 1.0.0-1 stays"
+	expect_contains "$output" "so gpu-doctor:arm64 $(present_version)-1 stays"
 	expect_equal "$(offers_of gpu-doctor drivers)" "$before"
 	rm drivers/public/deb/pool/main/gpu-doctor_*_arm64.deb
 	expect_untouched drivers/public "lost files of gpu-doctor:arm64" bin/gpu-stack remove --repo drivers $DRIVER

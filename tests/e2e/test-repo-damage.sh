@@ -4,6 +4,7 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=../lib/damage.sh
 source "$TOP/tests/lib/damage.sh"
+source "$TOP/tests/lib/release.sh"
 
 set_up() {
 	damage_set_up
@@ -208,7 +209,8 @@ test_lost_records_are_sent_to_a_backup() {
 }
 
 test_push_sends_nothing_that_is_damaged() {
-	local file deb=deb/pool/main/gpu-stack-catalog_1.0.0-1_amd64.deb
+	local file deb
+	deb=deb/pool/main/gpu-stack-catalog_$(present_version)-1_amd64.deb
 	export RCLONE_CONFIG=/dev/null
 	mkdir bucket
 	for file in "$deb" setup.sh manifest deb/dists/stable/InRelease; do
@@ -237,7 +239,8 @@ test_verify_notes_modes_that_a_restore_got_wrong() {
 
 test_a_replica_and_its_origin_mend_each_other() {
 	local mirror=(gpu-stack mirror --repo replica --key "$SHARED/sound/public/gpu-stack.asc" "$SHARED/sound/public")
-	local deb=public/deb/pool/main/gpu-stack-catalog_1.0.0-1_amd64.deb file
+	local deb file
+	deb=public/deb/pool/main/gpu-stack-catalog_$(present_version)-1_amd64.deb
 	"${mirror[@]}"
 	for file in "$deb" public/manifest public/deb/dists/stable/InRelease; do
 		flip_bit "replica/$file" 200

@@ -16,9 +16,13 @@ build_commit() {
 	env -u MAKEFLAGS -u SANITIZE -u BUILD make -s -j "$(nproc)" CFLAGS=-O0 CXXFLAGS=-O0 WARNINGS=
 }
 
+need_release() {
+	git -C "$TOP" cat-file -e "$RELEASE_COMMIT" || skip "this copy of the source lacks the commit $RELEASE_COMMIT"
+}
+
 # Prints the folder that holds that release's source and its build/, or skips the test.
 built_release() {
-	git -C "$TOP" cat-file -e "$RELEASE_COMMIT" || skip "this copy of the source lacks the commit $RELEASE_COMMIT"
+	need_release
 	cached "commit-$RELEASE_COMMIT" build_commit "$RELEASE_COMMIT"
 }
 
@@ -27,4 +31,9 @@ with_release() {
 	local release
 	release=$(built_release)
 	PATH=$release/build:$PATH "$@"
+}
+
+# Also that of gpu-doctor, gpu-stack-release and gpu-stack-catalog in a new repository.
+present_version() {
+	gpu-stack --version | cut -d ' ' -f 2
 }

@@ -68,6 +68,48 @@ test_a_repository_verifies_grows_and_rolls_back() {
 	gpu-stack verify --repo repo
 }
 
+# Leaves ./repo with a testing channel that is ahead, a removal, and a key rotation half done.
+make_history() {
+	cp -a "$SHARED/earlier" repo
+	gpu-stack key --repo repo import "$(shared_key second)"
+	gpu-stack remove --repo repo gpu-stack-driver-580
+	gpu-stack build --repo repo --channel testing --accept-license "$SHARED"/new/cudnn-*
+}
+
+# The packages of each of those snapshots, by number, name and channel.
+list_history() {
+	local option
+	for option in --snapshot={1,2,3,4,first} --channel={stable,testing}; do
+		repo_packages repo "$option" | nonempty
+	done
+}
+
+test_every_snapshot_both_channels_and_the_keys_carry_over() {
+	local snapshots=(repo/public/snapshots/{1,2,3,4}) before number
+	with_release make_history
+	expect_same "$(list_history)" "$(with_release list_history)"
+	expect_same "$(repo_fingerprint repo)" "$(with_release repo_fingerprint repo)"
+	before=$(tree_state "${snapshots[@]}")
+
+	gpu-stack promote --repo repo
+	expect_contains "$(repo_packages repo)" gpu-stack-8.0-cudnn{5,6}
+	expect_lacks "$(repo_packages repo)" gpu-stack-driver-580
+	gpu-stack remove --repo repo --undo gpu-stack-driver-580
+	apt_accepts "file:$PWD/repo/public" "$SHARED/key.asc" gpu-stack-driver-580 gpu-stack-8.0-cudnn6
+
+	echo "== a client that has only the earlier release's copy of the keys follows the rotation"
+	dpkg-deb -x repo/public/deb/pool/main/gpu-stack-release_1.0.0-2_*.deb release
+	gpu-stack key --repo repo retire
+	expect_lacks "$(repo_fingerprint repo)" "$(repo_fingerprint "$SHARED/earlier")"
+	apt_accepts "file:$PWD/repo/public" release/usr/share/gpu-stack/keys/gpu-stack.gpg gpu-stack-8.0-cudnn6
+
+	expect_same "$(tree_state "${snapshots[@]}")" "$before"
+	for number in 1 2 3 4 first; do
+		APT_HOME=apt-$number apt_accepts "file:$PWD/repo/public/snapshots/$number" "$SHARED/key.asc" gpu-stack-8.0-cudnn5
+	done
+	gpu-stack verify --repo repo
+}
+
 # expect_replica_of ORIGIN PACKAGE: ./replica has that origin's packages, and apt takes one of them.
 expect_replica_of() {
 	gpu-stack verify --repo replica
@@ -95,6 +137,24 @@ runs_the_present_doctor() {
 	in_root cmp - /usr/bin/gpu-doctor <present-doctor
 }
 
+# It works on a copy of the client, since installing another would take as long again.
+expect_no_warning_when_arm_comes() {
+	cp -a "$ROOT" copy
+	local ROOT=$PWD/copy
+	root_bind "$SHARED/with-arm" /srv/gpu
+	# The first upgrade runs under the earlier release's hooks, and the second under the present's.
+	for _ in 1 2; do
+		expect_status 0 client_upgrade
+		echo "$output"
+		expect_no_match -iE '^[EWN]: |warning|error|problem|inferior|skipping|arm64|aarch64' <<<"$output"
+	done
+	runs_the_present_doctor
+	expect_lacks "$(in_root cat /usr/share/gpu-stack/catalog)" "stack 12.4"
+	expect_driver "$FIRST"
+	client_is_clean
+	expect_status 0 in_root gpu-doctor check
+}
+
 a_client_upgrades_and_keeps_its_driver() {
 	local packages
 	client_create "$1" "$SHARED/earlier" "$TESLA_T4"
@@ -105,11 +165,13 @@ a_client_upgrades_and_keeps_its_driver() {
 	expect_status 1 runs_the_present_doctor
 	expect_contains "$output" differ
 	packages=$(client_packages 'gpu-stack-([0-9]|driver)')
+	[[ $MANAGER == zypper ]] || expect_no_warning_when_arm_comes
 
 	echo "== the first upgrade runs under the earlier release's holds, and the second under the present's"
 	root_bind "$SHARED/present" /srv/gpu
 	client_upgrade
 	runs_the_present_doctor
+	expect_same "$(client_packages 'gpu-(doctor|stack-release|stack-catalog) ' | cut -d ' ' -f 2 | uniq)" "$(present_version)"
 	in_root grep "^driver $UPDATE " /usr/share/gpu-stack/catalog
 	in_root gpu-doctor driver --refresh
 	client_upgrade
@@ -160,25 +222,5 @@ test_the_earlier_release_mirrors_a_repository_with_arm() {
 		gpu-stack-12.4_12.4.1-1_arm64.deb
 	expect_replica_of with-arm gpu-stack-8.0-cudnn6
 }
-
-a_client_upgrades_without_a_warning_when_arm_comes() {
-	client_create "$1" "$SHARED/earlier" "$TESLA_T4"
-	in_root gpu-doctor driver "$FIRST" --module proprietary
-	client_install gpu-stack-8.0
-
-	root_bind "$SHARED/with-arm" /srv/gpu
-	# The first upgrade runs under the earlier release's hooks, and the second under the present's.
-	for _ in 1 2; do
-		expect_status 0 client_upgrade
-		echo "$output"
-		expect_no_match -iE '^[EWN]: |warning|error|problem|inferior|skipping|arm64|aarch64' <<<"$output"
-	done
-	runs_the_present_doctor
-	expect_lacks "$(in_root cat /usr/share/gpu-stack/catalog)" "stack 12.4"
-	expect_driver "$FIRST"
-	client_is_clean
-	expect_status 0 in_root gpu-doctor check
-}
-for_each_manager a_client_upgrades_without_a_warning_when_arm_comes apt dnf
 
 run_tests "$@"

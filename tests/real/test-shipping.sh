@@ -4,6 +4,12 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=../lib/client.sh
 source "$TOP/tests/lib/client.sh"
+# shellcheck source=../lib/downloads.sh
+source "$TOP/tests/lib/downloads.sh"
+# shellcheck source=../lib/release.sh
+source "$TOP/tests/lib/release.sh"
+# shellcheck source=../lib/sync.sh
+source "$TOP/tests/lib/sync.sh"
 
 bootstrap_bare() {
 	mmdebstrap --quiet --mode=root --variant=apt --skip=chroot/mount/sys --dpkgopt=force-unsafe-io \
@@ -22,10 +28,10 @@ bare_root() {
 set_up() {
 	((EUID == 0)) || skip "throwaway roots need root"
 	make -C "$TOP" dist
-	cp "$TOP"/build/gpu-stack-*.tar.gz .
+	cp "$TOP/build/gpu-stack-$(present_version).tar.gz" .
 	git clone --quiet --bare "$TOP" gpu-stack.git
-	"$TOP/tests/fixtures/stand-ins.py" downloads cuda_8.0.27_linux.run cudnn-8.0-linux-x64-v5.1.tgz \
-		"$(driver_file 535.261.03)"
+	"$TOP/tests/fixtures/stand-ins.py" downloads cuda_8.0.27_linux.run cudnn-8.0-linux-x64-v5.1.tgz
+	make_nvidia
 }
 
 # Leaves the root with the unpacked tarball in /src and its declared build dependencies.
@@ -35,17 +41,33 @@ prepare_source() {
 		apt-get -qq update; apt-get -qq --no-install-recommends build-dep /src'
 }
 
-# An ordinary user publishes in the current root, and real apt and dnf install from the result.
+# The server ends when the test's folder is deleted, and the file "serving" with it.
+serve_as_ada() {
+	touch "$ROOT/host/sys/serving"
+	in_background serve.log in_root su - ada -c 'gpu-stack serve --repo repo --listen 127.0.0.1:8080 &
+		while [ -e /sys/serving ]; do sleep 1; done'
+	wait_until grep http:// serve.log
+}
+
+# An ordinary user syncs and serves in the current root, and real apt and dnf install from there.
+# They all share the network of the stand-in for NVIDIA's hosts, which has only loopback.
 expect_user_publishes() {
-	local manager repo=$ROOT/changes/home/ada/repo
+	local manager url=http://127.0.0.1:8080
 	in_root apt-get -qq install passwd
 	in_root useradd --create-home ada
-	in_root su - ada -c 'gpu-stack build --repo repo --accept-license /mnt/shared/downloads &&
-		gpu-stack verify --repo repo'
+	serve_nvidia "$SHARED/nvidia"
+	local ROOT_INIT=("${ISOLATED[@]}")
+	write_lab_file 'drivers: [535.261.03]' 'stacks: [{cuda: 12.1, with: {cudnn: 9}}]' 'files: [/mnt/shared/downloads/]'
+	in_root su - ada -c 'cat >lab.yaml && gpu-stack sync --repo repo --accept-license lab.yaml &&
+		gpu-stack verify --repo repo' <lab.yaml
+	serve_as_ada
+	mkdir nothing
 	for manager in apt dnf; do
-		ROOT_NAME=$manager client_create "$manager" "$repo" "$GTX_1080"
-		client_install gpu-stack-8.0
+		ROOT_NAME=$manager client_root "$manager" nothing "$GTX_1080"
+		in_root sh -ec "curl -fsSO $url/setup.sh; sh setup.sh $url"
+		client_install gpu-stack-{8.0,12.1}
 		expect_driver 535.261.03
+		expect_contains "$(client_packages)" gpu-stack-12.1-cudnn9 gpu-stack-8.0-cudnn5
 	done
 }
 
@@ -83,6 +105,8 @@ test_the_tarball_installs_and_builds_as_an_rpm() {
 		make -C /src -j "$(nproc)" install DESTDIR=/staged PREFIX=/opt/gpu
 		test -x /staged/opt/gpu/bin/gpu-stack
 		test ! -e /opt/gpu
+		make -C /src uninstall DESTDIR=/staged PREFIX=/opt/gpu
+		test -z "$(find /staged ! -type d)"
 		make -C /src install
 		rm -r /src
 		rpmbuild --quiet -tb --nodeps /mnt/shared/gpu-stack-*.tar.gz'

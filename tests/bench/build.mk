@@ -2,7 +2,7 @@
 
 $(BUILD)/tests/floor: $(BUILD)/obj/tests/bench/floor.o
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ -lisal -lzstd -lcrypto
+	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ -lisal -llzma -lzstd -lcrypto
 
 .PHONY: bench
 bench:

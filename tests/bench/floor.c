@@ -4,7 +4,7 @@
  *
  *   floor OUTPUT_PREFIX (ROLES FILE OFFSET)...
  *
- * Each FILE holds gzip or zstd data from OFFSET on. ROLES is made of letters:
+ * Each FILE holds gzip, xz or zstd data from OFFSET on. ROLES is made of letters:
  *   d  it is a download, so its SHA-256 is taken
  *   m  its header has an MD5 to check
  *   p  it holds the payload, which is hashed, compressed and written
@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <lzma.h>
 #include <openssl/evp.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -38,6 +39,9 @@ enum {
 static uint8_t input[CHUNK], plain[CHUNK], packed[2 * CHUNK];
 static EVP_MD_CTX *sha256, *md5;
 static int outputs[FORMATS];
+static struct inflate_state gzip;
+static lzma_stream xz;
+static ZSTD_DCtx *zstd;
 
 static void require(bool holds, const char *what)
 {
@@ -76,37 +80,69 @@ static void package(size_t len)
 			posix_fadvise(outputs[i], 0, 0, POSIX_FADV_DONTNEED);
 }
 
-/* Decodes as much as fits after the `filled` bytes of `plain`, and returns the new count. */
-static size_t decode(struct inflate_state *gzip, ZSTD_DCtx *zstd, ZSTD_inBuffer *in, size_t filled)
-{
-	if (zstd) {
-		ZSTD_outBuffer out = { plain, CHUNK, filled };
+/* Each of these decodes as much as fits after the `filled` bytes of `plain`, and returns the sum.
+ */
+typedef size_t Decode(ZSTD_inBuffer *in, size_t filled);
 
-		require(!ZSTD_isError(ZSTD_decompressStream(zstd, &out, in)), "zstd");
-		return out.pos;
+static size_t decode_zstd(ZSTD_inBuffer *in, size_t filled)
+{
+	ZSTD_outBuffer out = { plain, CHUNK, filled };
+
+	require(!ZSTD_isError(ZSTD_decompressStream(zstd, &out, in)), "zstd");
+	return out.pos;
+}
+
+static size_t decode_gzip(ZSTD_inBuffer *in, size_t filled)
+{
+	gzip.next_in = input + in->pos;
+	gzip.avail_in = in->size - in->pos;
+	gzip.next_out = plain + filled;
+	gzip.avail_out = CHUNK - filled;
+	require(isal_inflate(&gzip) == ISAL_DECOMP_OK, "inflate");
+	in->pos = gzip.block_state == ISAL_BLOCK_FINISH ? in->size : in->size - gzip.avail_in;
+	return CHUNK - gzip.avail_out;
+}
+
+static size_t decode_xz(ZSTD_inBuffer *in, size_t filled)
+{
+	xz.next_in = input + in->pos;
+	xz.avail_in = in->size - in->pos;
+	xz.next_out = plain + filled;
+	xz.avail_out = CHUNK - filled;
+
+	lzma_ret result = lzma_code(&xz, LZMA_RUN);
+
+	require(result == LZMA_OK || result == LZMA_STREAM_END, "xz");
+	in->pos = result == LZMA_STREAM_END ? in->size : in->size - xz.avail_in;
+	return CHUNK - xz.avail_out;
+}
+
+static Decode *start_decoder(uint8_t first_byte)
+{
+	switch (first_byte) {
+	case 0x1f:
+		isal_inflate_init(&gzip);
+		gzip.crc_flag = ISAL_GZIP;
+		return decode_gzip;
+	case 0xfd:
+		require(lzma_stream_decoder(&xz, UINT64_MAX, 0) == LZMA_OK, "xz");
+		return decode_xz;
+	default:
+		ZSTD_DCtx_reset(zstd, ZSTD_reset_session_only);
+		return decode_zstd;
 	}
-	gzip->next_in = input + in->pos;
-	gzip->avail_in = in->size - in->pos;
-	gzip->next_out = plain + filled;
-	gzip->avail_out = CHUNK - filled;
-	require(isal_inflate(gzip) == ISAL_DECOMP_OK, "inflate");
-	in->pos = gzip->block_state == ISAL_BLOCK_FINISH ? in->size : in->size - gzip->avail_in;
-	return CHUNK - gzip->avail_out;
 }
 
 static void read_layer(const char *roles, const char *path, off_t offset)
 {
-	static struct inflate_state gzip;
 	int fd = open(path, O_RDONLY);
 	uint8_t first = 0;
 	size_t filled = 0;
 
 	require(fd >= 0 && pread(fd, &first, 1, offset) == 1, path);
 
-	ZSTD_DCtx *zstd = first == 0x1f ? NULL : ZSTD_createDCtx();
+	Decode *decode = start_decoder(first);
 
-	isal_inflate_init(&gzip);
-	gzip.crc_flag = ISAL_GZIP;
 	for (ssize_t count; (count = pread(fd, input, CHUNK, offset)) > 0; offset += count) {
 		ZSTD_inBuffer in = { input, count, 0 };
 
@@ -114,7 +150,7 @@ static void read_layer(const char *roles, const char *path, off_t offset)
 			EVP_DigestUpdate(sha256, input, count);
 		if (strchr(roles, 'm'))
 			EVP_DigestUpdate(md5, input, count);
-		while ((filled = decode(&gzip, zstd, &in, filled)) == CHUNK || in.pos < in.size) {
+		while ((filled = decode(&in, filled)) == CHUNK || in.pos < in.size) {
 			if (filled == CHUNK && strchr(roles, 'p'))
 				package(filled);
 			filled %= CHUNK;
@@ -122,13 +158,13 @@ static void read_layer(const char *roles, const char *path, off_t offset)
 	}
 	if (filled > 0 && strchr(roles, 'p'))
 		package(filled);
-	ZSTD_freeDCtx(zstd);
 	close(fd);
 }
 
 int main(int argc, char **argv)
 {
 	require(argc >= 5 && argc % 3 == 2, "reading the arguments");
+	zstd = ZSTD_createDCtx();
 	sha256 = EVP_MD_CTX_new();
 	md5 = EVP_MD_CTX_new();
 	EVP_DigestInit(sha256, EVP_sha256());

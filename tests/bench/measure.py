@@ -12,7 +12,7 @@ import time
 
 RUNS = int(os.environ.get("BENCH_RUNS", 3))
 # A command is not run again once it has taken this long in all.
-PATIENCE_SECONDS = float(os.environ.get("BENCH_PATIENCE", 60))
+PATIENCE_SECONDS = float(os.environ.get("BENCH_PATIENCE", 30))
 MIB = 1 << 20
 
 

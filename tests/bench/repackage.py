@@ -25,10 +25,7 @@ def floor_layers(path, scratch, roles="d"):
         line = int(re.search(rb"(?:^skip=|OLDSKIP=)(\d+)", head, re.M)[1])
         offset = len(head) - len(head.split(b"\n", line - 1)[-1])
         roles += "m" if re.search(rb'^MD5="?0*[1-9a-f]', head, re.M) else ""
-    codec = {0x1f: "gzip", 0x28: "zstd"}.get(head[offset])
-    # Only the stand-in driver inside a toolkit has another codec, and it is too small to count.
-    if not codec:
-        return []
+    codec = {0x1f: "gzip", 0x28: "zstd", 0xfd: "xz"}[head[offset]]
     folder = scratch / f"{path.name}.nested"
     fresh(folder)
     if "d" in roles and offset:

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Usage: repackage.py TITLE DOWNLOAD...
+"""Usage: repackage.py TITLE [--OPTION=VALUE...] DOWNLOAD...
 
 Compares gpu-stack with the stock tools (stock-chain.sh) and with a lower bound (floor.c).
 """
@@ -37,14 +37,14 @@ def floor_layers(path, scratch, roles="d"):
         word for inner in nested for word in floor_layers(inner, scratch, "-")]
 
 
-def compare(downloads):
+def compare(options, downloads):
     out = pathlib.Path("out").absolute()
     results = {}
 
     def record(name, result, scratch):
         results[name] = {**vars(result), "scratch": scratch, "size": mebibytes(out, "*.deb")}
 
-    result = measure(build_command(out, *downloads), lambda: create_repository(out))
+    result = measure(build_command(out, *options, *downloads), lambda: create_repository(out))
     record("gpu-stack", result, mebibytes(out / "store"))
     for codec, level in (("gzip", 6), ("zstd", 3)):
         result = measure([HERE / "stock-chain.sh", codec, out, *downloads], lambda: fresh(out))
@@ -58,8 +58,9 @@ def compare(downloads):
     return results
 
 
-def main(title, *downloads):
-    results = compare([pathlib.Path(path).absolute() for path in downloads])
+def main(title, *words):
+    options = [word for word in words if word.startswith("--")]
+    results = compare(options, [pathlib.Path(word).absolute() for word in words[len(options):]])
     ours, gzip, zstd, floor = results.values()
     print(f"### {title}\n")
     table(["", "Wall, s", "CPU, s", "Memory, MiB", "Scratch, MiB", "Debs, MiB", "Runs"],

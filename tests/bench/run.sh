@@ -10,13 +10,20 @@ set -e
 shopt -s inherit_errexit
 
 readonly HERE=$TOP/tests/bench REPORT=$BUILD/bench
-readonly PARTS=(cuda9 cuda13 small-files driver later-runs scaling xz indexing serve driver-install)
+readonly PARTS=(archives cuda9 cuda13 small-files driver later-runs scaling xz indexing serve driver-install)
 
-# repackage TITLE FUNCTION: times the downloads in the folder that a real_* function prints.
+# repackage TITLE FUNCTION [OPTION...]: times the downloads in the folder that a real_* function prints.
 repackage() {
 	local folder
 	folder=$("$2")
-	"$HERE/repackage.py" "$1" "$folder"/downloads/*
+	"$HERE/repackage.py" "$1" "${@:3}" "$folder"/downloads/*
+}
+
+archives() {
+	local folder
+	repackage "Eight tar.xz components of CUDA 13.0" real_cuda13_archives --cuda=13.0
+	folder=$(real_cuda13_archives)
+	"$HERE/cores.py" --cuda=13.0 "$folder"/downloads/*
 }
 
 # rebuild PART
@@ -37,6 +44,7 @@ small_files() {
 
 run_part() {
 	case $1 in
+	archives) archives ;;
 	cuda9) repackage "CUDA 9.2 and cuDNN 7.6.5" real_cuda92 ;;
 	cuda13) repackage "CUDA 13.0" real_cuda13 ;;
 	small-files) small_files ;;

@@ -3,6 +3,7 @@
  * payload, whose files' contents come from the store, already compressed.
  */
 #include "builder/base/array.h"
+#include "builder/input/peek-stream.h"
 #include "builder/package/output.h"
 #include "builder/package/payload.h"
 #include "builder/package/rpm-header.h"
@@ -66,14 +67,41 @@ GS_MUST_CHECK static GsPayload *make_cpio(const GsPackage *package, const GsWrit
 	return g_steal_pointer(&payload);
 }
 
+/*
+ * The payload is read three times: for its digest, for the signature and for the file. Each pass
+ * starts with what the one before gave, so they cannot run together.
+ */
+typedef struct {
+	GsSource *stored;
+	/* This is `stored`, or reads ahead of it. */
+	GsSource *source;
+} Pass;
+
+static Pass pass_open(const GsPayload *payload, GBytes *header, const GsWriteOptions *options,
+		      GsProgress *progress)
+{
+	GsSource *stored = gs_payload_open(payload, header, progress);
+
+	return (Pass){ stored, options->reads_ahead ? gs_source_new_read_ahead(stored) : stored };
+}
+
+static void pass_clear(Pass *pass)
+{
+	if (pass->source != pass->stored)
+		gs_source_free(pass->source);
+	gs_source_free(pass->stored);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
+
 GS_MUST_CHECK static GBytes *make_main_header(const GsPackage *package,
 					      const GsWriteOptions *options,
 					      const GsPayload *payload, GError **error)
 {
-	g_autoptr(GsSource) stream = gs_payload_open(payload, NULL, NULL);
+	g_auto(Pass) to_hash = pass_open(payload, NULL, options, NULL);
 	char sha256[GS_SHA256_SIZE];
 
-	if (!gs_digest_source(GS_SHA256, stream, sha256, NULL, error))
+	if (!gs_digest_source(GS_SHA256, to_hash.source, sha256, NULL, error))
 		return NULL;
 	return gs_rpm_main_header(package, options, sha256, error);
 }
@@ -142,12 +170,13 @@ bool gs_rpm_write(const GsPackage *package, const GsWriteOptions *options, const
 				      .payload_packed_size = gs_payload_packed_size(payload) };
 	g_autofree char *name = g_strdup_printf("%s-%s-%u", package->name, options->group->version,
 						options->release);
-	g_autoptr(GsSource) to_sign = gs_payload_open(payload, header, NULL);
-	g_autoptr(GsSource) body = gs_payload_open(payload, header, options->progress);
+	g_auto(Pass) to_sign = pass_open(payload, header, options, NULL);
+	g_auto(Pass) body = pass_open(payload, header, options, options->progress);
 	g_autoptr(GsSink) out = gs_output_open(path, written, error);
 
-	if (!out || !gs_rpm_write_start(out, name, &content, to_sign, options->signer, error) ||
-	    !gs_stream_copy(body, out, error))
+	if (!out ||
+	    !gs_rpm_write_start(out, name, &content, to_sign.source, options->signer, error) ||
+	    !gs_stream_copy(body.source, out, error))
 		return false;
 	gs_payload_spans(payload, written->size, options->spans);
 	return gs_sink_finish(out, error);

@@ -25,6 +25,8 @@ typedef struct {
 	GsSigner *signer;
 	/* Progress advances by the unpacked size of each file. */
 	GsProgress *progress;
+	/* A core is spare, so an rpm's payload is read on a second thread while it is hashed. */
+	bool reads_ahead;
 	/* Unless it is NULL, this gets each GsSpan of the file, in order. */
 	GArray *spans;
 } GsWriteOptions;

@@ -136,6 +136,9 @@ Header gs_rpm_read_header(const char *path, GError **error)
 	if (!check_readable(path, error))
 		return NULL;
 
+	/* librpm sets up its cryptography on first use, which is not safe on several threads. */
+	static GMutex lock;
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
 	g_auto(rpmts) transaction = rpmtsCreate();
 	g_auto(FD_t) stream = Fopen(path, "r.fdio");
 	g_auto(Header) header = NULL;

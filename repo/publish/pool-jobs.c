@@ -8,6 +8,10 @@
 #include "repo/core/recovery.h"
 #include "repo/index/fragments.h"
 
+enum {
+	LARGE_PACKAGE_SIZE = 16 << 20
+};
+
 /* A job writes one package file. */
 typedef struct {
 	/* It has either a planned package, or the listing of one that is published as it is. */
@@ -153,21 +157,34 @@ GS_MUST_CHECK static bool write_package(void *data, void *finishers, GError **er
 	return g_thread_pool_push(finishers, job, error);
 }
 
-/* An rpm is hashed three times and a deb once, which makes it take about twice as long. */
-static uint64_t cost_of(const Job *job)
+/*
+ * An rpm takes longer than a deb of the same size, so it starts first. It is hashed twice before
+ * its first byte is written, and the deb that follows keeps the disk busy meanwhile.
+ */
+static int compare_largest_first(const void *a, const void *b)
 {
-	return job->size * (job->format == GS_RPM ? 2 : 1);
+	const Job *left = a, *right = b;
+
+	if (left->size != right->size)
+		return left->size > right->size ? -1 : 1;
+	return (int)right->format - (int)left->format;
 }
 
-static int compare_longest_first(const void *a, const void *b)
+/*
+ * An rpm is about 7 tenths of the work on its package. One that is more than a thread's share of
+ * all the work would be written alone at the end.
+ */
+static bool outlasts_the_rest(const Job *job, uint64_t total, unsigned threads)
 {
-	return (cost_of(a) < cost_of(b)) - (cost_of(a) > cost_of(b));
+	return threads > 1 && job->size >= LARGE_PACKAGE_SIZE &&
+	       job->size * 7 / 10 > total / GS_FORMAT_COUNT / threads;
 }
 
 GS_MUST_CHECK static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GError **error)
 {
 	GsSigner *signer = gs_keys_signer(repository, error);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	unsigned threads = gs_repository_options(repository)->jobs;
 	uint64_t total = 0;
 
 	if (!signer)
@@ -178,10 +195,11 @@ GS_MUST_CHECK static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GE
 		g_ptr_array_add(queue, job);
 		total += job->size;
 	}
-	gs_array_sort(queue, compare_longest_first);
+	gs_array_foreach (Job, job, jobs)
+		job->options.reads_ahead = outlasts_the_rest(job, total, threads);
+	gs_array_sort(queue, compare_largest_first);
 	gs_progress_step(gs_repository_progress(repository), "Writing packages", total);
 
-	unsigned threads = gs_repository_options(repository)->jobs;
 	GThreadPool *finishers = g_thread_pool_new(finish_package, NULL, 2 * threads, TRUE, NULL);
 	bool written = gs_parallel_for(queue, threads, write_package, finishers, error);
 

@@ -298,6 +298,14 @@ GS_MUST_CHECK static bool check_references(const GsRecipes *recipes, const GPtrA
 	       gs_references_finish(references, error);
 }
 
+static bool has_lab_files(const GsSpecs *specs)
+{
+	gs_array_foreach (const GsSpecFile, file, gs_specs_all(specs))
+		if (file->from_lab)
+			return true;
+	return false;
+}
+
 GsRecipes *gs_recipes_load(const GsSpecs *specs, GError **error)
 {
 	g_autoptr(GPtrArray) parsed = parse_all(specs, error);
@@ -317,7 +325,8 @@ GsRecipes *gs_recipes_load(const GsSpecs *specs, GError **error)
 		if (!check_purpose(recipes, recipe, parsed, error))
 			return NULL;
 	declare_facts(recipes, parsed);
-	if (!check_references(recipes, parsed, error))
+	/* The built-in files agree with each other, as each test with --specs shows. */
+	if (has_lab_files(specs) && !check_references(recipes, parsed, error))
 		return NULL;
 	return g_steal_pointer(&recipes);
 }

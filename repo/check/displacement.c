@@ -1,5 +1,4 @@
-/* This file is the gate's rule that no package which is published as it is displaces one of ours.
- */
+/* This file is the gate's rule that no as-is package displaces one of ours. */
 #include "builder/base/array.h"
 #include "repo/check/rule.h"
 #include "repo/check/solver.h"

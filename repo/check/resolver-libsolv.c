@@ -76,8 +76,7 @@ GS_MUST_CHECK static Pool *load_index(const char *text, GsFormat format,
 		gs_fail_errno(error, "cannot read the index");
 		return NULL;
 	}
-	/* Left to its default, Debian's libsolv would compare an rpm's versions by Debian's rules.
-	 */
+	/* By default, Debian's libsolv would compare an rpm's versions by Debian's rules. */
 	pool_setdisttype(pool, is_apt ? DISTTYPE_DEB : DISTTYPE_RPM);
 	pool_setarch(pool, gs_name_architecture(format, architecture));
 

@@ -189,8 +189,7 @@ static void add_fault(const GsCheck *check, GsFormat format, const Pair *pair)
 		first->version, second->name, second->version,
 		is_mixed(pair) ? "" : "can be installed together, and ", pair->path, kinds);
 
-	/* Only their packagers could mend this, and rpm lets packages share a file that is equal.
-	 */
+	/* Only their packagers could mend this, and rpm lets packages share an equal file. */
 	if (first->is_as_is && second->is_as_is)
 		gs_check_notice(check, "%s", message);
 	else

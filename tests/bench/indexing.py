@@ -94,12 +94,15 @@ def main():
                     if name not in files and "-tool-" in name][:RUNS]
            for suffix, files in old.items()}
     key = os.environ["BENCH_FINGERPRINT"]
-    results["aptly: the apt index"] = time_aptly("deb", new["deb"], key)
+    aptly = results["aptly: the apt index"] = time_aptly("deb", new["deb"], key)
     results["reprepro: the apt index"] = time_reprepro("deb", new["deb"], key)
-    results["createrepo_c --update: the yum index"] = time_createrepo("rpm", new["rpm"], key)
+    createrepo = time_createrepo("rpm", new["rpm"], key)
+    results["createrepo_c --update: the yum index"] = createrepo
     print(f"### One more package among {len(old['deb']):,}\n")
     table(["", "Wall, s", "CPU, s"],
           [[name, f"{result.wall:.2f}", f"{result.cpu:.2f}"] for name, result in results.items()])
+    print(f"gpu-stack takes {ours.wall / (aptly.wall + createrepo.wall):.2f} times as long as aptly "
+          "and createrepo_c together; the target is at most 1.\n")
     print_gate_share(ours.gate)
 
 

@@ -107,8 +107,8 @@ static char *download_names(const GsMerge *merge, const GsMergeEntry *entry, GsC
 	g_autoptr(GPtrArray) names = gs_array_new(g_free);
 
 	gs_array_foreach (const char, id, entry->held[channel]->downloads) {
-		g_autoptr(GsListing) listing =
-			gs_store_load_listing(gs_repository_store(merge->repository), id, NULL);
+		g_autoptr(GsListing) listing = gs_store_load_listing_head(
+			gs_repository_store(merge->repository), id, NULL);
 
 		gs_strings_add(names, listing ? gs_listing_name(listing) : id);
 	}

@@ -95,7 +95,7 @@ static GPtrArray *find_downloads(GsRepository *repository, const GsSnapshot *cur
 
 	gs_array_foreach (char, id, current->downloads) {
 		g_autoptr(GsListing) listing =
-			gs_store_load_listing(gs_repository_store(repository), id, NULL);
+			gs_store_load_listing_head(gs_repository_store(repository), id, NULL);
 
 		if (g_str_equal(id, name) ||
 		    (listing && g_str_equal(gs_listing_name(listing), gs_path_name(name))))

@@ -88,7 +88,7 @@ const GsCommand gs_command_bundle = {
 	.details = "It holds every channel and snapshot or, with --channel, --stack or\n"
 		   "--architecture, one channel as it is now. Unpack it with tar and run its\n"
 		   "setup.sh, or import it with `mirror`.",
-	.example = "gpu-stack bundle --repo /srv/gpu --stack 8.0 gpu.tar",
+	.example = "gpu-stack bundle --repo /srv/gpu --stack 12.9 gpu.tar",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_CHANNEL | GS_TAKES_DRY_RUN,
 	.min_arguments = 1,
 	.max_arguments = 1,

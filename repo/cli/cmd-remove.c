@@ -34,7 +34,7 @@ const GsCommand gs_command_remove = {
 		"The packages that were built with it go too. Snapshots keep them until `prune`.\n"
 		"A plain name means every architecture; PACKAGE:arm64 or PACKAGE:amd64 picks one.\n"
 		"A download that still waits for another goes by its file's name.",
-	.example = "gpu-stack remove --repo /srv/gpu gpu-stack-driver-367=367.27",
+	.example = "gpu-stack remove --repo /srv/gpu gpu-stack-driver-580=580.82.07",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_CHANNEL |
 		 GS_TAKES_DRY_RUN | GS_TAKES_MESSAGE,
 	.min_arguments = 1,

@@ -19,7 +19,7 @@ static void print_overview(FILE *out)
 	for (const GsCommand *const *command = gs_commands; *command; command++)
 		fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
 	fputs("\nExample:\n"
-	      "  gpu-stack build --repo /srv/gpu ~/Downloads\n\n"
+	      "  gpu-stack sync --repo /srv/gpu lab.yaml\n\n"
 	      "`gpu-stack COMMAND --help` describes a command; `gpu-stack --version` prints the "
 	      "version.\n",
 	      out);

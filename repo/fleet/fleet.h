@@ -61,5 +61,13 @@ static inline bool gs_fleet_architecture(const json_t *object, GsArchitecture *a
 	return gs_architecture_parse(gs_json_text(object, "architecture"), architecture);
 }
 
+/* Appends to the object's array at `key`, which is made if it is missing. */
+static inline void gs_fleet_append(json_t *object, const char *key, json_t *value)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_array());
+	json_array_append(json_object_get(object, key), value);
+}
+
 /* Whether the JSON array has that string. */
 bool gs_fleet_lists(const json_t *array, const char *text);

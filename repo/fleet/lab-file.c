@@ -20,9 +20,7 @@ static json_t *group_choices(const json_t *choices, bool is_driver)
 	json_array_foreach (choices, index, choice) {
 		g_autofree char *version = describe_choice(choice, is_driver);
 
-		if (!json_object_get(groups, version))
-			json_object_set_new(groups, version, json_array());
-		json_array_append(json_object_get(groups, version), choice);
+		gs_fleet_append(groups, version, choice);
 	}
 	return groups;
 }

@@ -28,13 +28,11 @@ void gs_fleet_gather_modules(json_t *fleet, const GsOffers *offers)
 			if (is_published(module, offers))
 				continue;
 			if (!json_object_get(by_package, key)) {
-				json_object_set_new(module, "hosts", json_array());
 				json_object_set(by_package, key, module);
 				json_array_append(modules, module);
 			}
-			json_array_append(
-				json_object_get(json_object_get(by_package, key), "hosts"),
-				json_object_get(row, "host"));
+			gs_fleet_append(json_object_get(by_package, key), "hosts",
+					json_object_get(row, "host"));
 		}
 		json_object_del(row, GS_FLEET_MODULES);
 	}

@@ -57,12 +57,9 @@ static json_t *describe_states(const json_t *hosts)
 	const char *state;
 	size_t index;
 
-	json_array_foreach (hosts, index, host) {
-		state = gs_fleet_text(host, "state");
-		if (!json_object_get(by_state, state))
-			json_object_set_new(by_state, state, json_array());
-		json_array_append(json_object_get(by_state, state), json_object_get(host, "host"));
-	}
+	json_array_foreach (hosts, index, host)
+		gs_fleet_append(by_state, gs_fleet_text(host, "state"),
+				json_object_get(host, "host"));
 	json_object_foreach (by_state, state, names) {
 		g_autofree char *some = gs_sections_join(names, GS_MAX_NAMES);
 
@@ -100,15 +97,10 @@ static json_t *describe_lists(const json_t *hosts, const char *key)
 	const char *text;
 	size_t host_index, index;
 
-	json_array_foreach (hosts, host_index, host) {
-		json_array_foreach (json_object_get(host, key), index, item) {
-			text = json_string_value(item);
-			if (!json_object_get(by_text, text))
-				json_object_set_new(by_text, text, json_array());
-			json_array_append(json_object_get(by_text, text),
-					  json_object_get(host, "host"));
-		}
-	}
+	json_array_foreach (hosts, host_index, host)
+		json_array_foreach (json_object_get(host, key), index, item)
+			gs_fleet_append(by_text, json_string_value(item),
+					json_object_get(host, "host"));
 	json_object_foreach (by_text, text, names) {
 		g_autofree char *some = gs_sections_join(names, GS_MAX_NAMES);
 

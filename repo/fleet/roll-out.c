@@ -102,11 +102,11 @@ static json_t *group_hosts(const json_t *hosts)
 		g_autofree char *key = json_dumps(group, JSON_COMPACT);
 
 		if (!json_object_get(by_key, key)) {
-			json_object_set_new(by_key, key, json_array());
-			json_object_set(group, "hosts", json_object_get(by_key, key));
+			json_object_set(by_key, key, group);
 			json_array_append(groups, group);
 		}
-		json_array_append(json_object_get(by_key, key), json_object_get(row, "host"));
+		gs_fleet_append(json_object_get(by_key, key), "hosts",
+				json_object_get(row, "host"));
 	}
 	return groups;
 }

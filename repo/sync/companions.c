@@ -5,8 +5,6 @@
 #include "builder/base/text.h"
 #include "repo/sync/choice.h"
 
-/* The first branch for boards that need nvlsm. */
-#define FIRST_WITH_NVLSM "570"
 #define NO_NVSWITCH "hosts with an NVSwitch cannot use it"
 
 typedef struct {
@@ -16,6 +14,9 @@ typedef struct {
 	/* Its name in messages, and what its lack means. */
 	const char *name;
 	const char *consequence;
+	/* One with its own versions serves every driver from this branch on. Otherwise it is NULL.
+	 */
+	const char *shared_from;
 } Companion;
 
 enum {
@@ -31,7 +32,7 @@ static const Companion companions[COMPANION_COUNT] = {
 	[NSCQ] = { "libnvidia_nscq", "libnvidia_nscq-*", "NSCQ", "an NVSwitch cannot be watched" },
 	[IMEX] = { "imex", "{nvidia-,}imex-*", "IMEX",
 		   "the nodes of a GB200 rack cannot share GPU memory" },
-	[NVLSM] = { "nvlsm", "nvlsm-*", "nvlsm", NO_NVSWITCH },
+	[NVLSM] = { "nvlsm", "nvlsm-*", "nvlsm", NO_NVSWITCH, "570" },
 };
 
 static bool is_wanted(const GsSources *sources, int kind)
@@ -59,7 +60,7 @@ const char *gs_companions_essential(const GsSources *sources, const char **conse
 	return companions[essential(sources)].name;
 }
 
-GsNvswitch gs_companions_wish(const GsLabFile *lab, const GsSources *sources)
+GsNvswitch gs_companions_preference(const GsLabFile *lab, const GsSources *sources)
 {
 	const char *text = gs_yaml_text(lab->root, "nvswitch");
 
@@ -93,14 +94,14 @@ bool gs_entry_has_essential(const GsLockEntry *entry, const GsSources *sources)
 	return find_locked(entry, essential(sources)) != NULL;
 }
 
-/* All but nvlsm are of use only at exactly the driver's version. */
+/* One that is not shared is of use only at exactly the driver's version. */
 static const GsReleaseFile *find_listed(const GsRelease *index, int kind, const char *driver)
 {
 	gs_array_foreach (const GsReleaseFile, file, index->files) {
 		g_autofree char *version = gs_archive_version(file->url);
 
 		if (g_str_equal(file->component, companions[kind].component) &&
-		    (kind == NVLSM || g_str_equal(version, driver)))
+		    (companions[kind].shared_from || g_str_equal(version, driver)))
 			return file;
 	}
 	return NULL;
@@ -146,19 +147,26 @@ GS_MUST_CHECK static bool add_listed(GsLockFile *lock, GsLockEntry *entry,
 	       gs_fail_in(error, "NVIDIA's index of %s", entry->release);
 }
 
-/* nvlsm serves every driver, so where a driver's own index lacks it, another's will do. */
-GS_MUST_CHECK static bool add_newest_nvlsm(GsSources *sources, GsLockFile *lock, GsLockEntry *entry,
-					   GError **error)
+static bool is_shared_with(int kind, const char *driver)
+{
+	const char *first = companions[kind].shared_from;
+
+	return first && gs_version_compare(driver, first) >= 0;
+}
+
+/* Where a driver's own index lacks a shared one, another driver's will do. */
+GS_MUST_CHECK static bool add_newest_shared(GsSources *sources, GsLockFile *lock,
+					    GsLockEntry *entry, int kind, GError **error)
 {
 	g_autoptr(GPtrArray) labels = gs_releases_list(sources, GS_DRIVER_ARCHIVES, error);
 
 	gs_array_foreach (const char, label, labels) {
-		if (gs_version_compare(label, FIRST_WITH_NVLSM) < 0)
+		if (!is_shared_with(kind, label))
 			break;
 
 		g_autoptr(GsRelease) index =
 			gs_release_load(sources, GS_DRIVER_ARCHIVES, label, error);
-		const GsReleaseFile *file = index ? find_listed(index, NVLSM, label) : NULL;
+		const GsReleaseFile *file = index ? find_listed(index, kind, label) : NULL;
 
 		if (!index || file)
 			return index && add_listed(lock, entry, file, error);
@@ -179,12 +187,12 @@ bool gs_companions_add(GsSources *sources, GsLockFile *lock, GsLockEntry *entry,
 
 		const GsReleaseFile *file = find_listed(index, kind, entry->release);
 		const GsLockedDownload *locked = is_same ? find_locked(earlier, kind) : NULL;
-		bool is_needed = kind == NVLSM && gs_entry_has_essential(entry, sources) &&
-				 gs_version_compare(entry->release, FIRST_WITH_NVLSM) >= 0;
+		bool is_needed = is_shared_with(kind, entry->release) &&
+				 gs_entry_has_essential(entry, sources);
 
 		if (file     ? !add_listed(lock, entry, file, error)
 		    : locked ? !gs_lock_file_copy_download(lock, entry, locked, error)
-			     : is_needed && !add_newest_nvlsm(sources, lock, entry, error))
+			     : is_needed && !add_newest_shared(sources, lock, entry, kind, error))
 			return false;
 		if (!find_locked(entry, kind))
 			json_object_set_new(entry->left_out, companions[kind].component,

@@ -18,7 +18,7 @@ typedef enum {
 } GsNvswitch;
 
 /* `no` speaks only of the host, so it counts as unsaid where no fabric manager is wanted anyway. */
-GsNvswitch gs_companions_wish(const GsLabFile *lab, const GsSources *sources);
+GsNvswitch gs_companions_preference(const GsLabFile *lab, const GsSources *sources);
 bool gs_companions_want_fabric_manager(const GsSources *sources);
 bool gs_is_companion(const GsLockedDownload *download);
 /* Returns the essential one's name, and what its lack means, for messages. */

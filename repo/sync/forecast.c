@@ -6,6 +6,7 @@
 #include "repo/publish/add-downloads.h"
 #include "repo/publish/own-packages.h"
 #include "repo/sync/companions.h"
+#include "repo/sync/driver-notices.h"
 #include "repo/sync/offers.h"
 
 /* Tells whether the channel will have a toolkit of this series, without which its add-ons leave. */
@@ -80,8 +81,7 @@ GS_MUST_CHECK static bool forecast_drivers(const GsSync *sync, const GPtrArray *
 			if (gs_component_gives(component, GS_DRIVER, architecture))
 				gs_strings_add(drivers,
 					       gs_component_fact(component, GS_FACT_VERSION));
-	return gs_note_stacks_without_driver(sync->repository, sync->lock, architecture, drivers,
-					     error);
+	return gs_note_stacks_without_driver(sync, architecture, drivers, error);
 }
 
 bool gs_sync_forecast(GsSync *sync, GPtrArray *coming, GPtrArray *going, GError **error)

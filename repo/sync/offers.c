@@ -5,7 +5,6 @@
 #include "builder/doctor/base/version.h"
 #include "builder/plan/synced.h"
 #include "builder/recipe/architecture-facts.h"
-#include "repo/core/compat-tables.h"
 #include "repo/publish/own-packages.h"
 #include "repo/sync/lab-file.h"
 
@@ -112,12 +111,12 @@ static bool is_leaving(const GsLockFile *lock, const GsSnapshot *current, const 
 const GsBuild *gs_entry_leaves_gap(const GsLockEntry *entry, const GsLockFile *lock,
 				   const GsSnapshot *current)
 {
-	GsLockEntry kin = *entry;
+	GsLockEntry any_release = *entry;
 
 	if (!entry->is_absent)
 		return NULL;
-	kin.is_by_hand = false;
-	kin.release =
+	any_release.is_by_hand = false;
+	any_release.release =
 		g_str_equal(entry->wanted, GS_LATEST)
 			? entry->wanted
 			: (char *)doctor_version_prefix(entry->wanted, is_toolkit(entry) ? 2 : 1);
@@ -125,10 +124,10 @@ const GsBuild *gs_entry_leaves_gap(const GsLockEntry *entry, const GsLockFile *l
 		if (other->architecture == entry->architecture &&
 		    g_str_equal(other->product, entry->product) &&
 		    g_str_equal(other->stack, entry->stack) &&
-		    gs_version_within(other->release, kin.release))
+		    gs_version_within(other->release, any_release.release))
 			return NULL;
 	gs_array_foreach (const GsBuild, build, current->builds)
-		if (gs_entry_matches(&kin, build) && is_leaving(lock, current, build))
+		if (gs_entry_matches(&any_release, build) && is_leaving(lock, current, build))
 			return build;
 	return NULL;
 }
@@ -149,77 +148,4 @@ void gs_note_downgrades(const GsLockFile *lock, const GsSnapshot *current, GsPro
 						   "file allows both",
 						   build->name, build->version, entry->release);
 	}
-}
-
-/* A release that the tables lack needs at least what the last known one of its major does. */
-static const char *nearest_known(const DoctorTables *tables, const char *cuda)
-{
-	const char *nearest = doctor_cell(doctor_cuda_row_or_earlier(tables, cuda), "version");
-
-	return nearest && doctor_version_major(nearest) == doctor_version_major(cuda) ? nearest
-										      : NULL;
-}
-
-static bool has_driver_for(const DoctorTables *tables, const GPtrArray *drivers, const char *cuda)
-{
-	gs_array_foreach (const char, driver, drivers)
-		if (!doctor_compat_objects(doctor_compat_driver_for_cuda(tables, driver, cuda)))
-			return true;
-	return false;
-}
-
-static void note_lack_of_open_modules(const DoctorTables *tables, const GPtrArray *drivers,
-				      GsProgress *progress)
-{
-	gs_array_foreach (const char, version, drivers) {
-		const DoctorDriver driver = { .version = version, .module = DOCTOR_OPEN };
-
-		if (!doctor_compat_objects(doctor_compat_module_for_driver(tables, driver)))
-			return;
-	}
-	if (drivers->len > 0)
-		gs_progress_notice(progress,
-				   "no driver that is named or published for %s has the open "
-				   "modules, which Grace nodes need",
-				   gs_architectures[GS_AARCH64].name);
-}
-
-bool gs_note_stacks_without_driver(GsRepository *repository, const GsLockFile *lock,
-				   GsArchitecture architecture, const GPtrArray *drivers,
-				   GError **error)
-{
-	const GsSpecs *specs = gs_repository_specs(repository, error);
-	GsProgress *progress = gs_repository_progress(repository);
-	DoctorTables tables;
-
-	if (!specs || !gs_compat_tables_load(specs, &tables, error))
-		return false;
-	if (architecture == GS_AARCH64)
-		note_lack_of_open_modules(&tables, drivers, progress);
-	gs_array_foreach (const GsLockEntry, entry, lock->entries) {
-		if (!is_toolkit(entry) || entry->architecture != architecture || entry->is_absent ||
-		    entry->is_waiting)
-			continue;
-
-		const char *cuda = *entry->release ? entry->release : entry->wanted;
-		const char *known = nearest_known(&tables, cuda);
-		g_autofree char *series = gs_version_series(cuda);
-
-		if (!known)
-			gs_progress_notice(progress,
-					   "the tables do not say which drivers run CUDA %s%s",
-					   cuda, entry->where);
-		if (!known || has_driver_for(&tables, drivers, known))
-			continue;
-
-		const char *lowest = doctor_compat_describe_cuda(&tables, known).min_driver;
-
-		gs_progress_notice(
-			progress,
-			"no driver that is named or published runs CUDA %s%s%s%s%s. Hosts "
-			"with another driver can still install gpu-stack-%s-toolkit",
-			cuda, entry->where, lowest ? ", which needs " : "", lowest ? lowest : "",
-			lowest ? " or later" : "", series);
-	}
-	return true;
 }

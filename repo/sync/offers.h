@@ -23,10 +23,6 @@ bool gs_component_gives(const GsComponent *component, const char *product,
 
 /* Gives a notice for each build that would make way for a lower release of its line. */
 void gs_note_downgrades(const GsLockFile *lock, const GsSnapshot *current, GsProgress *progress);
-/* Gives a notice for each stack of the architecture that none of the drivers (versions) runs. */
-GS_MUST_CHECK bool gs_note_stacks_without_driver(GsRepository *repository, const GsLockFile *lock,
-						 GsArchitecture architecture,
-						 const GPtrArray *drivers, GError **error);
 /*
  * For a line that its architecture lacks, returns a build of the same branch or series that would
  * be withdrawn with nothing in its place. Otherwise it returns NULL.

@@ -17,17 +17,17 @@ static char *version_in(const GsLockEntry *toolkit, const char *component)
 	return g_strdup("");
 }
 
-static GsNvswitch wish_for(const GsResolver *resolver, const GsLookup *lookup)
+static GsNvswitch preference_for(const GsResolver *resolver, const GsLookup *lookup)
 {
 	return g_str_equal(lookup->entry->product, GS_DRIVER)
-		       ? gs_companions_wish(resolver->lab, lookup->sources)
+		       ? gs_companions_preference(resolver->lab, lookup->sources)
 		       : GS_NVSWITCH_NO;
 }
 
 GS_MUST_CHECK static bool keep(const GsResolver *resolver, const GsLookup *lookup, GError **error)
 {
 	if (g_str_equal(lookup->entry->product, GS_DRIVER) &&
-	    wish_for(resolver, lookup) == GS_NVSWITCH_NO)
+	    preference_for(resolver, lookup) == GS_NVSWITCH_NO)
 		return gs_companions_copy_without(lookup->lock, lookup->entry, lookup->earlier,
 						  error);
 	return gs_lock_entry_copy(lookup->lock, lookup->entry, lookup->earlier, error);
@@ -110,7 +110,7 @@ GS_MUST_CHECK static bool finish_entry(const GsResolver *resolver, const GsLooku
 	}
 	if (locked && gs_version_compare(entry->release, locked) > 0)
 		entry->replaced = g_strdup(locked);
-	return wish_for(resolver, lookup) == GS_NVSWITCH_NO || entry->is_by_hand ||
+	return preference_for(resolver, lookup) == GS_NVSWITCH_NO || entry->is_by_hand ||
 	       add_companions(resolver, lookup, error);
 }
 
@@ -122,7 +122,7 @@ GS_MUST_CHECK static bool keep_or_open(const GsResolver *resolver, GsLookup *giv
 	const GsLockEntry *earlier = lookup->earlier;
 	GsLockEntry *entry = lookup->entry;
 
-	entry->is_for_nvswitch = wish_for(resolver, lookup) == GS_NVSWITCH_YES;
+	entry->is_for_nvswitch = preference_for(resolver, lookup) == GS_NVSWITCH_YES;
 	/* Saying `nvswitch: yes` changes what a driver's line means. */
 	if (earlier && !resolver->update && (earlier->is_for_nvswitch || !entry->is_for_nvswitch))
 		return keep(resolver, lookup, error);

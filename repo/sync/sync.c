@@ -8,7 +8,7 @@
 #include "repo/index/as-is-reader.h"
 #include "repo/publish/add-downloads.h"
 #include "repo/sync/by-hand.h"
-#include "repo/sync/companions.h"
+#include "repo/sync/driver-notices.h"
 #include "repo/sync/incoming.h"
 #include "repo/sync/offers.h"
 #include "repo/sync/resolve.h"
@@ -188,35 +188,6 @@ static bool is_lock_new(const GsSync *sync)
 	       !gs_lock_file_equal(sync->lock, sync->earlier_lock);
 }
 
-/* A driver's companions are fetched only for a line of `drivers`. */
-static void note_unnamed_drivers(const GsSync *sync, const GsSnapshot *snapshot,
-				 GsArchitecture architecture, const GPtrArray *drivers)
-{
-	const GsSources *sources = gs_sources_for(sync->sources, architecture);
-	bool is_mixed = gs_architecture_set_count(gs_snapshot_architectures(snapshot)) > 1;
-	g_autoptr(GPtrArray) served = gs_array_new(g_free);
-
-	if (gs_companions_wish(sync->lab, sources) != GS_NVSWITCH_YES ||
-	    !gs_companions_want_fabric_manager(sources))
-		return;
-	gs_array_foreach (const GsBuild, build, snapshot->builds)
-		if (g_str_equal(build->product, "fabricmanager") &&
-		    build->architecture == architecture)
-			gs_strings_add(served, build->version);
-	gs_array_foreach (const GsLockEntry, entry, sync->lock->entries)
-		if (g_str_equal(entry->product, GS_DRIVER) && entry->architecture == architecture)
-			gs_strings_add(served, entry->release);
-	gs_array_foreach (const char, driver, drivers)
-		if (!gs_strings_contain(served, driver))
-			gs_progress_notice(
-				gs_repository_progress(sync->repository),
-				"driver %s has no fabric manager%s%s, so hosts with an NVSwitch "
-				"cannot use it. 'nvswitch: yes' fetches one only for `drivers`: "
-				"name %s there, or put NVIDIA's archives for it under `files`",
-				driver, is_mixed ? " on " : "",
-				is_mixed ? gs_architectures[architecture].name : "", driver);
-}
-
 /* With the lock written first, a run that is killed here is finished by the next one. */
 GS_MUST_CHECK static bool confirm(const GsSnapshot *snapshot, void *context, GError **error)
 {
@@ -227,10 +198,9 @@ GS_MUST_CHECK static bool confirm(const GsSnapshot *snapshot, void *context, GEr
 	gs_architecture_foreach (each) {
 		g_autoptr(GPtrArray) drivers = gs_snapshot_offers(snapshot, each, "driver");
 
-		if (!gs_note_stacks_without_driver(sync->repository, sync->lock, each, drivers,
-						   error))
+		if (!gs_note_stacks_without_driver(sync, each, drivers, error))
 			return false;
-		note_unnamed_drivers(sync, snapshot, each, drivers);
+		gs_note_drivers_without_fabric_manager(sync, snapshot, each, drivers);
 	}
 	if (is_dry_run(sync) || !is_lock_new(sync))
 		return true;

@@ -30,7 +30,7 @@ each("pre", function (block) {
   };
 });
 
-if (stack) stack.selectedIndex = stack.length - 1;
+if (stack) stack.value = document.querySelector(".stack").textContent;
 each("select", function (select) { select.onchange = showChoice; });
 document.querySelector(".choices").hidden = false;
 showChoice();

@@ -69,14 +69,9 @@ static char *one_line(const json_t *value)
 	return g_strchomp(g_string_free(line, FALSE));
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-	return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
 static bool is_number(const char *text)
 {
-	return matches("^\\d{1,5}(\\.\\d{1,5}){0,3}\\z", text);
+	return gs_text_matches(text, "^\\d{1,5}(\\.\\d{1,5}){0,3}\\z");
 }
 
 /* Returns the named group, or NULL. A lab may change the patterns, so only a number passes. */
@@ -233,7 +228,7 @@ static void read_vulnerability(Reader *reader, const json_t *vulnerability)
 	const char *cve = gs_json_text(vulnerability, "cve");
 	const json_t *statuses = json_object_get(vulnerability, "product_status");
 
-	if (!matches("^CVE-\\d{4}-\\d{4,10}\\z", cve)) {
+	if (!gs_text_matches(cve, "^CVE-\\d{4}-\\d{4,10}\\z")) {
 		doubt(reader, "a vulnerability has no CVE number");
 		return;
 	}
@@ -266,7 +261,8 @@ static char *read_date(const json_t *tracking, const char *key)
 	g_autofree char *noon = g_strconcat(day, "T12:00:00Z", NULL);
 	g_autoptr(GDateTime) moment = g_date_time_new_from_iso8601(noon, NULL);
 
-	return moment && matches("^2\\d{3}-\\d\\d-\\d\\d\\z", day) ? g_steal_pointer(&day) : NULL;
+	return moment && gs_text_matches(day, "^2\\d{3}-\\d\\d-\\d\\d\\z") ? g_steal_pointer(&day)
+									   : NULL;
 }
 
 GS_MUST_CHECK static GsBulletin *read_document(const json_t *root, GError **error)
@@ -285,7 +281,7 @@ GS_MUST_CHECK static GsBulletin *read_document(const json_t *root, GError **erro
 			"it is a CVE record; the bulletin is the file with a number as its name");
 	else if (!gs_json_text(document, "csaf_version"))
 		gs_fail(error, GS_ERROR_BAD_INPUT, "it is not a bulletin in CSAF");
-	else if (!matches("^[A-Za-z\\d][\\w.-]{0,39}\\z", id))
+	else if (!gs_text_matches(id, "^[A-Za-z\\d][\\w.-]{0,39}\\z"))
 		gs_fail(error, GS_ERROR_BAD_INPUT, "it has no id of up to 40 letters and digits");
 	else if (!published || !revised)
 		gs_fail(error, GS_ERROR_BAD_INPUT, "it lacks the date of its release or revision");

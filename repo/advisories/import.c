@@ -71,11 +71,6 @@ GS_MUST_CHECK static bool add_member(Importer *importer, const char *name, uint6
 	return add_bulletin(importer, name, text, error);
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-	return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
 /* Hidden files, such as the ._NAME that macOS adds, never count. A link may lead to a folder. */
 static bool may_hold_bulletins(const GsInputMember *member)
 {
@@ -83,7 +78,7 @@ static bool may_hold_bulletins(const GsInputMember *member)
 
 	if (member->type == GS_FOLDER)
 		return false;
-	return matches("^[^.].*\\.json\\z", file) ||
+	return gs_text_matches(file, "(?i)^[^.].*\\.json\\z") ||
 	       (member->type == GS_SYMLINK && !strchr(file, '.'));
 }
 
@@ -111,7 +106,7 @@ GS_MUST_CHECK static bool visit_member(GsInputVisitor *visitor, const GsInputMem
 	/* Only NVIDIA's ID/ID.json is surely a bulletin, which later audits must call missing. */
 	g_autofree char *id = g_strndup(gs_path_name(name), strcspn(gs_path_name(name), "."));
 
-	if (matches("(^|/)(\\d{1,10})/\\2\\.json\\z", name))
+	if (gs_text_matches(name, "(?i)(^|/)(\\d{1,10})/\\2\\.json\\z"))
 		gs_advisory_table_add_unreadable(importer->table, id);
 	return true;
 }

@@ -103,7 +103,7 @@ static bool print_downloads(const GsSync *sync)
 
 GS_MUST_CHECK static bool carry_out(GsSync *sync, bool accepted, GError **error)
 {
-	bool dry_run = gs_repository_options(sync->repository)->dry_run;
+	bool dry_run = gs_sync_is_dry_run(sync);
 
 	gs_array_foreach (const GsLockEntry, entry, sync->lock->entries)
 		print_entry(entry);

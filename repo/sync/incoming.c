@@ -7,6 +7,7 @@
 #include "builder/recipe/fact-names.h"
 #include "builder/scan/hints.h"
 #include "builder/scan/nested-downloads.h"
+#include "builder/store/readers.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,9 +16,12 @@
 #define MAX_DOWNLOAD_SIZE (UINT64_C(32) << 30)
 
 typedef struct {
-	GsRepository *repository;
-	const GsLabFile *lab;
-} Fetching;
+	const GsSync *sync;
+	GsNestingPatterns *patterns;
+	GsReaders *readers;
+	/* One for each of the lock's downloads. It is NULL unless that was fetched and is new. */
+	GsReading **readings;
+} Incoming;
 
 static char *incoming_folder(const GsRepository *repository)
 {
@@ -42,27 +46,41 @@ static GsDownload *find_download(const GPtrArray *downloads, const char *id)
 	return NULL;
 }
 
-static bool is_missing(GsStore *store, const GPtrArray *downloads, const GsLockedDownload *locked)
+static bool is_missing(const GsSync *sync, const GsLockedDownload *locked)
 {
-	return !*locked->sha256 || (!gs_store_has_listing(store, locked->sha256) &&
-				    !find_download(downloads, locked->sha256));
+	return !*locked->sha256 || (!gs_store_has_listing(sync->scanner.store, locked->sha256) &&
+				    !find_download(sync->downloads, locked->sha256));
 }
 
-GPtrArray *gs_incoming_missing(GsRepository *repository, const GsLockFile *lock,
-			       const GPtrArray *downloads)
+GPtrArray *gs_incoming_missing(const GsSync *sync)
 {
 	GPtrArray *missing = g_ptr_array_new();
 
-	gs_array_foreach (GsLockedDownload, locked, lock->downloads)
-		if (is_missing(gs_repository_store(repository), downloads, locked))
+	gs_array_foreach (GsLockedDownload, locked, sync->lock->downloads)
+		if (is_missing(sync, locked))
 			g_ptr_array_add(missing, locked);
 	return missing;
 }
 
-GS_MUST_CHECK static bool fetch_into(GsFetcher *fetcher, const Fetching *fetching,
+static GsReading **reading_of(const Incoming *self, const GsLockedDownload *locked)
+{
+	unsigned index = 0;
+
+	g_ptr_array_find(self->sync->lock->downloads, locked, &index);
+	return &self->readings[index];
+}
+
+GS_MUST_CHECK static GsListing *import(GsStore *store, const char *path,
+				       const GsImportOptions *options, void *patterns,
+				       GError **error)
+{
+	return gs_store_import(store, path, patterns, options, error);
+}
+
+GS_MUST_CHECK static bool fetch_into(GsFetcher *fetcher, const GsLabFile *lab,
 				     GsLockedDownload *download, const char *path, GError **error)
 {
-	g_autofree char *address = gs_lab_file_address(fetching->lab, download->url);
+	g_autofree char *address = gs_lab_file_address(lab, download->url);
 	g_autofree char *shown = gs_url_without_password(address);
 	const GsFetch fetch = { address, shown, path,
 				download->size ? download->size : MAX_DOWNLOAD_SIZE };
@@ -77,8 +95,7 @@ GS_MUST_CHECK static bool fetch_into(GsFetcher *fetcher, const Fetching *fetchin
 			       "%s: its SHA-256 is %s, but %s says %s. It has been changed or "
 			       "damaged, or is an error page",
 			       shown, sha256,
-			       download->is_digest_published ? "NVIDIA" : fetching->lab->lock_path,
-			       expected);
+			       download->is_digest_published ? "NVIDIA" : lab->lock_path, expected);
 	if (stat(path, &status) < 0)
 		return gs_fail_errno(error, "cannot read %s", path);
 	memcpy(download->sha256, sha256, sizeof sha256);
@@ -86,20 +103,28 @@ GS_MUST_CHECK static bool fetch_into(GsFetcher *fetcher, const Fetching *fetchin
 	return true;
 }
 
+/* Runs on a fetching thread. A download is handed to the readers only once its digest is checked.
+ */
 GS_MUST_CHECK static bool fetch_one(GsFetcher *fetcher, void *item, void *context, GError **error)
 {
-	const Fetching *fetching = context;
+	const Incoming *self = context;
 	GsLockedDownload *download = item;
-	g_autofree char *folder = folder_for(fetching->repository, download);
+	g_autofree char *folder = folder_for(self->sync->repository, download);
 	g_autofree char *path = g_build_filename(folder, download->name, NULL);
 	struct stat status;
 
-	if (gs_folder_create(folder, error) && fetch_into(fetcher, fetching, download, path, error))
-		return true;
-	if (stat(path, &status) == 0 && status.st_size == 0)
-		unlink(path);
-	rmdir(folder);
-	return false;
+	if (!gs_folder_create(folder, error) ||
+	    !fetch_into(fetcher, self->sync->lab, download, path, error)) {
+		if (stat(path, &status) == 0 && status.st_size == 0)
+			unlink(path);
+		rmdir(folder);
+		return false;
+	}
+	/* A digest that was unknown until now may be one that the store has. */
+	if (is_missing(self->sync, download))
+		*reading_of(self, download) =
+			gs_readers_add(self->readers, path, download->size, import, self->patterns);
+	return true;
 }
 
 static int compare_largest_first(const GsLockedDownload *a, const GsLockedDownload *b)
@@ -107,26 +132,28 @@ static int compare_largest_first(const GsLockedDownload *a, const GsLockedDownlo
 	return (a->size < b->size) - (a->size > b->size);
 }
 
-bool gs_incoming_fetch(GsRepository *repository, const GsLabFile *lab, const GPtrArray *missing,
-		       unsigned patience, GError **error)
+/* The largest go first, since they take longest both to fetch and to read. */
+GS_MUST_CHECK static bool fetch_missing(Incoming *self, GError **error)
 {
-	GsProgress *progress = gs_repository_progress(repository);
-	Fetching fetching = { repository, lab };
-	const GsParallelFetch options = { fetch_one, &fetching, GS_MAX_CONNECTIONS, patience,
+	const GsSync *sync = self->sync;
+	GsProgress *progress = gs_repository_progress(sync->repository);
+	const GsParallelFetch options = { fetch_one, self, GS_MAX_CONNECTIONS, sync->patience,
 					  progress };
-	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-	g_autofree char *incoming = incoming_folder(repository);
+	g_autoptr(GPtrArray) first = g_ptr_array_new();
+	g_autoptr(GPtrArray) rest = g_ptr_array_new();
+	g_autofree char *incoming = incoming_folder(sync->repository);
 	uint64_t total = 0;
 
-	gs_array_foreach (GsLockedDownload, download, missing) {
-		g_ptr_array_add(sorted, download);
+	gs_array_foreach (const GsLockedDownload, download, sync->missing)
 		total += download->size;
-	}
-	/* The run then does not end with one connection on the largest file. */
-	gs_array_sort(sorted, (GCompareFunc)compare_largest_first);
+	/* One that outweighs all the others would arrive last if it shared the link with them. */
+	gs_array_foreach (GsLockedDownload, download, sync->missing)
+		g_ptr_array_add(download->size > total / 2 ? first : rest, download);
+	gs_array_sort(rest, (GCompareFunc)compare_largest_first);
 	gs_progress_step(progress, "fetching", total);
 
-	bool fetched = gs_fetch_in_parallel(&options, sorted, error);
+	bool fetched = gs_fetch_in_parallel(&options, first, error) &&
+		       gs_fetch_in_parallel(&options, rest, error);
 
 	gs_progress_step(progress, NULL, 0);
 	rmdir(incoming);
@@ -149,20 +176,12 @@ static GHashTable *hints_for(const GsLockFile *lock, GsLockedDownload *download)
 	return hints;
 }
 
-GS_MUST_CHECK static GsListing *import(const GsScanner *scanner, const char *path,
-				       const GsLockedDownload *locked, GError **error)
+GS_MUST_CHECK static GsListing *take_listing(const Incoming *self, const GsLockedDownload *locked,
+					     GError **error)
 {
-	g_autoptr(GsNestingPatterns) patterns =
-		gs_nested_downloads_load(gs_recipes_specs(scanner->recipes), error);
-
-	if (!patterns)
-		return NULL;
-	gs_progress_step(scanner->options.progress, locked->name, locked->size);
-
 	g_autoptr(GsListing) listing =
-		gs_store_import(scanner->store, path, patterns, &scanner->options, error);
+		gs_readers_take(self->readers, *reading_of(self, locked), error);
 
-	gs_progress_step(scanner->options.progress, NULL, 0);
 	if (listing && !g_str_equal(listing->id, locked->sha256)) {
 		gs_fail(error, GS_ERROR_FAILED, "it changed while it was read");
 		return NULL;
@@ -171,11 +190,12 @@ GS_MUST_CHECK static GsListing *import(const GsScanner *scanner, const char *pat
 }
 
 /* A listing that the store has is saved again only if its hints grow. */
-GS_MUST_CHECK static bool read_one(const GsScanner *scanner, const GsLockedDownload *locked,
-				   const char *path, GHashTable *hints, GPtrArray *downloads,
-				   GError **error)
+GS_MUST_CHECK static bool add_download(const Incoming *self, GsLockedDownload *locked,
+				       const char *path, GError **error)
 {
-	GsDownload *download = find_download(downloads, locked->sha256);
+	const GsScanner *scanner = &self->sync->scanner;
+	g_autoptr(GHashTable) hints = hints_for(self->sync->lock, locked);
+	GsDownload *download = find_download(self->sync->downloads, locked->sha256);
 
 	if (download)
 		return !gs_hints_merge(download->listing->hints, hints) ||
@@ -185,11 +205,11 @@ GS_MUST_CHECK static bool read_one(const GsScanner *scanner, const GsLockedDownl
 	bool is_stored = gs_store_has_listing(scanner->store, locked->sha256);
 	g_autoptr(GsListing) listing =
 		is_stored ? gs_store_load_listing(scanner->store, locked->sha256, error)
-			  : import(scanner, path, locked, error);
+			  : take_listing(self, locked, error);
 
 	if (!listing)
 		return false;
-	download = gs_downloads_add(downloads, path);
+	download = gs_downloads_add(self->sync->downloads, path);
 	memcpy(download->id, locked->sha256, sizeof download->id);
 	if (!gs_hints_merge(listing->hints, hints) && is_stored)
 		return true;
@@ -198,18 +218,18 @@ GS_MUST_CHECK static bool read_one(const GsScanner *scanner, const GsLockedDownl
 				    error);
 }
 
-bool gs_incoming_read(GsRepository *repository, const GsScanner *scanner, const GsLockFile *lock,
-		      GPtrArray *downloads, GError **error)
+/* The lock's order decides the store's packs and the first error, whatever arrived first. */
+GS_MUST_CHECK static bool add_downloads(const Incoming *self, GError **error)
 {
-	gs_array_foreach (GsLockedDownload, locked, lock->downloads) {
-		g_autofree char *folder = folder_for(repository, locked);
-		g_autofree char *path = g_build_filename(folder, locked->name, NULL);
-		g_autoptr(GHashTable) hints = hints_for(lock, locked);
+	const GsSync *sync = self->sync;
 
-		if (gs_repository_options(repository)->dry_run &&
-		    is_missing(scanner->store, downloads, locked))
+	gs_array_foreach (GsLockedDownload, locked, sync->lock->downloads) {
+		g_autofree char *folder = folder_for(sync->repository, locked);
+		g_autofree char *path = g_build_filename(folder, locked->name, NULL);
+
+		if (gs_sync_is_dry_run(sync) && is_missing(sync, locked))
 			continue;
-		if (read_one(scanner, locked, path, hints, downloads, error))
+		if (add_download(self, locked, path, error))
 			continue;
 		/* Nothing vouches for it, so the next run must not take it for fetched. */
 		if (!locked->is_digest_published)
@@ -219,14 +239,32 @@ bool gs_incoming_read(GsRepository *repository, const GsScanner *scanner, const 
 	return true;
 }
 
-bool gs_incoming_clear(GsRepository *repository, const GsLockFile *lock, bool all, GError **error)
+bool gs_incoming_receive(const GsSync *sync, GError **error)
 {
-	g_autofree char *incoming = incoming_folder(repository);
+	const GsScanner *scanner = &sync->scanner;
+	g_autoptr(GsNestingPatterns) patterns =
+		gs_nested_downloads_load(gs_recipes_specs(scanner->recipes), error);
+
+	if (!patterns)
+		return false;
+
+	g_autofree GsReading **readings = g_new0(GsReading *, sync->lock->downloads->len);
+	g_autoptr(GsReaders) readers = gs_readers_new(scanner->store, &scanner->options);
+	Incoming self = { sync, patterns, readers, readings };
+
+	gs_readers_start(readers);
+	return (gs_sync_is_dry_run(sync) || fetch_missing(&self, error)) &&
+	       add_downloads(&self, error);
+}
+
+bool gs_incoming_clear(const GsSync *sync, bool all, GError **error)
+{
+	g_autofree char *incoming = incoming_folder(sync->repository);
 
 	if (all)
 		return gs_path_remove(incoming, error);
-	gs_array_foreach (const GsLockedDownload, locked, lock->downloads) {
-		g_autofree char *folder = folder_for(repository, locked);
+	gs_array_foreach (const GsLockedDownload, locked, sync->lock->downloads) {
+		g_autofree char *folder = folder_for(sync->repository, locked);
 
 		if (locked->is_digest_published && !gs_path_remove(folder, error))
 			return false;

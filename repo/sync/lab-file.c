@@ -31,17 +31,12 @@ void gs_lab_file_free(GsLabFile *lab)
 	g_free(lab);
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-	return text && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
 /* A key with nothing after it, as when its items are commented out, counts as missing. */
 static const GsYaml *value_of(const GsYaml *map, const char *key)
 {
 	const GsYaml *value = gs_yaml_get(map, key);
 
-	return value && matches("^(|~|null)\\z", value->text) ? NULL : value;
+	return value && gs_text_matches(value->text, "(?i)^(|~|null)\\z") ? NULL : value;
 }
 
 GS_MUST_CHECK static bool check_keys(const GsYaml *map, const char *const *keys, GError **error)
@@ -73,7 +68,7 @@ GS_MUST_CHECK static bool read_architectures(const GsYaml *map, GsArchitectureSe
 	gs_yaml_foreach (item, value_of(map, ARCHITECTURES)) {
 		GsArchitecture architecture;
 
-		if (matches(JETSON, item->text))
+		if (gs_text_matches(item->text, "(?i)" JETSON))
 			return gs_yaml_fail(item, error,
 					    "'%s' is Jetson, which is another platform and is not "
 					    "served; %s means Arm servers, such as Grace",
@@ -99,7 +94,7 @@ GS_MUST_CHECK static GsRequirement *require(GsLabFile *lab, const char *product,
 			      : g_str_equal(product, GS_CUDA) ? "12.9 or 12.9.1"
 							      : "9, 9.10";
 
-	if (!matches("^(\\d{1,6}(\\.\\d{1,6}){0,4}|" GS_LATEST ")\\z", version)) {
+	if (!gs_text_matches(version, "^(\\d{1,6}(\\.\\d{1,6}){0,4}|" GS_LATEST ")\\z")) {
 		gs_yaml_fail(place, error,
 			     "%s needs one version, such as %s, or " GS_LATEST "%s%s%s", product,
 			     example, *version ? ", not '" : "", *version ? wanted : "",
@@ -123,12 +118,12 @@ GS_MUST_CHECK static GsRequirement *require(GsLabFile *lab, const char *product,
 GS_MUST_CHECK static bool add_addon(GsLabFile *lab, const GsRequirement *stack, const char *product,
 				    const char *wanted, const GsYaml *place, GError **error)
 {
-	if (!matches("^[a-z][a-z\\d_-]{0,39}\\z", product))
+	if (!gs_text_matches(product, "(?i)^[a-z][a-z\\d_-]{0,39}\\z"))
 		return gs_yaml_fail(
 			place, error,
 			"expected add-ons with their versions, such as {cudnn: 9, nccl: "
 			"latest}, with a blank after each colon");
-	if (matches("^(cuda|(nvidia-)?drivers?)\\z", product))
+	if (gs_text_matches(product, "(?i)^(cuda|(nvidia-)?drivers?)\\z"))
 		return gs_yaml_fail(place, error,
 				    "%s is no add-on; name it under 'stacks' or 'drivers'",
 				    product);
@@ -190,12 +185,12 @@ GS_MUST_CHECK static bool check_mirrors(const GsYaml *mirrors, GError **error)
 		return gs_yaml_fail(mirrors, error,
 				    "mirrors must be a map, such as {\"https://\": http://cache/}");
 	gs_array_foreach (const GsYaml, mirror, mirrors ? mirrors->children : NULL) {
-		if (!g_regex_match_simple("^https?://[!-~]*\\z", mirror->key, G_REGEX_RAW, 0))
+		if (!gs_text_matches(mirror->key, "^https?://[!-~]*\\z"))
 			return gs_yaml_fail(
 				mirror, error,
 				"'%s' is not the start of an address, such as \"https://\"",
 				mirror->key);
-		if (!matches("^(https?://[!-.0-~]|file:///)[!-~]*\\z", mirror->text))
+		if (!gs_text_matches(mirror->text, "(?i)^(https?://[!-.0-~]|file:///)[!-~]*\\z"))
 			return gs_yaml_fail(
 				mirror, error,
 				"a mirror must start with http://, https:// or file:///, "
@@ -214,7 +209,7 @@ GS_MUST_CHECK static bool check_paths(const GsYaml *paths, GError **error)
 
 GS_MUST_CHECK static bool check_yes_or_no(const GsYaml *value, GError **error)
 {
-	return !value || matches("^(yes|true|no|false)\\z", value->text) ||
+	return !value || gs_text_matches(value->text, "(?i)^(yes|true|no|false)\\z") ||
 	       gs_yaml_fail(value, error, "%s must be yes or no", value->key);
 }
 

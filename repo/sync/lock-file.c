@@ -100,11 +100,6 @@ char *gs_lock_entry_describe(const GsLockEntry *entry, const char *version)
 			   entry->stack, entry->where, NULL);
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-	return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
 bool gs_lock_file_add_download(GsLockFile *lock, GsLockEntry *entry, const GsStatedDownload *stated,
 			       GError **error)
 {
@@ -112,12 +107,13 @@ bool gs_lock_file_add_download(GsLockFile *lock, GsLockEntry *entry, const GsSta
 	g_autofree char *sha256 = g_ascii_strdown(stated->sha256, -1);
 
 	/* The name becomes that of a file here. */
-	if (!matches("^https?://[!-~]{1,2000}\\z", stated->url) || strstr(stated->url, "/../") ||
-	    !matches("^\\w[\\w.+-]{0,199}\\z", name))
+	if (!gs_text_matches(stated->url, "^https?://[!-~]{1,2000}\\z") ||
+	    strstr(stated->url, "/../") || !gs_text_matches(name, "^\\w[\\w.+-]{0,199}\\z"))
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "'%.200s' is not the address of a file",
 			       stated->url);
-	if (!matches(VERSION_OR_EMPTY, stated->cuda) ||
-	    ((*sha256 || stated->is_digest_published) && !matches("^[0-9a-f]{64}\\z", sha256)))
+	if (!gs_text_matches(stated->cuda, VERSION_OR_EMPTY) ||
+	    ((*sha256 || stated->is_digest_published) &&
+	     !gs_text_matches(sha256, "^[0-9a-f]{64}\\z")))
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "%s has no valid SHA-256 or CUDA version",
 			       name);
 
@@ -198,7 +194,7 @@ GS_MUST_CHECK static bool unpack_entry(GsLockFile *lock, json_t *object, GError 
 			   "wanted", &wanted, "stack", &stack, "release", &release, "by_hand",
 			   &is_by_hand, "downloads", &downloads, "left_out", &left_out) < 0)
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "%s", problem.text);
-	if (!matches(VERSION_OR_EMPTY, release) || !json_is_array(downloads) ||
+	if (!gs_text_matches(release, VERSION_OR_EMPTY) || !json_is_array(downloads) ||
 	    (json_array_size(downloads) > 0) != (*release != '\0'))
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "it needs a release and its downloads, or neither");

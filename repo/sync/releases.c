@@ -89,7 +89,7 @@ GS_MUST_CHECK static bool add_versions(GsSources *sources, const char *url, cons
 			       "%s lists no release: it is probably an error page or a login form",
 			       shown);
 	gs_array_foreach (char *, groups, found)
-		if (g_regex_match_simple("^" VERSION "\\z", groups[1], G_REGEX_RAW, 0))
+		if (gs_text_matches(groups[1], "^" VERSION "\\z"))
 			gs_strings_add(versions, groups[1]);
 	return true;
 }

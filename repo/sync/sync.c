@@ -24,18 +24,22 @@ void gs_sync_clear(GsSync *sync)
 	gs_sources_free(sync->sources);
 }
 
-static bool is_dry_run(const GsSync *sync)
-{
-	return gs_repository_options(sync->repository)->dry_run;
-}
-
 /* An empty folder is more likely a mount that failed than a wish to withdraw all that it held. */
 GS_MUST_CHECK static bool read_paths(GsSync *sync, const GsYaml *paths, const GsScanner *scanner,
 				     GError **error)
 {
+	g_autoptr(GsScan) scan = gs_scan_new(scanner, error);
+
+	if (!scan)
+		return false;
 	gs_yaml_foreach (item, paths) {
 		g_autofree char *path = gs_lab_file_path(sync->lab, item);
-		GPtrArray *found = gs_scan_paths(scanner, (char *[]){ path, NULL }, error);
+
+		gs_scan_read_ahead(scan, path);
+	}
+	gs_yaml_foreach (item, paths) {
+		g_autofree char *path = gs_lab_file_path(sync->lab, item);
+		GPtrArray *found = gs_scan_collect(scan, (char *[]){ path, NULL }, error);
 
 		if (!found)
 			return gs_fail_in(error, "%s:%u", item->origin, item->line);
@@ -128,16 +132,13 @@ bool gs_sync_begin(GsSync *sync, GError **error)
 		return false;
 	if (current)
 		gs_note_downgrades(sync->lock, current, options->progress);
-	sync->missing = gs_incoming_missing(repository, sync->lock, sync->downloads);
+	sync->missing = gs_incoming_missing(sync);
 	return true;
 }
 
 bool gs_sync_fetch(GsSync *sync, GError **error)
 {
-	return (is_dry_run(sync) || gs_incoming_fetch(sync->repository, sync->lab, sync->missing,
-						      sync->patience, error)) &&
-	       gs_incoming_read(sync->repository, &sync->scanner, sync->lock, sync->downloads,
-				error);
+	return gs_incoming_receive(sync, error);
 }
 
 void gs_sync_list_wanted(const GsSync *sync, GPtrArray *ids, GPtrArray *synced)
@@ -202,7 +203,7 @@ GS_MUST_CHECK static bool confirm(const GsSnapshot *snapshot, void *context, GEr
 			return false;
 		gs_note_drivers_without_fabric_manager(sync, snapshot, each, drivers);
 	}
-	if (is_dry_run(sync) || !is_lock_new(sync))
+	if (gs_sync_is_dry_run(sync) || !is_lock_new(sync))
 		return true;
 	sync->lock->time = gs_keys_time(sync->repository);
 
@@ -240,16 +241,16 @@ GsPublishResult *gs_sync_publish(GsSync *sync, GError **error)
 
 	gs_sync_list_wanted(sync, ids, synced);
 	take_date_from_lock(sync);
-	if (is_dry_run(sync))
+	if (gs_sync_is_dry_run(sync))
 		return gs_add_downloads(sync->repository, &addition, error);
 	if (!gs_downloads_keep(sync->downloads, sync->scanner.store, error) ||
 	    !gs_stat_cache_save(sync->scanner.stat_cache, error) ||
-	    !gs_incoming_clear(sync->repository, sync->lock, false, error))
+	    !gs_incoming_clear(sync, false, error))
 		return NULL;
 
 	g_autoptr(GsPublishResult) result = gs_add_downloads(sync->repository, &addition, error);
 
-	if (!result || !gs_incoming_clear(sync->repository, sync->lock, true, error))
+	if (!result || !gs_incoming_clear(sync, true, error))
 		return NULL;
 	return g_steal_pointer(&result);
 }

@@ -34,6 +34,11 @@ typedef struct {
 void gs_sync_clear(GsSync *sync);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GsSync, gs_sync_clear)
 
+static inline bool gs_sync_is_dry_run(const GsSync *sync)
+{
+	return gs_repository_options(sync->repository)->dry_run;
+}
+
 /* Resolves the lab's file, and reads its `files` and `as-is`. */
 GS_MUST_CHECK bool gs_sync_begin(GsSync *sync, GError **error);
 /* Fetches what is missing, unless in a dry run, and reads it. It stays pending in the store. */

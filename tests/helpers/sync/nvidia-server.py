@@ -6,6 +6,7 @@ read for each request. "REGEX FAULT [COUNT]" spoils that many answers to a match
 
 drop      closes the connection after 500 bytes
 hang      sends 500 bytes, and then nothing
+hold      answers only once FAULTS says something else
 flip      changes a byte
 page      sends a login form
 redirect  redirects to another host
@@ -62,6 +63,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         name = urllib.parse.unquote(re.sub("^http:/|^/moved", "", self.path))
         path = folder / name.lstrip("/")
         fault = "" if self.path.startswith("/moved/") else fault_for(f"{self.command}:{name}")
+        while fault == "hold":
+            time.sleep(0.02)
+            fault = fault_for(f"{self.command}:{name}")
         if fault.isdigit():
             return self.answer(int(fault), **{"Retry_After": 1} if fault == "429" else {})
         if fault == "redirect":

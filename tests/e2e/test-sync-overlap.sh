@@ -24,7 +24,8 @@ start_lab() {
 
 # has_read REPO COUNT: so many downloads are being read, or wait to be taken into the store.
 has_read() {
-	(($(find "$1/store/packs" -name '.partial-*.pack' | wc -l) >= $2))
+	local packs=("$1"/store/packs/.partial-*.pack)
+	((${#packs[@]} >= $2))
 }
 
 # sync_without REPO REGEX: starts a sync, and waits until it reads the seven other downloads.
@@ -64,7 +65,7 @@ test_a_late_failure_keeps_only_the_fetched_files() {
 	wait "$BACKGROUND_PID" || status=$?
 	expect_equal "$status" 1
 	expect_contains "$(<repo.log)" "535.261.03.run: its SHA-256 is "
-	expect_equal "$(find repo/store -type f)" ""
+	expect_equal "$(find repo -name '*.pack')" ""
 	expect_one_more_fetch
 }
 

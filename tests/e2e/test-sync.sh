@@ -378,30 +378,37 @@ test_fleet_writes_a_file_that_syncs() {
 	expect_equal "$(offered repo)" "driver 580.82.07; stack 12.9 12.9.0"
 }
 
-# sync_real_index FILE: a library's index is tried with each toolkit that it has a build for.
-sync_real_index() {
-	local name=${1##*/} product label component stacks
-	product=${name%%-*} label=${name##*_} label=${label%.json}
-	rm -rf repo lab.lock "nvidia/developer.download.nvidia.com/compute/$product"
-	[[ $product == cuda ]] || cp -a "$SHARED"/nvidia/developer.download.nvidia.com/compute/cuda nvidia/dev*/compute
-	release add_index "'$product', '$label', nvidia_site.json.load(open('$1'))"
-	stacks=$(jq -r --arg addon "$product: $label" '[.[] | objects | .cuda_variant[]?] | unique | if . == [] then ["12"] else . end |
-		map({"11": "11.8", "12": "12.9", "13": "13.0"}[.] // empty | "{cuda: \(.), with: {\($addon)}}") | join(", ")' "$1")
-	[[ $product != cuda ]] || stacks=$label
-	write_lab_file "stacks: [$stacks]"
+# sync_real_indexes FILE...: each is of another product. A library's index is tried with each
+# toolkit that it has a build for.
+sync_real_indexes() {
+	rm -rf repo lab.lock nvidia/*/compute/*
+	[[ ${1##*/} == cuda-* ]] || cp -a "$SHARED"/nvidia/*/compute/cuda nvidia/dev*/compute
+	fixtures "$@" >lines <<-'EOF'
+		toolkits = {"11": "11.8", "12": "12.9", "13": "13.0"}
+		for path in map(pathlib.Path, sys.argv[1:]):
+		    product, label = path.stem.split("-redistrib_")
+		    index = nvidia_site.json.loads(path.read_text())
+		    nvidia_site.add_index("nvidia", product, label, index)
+		    majors = {major for part in index.values() if isinstance(part, dict)
+		              for major in part.get("cuda_variant", ())} or {"12"}
+		    for series in sorted(toolkits[major] for major in majors & toolkits.keys()):
+		        print(f"- {label}" if product == "cuda" else f"- {{cuda: {series}, with: {{{product}: {label}}}}}")
+	EOF
+	write_lab_file stacks: "$(nonempty <lines)"
 	sync_to repo
 	gpu-stack verify --repo repo
 	package_files repo 'gpu-stack-1[^_]*' >files
-	for component in $(jq -r 'to_entries[] | select(.value | type == "object").key' "$1" | nonempty); do
-		grep -q "/include/$component.h$" files ||
-			grep -Eq "^  left out \(.*\):( \S+,)* $component(,|$)" <<<"$output" ||
-			fail "$name: $component is neither placed nor named" "$output"
-	done
+	{
+		sed -n 's|.*/include/\(.*\)\.h$|\1|p' files
+		sed -n 's/^  left out (.*): //p' <<<"$output" | tr -s ', ' '\n'
+	} >placed-or-named
+	jq -r 'to_entries[] | select(.value | type == "object").key' "$@" | nonempty >components
+	expect_no_match -vxFf placed-or-named components
 	expect_no_match -E '/include/(nvidia_|fabric|imex|libnvidia_|libnvsdm|mft|nvlsm|collectx|driver_|cudnn_[js])' files
 }
 
 test_every_real_index() {
-	local index
+	local index libraries=()
 	need_samples
 	start_nvidia
 	fixtures <<-'EOF'
@@ -410,8 +417,12 @@ test_every_real_index() {
 		    name.split("-")[0]: {"linux-x86_64": {"relative_path": name}} for name in names}))
 	EOF
 	for index in "$GPU_STACK_SAMPLES"/*/*-redistrib_*.json cuda-redistrib_13.5.0.json; do
-		sync_real_index "$index"
+		case ${index##*/} in
+		cuda-* | cudnn-*) sync_real_indexes "$index" ;;
+		*) libraries+=("$index") ;;
+		esac
 	done
+	sync_real_indexes "${libraries[@]}"
 }
 
 run_tests "$@"

@@ -44,12 +44,15 @@ lab_table() {
 }
 
 test_all_three_agree_on_every_row() {
-	local rows
+	local rows lab
 	/usr/bin/python3 "$TOP/tests/helpers/doctor/compat_lab.py"
-	publish --specs specs downloads
-	mkdir questions
-	cd questions
-	expect_status 0 /usr/bin/python3 "$TOP/tests/helpers/doctor/compat_agreement.py" ../repo ../host
+	for lab in labs/*; do
+		(
+			cd "$lab"
+			publish --specs ../../specs downloads
+		)
+	done
+	expect_status 0 /usr/bin/python3 "$TOP/tests/helpers/doctor/compat_agreement.py"
 	rows=$(grep -c '^[0-9]' "$TOP/specs/compat/cuda.tsv")
 	expect_contains "$output" "$rows rows agree"
 }

@@ -26,11 +26,11 @@ running_host() {
 
 # These read a CDI file on standard input.
 devices() {
-	jq -r '.devices[] | [.name, .containerEdits.deviceNodes[]?.path, .containerEdits.mounts[]?.hostPath] | join(" ")'
+	gojq -r '.devices[] | [.name, .containerEdits.deviceNodes[]?.path, .containerEdits.mounts[]?.hostPath] | join(" ")'
 }
 
 mounts() {
-	jq -r '.containerEdits.mounts[] | .containerPath + " " + .hostPath'
+	gojq -r '.containerEdits.mounts[] | .containerPath + " " + .hostPath'
 }
 
 test_each_gpu_has_its_index_its_uuid_and_its_own_nodes() {
@@ -45,7 +45,7 @@ test_each_gpu_has_its_index_its_uuid_and_its_own_nodes() {
 		1 /dev/nvidia0
 		all /dev/nvidia1 /dev/dri/card1 /dev/dri/renderD128 /dev/nvidia0
 	END
-	expect_equal "$(jq -r '.cdiVersion, .kind, .containerEdits.deviceNodes[].path' spec | xargs)" \
+	expect_equal "$(gojq -r '.cdiVersion, .kind, .containerEdits.deviceNodes[].path' spec | xargs)" \
 		"0.5.0 nvidia.com/gpu /dev/nvidiactl /dev/nvidia-uvm"
 	expect_no_match -i hook spec
 }
@@ -162,7 +162,7 @@ test_ours_gives_way_to_the_container_toolkit() {
 # Prints the message and the remedy of cdi-stale.
 staleness() {
 	capture gpu-doctor check --root host --json
-	jq -r '.findings[] | select(.id == "cdi-stale") | .message, .remedy' <<<"$output"
+	gojq -r '.findings[] | select(.id == "cdi-stale") | .message, .remedy' <<<"$output"
 }
 
 test_check_notices_when_our_file_is_stale() {

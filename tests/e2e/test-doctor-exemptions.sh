@@ -342,7 +342,7 @@ test_the_gpu_operators_driver_can_fail_too() {
 	rm -r host/proc/driver host/sys/bus/pci/devices/0000:01:00.0/driver
 	expect_check 1 refuse:driver-not-loaded
 	expect_finding driver-not-loaded "log of the GPU Operator"
-	expect_lacks "$(jq .findings <<<"$output")" sudo
+	expect_lacks "$(gojq .findings <<<"$output")" sudo
 }
 
 test_the_gpu_operator_beside_our_driver() {

@@ -36,7 +36,7 @@ also() {
 # expect_commands ID [COMMAND...]: exactly these.
 expect_commands() {
 	expect_fact "[.findings[] | select(.id == \"$1\") | .remedy | split(\"\\n\")[1:] | join(\"; \")] | tojson" \
-		"$(jq -nc '[$ARGS.positional | join("; ")]' --args "${@:2}")"
+		"$(gojq -nc '[$ARGS.positional | join("; ")]' --args "${@:2}")"
 }
 
 expect_level() {
@@ -67,7 +67,7 @@ test_the_loaded_driver_is_judged() {
 	expect_fact '.security | [.bulletins, (.releases[] | .product, .version, .status, .fixed_in)] | join(" ")' \
 		"2025-10-09 driver $BAD affected $GOOD"
 	expect_fact '.security.releases[0].vulnerabilities[0] | tojson' \
-		'{"cve":"'$CVE'","score":7,"fixed_in":"'$GOOD'","bulletin":"5703"}'
+		'{"bulletin":"5703","cve":"'$CVE'","fixed_in":"'$GOOD'","score":7}'
 	gauges
 	expect_contains "$output" "healthy = 1;"
 	expect_contains "$output" "vulnerabilities driver $BAD = 2;"
@@ -161,7 +161,7 @@ test_drivers_of_others() {
 	offer $GOOD
 	host_deb host nvidia-driver-580 $BAD-1
 	expect_check 0 warn:driver-vulnerable
-	expect_finding driver-vulnerable "It takes driver $GOOD" "this driver's packager"
+	expect_finding driver-vulnerable "The fix is in driver $GOOD" "this driver's packager"
 	expect_commands driver-vulnerable
 
 	: >host/var/lib/dpkg/status

@@ -51,7 +51,7 @@ expect_results() {
 }
 
 field() {
-	jq -r "$1" <<<"$report"
+	gojq -r "$1" <<<"$report"
 }
 
 # expect_failure "PLACE WHAT" TEST MESSAGE [REMEDY]
@@ -67,7 +67,8 @@ test_two_healthy_gpus_pass_everything() {
 	FAKE_CUDA_DEVICES=2 expect_results 0 "${each[*]/%/:passed} ${each[*]/%/:passed}"
 	expect_equal "$(field '[.format, .result, .driver, .driver_cuda, .stack] | join(" ")')" \
 		"1 passed 367.27 8.0 8.0"
-	expect_equal "$(field '.devices[1] | [.[]] | join(",")')" "1,Fake GPU B,0000:02:00.0,6.1"
+	expect_equal "$(field '.devices[1] | [.index, .name, .pci_address, .compute_capability] | join(",")')" \
+		"1,Fake GPU B,0000:02:00.0,6.1"
 	expect_equal "$(field '[.tests[].device] | join("")')" 00000000001111111111
 	expect_equal "$(field '.tests[1].facts | map_values(select(. > 0)) | keys | length')" 5
 	expect_equal "$(field '.tests[7].facts | .version + " " + .file')" \

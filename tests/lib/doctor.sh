@@ -8,17 +8,19 @@ source "$TOP/tests/lib/without-cure.sh"
 unset GPU_STACK_IGNORE LD_LIBRARY_PATH CUDA_HOME CUDA_PATH CUDA_VISIBLE_DEVICES
 PATH=$BUILD:/usr/sbin:/usr/bin:/sbin:/bin
 
+# These checks run thousands of times, and gojq starts ten times as fast as jq. It sorts keys.
+
 # expect_check STATUS "LEVEL:ID..." [OPTION...]: exactly these warnings and refusals, in any order.
 # Leaves the report in $output. The calendar brings branch-end-of-life, so it counts only if named.
 expect_check() {
 	expect_status "$1" gpu-doctor check --root host --json "${@:3}"
 	local found
-	found=$(jq -r --arg wanted "$2" '
+	found=$(gojq -r --arg wanted "$2" '
 		([.findings[] | select(.level != "info") | "\(.level):\(.id)"
 			| select(. != "warn:branch-end-of-life" or inside($wanted))] | unique) as $found
 		| if $found == ($wanted | [scan("\\S+")] | sort) then "same" else $found | join(" ") end
 		' <<<"$output")
-	[[ $found == same ]] || fail "expected: $2" "     got: $found" "$(jq .findings <<<"$output")"
+	[[ $found == same ]] || fail "expected: $2" "     got: $found" "$(gojq .findings <<<"$output")"
 	expect_no_unlisted_cure "$output"
 }
 
@@ -29,14 +31,14 @@ expect_clean() {
 # expect_finding ID TEXT...: that finding's message or remedy has each TEXT.
 expect_finding() {
 	local said text
-	said=$(jq -r --arg id "$1" '.findings[] | select(.id == $id) | .message, .remedy' <<<"$output")
+	said=$(gojq -r --arg id "$1" '.findings[] | select(.id == $id) | .message, .remedy' <<<"$output")
 	for text in "${@:2}"; do
 		expect_contains "$said" "$text"
 	done
 }
 
 expect_fact() {
-	expect_equal "$(jq -r "$1" <<<"$output")" "$2"
+	expect_equal "$(gojq -r "$1" <<<"$output")" "$2"
 }
 
 # make_node [HOST]: a healthy Ubuntu 20.04 node with a V100, driver 460.56, CUDA 11.2 and cuDNN 8.1.

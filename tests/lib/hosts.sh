@@ -13,11 +13,16 @@ umask 022
 # Set this to aarch64 for an Arm host.
 export HOST_ARCHITECTURE=x86_64
 
+# need_folder PATH: most are there already, and mkdir is a process.
+need_folder() {
+	[[ -d $1 ]] || mkdir -p "$1"
+}
+
 # host_elf HOST PATH: a bare ELF header.
 host_elf() {
 	local machine=76
 	[[ $HOST_ARCHITECTURE == x86_64 ]] || machine=267
-	mkdir -p "${1:?}${2%/*}"
+	need_folder "${1:?}${2%/*}"
 	{
 		printf '\177ELF\2\1\1\0\0\0\0\0\0\0\0\0\3\0%b\0' "\\0$machine"
 		printf '\0%.0s' {1..44}
@@ -27,7 +32,7 @@ host_elf() {
 # host_file HOST PATH [LINE...]: without lines, a module is a word and a library a bare ELF header.
 host_file() {
 	local path=${1:?}$2
-	mkdir -p "${path%/*}"
+	need_folder "${path%/*}"
 	: >"$path"
 	if (($# > 2)); then
 		printf '%s\n' "${@:3}" >"$path"
@@ -41,7 +46,7 @@ host_file() {
 # host_link HOST PATH TARGET
 host_link() {
 	local path=${1:?}$2
-	mkdir -p "${path%/*}"
+	need_folder "${path%/*}"
 	ln -sfn "$3" "$path"
 }
 
@@ -57,7 +62,7 @@ host_pci() {
 	echo "0x$4" >"$folder/class"
 	[[ $4 != 03* ]] || echo "${6:-0}" >"$folder/boot_vga"
 	if [[ -n ${5:-} ]]; then
-		mkdir -p "$1/sys/bus/pci/drivers/$5"
+		need_folder "$1/sys/bus/pci/drivers/$5"
 		ln -s "../../drivers/$5" "$folder/driver"
 	fi
 }
@@ -140,8 +145,8 @@ host_gcc() {
 # host_libraries HOST VERSION: the driver's libraries.
 host_libraries() {
 	local library
+	rm -f "${1:?}/usr/lib/$HOST_ARCHITECTURE-linux-gnu"/lib{cuda,nvidia-ml,nvidia-ptxjitcompiler}.so.*
 	for library in libcuda libnvidia-ml libnvidia-ptxjitcompiler; do
-		rm -f "${1:?}/usr/lib/$HOST_ARCHITECTURE-linux-gnu/$library".so.*
 		host_file "$1" "/usr/lib/$HOST_ARCHITECTURE-linux-gnu/$library.so.$2"
 		host_link "$1" "/usr/lib/$HOST_ARCHITECTURE-linux-gnu/$library.so.1" "$library.so.$2"
 	done
@@ -162,7 +167,7 @@ host_load() {
 		"GCC version:  gcc version 4.8.4"
 	host_file "$1" /dev/nvidiactl
 	host_file "$1" /dev/nvidia-uvm
-	mkdir -p "$1/sys/bus/pci/drivers/nvidia"
+	need_folder "$1/sys/bus/pci/drivers/nvidia"
 	for folder in "$1"/sys/bus/pci/devices/*; do
 		[[ -d $folder ]] || continue
 		read -r vendor <"$folder/vendor"

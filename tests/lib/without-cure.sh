@@ -7,7 +7,7 @@ WITHOUT_CURE=$TOP/tests/helpers/doctor/without-cure.tsv
 expect_no_unlisted_cure() {
 	local cures
 	# shellcheck disable=SC2016
-	cures=$(jq -r --rawfile list "$WITHOUT_CURE" '
+	cures=$(gojq -r --rawfile list "$WITHOUT_CURE" '
 		([$list | split("\n")[] | split("\t") | select(.[1]) | { (.[0]): .[1] }] | add) as $kinds
 		| "^(sudo )?(dmesg [|] grep .*|gpu-doctor (test|check( --list)?)|mokutil --sb-state)$" as $shows
 		| .findings[] | .id as $id | select($kinds[$id]) | .remedy | split("\n")[1:][]

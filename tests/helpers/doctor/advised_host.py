@@ -5,13 +5,13 @@ move of a driver are acted out here: dnf honours the excludes that gpu-doctor wr
 guard judge its transaction.
 """
 import fnmatch
-import os
 import pathlib
 import re
 import shlex
 import shutil
 import subprocess
 
+CHROOT = "/usr/sbin/chroot"
 REPO_FILE = "etc/yum.repos.d/gpu-stack.repo"
 NVLSM = "gpu-stack-nvlsm", "2025.06.6"
 # What `rpm -qa` prints is in /packages. No file is changed, and every header package is there.
@@ -192,11 +192,8 @@ class Host:
                 and name in line.split()]
 
     def doctor(self, *arguments, stdin="", must_pass=False):
-        def enter():
-            os.chroot(self.root)
-            os.chdir("/")
-
-        done = subprocess.run(["/usr/bin/gpu-doctor", *arguments], preexec_fn=enter, input=stdin,
+        # A preexec_fn would make Python copy its memory for each of the many calls.
+        done = subprocess.run([CHROOT, self.root, "/usr/bin/gpu-doctor", *arguments], input=stdin,
                               env={"PATH": "/usr/bin"}, text=True, stdout=subprocess.PIPE,
                               stderr=subprocess.STDOUT)
         if "--refresh" not in arguments and "--json" not in arguments:

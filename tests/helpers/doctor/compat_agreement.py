@@ -1,9 +1,11 @@
-"""Usage: compat_agreement.py REPOSITORY CLIENT
+"""Usage: compat_agreement.py
 
 Asks gpu-doctor, index.html and `gpu-stack fleet` about each row of cuda.tsv, and prints where they
-differ. REPOSITORY was built from compat_lab.py's files. CLIENT is its catalog package, unpacked.
+differ. Each of compat_lab.py's folders has been built into ./repo there, and its catalog package
+unpacked into ./host.
 """
 import concurrent.futures
+import functools
 import html
 import json
 import os
@@ -16,8 +18,8 @@ import sys
 import compat_lab as lab
 from compat_lab import ROWS, numbers
 
-REPOSITORY, CLIENT = map(pathlib.Path, sys.argv[1:])
 CATALOG = "usr/share/gpu-stack/catalog"
+TABLES = "usr/share/gpu-stack/tables"
 DRIVER_VERDICTS = {
     (): "fits", ("info:minor-version-compatibility",): "native code only",
     ("warn:driver-too-old",): "in doubt", ("refuse:driver-too-old",): "too old"}
@@ -39,11 +41,11 @@ def doctor(device, *options):
                     statuses=(0, 1))
 
 
-def make_host(device, driver):
+def make_host(device, driver, client):
     """A host with that card and the repository's tables, which is offered only that driver."""
     root = pathlib.Path("hosts", device)
-    shutil.copytree(CLIENT / "usr/share/gpu-stack", root / "usr/share/gpu-stack")
-    offered = [line for line in (CLIENT / CATALOG).read_text().splitlines(keepends=True)
+    shutil.copytree(client / TABLES, root / TABLES, copy_function=os.link)
+    offered = [line for line in (client / CATALOG).read_text().splitlines(keepends=True)
                if line.split()[:2] in (["driver", driver], ["gpus", driver])]
     card = "sys/bus/pci/devices/0000:01:00.0"
     for path, text in {CATALOG: "".join(offered), "etc/os-release": "ID=ubuntu\nVERSION_ID=24.04\n",
@@ -64,9 +66,10 @@ def doctor_verdict(verdicts, device, driver, version):
     return verdicts[found]
 
 
-def read_page():
+@functools.cache
+def read_page(repository):
     """Each release's cells by label, as the cell's own text followed by its notes."""
-    page = (REPOSITORY / "public/index.html").read_text()
+    page = (repository / "public/index.html").read_text()
     rows = re.findall("<small>CUDA (.*?)</small></th>(.*?)</tr>", page, re.S)
     return {version: {label: [html.unescape(part).strip() for part in re.split("</?small>", cell)]
                       for label, cell in re.findall('<td data-label="(.*?)">(.*?)</td>', cells)}
@@ -93,12 +96,12 @@ def page_card_verdict(cells, capability):
 def fleet_accepts(index, devices):
     """Whether fleet plans this row for each host. It takes the newest toolkit that it can, so it is
     given a cuda.tsv that ends with the row, which then stands for the rest of its series too."""
-    specs = pathlib.Path("specs", str(index))
+    specs = pathlib.Path("rows", str(index))
     if not specs.exists():
         lab.write_table(specs / "compat/cuda.tsv", [FALLBACK, *ROWS[:index + 1]])
         lab.write_table(specs / "compat/gpu-arch.tsv", lab.lab_chips())
-    fleet = run_json("gpu-stack", "fleet", "--json", "--repo", REPOSITORY, "--specs", specs,
-                     *(f"hosts/{device}.json" for device in devices))
+    fleet = run_json("gpu-stack", "fleet", "--json", "--repo", lab.folder_of(index) / "repo",
+                     "--specs", specs, *(f"hosts/{device}.json" for device in devices))
     return {host["host"]: (host["planned_driver"], bool(host["planned_stack"]) and
                            numbers(host["planned_stack"]) >= numbers(ROWS[index]["version"]))
             for host in fleet["hosts"]}
@@ -132,7 +135,8 @@ def compare_with_page(cells, drivers, cards):
         yield f"the doctor takes {' to '.join(names)}, and the page {cells['GPUs'][0]}"
 
 
-def compare_row(index, page):
+def compare_row(index):
+    page = read_page(lab.folder_of(index) / "repo")
     version = ROWS[index]["version"]
     drivers = {driver: doctor_verdict(DRIVER_VERDICTS, lab.DRIVER_CARDS[driver], driver, version)
                for driver in lab.drivers_around(index)}
@@ -154,12 +158,13 @@ def compare_row(index, page):
 
 
 def main():
-    hosts = {device: driver for driver, device in lab.DRIVER_CARDS.items()}
-    hosts |= dict.fromkeys(lab.CAPABILITY_CARDS.values(), lab.DRIVERS[-1])
-    page = read_page()
+    hosts = {lab.DRIVER_CARDS[driver]: (driver, lab.folder_of(index) / "host")
+             for index in range(len(ROWS)) for driver in lab.drivers_around(index)}
+    hosts |= dict.fromkeys(lab.CAPABILITY_CARDS.values(),
+                           (lab.DRIVERS[-1], lab.folder_of(0) / "host"))
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(make_host, hosts, hosts.values()))
-        results = list(pool.map(lambda index: compare_row(index, page), range(len(ROWS))))
+        list(pool.map(lambda device: make_host(device, *hosts[device]), hosts))
+        results = list(pool.map(compare_row, range(len(ROWS))))
     differences = [line for _, lines in results for line in lines]
     if differences:
         sys.exit("\n".join(differences))

@@ -1,4 +1,4 @@
-"""A lab whose repository offers every row of cuda.tsv, with drivers and cards at each row's limits.
+"""A lab whose repositories offer every row of cuda.tsv, with drivers and cards at its limits.
 
 `gpu-stack fleet` picks a driver and a stack itself, so the lab's gpu-arch.tsv steers it. For each
 driver it has a card that only that driver lists. For each compute capability it has a card that
@@ -16,6 +16,8 @@ import containers  # noqa: E402
 from containers import File  # noqa: E402
 
 DRIVER_COLUMNS = "min_driver", "min_driver_mvc", "bundled_driver"
+# The gate and each run of fleet take longer the more a repository has, so the rows are divided.
+ROWS_PER_REPOSITORY = 10
 
 
 def numbers(version):
@@ -68,6 +70,11 @@ def capabilities_around(index):
     return [CAPABILITIES[at] for at in (inside[0] - 1, inside[0], inside[-1], inside[-1] + 1)]
 
 
+def folder_of(index):
+    """Where that row's downloads are, and the repository that is built from them."""
+    return pathlib.Path("labs", str(index // ROWS_PER_REPOSITORY))
+
+
 def lab_chips():
     def chip(device, **cells):
         return {**dict.fromkeys(CHIPS[0], "-"), "id_lo": device, "id_hi": device, "chip": "LAB",
@@ -103,14 +110,14 @@ def write_toolkit(folder, row):
 
 
 def main():
-    """Writes ./specs and ./downloads."""
-    downloads = pathlib.Path("downloads")
-    downloads.mkdir()
+    """Writes ./specs and labs/*/downloads."""
     write_table(pathlib.Path("specs/compat/gpu-arch.tsv"), lab_chips())
-    for driver in DRIVERS:
-        write_driver(downloads, driver)
-    for row in ROWS:
+    for index, row in enumerate(ROWS):
+        downloads = folder_of(index) / "downloads"
+        downloads.mkdir(parents=True, exist_ok=True)
         write_toolkit(downloads, row)
+        for driver in *drivers_around(index), DRIVERS[-1]:
+            write_driver(downloads, driver)
 
 
 if __name__ == "__main__":

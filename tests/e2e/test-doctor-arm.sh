@@ -28,6 +28,31 @@ test_a_healthy_node() {
 	expect_fact '.kernels[0].module_version' "$DRIVER"
 }
 
+test_the_package_manager_decides_the_architecture() {
+	local row
+	for row in "ubuntu 24.04 dpkg" "rocky 9.4 rpm"; do
+		read -ra row <<<"$row"
+		rm -rf host
+		make_host host "${row[@]:0:2}" "$KERNEL" "$GH200"
+		HOST_ARCHITECTURE=x86_64 host_elf host /bin/sh
+		host_elf host "/usr/bin/${row[2]}"
+		capture gpu-doctor check --root host --json
+		expect_fact .host.architecture aarch64
+	done
+}
+
+test_what_was_never_released_for_arm_is_refused() {
+	make_host host ubuntu 20.04 5.4.0-54-generic "$TESLA_V100"
+	expect_check 1 refuse:wrong-architecture --toolkit 10.2
+	expect_finding wrong-architecture "CUDA 10.2 for aarch64" "Use CUDA 11.0 or later."
+	expect_check 1 refuse:wrong-architecture --stack 9.2
+	expect_check 1 refuse:wrong-architecture --driver 440.100
+	expect_clean --stack 11.0 --driver 450.51.06
+	echo "== a preview that the repository has for this architecture exists"
+	host_catalog host "driver 440.100 proprietary" "stack 10.2 10.2.89"
+	expect_clean --stack 10.2 --driver 440.100
+}
+
 test_a_library_of_the_other_architecture_is_damage() {
 	make_grace
 	HOST_ARCHITECTURE=x86_64 host_elf host "$LIBRARIES/libcuda.so.$DRIVER"

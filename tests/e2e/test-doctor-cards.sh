@@ -331,7 +331,7 @@ test_a_log_that_is_closed_or_cut_short() {
 	chmod 600 host/dev/kmsg
 	give_up_root
 	expect_clean
-	expect_finding kernel-log-unread "closed to this user"
+	expect_finding kernel-log-unread "not readable by this user"
 	card_falls host "$FIRST_CARD"
 	expect_check 1 refuse:gpu-off-bus
 }

@@ -15,7 +15,7 @@ expect_whole() {
 	cp "host$profile" original
 	expect_status 0 gpu-doctor migrate --root host --apply
 	cmp original "host$profile"
-	expect_contains "$output" "$profile is left whole: $1"
+	expect_contains "$output" "$profile is not edited: $1"
 	listed=$(sed -n "s|.*Take the old CUDA out of $profile:\([0-9]*\):.*|\1|p" <<<"$output" | xargs)
 	expect_equal "$listed" "$2"
 	rm "host$profile"

@@ -174,7 +174,7 @@ test_of_a_link_to_a_shared_toolkit_only_the_link_goes() {
 	host_file host "/a share/lab/.bashrc" 'export PATH=/usr/local/cuda-6.5/bin:$PATH'
 	cp -a "host/a share" original
 	expect_status 0 gpu-doctor migrate --root host --apply
-	expect_contains "$output" "/home/lab/.bashrc is left whole: /a share is a shared file system (nfs)"
+	expect_contains "$output" "/home/lab/.bashrc is not edited: /a share is a shared file system (nfs)"
 	expect_contains "$output" "Take the old CUDA out of /etc/profile.d/cuda.sh:1"
 	diff -r original "host/a share"
 	[[ ! -L host/usr/local/cuda-6.5 ]]
@@ -183,7 +183,7 @@ test_of_a_link_to_a_shared_toolkit_only_the_link_goes() {
 test_a_driver_or_a_backup_on_a_share_stops_everything() {
 	make_old_host
 	host_file host /proc/mounts "files:/lib /usr/lib nfs ro 0 0"
-	expect_refusal "The driver stays"
+	expect_refusal "The driver cannot be removed"
 	host_file host /proc/mounts "files:/var /var/backups nfs rw 0 0"
 	mkdir host/var/backups
 	expect_refusal "The backup cannot go to /var/backups/gpu-stack"
@@ -297,7 +297,7 @@ test_undo_refuses_what_it_cannot_read() {
 	cp "$backup/journal" journal
 	sed -i '3i move /../outside' "$backup/journal"
 	expect_status 1 gpu-doctor migrate --root host --undo
-	expect_contains "$output" "${backup#host}/journal:3: this is no step"
+	expect_contains "$output" "${backup#host}/journal:3: this is not a step"
 	head -n -1 journal >"$backup/journal"
 	expect_status 1 gpu-doctor migrate --root host --undo
 	expect_contains "$output" "is cut short"

@@ -38,7 +38,10 @@ const char *doctor_resolve(const char *root, const char *path)
 		}
 		if (length + name_length + 2 > sizeof(done))
 			return NULL;
-		length += sprintf(done + length, "/%.*s", (int)name_length, name);
+		done[length++] = '/';
+		memcpy(done + length, name, name_length);
+		length += name_length;
+		done[length] = '\0';
 
 		ssize_t target_length = readlink(done, target, sizeof(target));
 
@@ -64,6 +67,13 @@ const char *doctor_folder_name(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash && slash != path ? doctor_copy(path, slash - path) : "/";
+}
+
+bool doctor_path_within(const char *path, const char *folder)
+{
+	const char *rest = folder ? doctor_after(path, folder) : NULL;
+
+	return rest && (!*rest || *rest == '/' || doctor_equal(folder, "/"));
 }
 
 const char *doctor_outside_path(const char *root, const char *path)
@@ -201,11 +211,13 @@ DoctorStrings doctor_glob(const char *root, const char *pattern)
 	enum {
 		MAX_MATCHES = 4096
 	};
-	DoctorStrings paths = { 0 };
+	DoctorStrings paths = { 0 }, parts = doctor_split(pattern, "/");
 
 	doctor_push(&paths, "");
-	doctor_foreach (part, doctor_split(pattern, "/")) {
+	doctor_foreach (part, parts) {
 		DoctorStrings deeper = { 0 };
+		/* A missing folder need not be looked for, since nothing is found below it. */
+		bool is_folder = part != &parts.items[parts.count - 1];
 
 		doctor_foreach (folder, paths) {
 			const char *path = doctor_format("%s/%s", *folder, *part);
@@ -218,7 +230,8 @@ DoctorStrings doctor_glob(const char *root, const char *pattern)
 					name, list_matching(root, doctor_folder_name(path), *part))
 					doctor_push(&deeper,
 						    doctor_format("%s/%s", *folder, *name));
-			} else if (lstat(doctor_outside_path(root, path), &status) == 0) {
+			} else if (is_folder ||
+				   lstat(doctor_outside_path(root, path), &status) == 0) {
 				doctor_push(&deeper, path);
 			}
 		}

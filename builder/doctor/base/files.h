@@ -26,6 +26,8 @@ const char *doctor_outside_path(const char *root, const char *path);
 const char *doctor_base_name(const char *path);
 /* Returns "/" for a name without a folder. */
 const char *doctor_folder_name(const char *path);
+/* Whether `path` is `folder` or lies below it, by their names. Either may be NULL. */
+bool doctor_path_within(const char *path, const char *folder);
 
 /* These three follow links, so a dangling one does not exist. */
 DOCTOR_MUST_CHECK bool doctor_stat(const char *root, const char *path, struct stat *status);

@@ -1,5 +1,6 @@
 #include "builder/doctor/base/text.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -120,6 +121,14 @@ bool doctor_ends_with(const char *text, const char *suffix)
 {
 	return text && strlen(text) >= strlen(suffix) &&
 	       strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
+}
+
+bool doctor_matches(const char *text, const char *patterns)
+{
+	doctor_foreach (pattern, doctor_words(patterns))
+		if (fnmatch(*pattern, text, 0) == 0)
+			return true;
+	return false;
 }
 
 const char *doctor_after(const char *text, const char *prefix)

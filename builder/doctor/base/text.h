@@ -8,6 +8,9 @@
 
 #include "builder/doctor/base/memory.h"
 
+/* The characters of a name in the shell or in C. */
+#define DOCTOR_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 /* With at least one item, `items` ends in NULL and can serve as an argument vector. */
 typedef DOCTOR_ARRAY(const char *) DoctorStrings;
 
@@ -26,6 +29,8 @@ const char *doctor_shell_word(const char *text);
 bool doctor_equal(const char *a, const char *b);
 bool doctor_contains(const char *text, const char *part);
 bool doctor_ends_with(const char *text, const char *suffix);
+/* Whether `text`, which must not be NULL, matches any of the blank-separated shell patterns. */
+bool doctor_matches(const char *text, const char *patterns);
 /* Returns what follows `prefix`, or NULL when `text` does not start with it. */
 const char *doctor_after(const char *text, const char *prefix);
 

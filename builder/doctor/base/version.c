@@ -84,6 +84,11 @@ const char *doctor_version_prefix(const char *version, int fields)
 	return doctor_copy(version, dotted_length(version, fields));
 }
 
+const char *doctor_gcc_series(const char *version)
+{
+	return doctor_version_prefix(version, doctor_version_major(version) < 5 ? 2 : 1);
+}
+
 const char *doctor_version_find(const char *text)
 {
 	for (const char *at = text; at && *at; at++) {

@@ -15,6 +15,8 @@ bool doctor_version_at_least(const char *version, const char *minimum);
 unsigned long doctor_version_major(const char *version);
 /* Returns the leading numbers: (535.261.03, 1) is the branch, (8.0.27, 2) the series. */
 const char *doctor_version_prefix(const char *version, int fields);
+/* Returns the part of gcc's version that names its packages: 4.9 for 4.9.2, and 5 for 5.4.0. */
+const char *doctor_gcc_series(const char *version);
 /* Returns the first number with a dot that starts a word of `text`, or NULL. */
 const char *doctor_version_find(const char *text);
 /* Sorts the oldest first. */

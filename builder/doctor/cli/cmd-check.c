@@ -261,8 +261,8 @@ int doctor_cmd_check(int argc, char **argv)
 	DoctorHost *host =
 		request ? doctor_host_gather(options.root) : doctor_host_gather_real(options.root);
 
-	if (!request || options.format == 'j' || options.format == 'p')
-		doctor_gather_subscription(host);
+	if ((!request && !options.kernel) || options.format == 'j' || options.format == 'p')
+		doctor_gather_health(host);
 	doctor_foreach (package, options.request.packages)
 		package->replaces = doctor_has(host->system.own_packages, package->name);
 

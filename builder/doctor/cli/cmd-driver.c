@@ -28,8 +28,9 @@ const char doctor_help_driver[] =
 	"driver is installed, the new modules are built first, then all its packages move in one\n"
 	"transaction, and a failure puts the old driver back. A damaged driver is repaired. The\n"
 	"modules are prebuilt if the repository has them for this machine's kernels.\n\n"
-	"  --install   install the driver alone, with the parts that this machine needs; one\n"
-	"              that is installed stays, unless VERSION or --module names another\n"
+	"  --install   install the driver alone, with the parts that this machine needs,\n"
+	"              such as the fabric manager; an installed driver stays, unless VERSION\n"
+	"              or --module names another\n"
 	"  --module open|proprietary  take this flavour of the kernel module\n"
 	"  --follow    let routine upgrades update the driver within its branch\n"
 	"  --hold      stop following; alone, neither of these two moves the driver\n"
@@ -218,7 +219,7 @@ int doctor_cmd_driver(int argc, char **argv)
 		return doctor_usage_error(argv[0], "unexpected argument '%s'", argv[optind + 1]);
 	if (options.driver.preference.version &&
 	    !doctor_version_valid(options.driver.preference.version))
-		return doctor_usage_error(argv[0], "'%s' is no branch or version, such as 535",
+		return doctor_usage_error(argv[0], "'%s' is not a branch or a version, such as 535",
 					  options.driver.preference.version);
 	if (options.driver.preference.module &&
 	    !doctor_equal(options.driver.preference.module, DOCTOR_OPEN) &&

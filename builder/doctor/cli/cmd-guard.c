@@ -25,18 +25,17 @@ const char doctor_help_guard[] =
 	"       gpu-doctor guard --explain PACKAGE...\n"
 	"       gpu-doctor guard [--apt] --hold-kernels | --modules [NAME=VERSION...]\n"
 	"       gpu-doctor guard --kernels-came RELEASE...\n"
-	"Judges a whole transaction for a package manager's hook, and exits with 1 to refuse it.\n"
+	"Checks a whole transaction for a package manager's hook, and exits with 1 to refuse it.\n"
 	"Standard input has lines of 'install NAME VERSION' and 'remove NAME VERSION'.\n\n"
 	"  --apt       read version 2 of apt's DPkg::Pre-Install-Pkgs protocol instead\n"
 	"  --dnf5      talk to the actions plugin of dnf5 instead\n"
-	"  --stage     build a new driver's modules and save the way back, instead of judging\n"
+	"  --stage     build a new driver's modules and save the old driver for a rollback\n"
 	"  --confirm   after the transaction, confirm the new driver or go back\n"
 	"  --add-parts after apt has installed a driver, add the parts of the NVLink fabric\n"
-	"  --explain   say why the holds bar these driver packages, if they do\n"
-	"  --root DIR  judge the system below DIR\n\n"
-	"For prebuilt modules, of which yum and dnf name the packages on offer. Their standard "
-	"input\n"
-	"may also have lines of 'kernel RELEASE':\n"
+	"  --explain   say why the holds exclude these driver packages, if they do\n"
+	"  --root DIR  check the system below DIR\n\n"
+	"For prebuilt modules. yum and dnf give the available packages as arguments, and\n"
+	"may add lines of 'kernel RELEASE' to standard input:\n"
 	"  --hold-kernels  pin or print the kernels that have no modules\n"
 	"  --modules       fetch or print the packages that the transaction lacks\n"
 	"  --kernels-came  install what was fetched, and warn of a kernel without a module\n";
@@ -144,7 +143,7 @@ DOCTOR_MUST_CHECK static int take_package_step(int step, int protocol, DoctorStr
 	bool reads = step == 'm' || (step == 'h' && protocol != 'a');
 
 	if (reads && !read_transaction(protocol, &transaction))
-		return doctor_usage_error("guard", "standard input is no transaction");
+		return doctor_usage_error("guard", "standard input is not a transaction");
 	doctor_search_system_folders();
 	if (step == 'h')
 		return !doctor_guard_hold_kernels(transaction, words);
@@ -202,7 +201,7 @@ int doctor_cmd_guard(int argc, char **argv)
 	if (step && (*root || geteuid() != 0))
 		return doctor_usage_error(argv[0], "that step needs root, and no --root");
 	if (step != 'c' && !read_transaction(protocol, &transaction))
-		return doctor_usage_error(argv[0], "standard input is no transaction");
+		return doctor_usage_error(argv[0], "standard input is not a transaction");
 	/* gpu-doctor's own transaction has been judged, and its caller confirms it. */
 	if (getenv(DOCTOR_MOVING_VARIABLE))
 		return DOCTOR_EXIT_OK;

@@ -15,14 +15,15 @@
 #include "builder/doctor/move/prepare.h"
 
 #define STALE_INDEXES                                                                              \
-	"the files are in place, but ldconfig or depmod failed: mend that and run it again"
+	"the files are in place, but ldconfig or depmod failed: fix that and run it again"
 
 const char doctor_help_migrate[] =
 	"Usage: gpu-doctor migrate [OPTION...]\n"
-	"Prints the plan for leaving drivers and toolkits of runfiles and other packagers.\n\n"
+	"Prints a plan to remove the drivers and toolkits of runfiles, and to replace those\n"
+	"of other packagers.\n\n"
 	"  --apply                carry it out, with a backup in " DOCTOR_BACKUPS "\n"
 	"  --undo [BACKUP]        put back what the last migration, or that one, took\n"
-	"  --keep WHAT            leave 'driver' or a toolkit (6.5, or its folder); repeatable\n"
+	"  --keep WHAT            keep 'driver' or a toolkit (6.5, or its folder); repeatable\n"
 	"  --without-replacement  remove the driver even if the repository has none that fits\n"
 	"  --include-shared       also change file systems that other hosts may use\n"
 	"  --no-uninstallers      move everything aside in place of running NVIDIA's uninstallers\n"
@@ -84,7 +85,7 @@ DOCTOR_MUST_CHECK static int undo_journal(const Options *options, DoctorJournal 
 							options->plan.include_shared);
 
 	if (result == DOCTOR_UNDO_FAILED)
-		return doctor_fail("%s is not undone; run this again when the cause is mended",
+		return doctor_fail("%s is not undone; run this again when the cause is fixed",
 				   journal->folder);
 	remind_of_indexes(options->root, journal->kernels);
 	if (journal->runs_uninstallers)
@@ -127,7 +128,7 @@ DOCTOR_MUST_CHECK static int undo(const Options *options)
 	if (!options->backup && !*options->root && replaced_packages_last(chosen))
 		return doctor_undo_packages();
 	if (!chosen && options->backup)
-		return doctor_fail("%s is no backup in " DOCTOR_BACKUPS, options->backup);
+		return doctor_fail("%s is not a backup in " DOCTOR_BACKUPS, options->backup);
 	if (!chosen) {
 		doctor_print_line("There is nothing to undo.");
 		return DOCTOR_EXIT_OK;
@@ -155,7 +156,7 @@ DOCTOR_MUST_CHECK static int roll_back_interrupted(const Options *options)
 		    doctor_migration_undo(doctor_host_gather(options->root), journal,
 					  options->plan.include_shared) == DOCTOR_UNDO_FAILED)
 			return doctor_fail(
-				"%s is not undone; run this again when the cause is mended",
+				"%s is not undone; run this again when the cause is fixed",
 				journal->folder);
 	}
 	return DOCTOR_EXIT_OK;
@@ -235,10 +236,9 @@ DOCTOR_MUST_CHECK static int follow_plan(const DoctorPlan *plan, DoctorPackagePl
 		doctor_push(&problems, *problem);
 	if (apply && !problems.count && plan->removes_driver && !*plan->host->root &&
 	    !plan->options.without_replacement && !doctor_can_fetch_first_driver(plan->host))
-		doctor_push(
-			&problems,
-			"The repository's driver cannot be downloaded now; mend the cause above.\n"
-			"--without-replacement would leave this host with no driver.");
+		doctor_push(&problems,
+			    "The repository's driver cannot be downloaded now; fix the cause "
+			    "above.\n--without-replacement would leave this host with no driver.");
 	if (!apply || !problems.count) {
 		doctor_print_package_plan(packages);
 		doctor_print_changes(plan);

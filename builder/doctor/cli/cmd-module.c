@@ -18,11 +18,9 @@
 const char doctor_help_module[] =
 	"Usage: gpu-doctor module [--driver VERSION] [--module FLAVOUR]\n"
 	"       gpu-doctor module --export FILE [OPTION...]\n"
-	"Shows which kernels have prebuilt modules, and whether their certificate is enrolled. "
-	"With\n"
-	"--export it builds the modules for 'gpu-stack build'. That needs root, dkms and the "
-	"kernel's\n"
-	"headers, but no GPU, and leaves this machine's driver as it is.\n\n"
+	"Shows which kernels have prebuilt modules, and whether their certificate is enrolled.\n"
+	"With --export it builds the modules for 'gpu-stack build'. That needs root, dkms and\n"
+	"the kernel's headers, but no GPU, and leaves this machine's driver as it is.\n\n"
 	"  --export FILE     write them to FILE; in a folder, the file gets a name of its own\n"
 	"  --kernel RELEASE  for this kernel, instead of the newest that has headers\n"
 	"  --driver VERSION  a branch or a release, instead of this machine's driver\n"
@@ -144,7 +142,7 @@ static const DoctorKernel *find_kernel(const DoctorHost *host, const char *relea
 DOCTOR_MUST_CHECK static int export(const Options *options)
 {
 	if (!doctor_renew_catalog(doctor_host_gather("")))
-		puts("The list of drivers could not be renewed; using the one at hand.");
+		puts("The list of drivers could not be updated; using the cached one.");
 
 	const DoctorHost *host = doctor_host_gather("");
 	DoctorDriver driver = find_driver(host, options->named);
@@ -223,7 +221,7 @@ int doctor_cmd_module(int argc, char **argv)
 		return doctor_usage_error(argv[0], "unexpected '%s'; name a version with --driver",
 					  argv[optind]);
 	if (options.named.version && !doctor_version_valid(options.named.version))
-		return doctor_usage_error(argv[0], "'%s' is no branch or version, such as 535",
+		return doctor_usage_error(argv[0], "'%s' is not a branch or a version, such as 535",
 					  options.named.version);
 	if (options.named.module &&
 	    !doctor_has(doctor_words("open proprietary"), options.named.module))

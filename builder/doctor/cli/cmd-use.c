@@ -7,8 +7,8 @@
 const char doctor_help_use[] =
 	"Usage: gpu-doctor use [SERIES | --auto]\n"
 	"Makes that CUDA the default: " DOCTOR_DEFAULT_CUDA ", the nvcc of a login shell, and the\n"
-	"libraries that win. The choice survives installs and upgrades. Alone, lists the "
-	"stacks.\n\n"
+	"libraries that programs load. The choice survives installs and upgrades.\n"
+	"Without arguments, it lists the stacks.\n\n"
 	"  --auto  go back to the highest installed version\n";
 
 static void print_other_default(DoctorStrings installed)
@@ -60,7 +60,8 @@ int doctor_cmd_use(int argc, char **argv)
 	const char *wanted = argv[optind];
 
 	if (wanted && !doctor_version_valid(wanted))
-		return doctor_usage_error(argv[0], "'%s' is no CUDA version, such as 9.2", wanted);
+		return doctor_usage_error(argv[0], "'%s' is not a CUDA version, such as 9.2",
+					  wanted);
 
 	const DoctorHost *host = doctor_host_gather("");
 	DoctorStrings installed = doctor_installed_series(host);

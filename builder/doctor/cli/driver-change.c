@@ -101,10 +101,10 @@ static DoctorHost *host_with_offers(const DoctorDriverOptions *options, DoctorDr
 	DoctorDriver kept = doctor_way_back_driver(DOCTOR_PREVIOUS);
 
 	if (options->dry_run)
-		puts("Going by this machine's list of drivers, which a real run renews first.");
+		puts("Using the cached list of drivers, which a real run updates first.");
 	else if (!names_driver(options->preference, kept) &&
 		 !doctor_renew_catalog(doctor_host_gather("")))
-		puts("The list of drivers could not be renewed; using the one at hand.");
+		puts("The list of drivers could not be updated; using the cached one.");
 
 	DoctorHost *host = doctor_host_gather("");
 

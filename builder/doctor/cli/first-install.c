@@ -21,7 +21,8 @@ static void suggest_install(const DoctorHost *host, DoctorDriver chosen)
 	else if (series)
 		doctor_push(&packages, doctor_format("gpu-stack-%s-toolkit", series));
 	if (packages.count)
-		printf("%s:\n  %s\n", can_install && !series ? "Or by its packages" : "Next",
+		printf("%s:\n  %s\n",
+		       can_install && !series ? "Or with the package manager" : "Next",
 		       doctor_install_command(host, doctor_join(packages, " ")));
 }
 
@@ -34,7 +35,7 @@ static void warn_of_flavour(const DoctorHost *host, DoctorDriver driver)
 
 	if (host->bus.gpus.count || !left_out.count)
 		return;
-	printf("No card is in sight, and the %s modules do not drive these: %s.\n", driver.module,
+	printf("No GPU is visible, and the %s modules do not drive these: %s.\n", driver.module,
 	       doctor_join(left_out, ", "));
 	if (doctor_catalog_has(&host->offered, other))
 		printf("For those, first run:\n  sudo gpu-doctor driver %s --module %s\n",
@@ -76,17 +77,11 @@ static void mention_named_cards(const DoctorHost *host)
 	const DoctorSettings *settings = &host->settings;
 
 	if (host->bus.is_named)
-		printf("Going by the cards that %s names: %s.\n", settings->gpus_source,
+		printf("Choosing for the cards that %s names: %s.\n", settings->gpus_source,
 		       doctor_printable(doctor_join(settings->gpus, ", ")));
 	else if (settings->gpus.count)
-		printf("Going by this machine's own cards, and not by those that %s names.\n",
+		printf("Choosing for this machine's own cards, and not for those that %s names.\n",
 		       settings->gpus_source);
-}
-
-static void print_misfit(FILE *out, DoctorChoice choice)
-{
-	fprintf(out, "No driver in the repository fits this machine.\n%s\n",
-		doctor_trim(choice.why_not));
 }
 
 bool doctor_announce_choice(const DoctorHost *host, DoctorChoice choice, bool dry_run)
@@ -99,7 +94,7 @@ bool doctor_announce_choice(const DoctorHost *host, DoctorChoice choice, bool dr
 		if (reason)
 			puts(reason);
 		else
-			print_misfit(stdout, choice);
+			puts(doctor_why_none_fits(choice));
 		suggest_install(host, (DoctorDriver){ 0 });
 		return false;
 	}
@@ -141,7 +136,7 @@ bool doctor_may_install_first(const DoctorHost *host, DoctorChoice choice, bool 
 		return false;
 	}
 	if (!choice.fits && !named && !reason_for_no_driver(&check)) {
-		print_misfit(stderr, choice);
+		fprintf(stderr, "%s\n", doctor_why_none_fits(choice));
 		return false;
 	}
 	if (print_refusals(&check))

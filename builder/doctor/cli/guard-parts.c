@@ -84,10 +84,14 @@ DOCTOR_MUST_CHECK static bool install(const char *driver, DoctorStrings packages
 bool doctor_guard_add_parts(void)
 {
 	const char *driver = doctor_read_line("", NOTE);
+
+	if (!driver)
+		return true;
+
 	const DoctorHost *host = doctor_host_gather("");
 
 	/* The note waits for the run of apt that mends the driver. */
-	if (!driver || is_unfinished(host) || doctor_move_is_switching())
+	if (is_unfinished(host) || doctor_move_is_switching())
 		return true;
 	unlink(NOTE);
 

@@ -279,7 +279,8 @@ void doctor_print_package_plan(const DoctorPackagePlan *plan)
 	doctor_print_list("Remove, after saving them:", plan->move.foreign);
 	doctor_print_list("Install in the same transaction:", coming);
 	if (doctor_packages_replaced_at())
-		puts("This gives up the way back to the packages that were replaced earlier.");
+		puts("After this, --undo can no longer restore the packages that were replaced "
+		     "earlier.");
 }
 
 int doctor_recover_packages(void)

@@ -2,21 +2,47 @@
 
 #include <string.h>
 
+static bool is_blank(char character)
+{
+	return character == ' ' || character == '\t' || character == '\r';
+}
+
+static char *trim_in_place(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && is_blank(end[-1]))
+		*--end = '\0';
+	while (is_blank(*text))
+		text++;
+	return text;
+}
+
+/* Every run parses thousands of cells, so they stay in their line and are not copied. */
+static DoctorStrings split_in_place(char *line)
+{
+	DoctorStrings cells = { 0 };
+
+	for (char *rest = trim_in_place(line), *cell; (cell = strsep(&rest, "\t"));)
+		if (*cell)
+			doctor_push(&cells, trim_in_place(cell));
+	return cells;
+}
+
 DoctorTable doctor_table_parse(const char *text)
 {
 	DoctorTable table = { 0 };
 	DoctorStrings columns = { 0 };
 
 	doctor_foreach (line, doctor_lines(text)) {
-		DoctorStrings cells = doctor_split(doctor_trim(*line), "\t");
-
-		if (!cells.count || **line == '#')
+		if (**line == '#')
 			continue;
-		doctor_foreach (cell, cells)
-			*cell = doctor_trim(*cell);
+
+		DoctorStrings cells = split_in_place((char *)*line);
+
 		if (!columns.count)
 			columns = cells;
-		else
+		else if (cells.count)
 			doctor_push(&table, (DoctorRow){ columns, cells });
 	}
 	return table;

@@ -4,20 +4,16 @@
 
 #include "builder/doctor/facts/gather.h"
 
-/*
- * A 32-bit system may run on a 64-bit kernel, and under emulation /proc describes another machine.
- * So the shell's ELF header is asked first.
- */
-static const char *find_architecture(const DoctorHost *host)
+/* Returns NULL unless the file is ELF. */
+static const char *architecture_of(const DoctorHost *host, const char *path)
 {
 	Elf32_Ehdr header;
 	GsArchitecture known;
 	size_t length = 0;
-	const char *bytes = doctor_read_bytes(host->root, "/bin/sh", sizeof(header), &length);
+	const char *bytes = doctor_read_bytes(host->root, path, sizeof(header), &length);
 
 	if (!bytes || length < sizeof(header) || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-		return *host->root ? doctor_read_line(host->root, "/proc/sys/kernel/arch")
-				   : gs_architectures[GS_NATIVE_ARCHITECTURE].name;
+		return NULL;
 	memcpy(&header, bytes, sizeof(header));
 	if (gs_architecture_of_elf(header.e_machine, &known))
 		return gs_architectures[known].name;
@@ -31,6 +27,24 @@ static const char *find_architecture(const DoctorHost *host)
 	default:
 		return doctor_format("ELF machine %u", header.e_machine);
 	}
+}
+
+/*
+ * The package manager's own architecture is the one that it installs for, and the one that setup.sh
+ * goes by. The shell may be a 32-bit one, or the builder's in an emulated image. The kernel says
+ * least, since a 32-bit or an emulated system runs on another's.
+ */
+static const char *find_architecture(const DoctorHost *host)
+{
+	const char *manager = host->system.manager == DOCTOR_APT ? "/usr/bin/dpkg" : "/usr/bin/rpm";
+	const char *found = architecture_of(host, manager);
+
+	if (!found)
+		found = architecture_of(host, "/bin/sh");
+	if (found)
+		return found;
+	return *host->root ? doctor_read_line(host->root, "/proc/sys/kernel/arch")
+			   : gs_architectures[GS_NATIVE_ARCHITECTURE].name;
 }
 
 /*

@@ -96,7 +96,7 @@ static void gather_cxx(DoctorHost *host)
 	if (!gcc || !tools->nvcc_parts.count || doctor_exists(host->root, "/usr/local/bin/gcc"))
 		return;
 
-	const char *series = doctor_version_prefix(gcc, doctor_version_major(gcc) < 5 ? 2 : 1);
+	const char *series = doctor_gcc_series(gcc);
 
 	doctor_foreach (path, doctor_find_in_gcc(host, "[0-9]*/cc1*")) {
 		if (doctor_version_compare_to_limit(doctor_base_name(doctor_folder_name(*path)),

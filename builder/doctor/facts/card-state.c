@@ -206,8 +206,8 @@ void doctor_gather_card_state(DoctorHost *host)
 {
 	DoctorPlace place = host->system.place;
 
-	if (place == DOCTOR_MACHINE ? host->driver.origin || host->driver.loaded
-				    : place == DOCTOR_CONTAINER && host->driver.loaded)
+	/* The log tells whether the loaded module can be asked without a hang. */
+	if (host->driver.loaded && (place == DOCTOR_MACHINE || place == DOCTOR_CONTAINER))
 		doctor_gather_kernel_log(host);
 	if (host->driver.container.card_nodes)
 		leave_out_other_cards(host);
@@ -223,6 +223,4 @@ void doctor_gather_card_state(DoctorHost *host)
 		host->card_state.unlisted_switches = find_unlisted(host, DRIVER_SWITCHES);
 	}
 	gather_lost_switches(host);
-	if (!doctor_driver_is_managed(host))
-		doctor_gather_driver_parts(host);
 }

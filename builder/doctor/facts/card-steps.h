@@ -3,9 +3,6 @@
 
 #include "builder/doctor/facts/gather.h"
 
-void doctor_gather_kernel_log(DoctorHost *host);
 void doctor_gather_device_nodes(DoctorHost *host);
-/* Looks for the GSP firmware and for nvidia-uvm. */
-void doctor_gather_driver_parts(DoctorHost *host);
 /* Names the cards that the driver has not named, after a like card or from pci.ids. */
 void doctor_name_gpus(DoctorHost *host);

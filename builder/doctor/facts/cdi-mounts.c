@@ -2,8 +2,6 @@
  * Finds the loaded driver's files, and their places in a container. No hook makes links or runs
  * ldconfig there, so a library is mounted under each of its names, where the loader looks anyway.
  */
-#include <elf.h>
-#include <fnmatch.h>
 #include <string.h>
 
 #include "builder/doctor/facts/cdi.h"
@@ -49,14 +47,6 @@ static const char *library_folders(const DoctorHost *host)
 	return doctor_format("%s " DOCTOR_CDI_LIBRARIES, doctor_multiarch_folder(host));
 }
 
-static bool matches(const char *patterns, const char *name)
-{
-	doctor_foreach (pattern, doctor_words(patterns))
-		if (fnmatch(*pattern, name, 0) == 0)
-			return true;
-	return false;
-}
-
 /* Mounts `path` as `name` in each of the folders, unless an earlier file has that place. */
 static void add(Search *search, const char *path, const char *folders, const char *name)
 {
@@ -81,7 +71,7 @@ static void add_matches(Search *search, const char *folder, const char *patterns
 	doctor_foreach (name, doctor_list(search->host->root, folder)) {
 		const char *usual = doctor_after(*name, OUR_PREFIX);
 
-		if (matches(patterns, *name))
+		if (doctor_matches(*name, patterns))
 			add(search, doctor_format("%s/%s", folder, *name), container_folders,
 			    usual ? usual : *name);
 	}
@@ -93,8 +83,8 @@ static bool is_of_loaded_driver(const DoctorHost *host, const char *path)
 
 	return real &&
 	       (doctor_ends_with(real, doctor_format(".so.%s", host->driver.loaded)) ||
-		matches(UNVERSIONED, doctor_base_name(real))) &&
-	       !doctor_after(doctor_read_bytes(host->root, real, EI_NIDENT, NULL), ELFMAG "\001");
+		doctor_matches(doctor_base_name(real), UNVERSIONED)) &&
+	       !doctor_is_32_bit(host, real);
 }
 
 /* While rpm switches drivers, a link may still lead to a file of the other, which stays out. */
@@ -108,7 +98,7 @@ static void add_libraries(Search *search, const char *folder, const char *below)
 
 		/* dpkg and rpm keep a file they are unpacking under a longer name. */
 		if (!doctor_contains(*name, ".so") ||
-		    matches(NOT_THE_DRIVERS " *.dpkg-* *;*", *name) ||
+		    doctor_matches(*name, NOT_THE_DRIVERS " *.dpkg-* *;*") ||
 		    !is_of_loaded_driver(host, path))
 			continue;
 		doctor_foreach (top, doctor_words(library_folders(host)))

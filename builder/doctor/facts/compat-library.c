@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "builder/doctor/facts/driver-parts.h"
+#include "builder/doctor/facts/driver-steps.h"
 
 #define BRANCHES_KEY "\"driver\":["
 

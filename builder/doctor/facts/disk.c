@@ -32,9 +32,8 @@ static Mount find_mount(const char *name)
 			continue;
 
 		const char *point = fields.items[MOUNT_POINT];
-		const char *rest = doctor_equal(point, "/") ? name : doctor_after(name, point);
 
-		if (rest && (!*rest || *rest == '/') && strlen(point) >= longest) {
+		if (doctor_path_within(name, point) && strlen(point) >= longest) {
 			longest = strlen(point);
 			mount = (Mount){ last.items[1], last.items[2] };
 		}

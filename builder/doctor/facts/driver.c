@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "builder/doctor/base/child.h"
-#include "builder/doctor/facts/driver-parts.h"
+#include "builder/doctor/facts/driver-steps.h"
 #include "builder/doctor/facts/foreign.h"
 #include "builder/doctor/facts/owners.h"
 

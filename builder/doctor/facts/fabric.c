@@ -89,7 +89,7 @@ static void find_bridge(DoctorHost *host)
 	fabric->needs_manager = host->system.runs_fabric_manager && host->bus.infiniband.count;
 	if (fabric->needs_manager)
 		return;
-	for (size_t i = 0; i < sizeof(least_functions) / sizeof(*least_functions); i++)
+	for (size_t i = 0; i < DOCTOR_COUNT(least_functions); i++)
 		doctor_foreach (address, host->bus.infiniband)
 			if (functions_in_slot(host->bus.infiniband, *address) >= least_functions[i])
 				doctor_push_once(&candidates, *address);

@@ -29,14 +29,10 @@
 	"xorg-x11-drv-nvidia-???xx nvidia-driver-libs nvidia-x11-drv nvidia-gl-G0? nvidia-glG0? "  \
 	"x11-video-nvidiaG0?"
 
+/* A name from dpkg may end in an architecture. */
 static bool matches(const char *name, const char *patterns)
 {
-	const char *plain = doctor_copy(name, strcspn(name, ":"));
-
-	doctor_foreach (pattern, doctor_words(patterns))
-		if (fnmatch(*pattern, plain, 0) == 0)
-			return true;
-	return false;
+	return doctor_matches(doctor_copy(name, strcspn(name, ":")), patterns);
 }
 
 DoctorForeignRole doctor_foreign_role(const char *name, const char *version)

@@ -119,9 +119,10 @@ static const char *add_sole_match(const DoctorTables *tables, DoctorTable names,
 	return NULL;
 }
 
-const char *doctor_add_named_card(const DoctorTables *tables, const char *typed, DoctorBus *bus)
+/* `keys` has the key of each row of `names`. */
+static const char *add_card(const DoctorTables *tables, DoctorTable names, DoctorStrings keys,
+			    const char *typed, DoctorBus *bus)
 {
-	DoctorTable names = doctor_table_parse(built_in_names);
 	const char *key = key_of(typed);
 	long device = device_id(doctor_after(key, *key == '0' ? "0x" : "10de:"));
 
@@ -129,13 +130,29 @@ const char *doctor_add_named_card(const DoctorTables *tables, const char *typed,
 		doctor_push(&bus->gpus, card_of(tables, device, NULL));
 		return NULL;
 	}
-	doctor_foreach (row, names) {
-		if (doctor_equal(key_of(doctor_cell(row, "name")), key)) {
-			doctor_push(&bus->gpus, card_in_row(tables, row));
+	for (size_t i = 0; i < keys.count; i++) {
+		if (doctor_equal(keys.items[i], key)) {
+			doctor_push(&bus->gpus, card_in_row(tables, &names.items[i]));
 			return NULL;
 		}
 	}
 	if (add_architecture(tables, names, typed, bus))
 		return NULL;
 	return add_sole_match(tables, names, typed, bus);
+}
+
+const char *doctor_add_named_cards(const DoctorTables *tables, DoctorStrings typed, DoctorBus *bus)
+{
+	DoctorTable names = doctor_table_parse(typed.count ? built_in_names : NULL);
+	DoctorStrings keys = { 0 };
+
+	doctor_foreach (row, names)
+		doctor_push(&keys, key_of(doctor_cell(row, "name")));
+	doctor_foreach (name, typed) {
+		const char *problem = add_card(tables, names, keys, *name, bus);
+
+		if (problem)
+			return problem;
+	}
+	return NULL;
 }

@@ -3,6 +3,6 @@
 
 #include "builder/doctor/facts/host.h"
 
-/* Adds those cards to the bus, without an address. Returns NULL, or what is wrong with `typed`. */
-DOCTOR_MUST_CHECK const char *doctor_add_named_card(const DoctorTables *tables, const char *typed,
-						    DoctorBus *bus);
+/* Adds those cards to the bus, without an address. Returns NULL, or what is wrong with a name. */
+DOCTOR_MUST_CHECK const char *doctor_add_named_cards(const DoctorTables *tables,
+						     DoctorStrings typed, DoctorBus *bus);

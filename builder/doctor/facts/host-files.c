@@ -1,5 +1,6 @@
 #include "builder/doctor/facts/host-files.h"
 
+#include <elf.h>
 #include <string.h>
 
 #include "builder/doctor/base/files.h"
@@ -56,6 +57,11 @@ const char *doctor_library_version(const DoctorHost *host, const char *path)
 	if (!real)
 		return NULL;
 	return doctor_version_find(strstr(doctor_base_name(real), ".so."));
+}
+
+bool doctor_is_32_bit(const DoctorHost *host, const char *path)
+{
+	return doctor_after(doctor_read_bytes(host->root, path, EI_NIDENT, NULL), ELFMAG "\001");
 }
 
 bool doctor_unit_is_masked(const DoctorHost *host, const char *unit)

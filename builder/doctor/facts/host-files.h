@@ -15,6 +15,8 @@ time_t doctor_changed_at(const DoctorHost *host, const char *path);
 time_t doctor_arrived_at(const DoctorHost *host, const char *path);
 /* Returns the dotted version after ".so." in the name of the file that `path` leads to, or NULL. */
 const char *doctor_library_version(const DoctorHost *host, const char *path);
+/* Whether the file is ELF, of the 32-bit class. */
+bool doctor_is_32_bit(const DoctorHost *host, const char *path);
 /* Whether the administrator has masked that unit of systemd. */
 bool doctor_unit_is_masked(const DoctorHost *host, const char *unit);
 /* Returns `line` up to a comment, trimmed. */

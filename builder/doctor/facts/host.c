@@ -31,6 +31,9 @@ DoctorHost *doctor_host_gather_real(const char *root)
 		if (!doctor_contains(*path, ".dpkg-") && !doctor_contains(*path, ";"))
 			doctor_catalog_add(&host->installed, doctor_read(root, *path));
 	doctor_gather_settings(host);
+	doctor_gather_distribution(host);
+	doctor_gather_place(host);
+	doctor_gather_architecture(host);
 	doctor_gather_system(host);
 	doctor_gather_named_cards(host);
 	doctor_gather_bus(host);
@@ -43,10 +46,7 @@ DoctorHost *doctor_host_gather_real(const char *root)
 	doctor_gather_configuration(host);
 	doctor_gather_secure_boot(host);
 	doctor_gather_toolkits(host);
-	doctor_gather_integrity(host);
-	doctor_gather_build_tools(host);
 	doctor_gather_moves(host);
-	gather_last_test(host);
 	return host;
 }
 
@@ -56,4 +56,17 @@ DoctorHost *doctor_host_gather(const char *root)
 
 	doctor_use_named_cards(host);
 	return host;
+}
+
+void doctor_gather_health(DoctorHost *host)
+{
+	/* For a loaded module the log has been read already. */
+	if (host->system.place == DOCTOR_MACHINE && host->driver.origin && !host->driver.loaded)
+		doctor_gather_kernel_log(host);
+	doctor_gather_module_files(host);
+	doctor_gather_module_signers(host);
+	doctor_gather_integrity(host);
+	doctor_gather_build_tools(host);
+	doctor_gather_subscription(host);
+	gather_last_test(host);
 }

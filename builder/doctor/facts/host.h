@@ -253,8 +253,12 @@ typedef struct {
 DoctorHost *doctor_host_gather(const char *root);
 /* Does the same with the cards that are really there, for whatever asks how they are doing. */
 DoctorHost *doctor_host_gather_real(const char *root);
-/* Adds what only `check` needs: the repository, its snapshot and the hold. */
-void doctor_gather_subscription(DoctorHost *host);
+/*
+ * Adds what only a health check and the JSON and Prometheus reports need: the state of the
+ * installed files, who signed the modules, the repository and the hold. An install asks about the
+ * host many times, and is spared opening every library and unpacking a module.
+ */
+void doctor_gather_health(DoctorHost *host);
 
 /* Returns the names of the host's architecture, or of the first if the table lacks the host's. */
 const GsArchitectureInfo *doctor_host_architecture(const DoctorHost *host);

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "builder/doctor/facts/card-steps.h"
+#include "builder/doctor/facts/gather.h"
 
 #define KMSG "/dev/kmsg"
 

@@ -1,4 +1,5 @@
 /* Gathers the installed kernels and their NVIDIA modules, and finds which boots next. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "builder/doctor/facts/configuration-files.h"
@@ -35,23 +36,36 @@ static void describe_module(const DoctorHost *host, DoctorKernel *kernel)
 		kernel->module_flavour = DOCTOR_OPEN;
 }
 
-static const char *find_module(const DoctorHost *host, const char *release)
+static const char *find_module_in(const DoctorHost *host, DoctorStrings folders)
 {
-	/* The folders are in depmod's order. The names leave out nvidia-uvm and nvidiafb. */
-	static const char folders[] = "updates/dkms updates updates/* extra extra/* weak-updates "
-				      "weak-updates/* kernel/drivers/video kernel/nvidia* nvidia*";
+	/* These leave out nvidia-uvm and nvidiafb. */
 	static const char names[] = "nvidia.ko* nvidia-current.ko* nvidia-current-open.ko* "
 				    "nvidia_[0-9][0-9][0-9].ko* nvidia-*[0-9x].ko*";
+	DoctorStrings paths = { 0 };
+
+	doctor_foreach (folder, folders)
+		doctor_foreach (name, doctor_list(host->root, *folder))
+			doctor_push(&paths, doctor_format("%s/%s", *folder, *name));
+	doctor_foreach (name, doctor_words(names))
+		doctor_foreach (path, paths)
+			if (fnmatch(*name, doctor_base_name(*path), 0) == 0 &&
+			    doctor_exists(host->root, *path))
+				return *path;
+	return NULL;
+}
+
+static const char *find_module(const DoctorHost *host, const char *release)
+{
+	/* These are in depmod's order. */
+	static const char folders[] = "updates/dkms updates updates/* extra extra/* weak-updates "
+				      "weak-updates/* kernel/drivers/video kernel/nvidia* nvidia*";
 
 	doctor_foreach (folder, doctor_words(folders)) {
-		doctor_foreach (name, doctor_words(names)) {
-			const char *pattern =
-				doctor_format("/lib/modules/%s/%s/%s", release, *folder, *name);
+		const char *pattern = doctor_format("/lib/modules/%s/%s", release, *folder);
+		const char *path = find_module_in(host, doctor_glob(host->root, pattern));
 
-			doctor_foreach (path, doctor_glob(host->root, pattern))
-				if (doctor_exists(host->root, *path))
-					return *path;
-		}
+		if (path)
+			return path;
 	}
 	return NULL;
 }
@@ -233,7 +247,7 @@ void doctor_gather_kernels(DoctorHost *host)
 		if (words.count >= 2 && doctor_version_valid(words.items[1]))
 			doctor_push(&kernels->waiting,
 				    (DoctorKernel){ .release = words.items[0],
-						    .module_version = words.items[1],
+						    .awaited_driver = words.items[1],
 						    .package_version = words.items[2] });
 	}
 }

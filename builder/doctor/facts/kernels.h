@@ -34,9 +34,11 @@ typedef struct {
 	const char *headers_release;
 	const char *headers_lack; /* a file that preparing the headers would have made */
 	const char *module_path, *module_version, *module_flavour;
+	/* For a kernel that lacks prebuilt modules: the version of the driver that they are of. */
+	const char *awaited_driver;
 	bool module_is_empty;
 	time_t module_changed;
-	/* These are known only under Secure Boot, for the running and the next kernel's module. */
+	/* A health check finds these under Secure Boot, for the running and the next kernel. */
 	DoctorSecureBoot secure_boot;
 	const char *signer;
 	const char *certificate; /* the signer's, if it is on this host */
@@ -60,10 +62,7 @@ typedef struct {
 
 typedef struct {
 	DoctorKernelList installed; /* oldest first */
-	/*
-	 * Those that were on offer without prebuilt modules when the package manager last looked.
-	 * The `module_version` of each is the driver that it waits for.
-	 */
+	/* These were on offer without prebuilt modules when the package manager last looked. */
 	DoctorKernelList waiting;
 	/* These point into `installed`. `running` is NULL when the running kernel is not there. */
 	const DoctorKernel *running, *next;
@@ -74,6 +73,8 @@ typedef struct {
 	DoctorSecureBoot secure_boot;
 	/* DKMS's key, and the one that signs the repository's prebuilt modules. */
 	DoctorSigningKey key, repository_key;
+	/* The keys that the firmware and shim know, or NULL unless Secure Boot is enforced. */
+	const struct DoctorKeyLists *key_lists;
 	bool has_mokutil;
 	bool can_sign_again; /* build-modules has --sign */
 } DoctorKernels;

@@ -2,7 +2,6 @@
  * Finds which file the dynamic loader would pick for each of NVIDIA's sonames. It searches
  * LD_LIBRARY_PATH, then ld.so.cache, then the system folders. A program's own RPATH is not seen.
  */
-#include <elf.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -39,20 +38,13 @@ static bool is_watched(const char *name)
 	       (doctor_version_valid(cudnn) && !strchr(cudnn, '.'));
 }
 
-static bool is_32_bit(const DoctorHost *host, const char *path)
-{
-	const char *start = doctor_read_bytes(host->root, path, EI_NIDENT, NULL);
-
-	return doctor_after(start, ELFMAG "\001");
-}
-
 /* A candidate without `found_through` is out of the loader's sight. */
 static void add_candidate(DoctorHost *host, DoctorLibrary candidate)
 {
 	DoctorLibrary *library = (DoctorLibrary *)doctor_host_library(host, candidate.soname);
 
 	candidate.real_path = doctor_resolve(host->root, candidate.path);
-	if (!candidate.real_path || is_32_bit(host, candidate.real_path))
+	if (!candidate.real_path || doctor_is_32_bit(host, candidate.real_path))
 		return;
 	candidate.real_path = doctor_versioned_path(host->root, candidate.real_path);
 	if (!library) {
@@ -132,25 +124,26 @@ static bool search_cache(DoctorHost *host)
 	return true;
 }
 
-static void search_entries(DoctorHost *host, const char *variable, const char *found_through)
+/* A profile's LD_LIBRARY_PATH is not this process's, and does not count. */
+static void search_entries(DoctorHost *host, const char *variable)
 {
 	bool from_files = doctor_equal(variable, DOCTOR_LOADER_CONF);
 
 	doctor_foreach (entry, host->paths.entries)
 		if (doctor_equal(entry->variable, variable) && entry->real_folder &&
 		    (from_files || !entry->file))
-			search_folder(host, entry->folder, found_through, entry);
+			search_folder(host, entry->folder, variable, entry);
 }
 
 void doctor_gather_libraries(DoctorHost *host)
 {
 	DoctorStrings searched = { 0 };
 
-	search_entries(host, "LD_LIBRARY_PATH", "LD_LIBRARY_PATH");
+	search_entries(host, "LD_LIBRARY_PATH");
 	host->paths.has_cache = search_cache(host);
 	/* An image may have no cache yet: take what ldconfig will make of it. */
 	if (!host->paths.has_cache)
-		search_entries(host, DOCTOR_LOADER_CONF, DOCTOR_LOADER_CONF);
+		search_entries(host, DOCTOR_LOADER_CONF);
 	doctor_foreach (folder, doctor_words(system_folders(host))) {
 		const char *real = doctor_resolve(host->root, *folder);
 
@@ -159,6 +152,9 @@ void doctor_gather_libraries(DoctorHost *host)
 			search_folder(host, real, "system folder", NULL);
 		}
 	}
-	if (host->paths.has_cache)
-		search_entries(host, DOCTOR_LOADER_CONF, NULL);
+	/* The cache may lack what has come since ldconfig last ran. */
+	doctor_foreach (entry, host->paths.entries)
+		if (host->paths.has_cache && doctor_equal(entry->variable, DOCTOR_LOADER_CONF) &&
+		    entry->real_folder && !doctor_has(searched, entry->real_folder))
+			search_folder(host, entry->folder, NULL, entry);
 }

@@ -8,14 +8,17 @@ void doctor_gather_named_cards(DoctorHost *host)
 {
 	DoctorSettings *settings = &host->settings;
 	DoctorBus *bus = &settings->named_bus;
-	const char *problem = NULL;
+	DoctorStrings cards = { 0 };
 
 	doctor_foreach (name, settings->gpus) {
 		if (strcasecmp(*name, "nvswitch") == 0)
 			doctor_push(&bus->nvswitches, (DoctorGpu){ .address = "" });
-		else if (!problem)
-			problem = doctor_add_named_card(&host->tables, *name, bus);
+		else
+			doctor_push(&cards, *name);
 	}
+
+	const char *problem = doctor_add_named_cards(&host->tables, cards, bus);
+
 	if (!problem && settings->gpus.count && !bus->gpus.count)
 		problem = "name the cards too, as in 'h100, nvswitch'";
 	if (problem)

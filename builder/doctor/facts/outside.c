@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "builder/doctor/facts/driver-parts.h"
+#include "builder/doctor/facts/driver-steps.h"
 
 #define LIBCUDA "/libcuda.so.[1-9][0-9][0-9].*"
 

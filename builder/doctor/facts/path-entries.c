@@ -12,7 +12,6 @@
 	"/etc/zsh/zshenv /etc/zsh/zprofile /etc/zsh/zshrc"
 #define HOME_PROFILES                                                                              \
 	".profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zshrc .cshrc .tcshrc"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 enum {
 	MAX_PROFILE = 1 << 20,
@@ -129,7 +128,7 @@ static Elements split_word(const Profile *profile, const char *variable, const c
 		if (*here == '$') {
 			const char *first = text + (*text == '{');
 
-			name = doctor_copy(first, strspn(first, NAME_CHARACTERS));
+			name = doctor_copy(first, strspn(first, DOCTOR_NAME_CHARACTERS));
 			text = *text == '{' ? skip_braces(text) : first + strlen(name);
 			piece = value_of(profile, name);
 		}
@@ -194,7 +193,7 @@ static void read_command(DoctorHost *host, Profile *profile, const char *command
 	if (is_csh)
 		command = doctor_trim(doctor_after(command, "setenv "));
 
-	size_t length = strspn(command, NAME_CHARACTERS);
+	size_t length = strspn(command, DOCTOR_NAME_CHARACTERS);
 
 	if (length && (is_csh ? isblank((unsigned char)command[length]) : command[length] == '='))
 		read_assignment(host, profile, doctor_copy(command, length),

@@ -14,7 +14,7 @@
 				  "/var/lib/nvidia-pubkeys/*.der /usr/share/nvidia-pubkeys/*.der " \
 				  "/usr/share/nvidia/nvidia-modsign-crt-*.der"
 
-typedef struct {
+typedef struct DoctorKeyLists {
 	DoctorSigners enrolled, pending, denied;
 	/* Whether a list is there, but damaged or readable only by root. */
 	bool incomplete;
@@ -346,20 +346,28 @@ void doctor_gather_secure_boot(DoctorHost *host)
 					     .exists = doctor_exists(host->root,
 								     DOCTOR_MODULE_CERTIFICATE) };
 	if (enforced) {
-		KeyLists lists = read_key_lists(host);
+		KeyLists *lists = doctor_alloc(sizeof(*lists));
 
+		*lists = read_key_lists(host);
+		kernels->key_lists = lists;
 		kernels->key = choose_key(host);
-		kernels->key.state = judge_key(host, &lists, &kernels->key);
-		of_repository->state = of_repository->exists
-					       ? judge_key(host, &lists, of_repository)
-					       : DOCTOR_SECURE_BOOT_UNKNOWN;
+		kernels->key.state = judge_key(host, lists, &kernels->key);
+		of_repository->state = of_repository->exists ? judge_key(host, lists, of_repository)
+							     : DOCTOR_SECURE_BOOT_UNKNOWN;
 		kernels->has_mokutil = doctor_exists(host->root, "/usr/bin/mokutil");
 		kernels->can_sign_again =
 			doctor_contains(doctor_read(host->root, DOCTOR_BUILD_MODULES), "--sign");
-		judge_modules(host, &lists);
 	}
+}
+
+void doctor_gather_module_signers(DoctorHost *host)
+{
+	DoctorKernels *kernels = &host->kernels;
+
+	if (kernels->key_lists)
+		judge_modules(host, kernels->key_lists);
 	kernels->secure_boot = kernels->next && kernels->next->secure_boot
 				       ? kernels->next->secure_boot
-			       : host->driver.prebuilt ? of_repository->state
+			       : host->driver.prebuilt ? kernels->repository_key.state
 						       : kernels->key.state;
 }

@@ -1,4 +1,4 @@
-/* Gathers the facts about the distribution, its packages and what runs on it. */
+/* Gathers the facts about the host's packages and what runs on it. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
@@ -9,119 +9,6 @@
 #include <unistd.h>
 
 #include "builder/doctor/facts/gather.h"
-
-#define MOUNTS "/proc/self/mountinfo"
-
-static const char *release_named(const DoctorHost *host, const char *codename)
-{
-	doctor_foreach (row, host->tables.distros)
-		if (doctor_equal(doctor_cell(row, "codename"), codename))
-			return doctor_cell(row, "version");
-	return NULL;
-}
-
-/*
- * Alibaba Cloud Linux 3 is "platform:al8". Others that are "like" RHEL, such as Amazon Linux 2 and
- * Anolis 23, follow no release of it, which shows in a number that RHEL has not had with
- * os-release.
- */
-static const char *rhel_release(const DoctorHost *host, const char *os_release)
-{
-	const char *platform = doctor_setting(os_release, "PLATFORM_ID");
-	const char *number =
-		platform ? platform + strcspn(platform, "0123456789") : host->system.version;
-
-	if (!doctor_version_valid(number) || !doctor_version_at_least(number, "7"))
-		return NULL;
-	return doctor_after(platform, "platform:el") ||
-			       doctor_distro_row(&host->tables, "rhel", number)
-		       ? number
-		       : NULL;
-}
-
-/* A derivative numbers its releases in its own way, so its version is never taken for its parent's.
- */
-static void find_family(DoctorHost *host, const char *os_release)
-{
-	DoctorSystem *system = &host->system;
-	const char *id = system->id;
-	DoctorStrings related = doctor_words(doctor_setting(os_release, "ID_LIKE"));
-
-	system->release = system->version;
-	if (doctor_has(doctor_words("ubuntu debian fedora"), id)) {
-		system->family = id;
-	} else if (doctor_has(doctor_words("rhel centos rocky almalinux ol scientific"), id)) {
-		system->family = "rhel";
-	} else if (doctor_has(doctor_words("sles sled sles_sap sle_hpc opensuse opensuse-leap"),
-			      id)) {
-		system->family = "suse";
-	} else if (doctor_has(related, "ubuntu")) {
-		system->family = "ubuntu";
-		system->release =
-			release_named(host, doctor_setting(os_release, "UBUNTU_CODENAME"));
-	} else if (doctor_has(related, "debian")) {
-		system->family = "debian";
-		system->release =
-			release_named(host, doctor_setting(os_release, "DEBIAN_CODENAME"));
-	} else if (doctor_contains(id, "suse") || doctor_after(id, "sle") ||
-		   doctor_has(related, "suse")) {
-		system->family = "suse";
-		system->release = NULL;
-	} else {
-		system->release =
-			doctor_has(related, "rhel") ? rhel_release(host, os_release) : NULL;
-		system->family = system->release ? "rhel" : NULL;
-	}
-}
-
-/* RHEL 5 and 6 and Ubuntu 10.04 have no os-release. */
-static void gather_distro(DoctorHost *host)
-{
-	DoctorSystem *system = &host->system;
-	const char *path = doctor_first_file(host, "/etc/os-release /usr/lib/os-release");
-	const char *text = path ? doctor_read(host->root, path) : NULL;
-	const char *redhat = doctor_read_line(host->root, "/etc/redhat-release");
-	const char *lsb = doctor_read(host->root, "/etc/lsb-release");
-
-	if (text) {
-		system->id = doctor_setting(text, "ID");
-		system->version = doctor_setting(text, "VERSION_ID");
-		system->description = doctor_setting(text, "PRETTY_NAME");
-	} else if (doctor_contains(redhat, " release ")) {
-		system->id = doctor_after(redhat, "Fedora") ? "fedora" : "rhel";
-		system->version = doctor_version_prefix(strstr(redhat, " release ") + 9, 2);
-		system->description = redhat;
-	} else if (doctor_equal(doctor_setting(lsb, "DISTRIB_ID"), "Ubuntu")) {
-		system->id = "ubuntu";
-		system->version = doctor_setting(lsb, "DISTRIB_RELEASE");
-		system->description = doctor_setting(lsb, "DISTRIB_DESCRIPTION");
-	}
-	if (!doctor_version_valid(system->version))
-		system->version = NULL;
-	find_family(host, text);
-	if (!system->description && system->id)
-		system->description =
-			doctor_format("%s %s", system->id, system->version ? system->version : "");
-}
-
-static DoctorManager find_manager(const DoctorHost *host)
-{
-	const DoctorSystem *system = &host->system;
-
-	if (doctor_equal(system->family, "rhel"))
-		return system->release && doctor_version_compare(system->release, "8") < 0
-			       ? DOCTOR_YUM
-			       : DOCTOR_DNF;
-	if (doctor_equal(system->family, "suse"))
-		return DOCTOR_ZYPPER;
-	if (doctor_equal(system->family, "fedora"))
-		return DOCTOR_DNF;
-	if (system->family || doctor_exists(host->root, "/usr/bin/apt-get"))
-		return DOCTOR_APT;
-	if (doctor_exists(host->root, "/usr/bin/dnf"))
-		return DOCTOR_DNF;
-	return doctor_exists(host->root, "/usr/bin/yum") ? DOCTOR_YUM : DOCTOR_APT;
-}
 
 static const char *stanza_field(const char *stanza, const char *field)
 {
@@ -189,68 +76,6 @@ static const char *find_glibc(const DoctorHost *host)
 	return doctor_cell(
 		doctor_distro_row(&host->tables, host->system.family, host->system.release),
 		"glibc");
-}
-
-static bool is_chroot(const DoctorHost *host, const char *release)
-{
-	struct stat own, of_init;
-
-	if (!release)
-		return true;
-	if (!*host->root && stat("/", &own) == 0 && stat("/proc/1/root", &of_init) == 0 &&
-	    (own.st_dev != of_init.st_dev || own.st_ino != of_init.st_ino))
-		return true;
-	return !doctor_is_folder(host->root, doctor_format("/lib/modules/%s", release)) &&
-	       !doctor_first_file(host, "/run/systemd/system /run/udev");
-}
-
-/* A host may see its containers' mounts too, but below the container engine's folder. */
-static bool has_mounted_libcuda(const DoctorHost *host)
-{
-	enum {
-		MOUNT_POINT = 4
-	};
-
-	doctor_foreach (line, doctor_lines(doctor_read(host->root, MOUNTS))) {
-		if (!doctor_contains(*line, "/libcuda.so."))
-			continue;
-
-		DoctorStrings fields = doctor_words(*line);
-		const char *point = fields.count > MOUNT_POINT ? fields.items[MOUNT_POINT] : NULL;
-
-		if (doctor_after(point, "/usr/") || doctor_after(point, "/lib"))
-			return true;
-	}
-	return false;
-}
-
-/* A chroot on WSL sees the same kernel, but not its files. A kernel of one's own has any name. */
-static bool is_wsl(const DoctorHost *host, const char *release)
-{
-	if (release && strcasestr(release, "microsoft"))
-		return doctor_first_file(host, "/usr/lib/wsl /etc/wsl.conf /mnt/wsl /mnt/c");
-	return doctor_exists(host->root, "/dev/dxg") &&
-	       doctor_is_folder(host->root, DOCTOR_WSL_LIBRARIES);
-}
-
-static DoctorPlace find_place(const DoctorHost *host)
-{
-	const char *release = host->kernels.running_release;
-
-	if (doctor_first_file(host, "/.dockerenv /run/.containerenv /.singularity.d "
-				    "/var/run/secrets/kubernetes.io") ||
-	    host->system.has_mounted_libcuda)
-		return DOCTOR_CONTAINER;
-	if (is_wsl(host, release))
-		return DOCTOR_WSL;
-	if (doctor_exists(host->root, "/run/systemd/container"))
-		return DOCTOR_CONTAINER;
-	if (!is_chroot(host, release))
-		return DOCTOR_MACHINE;
-	/* GKE's pods and sandboxes get the driver as one folder, and may bear no other mark. */
-	return doctor_contains(doctor_read(host->root, MOUNTS), " /usr/local/nvidia ")
-		       ? DOCTOR_CONTAINER
-		       : DOCTOR_CHROOT;
 }
 
 static bool has_dkms_source(const DoctorHost *host)
@@ -327,20 +152,14 @@ void doctor_gather_system(DoctorHost *host)
 	struct utsname names;
 
 	system->name = doctor_read_line(host->root, "/proc/sys/kernel/hostname");
-	host->kernels.running_release = doctor_read_line(host->root, "/proc/sys/kernel/osrelease");
 	if (!system->name)
 		system->name = !*host->root && uname(&names) == 0
 				       ? doctor_trim(names.nodename)
 				       : doctor_read_line(host->root, "/etc/hostname");
 	system->booted = boot_time ? strtoll(boot_time + strlen("btime "), NULL, 10) : 0;
-	gather_distro(host);
-	system->manager = find_manager(host);
 	gather_packages(host);
 	gather_own_packages(host);
 	system->glibc = find_glibc(host);
-	system->has_mounted_libcuda = has_mounted_libcuda(host);
-	system->place = find_place(host);
-	doctor_gather_architecture(host);
 	system->kernel_vendor =
 		system->manager == DOCTOR_APT && system->family ? system->family : system->id;
 	system->brings_modules = brings_modules(host);

@@ -89,11 +89,11 @@ GputestAdvice gputest_explain_no_gpu(void)
 		return (GputestAdvice){ "the nvidia kernel module is not loaded",
 					GPUTEST_RUN_CHECK };
 	if (access("/dev/nvidiactl", R_OK | W_OK) != 0)
-		return (GputestAdvice){ "/dev/nvidiactl is missing or closed to this user",
+		return (GputestAdvice){ "/dev/nvidiactl is missing, or this user may not open it",
 					"Start a container with GPU access. Elsewhere, run "
 					"'gpu-doctor check'." };
 	return (GputestAdvice){
-		"it does not support the card, or the card is closed to this process",
+		"it does not support the card, or this process may not open the card",
 		GPUTEST_RUN_CHECK
 	};
 }

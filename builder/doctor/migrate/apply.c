@@ -180,7 +180,7 @@ bool doctor_migration_apply(const DoctorPlan *plan, DoctorJournal *journal)
 		doctor_fail("the migration failed, and every file is as it was");
 	else
 		doctor_fail("the migration failed, and not all is back from %s; when the cause is "
-			    "mended, run 'gpu-doctor migrate --undo'",
+			    "fixed, run 'gpu-doctor migrate --undo'",
 			    journal->folder);
 	return false;
 }

@@ -293,7 +293,7 @@ static void plan_file(DoctorPlan *plan, const char *path, const char *real)
 	if (has_folders && !why && !file.is_loader_conf)
 		why = edit_profile(&file);
 	if (why)
-		doctor_push(&plan->manual_steps, doctor_format("%s is left whole: %s.", path, why));
+		doctor_push(&plan->manual_steps, doctor_format("%s is not edited: %s.", path, why));
 	list_lines(plan, &file, !why);
 	if (why || !has_folders)
 		return;

@@ -81,12 +81,12 @@ static void read_journal(DoctorJournal *journal)
 
 	if (lines.count < 2 || !doctor_equal(lines.items[0], HEADING))
 		journal->damage =
-			doctor_format("%s is no journal that this release can read", path);
+			doctor_format("%s is not a journal that this release can read", path);
 	else if (!doctor_equal(lines.items[lines.count - 1], "end"))
 		journal->damage = doctor_format("%s is cut short", path);
 	for (size_t i = 1; !journal->damage && i + 1 < lines.count; i++)
 		if (!read_line(journal, lines.items[i]))
-			journal->damage = doctor_format("%s:%zu: this is no step of a migration",
+			journal->damage = doctor_format("%s:%zu: this is not a step of a migration",
 							path, i + 1);
 }
 

@@ -12,13 +12,6 @@
 	"rootfs devtmpfs overlay overlayfs aufs fuse.fuse-overlayfs vfat exfat ntfs ntfs3 "        \
 	"squashfs erofs iso9660 lxfs wslfs"
 
-bool doctor_path_within(const char *path, const char *folder)
-{
-	const char *rest = doctor_after(path, folder);
-
-	return rest && (!*rest || *rest == '/' || doctor_equal(folder, "/"));
-}
-
 /* The kernel and exportfs write a blank in a path as \040. */
 static const char *unescape(const char *text)
 {

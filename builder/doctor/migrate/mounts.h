@@ -23,8 +23,6 @@ typedef struct {
 } DoctorMounts;
 
 DoctorMounts doctor_mounts_read(const char *root);
-/* Whether `path` is `folder` or lies below it. */
-bool doctor_path_within(const char *path, const char *folder);
 /* Returns a clause that says why other hosts may use `path`, or NULL when it is this host's own. */
 const char *doctor_why_shared(const DoctorMounts *mounts, const char *path);
 /* Returns a mount point at or below `path`, or NULL. */

@@ -1,4 +1,5 @@
 /* This file says which paths a plan may change, and which it moves. */
+#include "builder/doctor/base/files.h"
 #include "builder/doctor/migrate/plan.h"
 
 const char *doctor_plan_obstacle(const DoctorPlan *plan, const char *path)

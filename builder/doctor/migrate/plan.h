@@ -87,6 +87,5 @@ const char *doctor_link_out_of(const DoctorHost *host, const DoctorToolkit *tool
 
 /* Returns lines that say why no driver of the repository would work on the host, or NULL. */
 const char *doctor_why_no_replacement(const DoctorHost *host);
-const char *doctor_why_none_fits(DoctorChoice choice);
 /* Returns such lines as a problem that stops the migration. */
 const char *doctor_driver_stays(const char *why);

@@ -6,12 +6,6 @@
 /* An install goes on after these warnings, but it may then end without a module. */
 #define DOUBTS "kernel-too-new kernel-too-old headers-missing no-kernel dkms-missing"
 
-const char *doctor_why_none_fits(DoctorChoice choice)
-{
-	return doctor_format("No driver in the repository fits this machine.\n%s",
-			     doctor_trim(choice.why_not));
-}
-
 const char *doctor_why_no_replacement(const DoctorHost *host)
 {
 	DoctorChoice choice = doctor_choose_driver(host, host->installed.stacks, NULL);
@@ -42,7 +36,7 @@ const char *doctor_why_no_replacement(const DoctorHost *host)
 
 const char *doctor_driver_stays(const char *why)
 {
-	return doctor_format("The driver stays, and with it all the rest. %s\n"
-			     "--keep driver migrates only the rest.",
+	return doctor_format("The driver cannot be removed, so nothing is migrated. %s\n--keep "
+			     "driver migrates only the rest.",
 			     why);
 }

@@ -25,8 +25,6 @@ typedef struct {
 	char *code;
 } DoctorScript;
 
-#define DOCTOR_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 DoctorScript doctor_script_read(const char *text, bool is_csh);
 
 typedef struct {

@@ -4,8 +4,6 @@
 #include "builder/doctor/pkgmgr/transaction.h"
 #include "builder/doctor/rules/checks.h"
 
-#define DOCTOR_WRONG_ARCHITECTURE "wrong-architecture"
-
 /*
  * Returns the findings about the transaction on the system below `root`. If the transaction brings
  * no driver, stack or toolkit, the system is not read and the report's host is NULL.

@@ -65,7 +65,7 @@ DoctorKernelList doctor_note_waiting_kernels(const DoctorHost *host, const Docto
 		    !is_followed(kernel, host->kernels.installed) &&
 		    !is_followed(kernel, offered)) {
 			doctor_push(&waiting, *kernel);
-			waiting.items[waiting.count - 1].module_version = holds->release;
+			waiting.items[waiting.count - 1].awaited_driver = holds->release;
 			doctor_push(&lines, line);
 		}
 	}

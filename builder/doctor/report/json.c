@@ -134,7 +134,7 @@ static void write_prebuilt(DoctorJson *json, const DoctorHost *host)
 		doctor_json_begin_object(json, NULL);
 		doctor_json_string(json, "package",
 				   doctor_prebuilt_package(host, doctor_host_driver(host), kernel));
-		doctor_json_string(json, "driver", kernel->module_version);
+		doctor_json_string(json, "driver", kernel->awaited_driver);
 		doctor_json_string(json, "distribution", host->system.kernel_vendor);
 		doctor_json_string(json, "kernel", kernel->release);
 		doctor_json_string(json, "kernel_version", kernel->package_version);

@@ -386,3 +386,9 @@ DoctorChoice doctor_choose_driver(const DoctorHost *host, DoctorStrings stacks, 
 	choice.why_not = doctor_join(lines, "\n");
 	return choice;
 }
+
+const char *doctor_why_none_fits(DoctorChoice choice)
+{
+	return doctor_format("No driver in the repository fits this machine.\n%s",
+			     doctor_trim(choice.why_not));
+}

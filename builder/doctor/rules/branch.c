@@ -17,7 +17,8 @@ static void check_card(DoctorReport *report, DoctorCard card, const char *driver
 	if (card.chip && !doctor_catalog_gpus(&report->host->offered, driver).count &&
 	    doctor_compat_driver_for_card(driver, card.chip, false).support == DOCTOR_NOT_IN_TABLES)
 		report_doubt(report, "gpu-unknown",
-			     doctor_format("The tables do not say whether driver %s drives the %s.",
+			     doctor_format("The compatibility tables do not say whether driver %s "
+					   "drives the %s.",
 					   driver, card.label));
 }
 
@@ -29,10 +30,11 @@ void doctor_rule_branch_known(DoctorReport *report, DoctorDriver driver)
 	if (!driver.version)
 		return;
 	if (!doctor_branch_row(&host->tables, driver.version))
-		report_doubt(report, "branch-unknown",
-			     doctor_format("The branch of driver %s is not in the tables, so only "
-					   "the limits of other branches are checked.",
-					   driver.version));
+		report_doubt(
+			report, "branch-unknown",
+			doctor_format("The branch of driver %s is not in the compatibility tables, "
+				      "so only the limits of other branches are checked.",
+				      driver.version));
 	else if (kernel &&
 		 doctor_compat_kernel_for_driver(&host->tables, kernel->release, driver).support ==
 			 DOCTOR_NOT_IN_TABLES)

@@ -22,7 +22,7 @@ static void report_lone_nvcc(DoctorReport *report, const DoctorLoneNvcc *nvcc)
 			"%s is a %s %s. Called there, nvcc finds neither its nvcc.profile nor "
 			"its headers.",
 			nvcc->path, nvcc->is_link ? "link to" : "copy of", nvcc->original),
-		doctor_format("Have %s on the PATH instead, and remove it:\nsudo rm %s",
+		doctor_format("Put %s on the PATH instead, and remove it:\nsudo rm %s",
 			      doctor_folder_name(nvcc->original), doctor_shell_word(nvcc->path)));
 }
 
@@ -38,7 +38,7 @@ static void check_cxx(DoctorReport *report)
 	if (!is_used || !tools->has_cc1 || (tools->has_cc1plus && tools->has_gxx))
 		return;
 
-	const char *series = doctor_version_prefix(gcc, doctor_version_major(gcc) < 5 ? 2 : 1);
+	const char *series = doctor_gcc_series(gcc);
 	const char *packages = host->system.manager == DOCTOR_APT
 				       ? doctor_format("g++ g++-%s", series)
 				       : "gcc-c++";

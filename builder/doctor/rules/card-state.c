@@ -118,5 +118,5 @@ void doctor_rule_card_state(DoctorReport *report)
 	check_switches(report);
 	check_exclusions(report);
 	doctor_rule_kernel_log(report);
-	doctor_rule_driver_parts(report);
+	doctor_rule_module_files(report);
 }

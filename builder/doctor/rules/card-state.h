@@ -23,10 +23,10 @@ void doctor_report_off_bus(DoctorReport *report, const DoctorCardStatus *card, c
 
 void doctor_rule_kernel_log(DoctorReport *report);
 
-/* driver-parts.c */
+/* module-files.c */
 
 /* Checks for the GSP firmware, for nvidia-uvm and for an empty module. */
-void doctor_rule_driver_parts(DoctorReport *report);
+void doctor_rule_module_files(DoctorReport *report);
 
 /* device-nodes.c */
 

@@ -110,7 +110,8 @@ void doctor_rule_cards(DoctorReport *report)
 		else if (!card.chip)
 			doctor_add_finding(
 				report, "gpu-unknown", DOCTOR_WARN,
-				doctor_format("The %s is not in the tables.", card.label),
+				doctor_format("The %s is not in the compatibility tables.",
+					      card.label),
 				"Take the newest driver and toolkit, then try them:\n"
 				"gpu-doctor test");
 	}

@@ -14,6 +14,8 @@
 #include "builder/doctor/compat/ranking.h"
 #include "builder/doctor/rules/findings.h"
 
+#define DOCTOR_WRONG_ARCHITECTURE "wrong-architecture"
+
 /* A package that is about to be unpacked. */
 typedef struct {
 	const char *name, *version;
@@ -89,6 +91,8 @@ typedef struct {
  * kernel alone has to fit. `wanted` narrows the choice to a branch or a version, and may be NULL.
  */
 DoctorChoice doctor_choose_driver(const DoctorHost *host, DoctorStrings stacks, const char *wanted);
+/* Returns the lines that explain a choice that does not fit. */
+const char *doctor_why_none_fits(DoctorChoice choice);
 /* Returns the parts of a driver that this host needs, by their names in compat/parts.h. */
 DoctorStrings doctor_needed_parts(const DoctorHost *host);
 /* Returns the architectures with cards that the release drives, but not with that flavour. */

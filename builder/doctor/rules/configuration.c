@@ -92,8 +92,8 @@ static const char *cdi_remedy(const DoctorHost *host, const DoctorCdiSpec *spec)
 	return doctor_format(
 		"%s it:\nsudo nvidia-ctk cdi generate %s",
 		host->driver.origin == DOCTOR_FROM_GPU_STACK
-			? "Delete it, so that gpu-stack's own file takes over, or renew"
-			: "Renew",
+			? "Delete it, so that gpu-stack's own file takes over, or regenerate"
+			: "Regenerate",
 		doctor_shell_word(doctor_format("--output=%s", spec->path)));
 }
 

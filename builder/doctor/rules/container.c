@@ -19,7 +19,7 @@ static void report_no_libcuda(DoctorReport *report, DoctorLevel level)
 			report, "driver-incomplete", level,
 			doctor_format("The loader does not find %s.", driver->unreached_libcuda),
 			doctor_format(
-				"Tell it of that folder, as root:\nldconfig %s",
+				"Add that folder, as root:\nldconfig %s",
 				doctor_shell_word(doctor_folder_name(driver->unreached_libcuda))));
 	else if (doctor_host_library(report->host, "libnvidia-ml.so.1"))
 		doctor_add_finding(report, "driver-incomplete", level,

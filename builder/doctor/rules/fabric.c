@@ -123,9 +123,9 @@ static void report_doubt(DoctorReport *report)
 		report,
 		host->fabric.has_manager ? "fabric-manager-stopped" : "fabric-manager-missing",
 		host->bus.gpus.count >= DOCTOR_CARDS_ON_A_BOARD ? DOCTOR_WARN : DOCTOR_INFO,
-		"No fabric manager is running. Whether these cards need one is unknown, "
-		"since the product data of a ConnectX adapter could not be read in time, "
-		"or by this user.",
+		"No fabric manager is running. Whether these cards need one is unknown, since the "
+		"vital product data (VPD) of a ConnectX adapter could not be read in time, or by "
+		"this user.",
 		"Run 'gpu-doctor check --live' as root.");
 }
 
@@ -246,7 +246,7 @@ static void refuse_removal(DoctorReport *report, const DoctorFabricPart *part, c
 			      "would take its place.",
 			      part->title),
 		doctor_catalog_has_part(&host->offered, driver, part->name)
-			? doctor_format("Name %s too, or have every part replaced:\n%s",
+			? doctor_format("Add %s to the command, or replace every part:\n%s",
 					doctor_package_with(driver, part->name), command)
 			: doctor_format("Add %s to the repository, or take a driver that has it.",
 					title_at(part, driver)));

@@ -29,7 +29,7 @@ static void check_staying_driver(DoctorReport *report, const DoctorRequest *requ
 					  "To replace it, first run:\n%s",
 					  doctor_remove_command(report->host, staying))
 				: "To keep it, install only a stack's -toolkit package. To replace "
-				  "it, read this plan and have it carried out:\n" DOCTOR_MIGRATE);
+				  "it, read the plan, then apply it:\n" DOCTOR_MIGRATE);
 	else if (driver->origin == DOCTOR_FROM_OTHERS && !driver->other_packages.count)
 		doctor_add_finding(report, "foreign-driver", DOCTOR_WARN,
 				   doctor_format("Driver %s is installed, but not from gpu-stack.",
@@ -74,8 +74,9 @@ static void check_lost_parts(DoctorReport *report, const DoctorRequest *request,
 			host->bus.screen == DOCTOR_SCREEN_ON_NVIDIA ? DOCTOR_REFUSE : DOCTOR_WARN,
 			"The other driver's OpenGL and X driver would be removed, and nothing "
 			"would take their place.",
-			doctor_format("Name %s too, or have every part replaced:\n" DOCTOR_MIGRATE,
-				      name));
+			doctor_format(
+				"Add %s to the command, or replace every part:\n" DOCTOR_MIGRATE,
+				name));
 	if (removes_graphics && host->driver.has_32_bit_libraries &&
 	    !adds_part(request, driver, "-compat32", &name))
 		doctor_add_finding(report, "graphics-removed", DOCTOR_WARN,

@@ -180,7 +180,7 @@ static void report_gaps(DoctorReport *report, const Option *option)
 		doctor_push(&gaps, "which cards it was built for");
 	if (gaps.count)
 		doctor_add_finding(report, "framework-unconfirmed", DOCTOR_WARN,
-				   doctor_format("For %s the tables do not say %s.",
+				   doctor_format("For %s the compatibility tables do not say %s.",
 						 title_of(option->row),
 						 doctor_join(gaps, ", nor ")),
 				   "Look that up in the framework's release notes.");
@@ -337,7 +337,7 @@ static const char *remedy_for(const Option *option)
 			       : "It needs only a driver, and this system takes none from the "
 				 "repository.";
 	if (!*commands)
-		return doctor_format("It is installed. To prove it:\ngpu-doctor test --stack %s",
+		return doctor_format("It is installed. To test it:\ngpu-doctor test --stack %s",
 				     option->series);
 	return doctor_format(
 		"%s\n%s", is_installed ? "It is installed. For what else it needs:" : "Install it:",
@@ -396,10 +396,9 @@ static void report_option(DoctorReport *report, const Option *option, const char
 	const char *message = describe(option);
 
 	if (newest && !doctor_equal(newest, doctor_cell(option->row, "version")))
-		message =
-			doctor_format("%s Later versions, up to %s, cannot run on these cards and "
-				      "the drivers at hand.",
-				      message, newest);
+		message = doctor_format("%s Later versions, up to %s, cannot run on these cards "
+					"and the available drivers.",
+					message, newest);
 	if (is_at_hand(option))
 		doctor_add_finding(report, "framework-stack", DOCTOR_INFO, message,
 				   remedy_for(option));

@@ -147,7 +147,7 @@ static void report_last_test(DoctorReport *report)
 			      date, test->driver, *test->summary ? ": " : ".", test->summary),
 		doctor_equal(test->result, "passed")
 			? ""
-			: "See it again, and once it is mended record a new result:\ngpu-doctor "
+			: "Repeat it, and once it is fixed record a new result:\ngpu-doctor "
 			  "test\nsudo gpu-doctor test --after-boot");
 }
 

@@ -252,6 +252,9 @@ DoctorReport doctor_check_install(const DoctorHost *host, const DoctorRequest *r
 	}
 	for (size_t i = 0; i < releases.count; i++)
 		check_toolkit(&report, releases.items[i], i < request->stacks.count);
+	/* A transaction's packages exist, and its hook looks at their own architecture. */
+	if (!request->sees_all_changes)
+		doctor_rule_releases_exist(&report, trees, request->driver.version);
 	doctor_rule_dependants(&report, request->dependants);
 	if (trees.count)
 		doctor_rule_other_toolkits(&report, trees);

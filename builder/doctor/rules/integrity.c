@@ -166,7 +166,7 @@ static void check_module_index(DoctorReport *report, const DoctorModuleIndex *in
 		doctor_format("Kernel %s has the NVIDIA module, but modules.dep does not lead to "
 			      "it, so modprobe cannot load it, now or after a reboot.",
 			      index->release),
-		doctor_format("Renew the index:\nsudo depmod -a %s",
+		doctor_format("Rebuild the index:\nsudo depmod -a %s",
 			      doctor_shell_word(index->release)));
 }
 

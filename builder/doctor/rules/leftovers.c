@@ -1,20 +1,12 @@
 /* Reports what runfiles, other packagers' toolkits and `cp` have put where our packages go. */
+#include "builder/doctor/base/files.h"
 #include "builder/doctor/rules/rules.h"
-
-static bool is_within(const char *path, const char *folder)
-{
-	if (!folder)
-		return false;
-
-	const char *rest = doctor_after(path, folder);
-
-	return rest && (!*rest || *rest == '/');
-}
 
 const DoctorToolkit *doctor_toolkit_at(const DoctorHost *host, const char *path)
 {
 	doctor_foreach (toolkit, host->toolkits.installed)
-		if (is_within(path, toolkit->path) || is_within(path, toolkit->real_path))
+		if (doctor_path_within(path, toolkit->path) ||
+		    doctor_path_within(path, toolkit->real_path))
 			return toolkit;
 	return NULL;
 }
@@ -31,8 +23,8 @@ void doctor_rule_runfile_driver(DoctorReport *report)
 			      "paths, and the two would mix.",
 			      driver->runfile_version ? driver->runfile_version : "files",
 			      driver->uninstaller ? driver->uninstaller : "/var/lib/nvidia/log"),
-		"Remove it with nvidia-uninstall, or read this plan and have it carried "
-		"out:\n" DOCTOR_MIGRATE);
+		"Remove it with nvidia-uninstall, or read the plan, then apply "
+		"it:\n" DOCTOR_MIGRATE);
 }
 
 static bool is_wanted(DoctorStrings stacks, const char *path)
@@ -67,15 +59,14 @@ static void check_toolkit(DoctorReport *report, const DoctorToolkit *toolkit, Do
 			doctor_format("%s holds CUDA %s from a runfile%s.", toolkit->path, version,
 				      in_the_way ? ", which the packages would overwrite"
 						 : "; it can stay"),
-			"To remove it, read this plan and have it carried out:\n" DOCTOR_MIGRATE);
+			"To remove it, read the plan, then apply it:\n" DOCTOR_MIGRATE);
 	else if (toolkit->origin == DOCTOR_FROM_OTHERS && in_the_way)
 		doctor_add_finding(
 			report, "foreign-toolkit", DOCTOR_WARN,
 			doctor_format("%s holds CUDA %s from NVIDIA's own packages, which "
 				      "conflict with ours.",
 				      toolkit->path, version),
-			"To replace them, read this plan and have it carried "
-			"out:\n" DOCTOR_MIGRATE);
+			"To replace them, read the plan, then apply it:\n" DOCTOR_MIGRATE);
 }
 
 /* `command` frees the link's path. A stack that is yet to be installed takes it by itself. */

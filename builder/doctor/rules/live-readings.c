@@ -2,7 +2,7 @@
 
 #include "builder/doctor/rules/card-state.h"
 
-#define REPLACE "No reset mends that. Take the card out of service, and have it replaced."
+#define REPLACE "No reset repairs that. Take the card out of service, and have it replaced."
 
 bool doctor_refuses_any(const DoctorReport *report, const char *ids)
 {

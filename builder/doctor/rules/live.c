@@ -53,9 +53,9 @@ static void report_no_answer(DoctorReport *report, const DoctorLive *live)
 
 	if (doctor_refuses_any(report, DEAD_CARD) ||
 	    (!is_stuck && doctor_refuses_any(report, DEAD_DRIVER)))
-		doctor_add_finding(
-			report, "not-checked", DOCTOR_INFO, message,
-			"That follows from what is refused. Check again once it is mended.");
+		doctor_add_finding(report, "not-checked", DOCTOR_INFO, message,
+				   "That follows from the refusals in this report. Check again "
+				   "once it is fixed.");
 	else if (live->result == DOCTOR_LIVE_HUNG)
 		doctor_add_finding(
 			report, "nvml-hangs", DOCTOR_REFUSE, message,
@@ -96,8 +96,8 @@ static void report_failure(DoctorReport *report, DoctorLiveCard card)
 				   doctor_reset_remedy(card.id));
 	else if (is_denial(error))
 		doctor_add_finding(report, "not-checked", DOCTOR_INFO,
-				   doctor_format("%s is %sclosed to this process: %s.", card.title,
-						 gpu->opened ? "partly " : "", cause),
+				   doctor_format("%s is not %saccessible to this process: %s.",
+						 card.title, gpu->opened ? "fully " : "", cause),
 				   ASK_ELSEWHERE);
 	else if (gpu->opened)
 		doctor_add_finding(
@@ -174,8 +174,8 @@ static void report_unasked(DoctorReport *report, const DoctorLive *live)
 		asked_any |= gpu->opened;
 	if (live->closed.count)
 		doctor_add_finding(report, "not-checked", asked_any ? DOCTOR_INFO : DOCTOR_WARN,
-				   doctor_format("These GPUs are closed to this process, and were "
-						 "not asked: %s.",
+				   doctor_format("These GPUs are not accessible to this process, "
+						 "and were not asked: %s.",
 						 doctor_join(live->closed, ", ")),
 				   ASK_ELSEWHERE);
 	else if (!asked_any && !doctor_count_findings(report, DOCTOR_REFUSE))

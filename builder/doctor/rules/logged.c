@@ -85,7 +85,7 @@ static void report_xid(DoctorReport *report, const DoctorCardStatus *card,
 		doctor_add_card_finding(
 			report, card, "gpu-xid", needs_reset ? DOCTOR_REFUSE : DOCTOR_WARN,
 			doctor_format("The %s %s Xid %u: %s.", name_of(card, event->slot),
-				      needs_reset ? "needs a reset after" : "may be unwell after",
+				      needs_reset ? "needs a reset after" : "may be faulty after",
 				      event->code, quote(event)),
 			reset_remedy(card, event));
 }
@@ -192,8 +192,8 @@ static void report_coverage(DoctorReport *report)
 
 	if (log->coverage == DOCTOR_LOG_DENIED)
 		doctor_add_finding(report, "kernel-log-unread", DOCTOR_INFO,
-				   "The kernel's log is closed to this user, so Xid errors and "
-				   "failed starts were not looked for.",
+				   "The kernel's log is not readable by this user, so Xid errors "
+				   "and failed starts were not looked for.",
 				   "Run the check as root on the machine itself.");
 	else if (log->coverage == DOCTOR_LOG_PARTIAL)
 		doctor_add_finding(

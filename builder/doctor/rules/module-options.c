@@ -88,11 +88,9 @@ const char *doctor_option_remedy(DoctorModuleOption option, const char *value)
 /* Returns the name that was probably meant, or NULL. */
 static const char *intended_name(const char *typed)
 {
-	static const char letters[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 	DoctorStrings names = { 0 };
 
-	if (typed[strspn(typed, letters)])
+	if (typed[strspn(typed, DOCTOR_NAME_CHARACTERS)])
 		return NULL;
 	doctor_foreach (bare, doctor_words(NUMBER_OPTIONS " " TEXT_OPTIONS)) {
 		const char *name = doctor_format(PREFIX "%s", *bare);
@@ -132,7 +130,7 @@ static void check_option(DoctorReport *report, const char *module, DoctorModuleO
 			doctor_format("%s gives %s the value '%s', with which the module does not "
 				      "load.",
 				      place, option.name, option.value ? option.value : ""),
-			"Give it a number, and separate options by blanks alone.");
+			"Give it a number, and separate options with spaces only.");
 }
 
 static void check_spelling(DoctorReport *report, DoctorLevel worst)

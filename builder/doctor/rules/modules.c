@@ -130,8 +130,7 @@ static void check_compiler(DoctorReport *report, const DoctorRequest *request,
 	if (!kernel->compiler || !usual)
 		return;
 
-	const char *needed = doctor_version_prefix(
-		kernel->compiler, doctor_version_compare(kernel->compiler, "5") < 0 ? 2 : 1);
+	const char *needed = doctor_gcc_series(kernel->compiler);
 	const char *package = doctor_format("gcc-%s", needed);
 
 	if (doctor_version_compare_to_limit(usual, needed) == 0 ||

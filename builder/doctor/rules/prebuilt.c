@@ -128,7 +128,7 @@ static bool is_installed_or_passed(const DoctorHost *host, const DoctorKernel *w
 
 DoctorDriver doctor_driver_awaited(const DoctorHost *host, const DoctorKernel *kernel)
 {
-	return (DoctorDriver){ kernel->module_version, host->driver.module, true };
+	return (DoctorDriver){ kernel->awaited_driver, host->driver.module, true };
 }
 
 DoctorKernelList doctor_waiting_kernels(const DoctorHost *host)
@@ -145,7 +145,7 @@ DoctorKernelList doctor_waiting_kernels(const DoctorHost *host)
 	 */
 	doctor_foreach (kmod, host->offered.kmods) {
 		DoctorKernel kernel = { .release = kmod->kernel,
-					.module_version = host->driver.version };
+					.awaited_driver = host->driver.version };
 
 		if (host->system.manager == DOCTOR_ZYPPER && host->kernels.next && kernel.release &&
 		    doctor_kernel_follows(&kernel, host->kernels.next) &&
@@ -169,7 +169,7 @@ DoctorKernelList doctor_kernels_lacking_prebuilt(const DoctorHost *host)
 	if (next)
 		doctor_push(&wanted, (DoctorKernel){ .release = next->release,
 						     .package_version = next->package_version,
-						     .module_version = host->driver.version });
+						     .awaited_driver = host->driver.version });
 	doctor_foreach (kernel, wanted)
 		if (!doctor_has_prebuilt(host, doctor_driver_awaited(host, kernel), kernel))
 			doctor_push(&lacking, *kernel);

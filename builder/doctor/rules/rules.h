@@ -61,6 +61,11 @@ void doctor_rule_module_signatures(DoctorReport *report);
 
 /* Checks the settings, the shipped tables, the distribution and the architecture. */
 void doctor_rule_system(DoctorReport *report);
+/* Checks that NVIDIA has those stacks and that driver, which may be NULL, for the architecture. */
+void doctor_rule_releases_exist(DoctorReport *report, DoctorStrings stacks, const char *driver);
+
+/* display.c */
+
 /* Checks what a new driver would do to the display. */
 void doctor_rule_display(DoctorReport *report, const DoctorRequest *request);
 /* Checks what the installed driver does to the display. */

@@ -76,7 +76,7 @@ static const char *build_remedy(const DoctorHost *host, const DoctorKernel *kern
 
 	if (host->driver.origin == DOCTOR_FROM_RUNFILE)
 		return "A runfile's module has to be installed again for each kernel. To move to "
-		       "packages, read this plan and have it carried out:\n" DOCTOR_MIGRATE;
+		       "packages, read the plan, then apply it:\n" DOCTOR_MIGRATE;
 	if (too_new)
 		return doctor_trim(
 			doctor_format("%s Boot an earlier kernel, or take a later driver. %s",
@@ -98,8 +98,7 @@ static const char *repair_remedy(const DoctorHost *host, const DoctorKernel *ker
 {
 	if (!kernel->module_path || !kernel->has_headers || why_unbuildable(host, kernel))
 		return build_remedy(host, kernel);
-	return doctor_format("Have the driver repaired:\nsudo gpu-doctor driver %s",
-			     host->driver.version);
+	return doctor_format("Repair the driver:\nsudo gpu-doctor driver %s", host->driver.version);
 }
 
 static const char *mismatch_remedy(const DoctorHost *host)
@@ -107,8 +106,9 @@ static const char *mismatch_remedy(const DoctorHost *host)
 	const DoctorLibrary *libcuda = doctor_host_library(host, "libcuda.so.1");
 
 	if (libcuda && libcuda->entry && libcuda->hidden.count)
-		return doctor_format("%s wins through %s; take %s out of %s.", libcuda->real_path,
-				     libcuda->found_through, libcuda->entry->folder,
+		return doctor_format("%s is found first, through %s; take %s out of %s.",
+				     libcuda->real_path, libcuda->found_through,
+				     libcuda->entry->folder,
 				     libcuda->entry->file ? libcuda->entry->file : "it");
 	if (host->driver.origin == DOCTOR_FROM_GPU_STACK && host->kernels.next &&
 	    doctor_equal(host->driver.version, doctor_libraries_version(&host->driver)))

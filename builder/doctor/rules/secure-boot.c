@@ -87,10 +87,9 @@ static const char *module_remedy(const DoctorHost *host, const DoctorKernel *ker
 	if (host->driver.prebuilt && doctor_equal(kernel->certificate, DOCTOR_MODULE_CERTIFICATE))
 		return repository_enrolment(host);
 	if (host->driver.prebuilt)
-		return doctor_format(
-			"Upgrade this machine's packages, then have the driver checked:\n"
-			"sudo gpu-doctor driver %s",
-			host->driver.version);
+		return doctor_format("Upgrade this machine's packages, then check the "
+				     "driver:\nsudo gpu-doctor driver %s",
+				     host->driver.version);
 	if (can_enrol && doctor_equal(kernel->certificate, kernels->key.certificate))
 		return enrolment(host);
 	if (is_ours && kernels->can_sign_again && !kernels->key.tool)

@@ -142,8 +142,8 @@ static const char *reboot_remedy(const DoctorReport *report)
 			"Driver %s is installed, and takes its place at the next boot. "
 			"When running jobs have ended:\nsudo reboot",
 			installed);
-	return doctor_format("Driver %s is installed, and not loaded. Mend what the other findings "
-			     "say, then reboot.",
+	return doctor_format("Driver %s is installed, and not loaded. Fix what the other findings "
+			     "report, then reboot.",
 			     installed);
 }
 
@@ -165,8 +165,9 @@ static const char *driver_remedy(const DoctorReport *report, const DoctorAssessm
 			return driver_from_repository(host, driver->version, &next);
 	}
 	if (elsewhere)
-		return doctor_format("It takes driver %s, or a later release of its branch. %s",
-				     found->fixed_in, elsewhere);
+		return doctor_format(
+			"The fix is in driver %s, or a later release of its branch. %s",
+			found->fixed_in, elsewhere);
 	if (!driver->origin)
 		return "None of its files were found. If it was removed, a reboot unloads it.";
 	return driver_from_repository(host, driver->loaded ? driver->loaded : driver->version,

@@ -76,8 +76,8 @@ static void check_card(DoctorReport *report, DoctorCard card, const char *stack,
 	if (card.chip && !doctor_cell(card.chip, "cc"))
 		doctor_add_finding(
 			report, "gpu-unknown", DOCTOR_WARN,
-			doctor_format("The tables lack the compute capability of the %s, so it is "
-				      "not known which CUDA runs on it.",
+			doctor_format("The compatibility tables lack the compute capability of the "
+				      "%s, so it is not known which CUDA runs on it.",
 				      card.label),
 			"Take the newest driver and toolkit, and try them with gpu-doctor test.");
 	if (!doctor_compat_objects(answer))
@@ -146,10 +146,9 @@ static void check_card_for_cudnn(DoctorReport *report, DoctorCard card, const ch
 			"The toolkit still works. For deep learning use an earlier cuDNN "
 			"or a later card.");
 	else if (answer.support == DOCTOR_NOT_IN_TABLES && is_listed)
-		report_unknown_cudnn(
-			report, doctor_format("The tables do not say whether cuDNN %s supports "
-					      "the %s.",
-					      cudnn, card.label));
+		report_unknown_cudnn(report, doctor_format("The compatibility tables do not say "
+							   "whether cuDNN %s supports the %s.",
+							   cudnn, card.label));
 }
 
 void doctor_rule_cudnn_fits(DoctorReport *report, const char *cudnn, const char *series)
@@ -167,8 +166,8 @@ void doctor_rule_cudnn_fits(DoctorReport *report, const char *cudnn, const char 
 			doctor_format("Use a cuDNN download made for CUDA %s.", series));
 	else if (lacks_row)
 		report_unknown_cudnn(
-			report, doctor_format("cuDNN %s is not in the tables, so only the limits "
-					      "of earlier releases are checked.",
+			report, doctor_format("cuDNN %s is not in the compatibility tables, so "
+					      "only the limits of earlier releases are checked.",
 					      cudnn));
 	doctor_foreach (card, doctor_cards(report->host))
 		check_card_for_cudnn(report, *card, cudnn, series, row != NULL);
@@ -264,8 +263,8 @@ static void check_system(DoctorReport *report, const char *stack, bool has_nvcc)
 	if (!doctor_cuda_row(&report->host->tables, stack))
 		doctor_add_finding(
 			report, "stack-unknown", DOCTOR_WARN,
-			doctor_format("CUDA %s is not in the tables, so only the limits of earlier "
-				      "releases are checked.",
+			doctor_format("CUDA %s is not in the compatibility tables, so only the "
+				      "limits of earlier releases are checked.",
 				      stack),
 			"Check the version. After installing a newer one, try it:\ngpu-doctor "
 			"test");

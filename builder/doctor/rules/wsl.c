@@ -12,13 +12,13 @@ bool doctor_rule_windows_lends_gpu(DoctorReport *report, DoctorLevel level)
 				   "In Windows, run 'wsl --set-version DISTRIBUTION 2'.");
 	else if (windows->lacks_device)
 		doctor_add_finding(report, "no-driver", level,
-				   "There is no /dev/dxg, so Windows lends no GPU.",
+				   "There is no /dev/dxg, so Windows provides no GPU.",
 				   "In Windows, run 'wsl --update', see that .wslconfig does not "
 				   "turn gpuSupport off, and " RESTART);
 	else if (!windows->has_libcuda && report->host->system.place == DOCTOR_WSL)
 		doctor_add_finding(report, "no-driver", level,
 				   "There is no libcuda in " DOCTOR_WSL_LIBRARIES
-				   ", so Windows lends no NVIDIA driver.",
+				   ", so Windows provides no NVIDIA driver.",
 				   "Install NVIDIA's driver in Windows, not here, and " RESTART);
 	else
 		return true;

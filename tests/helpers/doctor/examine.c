@@ -20,6 +20,14 @@ static void print_forms(DoctorReport report, const DoctorRequest *request, FILE 
 	doctor_print_prometheus(nowhere, &report);
 }
 
+const DoctorHost *gather_host(const char *root)
+{
+	DoctorHost *host = doctor_host_gather(root);
+
+	doctor_gather_health(host);
+	return host;
+}
+
 void examine_host(const DoctorHost *host, Question question, FILE *json)
 {
 	DoctorRequest stack = { .stacks = doctor_words("11.2") };

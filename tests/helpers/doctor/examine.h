@@ -15,6 +15,8 @@ typedef enum {
 	QUESTIONS
 } Question;
 
+/* Gathers every fact that any question needs. */
+const DoctorHost *gather_host(const char *root);
 /* Prints the report as text and as metrics to nowhere, and as JSON to `json` unless that is NULL.
  */
 void examine_host(const DoctorHost *host, Question question, FILE *json);

@@ -61,7 +61,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	assert(nowhere && files.count);
 	doctor_foreach (root, roots)
 		for (Question question = 0; question < QUESTIONS; question++)
-			examine_host(doctor_host_gather(*root), question, nowhere);
+			examine_host(gather_host(*root), question, nowhere);
 	file_cache_close();
 	return 0;
 }
@@ -75,7 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	set_content(file, data + HEADER, size - HEADER);
 	file_cache_bypass(file->name);
-	examine_host(doctor_host_gather(file->root), data[2] % QUESTIONS,
+	examine_host(gather_host(file->root), data[2] % QUESTIONS,
 		     data[2] >= FIRST_WITH_JSON ? nowhere : NULL);
 	doctor_release_all();
 	set_content(file, file->original, file->length);

@@ -62,7 +62,7 @@ int main(int argc, char **argv)
 			assert(result == 0);
 			spoil(argv[i], "original", way);
 
-			const DoctorHost *host = doctor_host_gather(argv[1]);
+			const DoctorHost *host = gather_host(argv[1]);
 
 			for (Question question = 0; question < QUESTIONS; question++)
 				examine_host(host, question, stdout);

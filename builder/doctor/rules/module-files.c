@@ -123,7 +123,7 @@ static void check_uvm_loaded(DoctorReport *report)
 				      doctor_nodes_command(host, doctor_words("nvidia-uvm"))));
 }
 
-void doctor_rule_driver_parts(DoctorReport *report)
+void doctor_rule_module_files(DoctorReport *report)
 {
 	const DoctorHost *host = report->host;
 

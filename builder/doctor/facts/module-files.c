@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "builder/doctor/facts/card-steps.h"
+#include "builder/doctor/facts/gather.h"
 #include "builder/doctor/facts/modinfo.h"
 
 #define FIRMWARE "/lib/firmware"
@@ -93,8 +93,10 @@ static bool lacks_uvm(const DoctorHost *host, const DoctorKernel *kernel)
 	       (kernel == host->kernels.running && nodes->knows_majors && !nodes->uvm_major);
 }
 
-void doctor_gather_driver_parts(DoctorHost *host)
+void doctor_gather_module_files(DoctorHost *host)
 {
+	if (host->system.place != DOCTOR_MACHINE || doctor_driver_is_managed(host))
+		return;
 	gather_firmware(host);
 	doctor_foreach (kernel, host->kernels.installed)
 		if ((kernel == host->kernels.running || kernel == host->kernels.next) &&

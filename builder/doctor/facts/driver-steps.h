@@ -1,4 +1,4 @@
-/* Declares the parts of doctor_gather_driver() that have files of their own. */
+/* Declares the steps of doctor_gather_driver() that have files of their own. */
 #pragma once
 
 #include "builder/doctor/facts/gather.h"

@@ -10,19 +10,22 @@ readonly NEW="addon 12.9 cudnn 9.14.0; driver 535.274.02; driver 580.82.07; stac
 
 set_up() {
 	make_nvidia
+	serve_nvidia nvidia
+	write_lab_file 'drivers: [535.261.03]'
+	sync_to repo
 }
 
 # A repository in use, and a file that asks for more.
 start_with_one_driver() {
 	start_nvidia
-	write_lab_file 'drivers: [535.261.03]'
-	sync_to repo
+	cp -a "$SHARED"/{repo,lab.lock} .
 	write_lab_file 'drivers: [535, 580]' 'stacks: [{cuda: 12.9, with: [cudnn]}]'
 	BEFORE=$(published_state)
 }
 
+# The names, modes, link targets and contents.
 published_state() {
-	tree_state repo/{public,records} && cat lab.lock
+	tar -c --sort=name --mtime=@0 --hard-dereference repo/{public,records} lab.lock | sha256sum
 }
 
 # expect_failure TEXT [OPTION...]

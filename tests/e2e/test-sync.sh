@@ -337,6 +337,7 @@ test_the_same_lock_and_key_give_the_same_bytes() {
 	find nvidia -name '*.json' -delete
 	sleep 1.1
 	forget_requests
+	repo_create second
 	sync_to second --jobs 1
 	expect_no_match -vE '^GET .*\.(t?xz|run) ' <(requests)
 	expect_same "$(tree_state second/public)" "$(tree_state first/public)"

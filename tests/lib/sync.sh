@@ -54,9 +54,10 @@ write_lab_file() {
 	printf '%s\n' "$@" "mirrors: {\"https://\": \"$NVIDIA/\"}" >"${LAB:-lab.yaml}"
 }
 
-# run_sync REPO [OPTION...]
+# run_sync REPO [OPTION...]: a new REPO is a copy, since importing a key takes longer.
 run_sync() {
-	[[ -e $1 ]] || repo_create "$1"
+	[[ -e $1 || -e $SHARED/empty ]] || repo_create "$SHARED/empty"
+	[[ -e $1 ]] || cp -a "$SHARED/empty" "$1"
 	"${ISOLATED[@]:?}" gpu-stack sync --accept-license --repo "$@" "${LAB:-lab.yaml}"
 }
 

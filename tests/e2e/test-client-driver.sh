@@ -6,8 +6,8 @@ source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/client.sh"
 
 set_up() {
-	publish_downloads repo cuda_8.0.27_linux.run \
-		NVIDIA-Linux-x86_64-{470.256.02,535.247.01,580.95.05}.run
+	publish_downloads repo cuda_8.0.27_linux.run
+	publish_quick_drivers repo 470.256.02 535.247.01 580.95.05
 }
 
 driver_is_chosen_held_and_defended() {
@@ -73,7 +73,7 @@ for_each_manager broken_doctor_blocks_nothing_else apt dnf
 
 # Only the version is pretended. apt 1.0 takes -y for a downgrade only with --force-yes.
 test_apt_1_0_goes_back_without_a_terminal() {
-	publish_downloads repo NVIDIA-Linux-x86_64-535.{230.02,247.01}.run
+	publish_quick_drivers repo 535.{230.02,247.01}
 	client_create apt repo "$GTX_1080"
 	client_install gpu-stack-driver-535
 	in_root touch /usr/lib/x86_64-linux-gnu/libapt-pkg.so.4.12

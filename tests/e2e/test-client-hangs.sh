@@ -8,7 +8,10 @@ source "$TOP/tests/lib/client.sh"
 readonly GAVE_UP='gpu-stack: gave up after 1 s (GPU_STACK_TIMEOUT) on:'
 
 set_up() {
-	publish_downloads repo cuda_8.0.27_linux.run NVIDIA-Linux-x86_64-470.256.02.run
+	publish_downloads repo cuda_8.0.27_linux.run
+	publish_quick_drivers repo 470.256.02
+	cp -a repo later
+	publish_quick_drivers later 535.261.03
 }
 
 # with_timeout ARGUMENT...: the function that the scripts share, in a shell as strict as theirs.
@@ -54,14 +57,24 @@ test_a_survivor_holds_no_pipe_of_the_callers() {
 	expect_contains "$output" "$GAVE_UP"
 }
 
-# hang PROGRAM...: they sleep, and leave /tmp/woke if anything waits that long.
+# hang PROGRAM...: they sleep, and leave /tmp/woke if anything waits that long. To spare the test its
+# second, each rings the alarm of the timeout that leads its process group, if that is the limit.
 hang() {
 	# shellcheck disable=SC2016
-	in_root sh -ec 'for program; do
-		rm -f "$program"
-		printf "#!/bin/sh\nsleep 120\ntouch /tmp/woke\n" >"$program"
-		chmod +x "$program"
-	done' sh "$@"
+	in_root sh -ec 'script=$(cat)
+		for program; do
+			rm -f "$program"
+			printf "%s\n" "$script" >"$program"
+			chmod +x "$program"
+		done' sh "$@" <<-'END'
+		#!/bin/sh
+		read -r _ _ _ _ leader _ </proc/self/stat
+		case $(tr '\0' ' ' 2>/dev/null <"/proc/$leader/cmdline") in
+		'timeout -k 2 1 '*) kill -ALRM "$leader" ;;
+		esac
+		sleep 120
+		touch /tmp/woke
+	END
 }
 
 # impatiently STATUS ARGUMENT...: client_run with a limit of one second, and its words in $output.
@@ -76,10 +89,9 @@ catalog_sums() {
 
 hung_doctor_stops_no_upgrade_or_install() {
 	local before after
-	cp -a "$SHARED/repo" repo
-	client_create "$1" repo "$TESLA_K80"
+	client_create "$1" "$SHARED/repo" "$TESLA_K80"
 	before=$(catalog_sums)
-	publish_downloads repo NVIDIA-Linux-x86_64-535.261.03.run
+	root_bind "$SHARED/later" /srv/gpu
 	client_refresh
 	hang /usr/bin/gpu-doctor
 

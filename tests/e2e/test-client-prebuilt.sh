@@ -19,21 +19,32 @@ set_up() {
 	kernels_build "$FIRST" "$FIRST.2" "$SECOND" "$THIRD"
 }
 
+make_repo_with_modules() {
+	cp -a "$SHARED/repo" repo
+	publish_modules "$1" "$FIRST"
+}
+
+install_kernel_and_subscribe() {
+	client_install "$(kernel_package)" hello
+	expect_status 0 in_root sh "$SETUP" "$@"
+}
+
 # new_host MANAGER compiler|bare [VERSION [OPTION...]]: one with the first kernel, for which VERSION has modules.
 new_host() {
+	local from=$SHARED
 	MANAGER=$1
-	[[ -e repo ]] || cp -a "$SHARED/repo" repo
-	[[ -z ${3:-} ]] || publish_modules "$3" "$FIRST"
+	[[ -z ${3:-} ]] || from=$(CACHE=$SHARED cached "modules-$1-$3" make_repo_with_modules "$3")
+	[[ -e repo ]] || cp -a "$from/repo" repo
 	client_root "$1" repo "$TESLA_T4"
 	[[ $2 == compiler ]] || root_drop_compiler
 	kernels_use "$FIRST"
-	client_install "$(kernel_package)" hello
-	expect_status 0 in_root sh "$SETUP" "${@:4}"
+	root_once "$(folder_state repo/public)" install_kernel_and_subscribe "${@:4}"
 }
 
-prebuilt_host() {
-	new_host "$1" "$2" "$VERSION"
-	client_install gpu-stack-driver-535
+# host_with_driver ARGUMENT...: new_host, with the driver installed.
+host_with_driver() {
+	new_host "$@"
+	root_once "$(folder_state repo/public)" client_install gpu-stack-driver-535
 }
 
 a_host_without_a_compiler_installs_what_another_exported() {
@@ -78,7 +89,7 @@ for_each_manager a_host_without_a_compiler_installs_what_another_exported apt dn
 
 a_kernel_waits_for_its_modules_and_then_comes_with_them() {
 	local first second third
-	prebuilt_host "$1" bare
+	host_with_driver "$1" bare "$VERSION"
 	first=$(kernel_release "$FIRST") second=$(kernel_release "$SECOND") third=$(kernel_release "$THIRD")
 	kernels_offer "$SECOND"
 	expect_status 0 client_upgrade
@@ -121,7 +132,7 @@ a_kernel_waits_for_its_modules_and_then_comes_with_them() {
 for_each_manager a_kernel_waits_for_its_modules_and_then_comes_with_them apt dnf
 
 test_meta_packages_that_need_each_other_stop_at_the_same_kernel() {
-	prebuilt_host apt bare
+	host_with_driver apt bare "$VERSION"
 	client_install linux-lab
 	printf '%s\n' 'Package: linux-*' 'Pin: version *' 'Pin-Priority: 600' | in_root tee /etc/apt/preferences.d/10-site
 	kernels_offer "$SECOND" "$THIRD"
@@ -133,7 +144,7 @@ test_meta_packages_that_need_each_other_stop_at_the_same_kernel() {
 
 test_modules_belong_to_the_kernels_package_and_not_to_its_release() {
 	local kmod=gpu-stack-driver-535-kmod release
-	prebuilt_host apt bare
+	host_with_driver apt bare "$VERSION"
 	release=$(kernel_release "$FIRST")
 	kernels_offer "$FIRST.2"
 	client_upgrade
@@ -153,7 +164,7 @@ test_modules_belong_to_the_kernels_package_and_not_to_its_release() {
 
 test_each_flavour_of_kernel_waits_by_itself() {
 	local number
-	prebuilt_host apt bare
+	host_with_driver apt bare "$VERSION"
 	for number in 1 2; do
 		(cd distro && lay_out_image "6.1.0-$number-cloud" && pack_deb "linux-image-6.1.0-$number-cloud" "6.1.$number-1")
 	done
@@ -173,7 +184,7 @@ test_each_flavour_of_kernel_waits_by_itself() {
 
 test_a_kernel_that_is_asked_for_by_name_is_refused_or_warned_of() {
 	local second
-	prebuilt_host apt bare
+	host_with_driver apt bare "$VERSION"
 	second=$(kernel_release "$SECOND")
 	kernels_offer "$SECOND" "$THIRD"
 	client_refresh
@@ -195,7 +206,7 @@ test_a_kernel_that_is_asked_for_by_name_is_refused_or_warned_of() {
 
 test_a_kernel_never_comes_without_the_modules_that_were_promised() {
 	local second
-	prebuilt_host apt bare
+	host_with_driver apt bare "$VERSION"
 	second=$(kernel_release "$SECOND")
 	kernels_offer "$SECOND"
 	publish_modules "$VERSION" "$SECOND"
@@ -216,8 +227,7 @@ test_a_kernel_never_comes_without_the_modules_that_were_promised() {
 }
 
 a_host_with_dkms_hears_of_a_kernel_that_gets_no_module() {
-	new_host "$1" compiler
-	client_install gpu-stack-driver-535
+	host_with_driver "$1" compiler
 	kernels_offer "$SECOND"
 	expect_status 0 client_upgrade
 	expect_lacks "$output" "The new kernel"
@@ -240,9 +250,8 @@ expect_dkms() {
 
 the_setting_and_the_repository_decide_between_dkms_and_prebuilt() {
 	local release
-	new_host "$1" compiler
+	host_with_driver "$1" compiler
 	release=$(kernel_release "$FIRST")
-	client_install gpu-stack-driver-535
 	set_modules prebuilt
 	expect_refusal in_root gpu-doctor driver
 	expect_contains "$output" kernel-without-module
@@ -283,9 +292,8 @@ strike_depmod() {
 
 a_move_between_the_two_that_fails_leaves_the_old_driver() {
 	local release
-	new_host "$1" compiler
+	host_with_driver "$1" compiler
 	release=$(kernel_release "$FIRST")
-	client_install gpu-stack-driver-535
 	publish_modules "$VERSION" "$FIRST"
 	strike_depmod 'exit 1'
 	expect_status 1 in_root gpu-doctor driver
@@ -363,8 +371,7 @@ a_client_of_the_first_release_keeps_dkms_until_it_is_moved() {
 	with_release repo_create repo
 	GENERATOR=quick-drivers.py with_release publish_downloads repo "$VERSION"
 	with_release gpu-stack mirror --repo replica --key repo/public/gpu-stack.asc repo/public
-	new_host "$1" compiler
-	client_install gpu-stack-driver-535
+	host_with_driver "$1" compiler
 	publish_modules "$VERSION" "$FIRST"
 	client_upgrade
 	expect_dkms "$VERSION"

@@ -6,7 +6,10 @@ source "$(dirname "$0")/../lib/harness.sh"
 source "$TOP/tests/lib/client.sh"
 
 set_up() {
-	publish_downloads repo cuda_8.0.27_linux.run NVIDIA-Linux-x86_64-535.261.03.run
+	publish_quick_drivers repo 535.261.03
+	publish_downloads repo cuda_8.0.27_linux.run
+	cp -a repo later
+	publish_quick_drivers later 580.95.05
 }
 
 sum_of_settings() {
@@ -122,9 +125,7 @@ test_old_script_keeps_later_keys() {
 }
 
 snapshot_brings_its_own_catalog() {
-	cp -a "$SHARED/repo" repo
-	publish_downloads repo NVIDIA-Linux-x86_64-580.95.05.run
-	client_create "$1" repo "$GTX_1080"
+	client_create "$1" "$SHARED/later" "$GTX_1080"
 	expect_contains "$output" "Driver 580.95.05 is the choice"
 	expect_status 0 in_root sh "$SETUP" --snapshot 1
 	expect_contains "$output" "Driver 535.261.03 is the choice"
@@ -209,9 +210,7 @@ pretend_apt_1_0() {
 }
 
 test_apt_1_0_takes_the_older_catalog_of_a_snapshot() {
-	cp -a "$SHARED/repo" repo
-	publish_downloads repo NVIDIA-Linux-x86_64-580.95.05.run
-	client_root apt repo "$GTX_1080"
+	client_root apt "$SHARED/later" "$GTX_1080"
 	pretend_apt_1_0
 	expect_status 0 in_root env PATH=/opt/old:/usr/bin sh "$SETUP"
 	expect_contains "$output" "Driver 580.95.05 is the choice"
@@ -263,7 +262,7 @@ test_apt_1_0_pin_matches_all_but_the_barred_releases() {
 }
 
 test_failed_move_is_not_blamed_on_the_pins() {
-	publish_downloads repo NVIDIA-Linux-x86_64-535.{230.02,247.01}.run
+	publish_quick_drivers repo 535.{230.02,247.01}
 	client_create apt repo "$GTX_1080"
 	client_install gpu-stack-driver-535
 	in_root tee /etc/apt/apt.conf.d/99fail <<<'DPkg::Pre-Invoke { "false"; };'

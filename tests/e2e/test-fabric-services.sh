@@ -147,7 +147,7 @@ foreign() {
 	else
 		printf '%s\n' "Name: $1" "Version: $2" 'Release: 1' 'Summary: stand-in' 'License: none' \
 			${3:+"Requires: $3"} %description %files | in_root sh -ec 'cat >/tmp/a.spec
-			rpmbuild --quiet -bb --define "_topdir /tmp/$1" /tmp/a.spec
+			OMP_NUM_THREADS=1 rpmbuild --quiet -bb --define "_topdir /tmp/$1" /tmp/a.spec
 			rpm -i "/tmp/$1"/RPMS/*/*.rpm' sh "$1"
 	fi
 }

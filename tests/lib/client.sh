@@ -17,6 +17,11 @@ source "$TOP/tests/lib/repo.sh"
 
 readonly SETUP=/srv/gpu/public/setup.sh
 
+# publish_quick_drivers REPO VERSION...: drivers whose modules take no kernel build.
+publish_quick_drivers() {
+	GENERATOR=quick-drivers.py publish_downloads "$@"
+}
+
 driver_file() {
 	printf 'NVIDIA-Linux-x86_64-%s.run\n' "$@"
 }
@@ -34,6 +39,7 @@ client_root() {
 	local device
 	MANAGER=$1
 	root_create "$MANAGER" "${SUITE:-bookworm}"
+	root_quicken "$MANAGER" "${SUITE:-bookworm}"
 	root_bind "$2" /srv/gpu
 	host_pci_bus "$ROOT/host"
 	for device in "${@:3}"; do
@@ -41,9 +47,37 @@ client_root() {
 	done
 }
 
+# Prints what tells one state of a folder from another, and is the same for a `cp -a` of it.
+folder_state() {
+	find "$1/" -mindepth 1 -printf '%P %l %T@\n' | sort
+}
+
+# root_once INPUTS COMMAND...: COMMAND changes only the root, and the text INPUTS stands for all that
+# it reads from outside. In tests/e2e, a file's later tests get a copy of the result, and of $output.
+root_once() {
+	local saved
+	if ! is_quick_suite; then
+		"${@:2}"
+		return
+	fi
+	saved=$({ echo "$@" "$(<"$ROOT/layers")" && folder_state "$ROOT/changes"; } | sha256sum)
+	saved=$SHARED/root-${saved%% *}
+	if [[ -e $saved/output ]]; then
+		rm -r "${ROOT:?}"/{changes,work}
+		mkdir "$ROOT/work"
+		cp -a "$saved/changes" "$ROOT"
+		output=$(<"$saved/output")
+	else
+		"${@:2}"
+		mkdir "$saved"
+		cp -a "$ROOT/changes" "$saved"
+		echo "${output:-}" >"$saved/output"
+	fi
+}
+
 client_create() {
 	client_root "$@"
-	expect_status 0 in_root sh "$SETUP"
+	root_once "${*:3} $(folder_state "$2/public")" expect_status 0 in_root sh "$SETUP"
 }
 
 # client_run ARGUMENT...: the root's package manager, answering yes.

@@ -62,7 +62,8 @@ pack_rpm() {
 	printf '%s\n' "Name: $1" "Version: ${2%-*}" "Release: ${2##*-}" 'Summary: stand-in' 'License: none' \
 		"$3" '%description' '%install' "cp -a $PWD/tree/. %{buildroot}" '%files' \
 		"$(find tree -type f -printf '/%P\n')" "${@:4}" >spec
-	rpmbuild --quiet -bb spec --define "_topdir $PWD/top" --define "_rpmdir $PWD" \
+	# Its idle threads would spin.
+	OMP_NUM_THREADS=1 rpmbuild --quiet -bb spec --define "_topdir $PWD/top" --define "_rpmdir $PWD" \
 		--define '_rpmfilename %%{name}-%%{version}-%%{release}.rpm' --define '__os_install_post %{nil}' \
 		--define '_wrong_version_format_terminate_build 0' 2>rpmbuild.log || fail "$(<rpmbuild.log)"
 	rm -r tree spec top rpmbuild.log
@@ -120,6 +121,10 @@ kernels_offer() {
 kernels_use() {
 	kernels_offer "$@"
 	root_bind distro /srv/distro
+	root_once "$(ls distro)" subscribe_to_kernels
+}
+
+subscribe_to_kernels() {
 	in_root sh -ec 'rm -rf /lib/modules/* /boot/vmlinuz-*
 		case $1 in
 		apt) echo "deb [trusted=yes] file:/srv/distro ./" >/etc/apt/sources.list.d/distro.list ;;

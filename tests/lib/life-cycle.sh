@@ -6,11 +6,6 @@ source "$TOP/tests/lib/client.sh"
 
 readonly OLD_BRANCH=470.256.02 FIRST=535.104.05 UPDATE=535.261.03
 
-# publish_quick_drivers REPO VERSION...
-publish_quick_drivers() {
-	GENERATOR=quick-drivers.py publish_downloads "$@"
-}
-
 # Two states of one repository. The later has a new release of everything, and updates.
 publish_life_cycle() {
 	publish_quick_drivers earlier "$OLD_BRANCH" "$FIRST"

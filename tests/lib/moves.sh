@@ -171,6 +171,7 @@ initramfs_tool() {
 prepare_machine() {
 	MANAGER=$1
 	ROOT_NAME=bare root_create "$MANAGER"
+	root_quicken "$MANAGER"
 	mount_disks
 	cp -a bare/. "$ROOT"
 	mkdir -p "$ROOT"/disks/{var/{changes,work},run/{lock,udev}}

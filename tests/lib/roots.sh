@@ -25,6 +25,8 @@ readonly RPM_BASE_PROVIDES=(
 	glibc glibc-devel kmod dkms gcc gcc-c++ make patch kernel-devel kernel-default-devel python3
 	dnf zypper gnupg2 epel-release libc.so.6
 )
+readonly QUICKEN=$TOP/tests/helpers/roots/quicken.sh
+TEST_FILE=$(cd "$(dirname -- "$0")" && pwd)/${0##*/}
 
 debian_mirror() {
 	local mirror
@@ -95,7 +97,7 @@ root_provide() {
 root_install_rpm() {
 	printf '%s\n' "Name: $1" 'Version: 1' 'Release: 1' 'Summary: stand-in' 'License: none' "$2" \
 		'%description' '%files' "${@:3}" | in_root sh -ec 'cat >/tmp/stand-in.spec
-		rpmbuild --quiet -bb --define "_topdir /tmp/stand-in" /tmp/stand-in.spec
+		OMP_NUM_THREADS=1 rpmbuild --quiet -bb --define "_topdir /tmp/stand-in" /tmp/stand-in.spec
 		rpm --quiet -i /tmp/stand-in/RPMS/*/*.rpm
 		rm -r /tmp/stand-in /tmp/stand-in.spec'
 }
@@ -158,6 +160,25 @@ root_create() {
 	root_emulator >"$ROOT/emulator"
 }
 
+# Only tests/e2e takes short cuts. tests/real and the benchmarks get roots as Debian installs them.
+is_quick_suite() {
+	[[ $TEST_FILE == "$TOP"/tests/e2e/* && -z ${ROOT_IMAGE:-}${ROOT_ARCHITECTURE:-} ]]
+}
+
+make_quick_layer() {
+	root_create "$1" "$2"
+	in_root sh -s "$1" <"$QUICKEN"
+}
+
+# root_quicken MANAGER [SUITE]: in tests/e2e, spares a new root the work that no test looks at.
+root_quicken() {
+	local suite=${2:-bookworm} sum layer
+	is_quick_suite || return 0
+	sum=$(cksum <"$QUICKEN")
+	layer=$(ROOT_NAME=root cached "debian-$suite-$1-quick-${sum% *}" make_quick_layer "$1" "$suite")
+	sed -i "s|^|$layer/root/changes:|" "$ROOT/layers"
+}
+
 root_bind() {
 	printf '%s\t%s\n' "$(realpath "$1")" "$2" >>"${ROOT:?}/binds"
 }
@@ -176,49 +197,58 @@ root_enable_debian() {
 # enter_root ROOT COUNT INIT... COMMAND...: INIT is COUNT words long.
 # Runs in new namespaces, so the mounts and every process end with the command.
 enter_root() {
-	local root=$1 merged=$1/merged init=("${@:3:$2}") layers disk source target file
+	local root=$1 merged=$1/merged init=("${@:3:$2}") layers disk source target file markers=()
 	shift "$(($2 + 2))"
 	[[ ! -e $root/emulator ]] || mapfile -t -O "${#init[@]}" init <"$root/emulator"
-	# mount_overlay LAYERS FOLDER TARGET
-	mount_overlay() {
-		# "volatile" spares every sync, at the price of a marker that blocks the next mount.
-		rm -rf "${2:?}/work/work/incompat"
-		mount -t overlay root "$3" -o "lowerdir=$1,upperdir=$2/changes,workdir=$2/work,volatile"
+	# add_mount SOURCE PATH TYPE OPTIONS: prints a line of fstab. This runs thousands of times, so
+	# one program makes all the mounts.
+	add_mount() {
+		local fields=("$1" "$merged$2" "$3" "$4")
+		echo "${fields[@]// /\\040}"
 	}
-	layers=$(<"$root/layers")
-	mount_overlay "$layers" "$root" "$merged"
-	for disk in "$root"/disks/*; do
-		target=/${disk##*/}
-		if [[ -d $disk/changes ]]; then
-			mount_overlay "${layers//:/$target:}$target" "$disk" "$merged$target"
-		elif [[ -d $disk ]]; then
-			mount --bind "$disk" "$merged$target"
-		fi
-	done
-
-	mount -t proc -o ro proc "$merged/proc"
-	[[ ! -d $root/host/proc/driver ]] || mount --bind "$root/host/proc/driver" "$merged/proc/driver"
-	# This list may be empty.
-	while read -r file; do
-		[[ ! -f $merged/proc/$file ]] || mount --bind "$root/host/proc/$file" "$merged/proc/$file"
-	done < <(find "$root/host/proc" -type f -printf '%P\n')
-	mount --bind -o ro "$root/host/sys" "$merged/sys"
-	while IFS=$'\t' read -r source target; do
-		mkdir -p "$merged$target"
-		mount --bind -o ro "$source" "$merged$target"
-	done <"$root/binds"
-	mount -t devpts -o newinstance,ptmxmode=666 devpts "$merged/dev/pts"
+	# add_overlay LAYERS FOLDER PATH
+	add_overlay() {
+		# "volatile" spares every sync, at the price of a marker that blocks the next mount.
+		markers+=("${2:?}/work/work/incompat")
+		add_mount root "$3" overlay "lowerdir=$1,upperdir=$2/changes,workdir=$2/work,volatile"
+	}
+	read -r layers <"$root/layers"
+	shopt -s globstar
+	{
+		add_overlay "$layers" "$root" ''
+		for disk in "$root"/disks/*; do
+			target=/${disk##*/}
+			if [[ -d $disk/changes ]]; then
+				add_overlay "${layers//:/$target:}$target" "$disk" "$target"
+			elif [[ -d $disk ]]; then
+				add_mount "$disk" "$target" none bind
+			fi
+		done
+		add_mount proc /proc proc ro
+		[[ ! -d $root/host/proc/driver ]] || add_mount "$root/host/proc/driver" /proc/driver none bind
+		for file in "$root"/host/proc/**; do
+			target=${file#"$root/host"}
+			[[ $target == /proc/driver/* || ! -f $file || ! -f $target ]] || add_mount "$file" "$target" none bind
+		done
+		add_mount "$root/host/sys" /sys none bind,ro
+		while IFS=$'\t' read -r source target; do
+			add_mount "$source" "$target" none bind,ro,X-mount.mkdir
+		done <"$root/binds"
+		add_mount devpts /dev/pts devpts newinstance,ptmxmode=666
+	} >"$root/fstab"
+	rm -rf "${markers[@]}"
+	mount --all --fstab "$root/fstab"
 
 	# The root's /dev is a handful of nodes. These capabilities would reach the machine.
 	exec "${init[@]}" \
 		setpriv --bounding-set=-sys_module,-sys_boot,-sys_admin,-sys_time,-sys_rawio,-net_admin \
-		env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LC_ALL=C.UTF-8 \
+		env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LC_CTYPE=C.UTF-8 \
 		${ROOT_IGNORE:+"GPU_STACK_IGNORE=$ROOT_IGNORE"} DEBIAN_FRONTEND=noninteractive chroot "$merged" "$@"
 }
 
 in_root() {
 	local init=(${ROOT_INIT[@]+"${ROOT_INIT[@]}"})
-	unshare --mount --pid --ipc --uts --fork --kill-child \
+	LC_ALL=C unshare --mount --pid --ipc --uts --fork --kill-child \
 		bash -euc "$(declare -f enter_root)"'; enter_root "$@"' in_root \
 		"${ROOT:?}" "${#init[@]}" "${init[@]}" "$@"
 }

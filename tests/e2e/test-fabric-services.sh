@@ -68,7 +68,9 @@ test_a_port_that_comes_late_or_has_no_link() {
 	rm -r "$ROOT/host$BRIDGE.3/infiniband"
 	mv "$ROOT/host$adapters" "$ROOT/changes/tmp/late"
 	ln -s /tmp/adapters "$ROOT/host$adapters"
-	in_root sh -c 'echo "[ -e /tmp/adapters ] || mv /tmp/late /tmp/adapters
+	# Time passes only once this start's nvlsm runs.
+	in_root sh -ec 'rm /run/nvidia-fabricmanager/nvlsm.pid
+		echo "[ -e /tmp/adapters ] || mv /tmp/late /tmp/adapters
 		[ ! -e /run/nvidia-fabricmanager/nvlsm.pid ] || /bin/sleep 1" >/tmp/while-sleeping'
 	expect_equal "$(start_units "$UNIT")" "$UNIT: started"
 	expect_equal "$(board_log)" "$B200_START"

@@ -35,11 +35,11 @@ BuildRequires:  pkgconfig(libzstd) >= 1.4
 BuildRequires:  pkgconfig(rpm) >= 4.14
 BuildRequires:  pkgconfig(yaml-0.1) >= 0.1
 BuildRequires:  pkgconfig(zlib) >= 1.2.4
-Requires:       apt gnupg2
+Requires:       apt ca-certificates gnupg2
 
 %description
-gpu-stack repackages NVIDIA's driver, CUDA and cuDNN downloads as versioned deb
-and rpm packages, and publishes them as a lab's internal mirror.
+gpu-stack fetches NVIDIA's driver, CUDA and cuDNN downloads, repackages them as
+versioned deb and rpm packages, and publishes them as a lab's internal mirror.
 
 %package -n gpu-doctor
 Summary:        Checks, tests and looks after a machine's NVIDIA stack

@@ -86,6 +86,7 @@ debian_package() {
 	bare_root user "$1"
 	root_bind debs /mnt/debs
 	in_root sh -ec 'apt-get -qq update; apt-get -qq --no-install-recommends install /mnt/debs/*.deb'
+	in_root test -s /etc/ssl/certs/ca-certificates.crt
 	expect_user_publishes
 }
 

@@ -266,8 +266,7 @@ GS_MUST_CHECK static bool add_downloads_of(GsRepository *repository, const GsBui
 	return true;
 }
 
-/* Returns what the channel lost last under this name, as by a rollback: at most one build of each
- * architecture. */
+/* Returns, for each architecture, what the channel last lost of this name, as by a rollback. */
 static GPtrArray *find_last_dropped(const GPtrArray *builds, const GsSnapshot *current,
 				    const Wanted *wanted)
 {

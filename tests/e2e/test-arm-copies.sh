@@ -208,6 +208,13 @@ test_the_page_says_what_each_architecture_gets() {
 	expect_no_match -E 'x86|aarch64|only for' "$SHARED/before/public/index.html"
 }
 
+test_the_page_suggests_a_stack_that_every_machine_can_install() {
+	cp -a "$SHARED/both" repo
+	stand_ins more cuda_12.4.1_550.54.15_linux.run cuda_13.0.2_580.95.05_linux.run
+	build_into repo more
+	expect_equal "$(grep -o 'class="stack">[0-9.]*' repo/public/index.html | sort -u)" 'class="stack">12.4'
+}
+
 test_the_bill_of_materials_tells_namesakes_apart() {
 	gpu-stack sbom --repo "$SHARED/both" >sbom.json
 	expect_equal "$(jq -r '.components[]["bom-ref"]' sbom.json | nonempty | sort | uniq -d)" ""

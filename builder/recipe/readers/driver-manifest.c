@@ -115,12 +115,23 @@ GS_MUST_CHECK static GsEntry *file_entry(Manifest *manifest, const char *file, c
 	return gs_entry_copy_to(content, path);
 }
 
+static bool is_mode(const char *word)
+{
+	size_t len = strspn(word, "01234567");
+
+	return !word[len] && len >= 3 && len <= 6;
+}
+
+static bool is_type(const char *word)
+{
+	return g_ascii_isupper(*word) && !word[strspn(word, G_CSET_A_2_Z G_CSET_DIGITS "_")];
+}
+
 GS_MUST_CHECK static bool add_line(Manifest *manifest, const GPtrArray *words, size_t number,
 				   GError **error)
 {
-	if (words->len < 3 || words->len > MAX_WORDS ||
-	    !g_regex_match_simple("^[0-7]{3,6}$", words->pdata[1], G_REGEX_RAW, 0) ||
-	    !g_regex_match_simple("^[A-Z][A-Z0-9_]*$", words->pdata[2], G_REGEX_RAW, 0))
+	if (words->len < 3 || words->len > MAX_WORDS || !is_mode(words->pdata[1]) ||
+	    !is_type(words->pdata[2]))
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "expected a file, a mode and a type");
 	Line line = parse_line(words);
 	g_autofree char *file = gs_input_clean_path("", line.file, error);

@@ -36,8 +36,7 @@ typedef struct {
 typedef struct {
 	GsStore *store;
 	const GsMember *file;
-	/* This is set only if the store fails. A malformed library is no error: it tells nothing.
-	 */
+	/* This is set only if the store fails. A malformed library merely tells nothing. */
 	GError *error;
 	/* The part of the file that was read last. */
 	GBytes *window;

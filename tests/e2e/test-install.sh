@@ -46,7 +46,7 @@ test_uninstall_removes_only_what_was_installed() {
 	echo "== it needs no build, compiler or library, and may be repeated"
 	copy_source
 	for _ in 1 2; do
-		expect_status 0 run_make source uninstall PKG_CONFIG_LIBDIR=/nonexistent
+		expect_status 0 run_make source uninstall CC=missing-cc CROSS_CC=missing-cc PKG_CONFIG_LIBDIR=/nonexistent
 		expect_equal "$output" ""
 		expect_same "$(staged_files)" "$others"
 	done

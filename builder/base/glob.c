@@ -16,7 +16,7 @@ typedef struct {
  * exponential time. Real globs need far fewer.
  */
 enum {
-	FAILURES_BEFORE_CACHING = 1000
+	FAILURES_BEFORE_CACHING = 20000
 };
 
 typedef struct {
@@ -65,8 +65,13 @@ static bool match_stars(Search *search, Span glob, Span text, unsigned number)
 	const char *limit = crosses ? NULL : memchr(text.at, '/', text.end - text.at);
 
 	glob.at += 1 + crosses + whole_folders;
+
+	/* Most splits fail at the very next character. */
+	bool is_literal = glob.at < glob.end && !strchr("*?[{", *glob.at);
+
 	for (const char *split = limit ? limit : text.end;; split--) {
 		if ((!whole_folders || split == text.at || split[-1] == '/') &&
+		    (!is_literal || (split < text.end && *split == *glob.at)) &&
 		    match_after(search, glob, text, split, number))
 			return true;
 		if (split == text.at)

@@ -9,11 +9,11 @@
 
 enum {
 	LONGEST_MAGIC = 6,
-	/* This is enough for a gzip header with a file name. ISA-L cannot resume inside a header.
-	 */
+	/* ISA-L cannot resume inside a gzip header. This is enough for one with a file name. */
 	HEADER_ROOM = 4096,
 	MAX_WINDOW_LOG = 28,
-	XZ_THREAD_MEMORY = 64 << 20
+	/* Each reader has a decoder. One whose blocks need more decodes them on a single thread. */
+	XZ_THREAD_MEMORY = 24 << 20
 };
 
 typedef enum {

@@ -3,6 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/base/file.h"
 #include "builder/input/checksum-filter.h"
+#include "builder/input/read-ahead.h"
 #include "builder/input/walk.h"
 
 #include <sys/stat.h>

@@ -42,9 +42,6 @@ GS_MUST_CHECK bool gs_source_drain(GsSource *source, uint64_t limit, GError **er
 /* Returns a source of the next `size` bytes. Reading it fails if there are fewer. */
 GsSource *gs_source_new_slice(GsSource *from, uint64_t size);
 
-/* Returns a source that reads `from` ahead on a thread of its own, until it is freed. */
-GsSource *gs_source_new_read_ahead(GsSource *from);
-
 /* These report that the download is incomplete or damaged, and return false. */
 bool gs_fail_truncated(GError **error, const char *what);
 bool gs_fail_damaged(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -5,6 +5,7 @@
 #include "builder/architecture/architecture.h"
 #include "builder/base/text.h"
 #include "builder/input/checksum-filter.h"
+#include "builder/input/read-ahead.h"
 #include "builder/input/walk.h"
 
 enum {

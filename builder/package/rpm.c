@@ -3,7 +3,7 @@
  * payload, whose files' contents come from the store, already compressed.
  */
 #include "builder/base/array.h"
-#include "builder/input/peek-stream.h"
+#include "builder/input/read-ahead.h"
 #include "builder/package/output.h"
 #include "builder/package/payload.h"
 #include "builder/package/rpm-header.h"

@@ -44,10 +44,12 @@ bool gs_download_identify(GsDownload *download, const GsListing *listing, const 
 
 bool gs_downloads_keep(const GPtrArray *downloads, GsStore *store, GError **error)
 {
+	g_autoptr(GPtrArray) listings = g_ptr_array_new();
+
 	gs_array_foreach (const GsDownload, download, downloads)
-		if (download->listing && !gs_store_keep(store, download->listing, error))
-			return false;
-	return true;
+		if (download->listing)
+			g_ptr_array_add(listings, download->listing);
+	return listings->len == 0 || gs_store_keep_all(store, listings, error);
 }
 
 GPtrArray *gs_downloads_ids(const GPtrArray *downloads)

@@ -55,8 +55,6 @@ GS_MUST_CHECK GsPackWriter *gs_store_begin_pack(GsStore *store, const GsImportOp
 						GError **error);
 /* Finishes the pack and makes its contents readable. It stays pending until gs_store_keep(). */
 GS_MUST_CHECK bool gs_store_end_pack(GsStore *store, GsPackWriter *writer, GError **error);
-/* Makes all pending packs permanent. */
-GS_MUST_CHECK bool gs_store_keep_packs(GsStore *store, GError **error);
 
 /*
  * Returns a store in which another thread can import, and read that and the kept contents of

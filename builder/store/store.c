@@ -1,12 +1,18 @@
 #include "builder/base/array.h"
 #include "builder/base/checked-file.h"
 #include "builder/base/file.h"
+#include "builder/base/parallel.h"
 #include "builder/base/text.h"
 #include "builder/store/store-private.h"
 
 #include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+	/* Saving a small file is mostly waiting for the disk, so this does not follow the jobs. */
+	SAVING_THREADS = 8
+};
 
 GsStore *gs_store_open(const char *folder)
 {
@@ -117,6 +123,40 @@ bool gs_store_load_packs(GsStore *store, GError **error)
 	return true;
 }
 
+void gs_store_discard(GsStore *store)
+{
+	GPtrArray *packs = store->pending_packs;
+
+	if (packs->len == 0)
+		return;
+
+	g_autoptr(GsPack) pack = g_ptr_array_steal_index(packs, packs->len - 1);
+	GHashTable *blobs = store->pending_blobs[pack->codec];
+
+	gs_array_foreach (const GsBlob, blob, pack->blobs)
+		if (g_hash_table_lookup(blobs, blob->sha256) == blob)
+			g_hash_table_remove(blobs, blob->sha256);
+	store->cached_blob = NULL;
+	unlink(pack->path);
+}
+
+GS_MUST_CHECK static bool keep_packs(GsStore *store, GError **error)
+{
+	if (store->pending_packs->len == 0)
+		return true;
+	if (!gs_folder_sync(store->packs_folder, error))
+		return false;
+	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
+		g_hash_table_remove_all(store->pending_blobs[codec]);
+	while (store->pending_packs->len > 0) {
+		GsPack *pack = g_ptr_array_steal_index(store->pending_packs, 0);
+
+		g_ptr_array_add(store->packs, pack);
+		gs_pack_enter_blobs(pack, store->blobs[pack->codec]);
+	}
+	return true;
+}
+
 char *gs_store_listing_path(const GsStore *store, const char *id)
 {
 	return g_strdup_printf("%s/%s.jsonl", store->listings_folder, id);
@@ -129,40 +169,65 @@ char *gs_store_listing_copy_path(const GsStore *store, const char *id)
 	return folder ? g_strdup_printf("%s/%s.jsonl", folder, id) : NULL;
 }
 
+GS_MUST_CHECK static bool copy_text(void *sha256, void *context, GError **error)
+{
+	GsStore *store = context;
+	g_autofree char *path = g_build_filename(store->text_copies_folder, sha256, NULL);
+	g_autoptr(GBytes) text = gs_store_read(store, sha256, 0, SIZE_MAX, error);
+
+	return text &&
+	       gs_file_write(path, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error);
+}
+
 bool gs_store_copy_texts(GsStore *store, GError **error)
 {
+	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 	GHashTableIter each;
-	const char *sha256;
+	char *sha256;
 
 	g_hash_table_iter_init(&each, store->texts_read);
 	while (store->text_copies_folder && g_hash_table_iter_next(&each, (void **)&sha256, NULL)) {
 		g_autofree char *path = g_build_filename(store->text_copies_folder, sha256, NULL);
 
 		/* A download that was refused has left the store again. */
-		if (g_file_test(path, G_FILE_TEST_EXISTS) || !gs_store_find_any(store, sha256))
-			continue;
-
-		g_autoptr(GBytes) text = gs_store_read(store, sha256, 0, SIZE_MAX, error);
-
-		if (!text || !gs_file_write(path, g_bytes_get_data(text, NULL),
-					    g_bytes_get_size(text), error))
-			return false;
+		if (!g_file_test(path, G_FILE_TEST_EXISTS) && gs_store_find_any(store, sha256))
+			g_ptr_array_add(missing, sha256);
 	}
+	if (!gs_parallel_for(missing, SAVING_THREADS, copy_text, store, error))
+		return false;
 	g_hash_table_remove_all(store->texts_read);
 	return true;
 }
 
-bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error)
+GS_MUST_CHECK static bool save_listing(void *item, void *store, GError **error)
 {
-	if (!gs_store_keep_packs(store, error))
-		return false;
-	if (!listing)
-		return true;
-
+	const GsListing *listing = item;
 	g_autofree char *path = gs_store_listing_path(store, listing->id);
 	g_autofree char *copy = gs_store_listing_copy_path(store, listing->id);
 
-	return gs_store_copy_texts(store, error) && gs_listing_save(listing, path, copy, error);
+	return gs_listing_save(listing, path, copy, error);
+}
+
+bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error)
+{
+	return keep_packs(store, error) &&
+	       (!listing || (gs_store_copy_texts(store, error) &&
+			     save_listing((GsListing *)listing, store, error)));
+}
+
+bool gs_store_keep_all(GsStore *store, const GPtrArray *listings, GError **error)
+{
+	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) latest = g_ptr_array_new();
+
+	for (unsigned i = listings->len; i-- > 0;) {
+		GsListing *listing = listings->pdata[i];
+
+		if (g_hash_table_add(ids, listing->id))
+			g_ptr_array_add(latest, listing);
+	}
+	return keep_packs(store, error) && gs_store_copy_texts(store, error) &&
+	       gs_parallel_for(latest, SAVING_THREADS, save_listing, store, error);
 }
 
 bool gs_store_has_listing(const GsStore *store, const char *id)
@@ -321,37 +386,4 @@ bool gs_store_recompress(GsStore *store, const GsBlob *blob, GsPackWriter *write
 	BlobSource content = { { .read = blob_read }, store, blob, 0 };
 
 	return gs_pack_writer_add(writer, &content.source, blob->size, NULL, NULL, error);
-}
-
-bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImportOptions *options,
-			GError **error)
-{
-	g_autoptr(GPtrArray) blobs = g_ptr_array_new();
-	uint64_t total = 0;
-
-	gs_array_foreach (const char, sha256, contents) {
-		const GsBlob *blob = find_blob(store, sha256, options->codec, true, error);
-
-		if (!blob)
-			return false;
-		if (blob->codec != options->codec) {
-			g_ptr_array_add(blobs, (GsBlob *)blob);
-			total += blob->size;
-		}
-	}
-	if (blobs->len == 0)
-		return true;
-
-	g_autoptr(GsPackWriter) writer = gs_store_begin_pack(store, options, error);
-
-	if (!writer)
-		return false;
-	gs_progress_step(options->progress, "changing compression", total);
-	gs_array_foreach (const GsBlob, blob, blobs) {
-		if (!gs_store_recompress(store, blob, writer, error))
-			return false;
-		gs_progress_advance(options->progress, blob->size);
-	}
-	gs_progress_step(options->progress, NULL, 0);
-	return gs_store_end_pack(store, writer, error) && gs_store_keep_packs(store, error);
 }

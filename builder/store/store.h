@@ -39,6 +39,8 @@ GS_MUST_CHECK bool gs_store_add(GsStore *store, GsSource *content, uint64_t size
 				const GsImportOptions *options, char *sha256, GError **error);
 /* Saves the listing unless it is NULL, and makes all pending contents permanent. */
 GS_MUST_CHECK bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error);
+/* The same for an array of listings. Of two with one id, the later is saved. */
+GS_MUST_CHECK bool gs_store_keep_all(GsStore *store, const GPtrArray *listings, GError **error);
 /* Deletes the contents of the latest import, if they are still pending. */
 void gs_store_discard(GsStore *store);
 

@@ -138,36 +138,36 @@ bool gs_store_adopt(GsStore *store, const GsStore *staging, GError **error)
 	return true;
 }
 
-void gs_store_discard(GsStore *store)
+bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImportOptions *options,
+			GError **error)
 {
-	GPtrArray *packs = store->pending_packs;
+	g_autoptr(GPtrArray) blobs = g_ptr_array_new();
+	uint64_t total = 0;
 
-	if (packs->len == 0)
-		return;
+	gs_array_foreach (const char, sha256, contents) {
+		if (gs_store_find(store, sha256, options->codec, NULL))
+			continue;
 
-	g_autoptr(GsPack) pack = g_ptr_array_steal_index(packs, packs->len - 1);
-	GHashTable *blobs = store->pending_blobs[pack->codec];
+		const GsBlob *blob = gs_store_require_any(store, sha256, error);
 
-	gs_array_foreach (const GsBlob, blob, pack->blobs)
-		if (g_hash_table_lookup(blobs, blob->sha256) == blob)
-			g_hash_table_remove(blobs, blob->sha256);
-	store->cached_blob = NULL;
-	unlink(pack->path);
-}
-
-bool gs_store_keep_packs(GsStore *store, GError **error)
-{
-	if (store->pending_packs->len == 0)
-		return true;
-	if (!gs_folder_sync(store->packs_folder, error))
-		return false;
-	for (GsCodec codec = 0; codec < GS_CODEC_COUNT; codec++)
-		g_hash_table_remove_all(store->pending_blobs[codec]);
-	while (store->pending_packs->len > 0) {
-		GsPack *pack = g_ptr_array_steal_index(store->pending_packs, 0);
-
-		g_ptr_array_add(store->packs, pack);
-		gs_pack_enter_blobs(pack, store->blobs[pack->codec]);
+		if (!blob)
+			return false;
+		g_ptr_array_add(blobs, (GsBlob *)blob);
+		total += blob->size;
 	}
-	return true;
+	if (blobs->len == 0)
+		return true;
+
+	g_autoptr(GsPackWriter) writer = gs_store_begin_pack(store, options, error);
+
+	if (!writer)
+		return false;
+	gs_progress_step(options->progress, "changing compression", total);
+	gs_array_foreach (const GsBlob, blob, blobs) {
+		if (!gs_store_recompress(store, blob, writer, error))
+			return false;
+		gs_progress_advance(options->progress, blob->size);
+	}
+	gs_progress_step(options->progress, NULL, 0);
+	return gs_store_end_pack(store, writer, error) && gs_store_keep(store, NULL, error);
 }

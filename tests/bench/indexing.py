@@ -101,8 +101,9 @@ def main():
     print(f"### One more package among {len(old['deb']):,}\n")
     table(["", "Wall, s", "CPU, s"],
           [[name, f"{result.wall:.2f}", f"{result.cpu:.2f}"] for name, result in results.items()])
-    print(f"gpu-stack takes {ours.wall / (aptly.wall + createrepo.wall):.2f} times as long as aptly "
-          "and createrepo_c together; the target is at most 1.\n")
+    ratio = ours.wall / (aptly.wall + createrepo.wall)
+    print(f"gpu-stack takes {ratio:.2f} times as long as aptly and createrepo_c together; "
+          "the target is at most 1.\n")
     print_gate_share(ours.gate)
 
 

@@ -69,7 +69,7 @@ root_once() {
 		output=$(<"$saved/output")
 	else
 		"${@:2}"
-		mkdir "$saved"
+		mkdir -p "$saved"
 		cp -a "$ROOT/changes" "$saved"
 		echo "${output:-}" >"$saved/output"
 	fi

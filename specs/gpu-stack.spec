@@ -19,7 +19,7 @@ BuildRequires:  make >= 3.82
 BuildRequires:  pkgconfig(apt-pkg) >= 2.0
 BuildRequires:  pkgconfig(bzip2)
 BuildRequires:  pkgconfig(createrepo_c) >= 0.11.1
-BuildRequires:  pkgconfig(glib-2.0) >= 2.68
+BuildRequires:  pkgconfig(glib-2.0) >= 2.70
 BuildRequires:  pkgconfig(gpgme) >= 1.13
 BuildRequires:  pkgconfig(jansson) >= 2.11
 BuildRequires:  pkgconfig(libarchive) >= 3.2

@@ -35,6 +35,7 @@ also() {
 
 # expect_commands ID [COMMAND...]: exactly these.
 expect_commands() {
+	# shellcheck disable=SC2016
 	expect_fact "[.findings[] | select(.id == \"$1\") | .remedy | split(\"\\n\")[1:] | join(\"; \")] | tojson" \
 		"$(gojq -nc '[$ARGS.positional | join("; ")]' --args "${@:2}")"
 }

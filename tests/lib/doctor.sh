@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2016,SC2154
 # Asks gpu-doctor about the fake host in ./host. Source it after harness.sh.
 # shellcheck source=tests/lib/hosts.sh
 [[ $(type -t host_gpu) ]] || source "$TOP/tests/lib/hosts.sh"

@@ -13,7 +13,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Werror
 # A plain char is unsigned on aarch64, unless the compiler is told otherwise.
 DEFINES := -I. -fsigned-char -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGS_VERSION='"$(VERSION)"'
 
-ifdef SANITIZE
+ifeq ($(SANITIZE),threads)
+BUILD := build/threads
+SANITIZERS := -O1 -fsanitize=thread
+else ifdef SANITIZE
 BUILD := build/sanitized
 SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 else

@@ -15,5 +15,3 @@ DOCTOR_MUST_CHECK bool doctor_holds_save(const DoctorHost *host, DoctorPreferenc
 void doctor_hold_back_update(DoctorDriver installed, DoctorDriver update);
 /* Renews the holds if an add-on was refused, since they may predate a card or a setting. */
 void doctor_hold_back_addons(const DoctorReport *refusal);
-/* Returns zypper's file of locks without ours. */
-const char *doctor_holds_foreign_locks(const DoctorHost *host);

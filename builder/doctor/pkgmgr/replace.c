@@ -11,7 +11,7 @@
 #include "builder/doctor/base/terminal.h"
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/pkgmgr/commands.h"
-#include "builder/doctor/pkgmgr/holds.h"
+#include "builder/doctor/pkgmgr/hold-formats.h"
 
 /* Returns the names as words of a command line, each with a prefix and a suffix. */
 static const char *join_names(DoctorStrings names, const char *prefix, const char *suffix)

@@ -155,7 +155,8 @@ DOCTOR_MUST_CHECK static int run_alone(const Options *options)
 	if (!doctor_lock(""))
 		return DOCTOR_EXIT_FAILURE;
 
-	int status = doctor_move_begin() ? run_action(options) : DOCTOR_EXIT_FAILURE;
+	bool is_ready = options->action == RECOVER ? doctor_move_recover() : doctor_move_begin();
+	int status = is_ready ? run_action(options) : DOCTOR_EXIT_FAILURE;
 
 	doctor_supervise_end();
 	return status;

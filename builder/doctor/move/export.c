@@ -12,6 +12,7 @@
 #include "builder/doctor/facts/host-files.h"
 #include "builder/doctor/move/builds.h"
 #include "builder/doctor/move/condition.h"
+#include "builder/doctor/move/journal.h"
 #include "builder/doctor/move/scripts.h"
 #include "builder/doctor/rules/prebuilt.h"
 
@@ -100,13 +101,6 @@ static const char *describe(const DoctorHost *host, DoctorDriver driver, const D
 		system ? doctor_printable(system) : "", compiler ? compiler : "");
 }
 
-DOCTOR_MUST_CHECK static bool write_file(const char *path, const char *text)
-{
-	int result = doctor_write("", path, text, 0644);
-
-	return result == 0 || !doctor_fail("cannot write %s: %s", path, strerror(-result));
-}
-
 DOCTOR_MUST_CHECK static bool make_export(const DoctorHost *host, DoctorDriver driver,
 					  const DoctorKernel *kernel, const char *file)
 {
@@ -123,8 +117,8 @@ DOCTOR_MUST_CHECK static bool make_export(const DoctorHost *host, DoctorDriver d
 		doctor_first_file(host, WORK "/sources/usr/share/doc/*/copyright " WORK
 					     "/sources/usr/share/licenses/*/LICENSE");
 
-	return write_file(FILES "/gpu-stack-modules.txt",
-			  describe(host, driver, kernel, sources)) &&
+	return doctor_list_write(FILES "/gpu-stack-modules.txt",
+				 doctor_lines(describe(host, driver, kernel, sources))) &&
 	       (!licence || doctor_run_quietly(DOCTOR_ARGV("cp", licence, FILES "/LICENSE"))) &&
 	       doctor_run_function(DOCTOR_ARGV("pack_modules",
 					       doctor_format(WORK "/built/%s", kernel->release),
@@ -135,8 +129,7 @@ DOCTOR_MUST_CHECK static bool make_export(const DoctorHost *host, DoctorDriver d
 bool doctor_export_modules(const DoctorHost *host, DoctorDriver driver, const DoctorKernel *kernel,
 			   const char *file)
 {
-	/* `gpu-stack build` passes over a hidden file, should it scan the folder in the meantime.
-	 */
+	/* `gpu-stack build` passes over a hidden file, should it scan the folder meanwhile. */
 	const char *name = doctor_base_name(file);
 	const char *partial =
 		doctor_format("%.*s.%s.partial", (int)(strlen(file) - strlen(name)), file, name);

@@ -32,13 +32,11 @@ static DoctorDriver incoming_driver(DoctorTransaction transaction, DoctorDriver 
 DOCTOR_MUST_CHECK static bool find_files(const DoctorHost *host, DoctorTransaction transaction,
 					 const DoctorMove *move, DoctorDriverPackages *files)
 {
-	DoctorStrings paths = { 0 };
+	DoctorStrings paths = doctor_kmods_fetched();
 
 	doctor_foreach (change, transaction)
 		if (change->file)
 			doctor_push(&paths, change->file);
-	doctor_foreach (path, doctor_glob("", DOCTOR_FETCHED_MODULES "/*.deb"))
-		doctor_push(&paths, *path);
 	if (!paths.count)
 		paths = doctor_manager_find_downloads(host, move->packages, move->to.version);
 	return doctor_database_describe(host, paths, files);
@@ -53,8 +51,7 @@ static const DoctorHost *with_incoming_kmods(const DoctorHost *host, DoctorTrans
 	/* Under zypper a package's own script asks, and knows of no other. */
 	if (host->system.manager == DOCTOR_ZYPPER)
 		return host;
-	doctor_ignore_failure(doctor_database_describe(
-		host, doctor_glob("", DOCTOR_FETCHED_MODULES "/*.deb"), &fetched));
+	doctor_ignore_failure(doctor_database_describe(host, doctor_kmods_fetched(), &fetched));
 	doctor_foreach (file, fetched)
 		doctor_push(&kmods, (DoctorKmod){ .name = file->name, .version = file->version });
 	doctor_foreach (change, transaction)

@@ -26,8 +26,7 @@ bool doctor_install_unpack(const DoctorHost *host, DoctorDriver driver, DoctorDr
 	const char *name = doctor_module_package(driver);
 	DoctorStrings record = { 0 };
 
-	/* The scripts of every release let a driver pass that is on record, and remove any other.
-	 */
+	/* Every release's scripts let a driver pass that is on record, and remove any other. */
 	doctor_foreach (kind, doctor_words("dkms prebuilt"))
 		doctor_foreach (path,
 				doctor_glob("", doctor_format(DOCTOR_INSTALLED_FOLDER
@@ -43,8 +42,7 @@ void doctor_install_set_up(const DoctorHost *host, const DoctorMove *move, Docto
 {
 	bool lacks_modules = driver.prebuilt || !doctor_exists("", DOCTOR_MODULES_BUILT);
 
-	/* DKMS would go by its note, and take a module that is missing or cut short for installed.
-	 */
+	/* DKMS goes by its note, and takes a missing or truncated module for installed. */
 	doctor_foreach (kernel, host->kernels.installed) {
 		if (doctor_builds_have(kernel->release, driver) &&
 		    !doctor_modules_work(kernel->release, driver)) {

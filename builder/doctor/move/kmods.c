@@ -7,6 +7,7 @@
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/move/journal.h"
 #include "builder/doctor/pkgmgr/kernel-holds.h"
+#include "builder/doctor/pkgmgr/replace.h"
 #include "builder/doctor/report/report.h"
 #include "builder/doctor/rules/prebuilt.h"
 
@@ -82,26 +83,29 @@ bool doctor_kmods_needed(const DoctorHost *host, DoctorTransaction transaction, 
 
 bool doctor_kmods_fetch(DoctorKmods kmods)
 {
-	DoctorStrings command = doctor_words("sh -c");
+	DoctorStrings packages = { 0 };
 
 	doctor_delete(DOCTOR_FETCHED_MODULES);
 	doctor_delete(UNFINISHED);
 	if (!kmods.count)
 		return true;
-	doctor_push(&command, "mkdir -p \"$0\" && cd \"$0\" && exec apt-get -qq -o "
-			      "APT::Sandbox::User=root download \"$@\"");
-	doctor_push(&command, UNFINISHED);
 	doctor_foreach (kmod, kmods) {
 		fprintf(stderr, "gpu-stack: fetching the prebuilt NVIDIA modules for kernel %s.\n",
 			kmod->kernel);
-		doctor_push(&command, doctor_format("%s=%s-*", kmod->name, kmod->version));
+		doctor_push(&packages, doctor_format("%s=%s-*", kmod->name, kmod->version));
 	}
-	if (doctor_run_quietly(command.items) && rename(UNFINISHED, DOCTOR_FETCHED_MODULES) == 0) {
+	if (doctor_run_quietly(doctor_apt_download_command(UNFINISHED, packages)) &&
+	    rename(UNFINISHED, DOCTOR_FETCHED_MODULES) == 0) {
 		doctor_flush_file_systems();
 		return true;
 	}
 	doctor_delete(UNFINISHED);
 	return !doctor_fail("the prebuilt modules could not be fetched");
+}
+
+DoctorStrings doctor_kmods_fetched(void)
+{
+	return doctor_glob("", DOCTOR_FETCHED_MODULES "/*.deb");
 }
 
 /* Returns the installed kernel whose modules the package has, or NULL. */
@@ -135,8 +139,7 @@ bool doctor_kmods_install_fetched(void)
 
 	const DoctorHost *host = doctor_host_gather("");
 
-	if (!doctor_database_describe(host, doctor_glob("", DOCTOR_FETCHED_MODULES "/*.deb"),
-				      &fetched))
+	if (!doctor_database_describe(host, doctor_kmods_fetched(), &fetched))
 		return false;
 	doctor_foreach (file, fetched) {
 		const DoctorKernel *kernel = kernel_of(host, file);

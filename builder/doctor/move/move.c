@@ -185,6 +185,8 @@ DOCTOR_MUST_CHECK static int carry_out(const DoctorHost *host, DoctorMove *move,
 
 	if (outcome != DOCTOR_HAS_NEW_DRIVER)
 		return doctor_move_fail(move, outcome);
+	/* The move has brought every kernel's modules itself. */
+	doctor_delete(DOCTOR_FETCHED_MODULES);
 	advise(move);
 	return DOCTOR_EXIT_OK;
 }
@@ -281,8 +283,13 @@ bool doctor_move_begin(void)
 	setenv(DOCTOR_MOVING_VARIABLE, "1", true);
 	doctor_search_system_folders();
 	doctor_supervise_begin();
-	/* A failure here must not keep a move that was cut off from going back. */
-	bool has_modules = !doctor_exists("", DOCTOR_FETCHED_MODULES) || install_fetched();
+	/* A failure here must not keep a move from going back, or a repair from fetching again. */
+	if (doctor_exists("", DOCTOR_FETCHED_MODULES))
+		doctor_ignore_failure(install_fetched());
+	return recover() && !doctor_is_cancelled();
+}
 
-	return recover() && has_modules;
+bool doctor_move_recover(void)
+{
+	return doctor_move_begin() && !doctor_exists("", DOCTOR_FETCHED_MODULES);
 }

@@ -28,6 +28,8 @@ DOCTOR_MUST_CHECK int doctor_move_from_foreign(const DoctorHost *host, DoctorMov
  * returns false after printing the cause if no driver is whole.
  */
 DOCTOR_MUST_CHECK bool doctor_move_begin(void);
+/* Does the same, and also fails if the prebuilt modules that apt fetched cannot be installed. */
+DOCTOR_MUST_CHECK bool doctor_move_recover(void);
 
 /*
  * These are for the hooks around someone else's transaction, which is then the switch. The first

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "builder/doctor/base/child.h"
-#include "builder/doctor/base/supervise.h"
+#include "builder/doctor/base/files.h"
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/pkgmgr/database.h"
 #include "builder/doctor/pkgmgr/hold-files.h"
@@ -11,6 +11,7 @@
 
 /* The first pin that matches counts, and a site may have one for its kernels. */
 #define KERNEL_PINS "/etc/apt/preferences.d/00-gpu-stack-kernels"
+#define APT_LISTS "/var/lib/apt/lists"
 
 /* One version of a package in the indexes. */
 typedef struct {
@@ -61,8 +62,7 @@ static Versions show(DoctorStrings names)
 				doctor_push(&version.depends, doctor_trim(*need));
 		if (**line)
 			continue;
-		/* For an unknown name apt tries a foreign architecture, and a regular expression.
-		 */
+		/* For an unknown name apt tries other architectures, and then a regex. */
 		if (version.version && doctor_has(names, version.name) &&
 		    architecture == GS_NATIVE_ARCHITECTURE)
 			doctor_push(&versions, version);
@@ -72,13 +72,12 @@ static Versions show(DoctorStrings names)
 	return versions;
 }
 
-DoctorKmods doctor_apt_kmods(DoctorDriver driver)
+static DoctorKmods list_kmods(const char *prefix)
 {
-	DoctorStrings prefix = doctor_words(doctor_driver_package(driver.version, "-")),
-		      names = { 0 };
+	DoctorStrings names = { 0 };
 	DoctorKmods kmods = { 0 };
 
-	doctor_foreach (name, doctor_words(ask_apt_cache("pkgnames", prefix)))
+	doctor_foreach (name, doctor_words(ask_apt_cache("pkgnames", doctor_words(prefix))))
 		if (doctor_name_parse(*name).is_kmod)
 			doctor_push(&names, *name);
 	doctor_foreach (kmod, show(names))
@@ -89,6 +88,26 @@ DoctorKmods doctor_apt_kmods(DoctorDriver driver)
 	return kmods;
 }
 
+/* Planning and writing the holds both ask, and apt-cache is slow. An update renames in APT_LISTS.
+ */
+DoctorKmods doctor_apt_kmods(DoctorDriver driver)
+{
+	static const char *answered;
+	static DoctorKmods answer;
+	const char *prefix = doctor_driver_package(driver.version, "-");
+	struct stat lists = { 0 };
+
+	doctor_ignore_failure(doctor_stat("", APT_LISTS, &lists));
+
+	const char *question = doctor_format("%s %lld.%ld", prefix, (long long)lists.st_mtim.tv_sec,
+					     lists.st_mtim.tv_nsec);
+
+	if (!doctor_equal(question, answered))
+		answer = list_kmods(prefix);
+	answered = question;
+	return answer;
+}
+
 static bool may_lead_to_kernel(const char *name)
 {
 	return (doctor_after(name, "linux-") || doctor_after(name, "proxmox-") ||
@@ -96,8 +115,7 @@ static bool may_lead_to_kernel(const char *name)
 	       !doctor_equal(name, "linux-libc-dev");
 }
 
-/* Returns the updates of kernels and their meta-packages, and those of that kind which they need.
- */
+/* Returns the updates of kernels and their meta-packages, and the like that they need. */
 static Versions find_updates(DoctorDriverPackages installed)
 {
 	Versions found = { 0 };

@@ -197,11 +197,22 @@ static DoctorStrings still_missing(const DoctorReplacement *change, DoctorDriver
 	return names;
 }
 
+const char *const *doctor_apt_download_command(const char *folder, DoctorStrings packages)
+{
+	DoctorStrings command = doctor_words("sh -c");
+
+	doctor_push(&command, "mkdir -p \"$0\" && cd \"$0\" && "
+			      "exec apt-get -qq -o APT::Sandbox::User=root download \"$@\"");
+	doctor_push(&command, folder);
+	doctor_foreach (package, packages)
+		doctor_push(&command, *package);
+	return command.items;
+}
+
 /* `apt-get download` also serves where dpkg's state is broken, and copies from a local source. */
 DOCTOR_MUST_CHECK static bool fetch_with_apt(const DoctorHost *host,
 					     const DoctorReplacement *change)
 {
-	DoctorStrings command = doctor_words("sh -c");
 	DoctorDriverPackages files;
 
 	if ((!change->everything && !download(apt_command(host, change, "--download-only"))) ||
@@ -209,12 +220,11 @@ DOCTOR_MUST_CHECK static bool fetch_with_apt(const DoctorHost *host,
 		return false;
 	if (!still_missing(change, files).count)
 		return true;
-	doctor_push(&command,
-		    "cd \"$0\" && exec apt-get -qq -o APT::Sandbox::User=root download \"$@\"");
-	doctor_push(&command, change->folder);
-	doctor_foreach (word, doctor_words(versioned(host, change, still_missing(change, files))))
-		doctor_push(&command, *word);
-	return download(command);
+
+	DoctorStrings missing = doctor_words(versioned(host, change, still_missing(change, files)));
+
+	return doctor_supervise(doctor_apt_download_command(change->folder, missing),
+				(DoctorStep){ .cancellable = true });
 }
 
 DOCTOR_MUST_CHECK static bool fetch_with_yum_or_dnf(const DoctorHost *host,

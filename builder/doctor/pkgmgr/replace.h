@@ -43,3 +43,5 @@ DoctorStrings doctor_manager_find_downloads(const DoctorHost *host, DoctorString
 					    const char *version);
 /* Deletes yum's notes of an unfinished move, which yum-complete-transaction would carry out. */
 void doctor_manager_forget_transaction(void);
+/* Returns a command that has apt put just those packages, as in NAME=VERSION, into the folder. */
+const char *const *doctor_apt_download_command(const char *folder, DoctorStrings packages);

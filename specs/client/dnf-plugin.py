@@ -15,10 +15,12 @@ if MYPY:
     from typing import Any, Iterable, List, Tuple  # noqa: F401
 
 WITH_TIMEOUT = "/usr/lib/gpu-stack/with-timeout"
+WATCH_KERNELS = "/usr/lib/gpu-stack/watch-kernels"
 JOURNAL = "/var/lib/gpu-stack/move/journal"
 RECORDS = "/usr/share/gpu-stack/installed/gpu-stack-driver-"
 REFUSAL = "gpu-doctor refused this transaction; nothing was changed."
 MODULES = re.compile(r"gpu-stack-driver-.*-(dkms|prebuilt)$")
+KMOD = re.compile(r"gpu-stack-driver-.*-kmod-")
 KERNEL = "kernel-uname-r"
 GUARDED = re.compile(r"gpu-stack-([0-9]|driver-)")
 OURS = re.compile(r"gpu-stack-|gpu-doctor$")
@@ -200,3 +202,5 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
         kernels = releases_of(self.base.transaction.install_set)
         if kernels:
             run_doctor(["guard", "--kernels-came"] + kernels)
+        if os.path.exists(WATCH_KERNELS) and any(KMOD.match(p.name) for p in changed):
+            subprocess.call([WATCH_KERNELS])

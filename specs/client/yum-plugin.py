@@ -20,6 +20,7 @@ requires_api_version = "2.5"
 plugin_type = (TYPE_CORE,)
 
 WITH_TIMEOUT = "/usr/lib/gpu-stack/with-timeout"
+WATCH_KERNELS = "/usr/lib/gpu-stack/watch-kernels"
 JOURNAL = "/var/lib/gpu-stack/move/journal"
 PREBUILT_RECORDS = "/usr/share/gpu-stack/installed/gpu-stack-driver-*-prebuilt"
 REFUSAL = "gpu-doctor refused this transaction; nothing was changed."
@@ -181,3 +182,5 @@ def posttrans_hook(conduit):
                            and m.output_state in TS_INSTALL_STATES])
     if kernels:
         refuses(["guard", "--kernels-came"] + kernels, [])
+    if os.path.exists(WATCH_KERNELS) and any(KMOD.match(m.name) for m in members):
+        subprocess.call([WATCH_KERNELS])

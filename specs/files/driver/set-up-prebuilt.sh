@@ -8,6 +8,7 @@ exec </dev/null
 
 # {{> scripts/parts/next-boot.sh}}
 # {{> scripts/parts/unregister.sh}}
+# {{> scripts/parts/depmod.sh}}
 
 kernels=$(for folder in /lib/modules/*/kernel; do
 	[ ! -d "$folder" ] || basename "${folder%/kernel}"
@@ -23,9 +24,7 @@ for older in "$outgoing"/*; do
 	[ ! -d "$older" ] || unregister "${older##*/}"
 done
 for kernel in $kernels; do
-	[ ! -e "/lib/modules/$kernel/updates/gpu-stack/nvidia.ko" ] ||
-		modinfo -k "$kernel" -n nvidia 2>/dev/null | grep -q /updates/gpu-stack/ ||
-		with_build_timeout depmod -a "$kernel" || exit
+	[ ! -e "/lib/modules/$kernel/updates/gpu-stack/nvidia.ko" ] || index_modules "$kernel" || exit
 done
 grep -qsx '{{version}} {{flavour}}' /var/lib/gpu-stack/modules-built || rm -f /var/lib/gpu-stack/modules-built
 prepare_next_boot --if-needed

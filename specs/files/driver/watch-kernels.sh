@@ -1,6 +1,6 @@
 #!/bin/sh
-# Warns of a kernel that has come without its prebuilt modules, as under plain dpkg or rpm. It never
-# fails, since the kernel's install would fail with it.
+# Warns of a kernel that has lost its prebuilt modules, or has come without them as under plain dpkg or
+# rpm. It never fails, since the kernel's install would fail with it.
 
 # The package manager's hook and a move bring the modules themselves, and report afterwards.
 if [ -n "${GPU_STACK_BRINGS_MODULES:-}${GPU_STACK_MOVING:-}" ] || [ -e /run/gpu-stack-kernels ]; then

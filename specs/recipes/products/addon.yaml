@@ -23,5 +23,5 @@ packages:
     description: "Built elsewhere against CUDA {{series}}, and packaged as it came."
     depends: ["gpu-stack-{{series}}-runtime"]
     scan: ["**"]
-    hooks: [room-guard, ldconfig]
+    hooks: [room-guard, ldconfig-trigger]
     catalog: ["addon {{series}} {{name}} {{version}}"]

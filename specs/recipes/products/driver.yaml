@@ -115,7 +115,7 @@ packages:
     conflicts: [gpu-stack-driver-graphics, {value: "{{item}}", each: rival_graphics}]
     replaces: [gpu-stack-driver-graphics]
     scan: ["{{libdir}}/**"]
-    hooks: [graphics, sleep, ldconfig, cdi]
+    hooks: [graphics, sleep, cdi]
     triggers:
       - activate-noawait ldconfig
       - "interest-noawait {{libdir}}/libGLX.so.0"

@@ -25,6 +25,7 @@ packages:
     hooks: [prebuilt, driver-guard, {value: driver-stage, when: format = rpm}]
     catalog: ["prebuilt {{version}} {{flavour}}"]
     triggers:
+      - interest-noawait gpu-stack-kmod-removed
       - value: "triggerin kernel kernel-core {{#if architecture = aarch64}}kernel-64k kernel-64k-core {{/if}}{{#each suse_kernels}}kernel-{{item}} {{/each}}-- /usr/lib/gpu-stack/watch-kernels"
         when: format = rpm
     files:

@@ -25,7 +25,7 @@ packages:
     description: "The shared libraries, in /usr/local/cuda-{{series}}/lib64."
     depends: ["gpu-stack-{{series}}-runtime"]
     scan: ["**"]
-    hooks: [ldconfig]
+    hooks: [ldconfig-trigger]
     catalog: ["addon {{series}} {{library}} {{version}}"]
 
   dev:

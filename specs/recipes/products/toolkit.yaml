@@ -54,7 +54,7 @@ packages:
     keep-empty: yes
     depends: [{value: /usr/sbin/update-alternatives, when: format = rpm}]
     scan: ["{{home}}/{lib64,nvvm/lib64}/*"]
-    hooks: [toolkit, ldconfig]
+    hooks: [toolkit]
     catalog: ["stack {{series}} {{package_version}}"]
     files:
       - {to: "{{support}}/register", template: files/toolkit/register.sh}

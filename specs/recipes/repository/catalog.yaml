@@ -15,7 +15,8 @@ packages:
     description: >-
       The drivers and stacks from which gpu-doctor chooses, and the compatibility tables by which it
       judges them.
-    hooks: [catalog]
+    # Under dpkg, gpu-doctor's trigger does this.
+    hooks: [{value: catalog, when: format = rpm}]
     files:
       - {to: /usr/share/gpu-stack/tables/$name, copy: "compat/*.tsv"}
       - {to: /usr/share/gpu-stack/provenance.json, text: "{{provenance}}\n"}

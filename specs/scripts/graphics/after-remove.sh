@@ -5,3 +5,4 @@ if [ ! -e /usr/lib/gpu-stack/select-graphics ]; then
 	# ldconfig makes the soname links that NVIDIA's manifest lacks, and no package owns those.
 	[ ! -d '{{private}}' ] || find '{{private}}' -depth '(' -xtype l -o -type d -empty ')' -delete
 fi
+# {{> scripts/ldconfig/after-remove.sh}}

@@ -1,7 +1,9 @@
 # shellcheck shell=sh disable=SC2154
-# {{> scripts/parts/timeout.sh}}
-# A kernel that comes later runs depmod itself.
+# {{> scripts/parts/depmod.sh}}
 if [ -d '/lib/modules/{{kernel}}/kernel' ]; then
-	with_build_timeout depmod -a '{{kernel}}'
+	index_modules '{{kernel}}'
 	/usr/lib/gpu-stack/build-modules
+else
+	# A kernel that comes later runs depmod itself.
+	rm -f "$depmod_due"'{{kernel}}'
 fi

@@ -12,3 +12,4 @@ if [ ! -e '{{support}}/register' ]; then
 		rm /usr/local/cuda
 	fi
 fi
+# {{> scripts/ldconfig/after-remove.sh}}

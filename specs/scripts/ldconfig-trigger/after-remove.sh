@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+# {{> scripts/ldconfig-trigger/after-install.sh}}

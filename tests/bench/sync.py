@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Usage: sync.py FOLDER
 
-Times `gpu-stack sync` of the CUDA 13.0 archives in FOLDER, beside fetching alone and building alone.
+Times `sync` of the CUDA 13.0 archives in FOLDER, beside fetching alone and building alone.
 A server on loopback sends them over one link, at the rate that makes those two take equally long.
 """
 import functools
@@ -77,9 +77,9 @@ def main(folder):
     building = measure(build_command(out, lay_out(archives)), start_anew)
     rate = size / building.wall
     url = serve(rate)
-    fetching = measure(["curl", "-fsSZ", "--parallel-max", 4, "--output-dir", out, "--remote-name-all",
-                        *(f"{url}/{REDIST}/{archive.name}" for archive in archives)],
-                       lambda: fresh(out), runs=1)
+    addresses = [f"{url}/{REDIST}/{archive.name}" for archive in archives]
+    fetching = measure(["curl", "-fsSZ", "--parallel-max", 4, "--output-dir", out,
+                        "--remote-name-all", *addresses], lambda: fresh(out), runs=1)
     lab.write_text(f'stacks: [{RELEASE}]\nmirrors: {{"https://": "{url}/"}}\n')
     both = measure(["gpu-stack", "sync", "--accept-license", "--repo", out, lab], start_anew)
     shutil.rmtree(WORK)

@@ -23,10 +23,8 @@ set_up() {
 	EOF
 }
 
-# release_both FUNCTION ARGUMENTS
 release_both() {
-	release "$@"
-	release_arm "$@"
+	release_for 'x86_64 aarch64' "$@"
 }
 
 # served DEB_ARCHITECTURE: the drivers, IMEX, toolkits and add-ons in stable's index for apt.
@@ -70,8 +68,7 @@ test_arm_joins_a_locked_file_and_leaves_again() {
 	expect_no_match -E 'architecture|absent' lab.lock
 	before=$(served amd64)
 	pool=$(find repo/public -name 'gpu-stack-[d1]*_amd64.deb' -type f | nonempty | sort | xargs sha256sum)
-	release_both add_driver '"580.95.05"'
-	release_both add_cuda '"12.9.1"'
+	release_both add_driver '"580.95.05"' add_cuda '"12.9.1"'
 
 	write_lab_file "$BOTH" "${lab[@]}"
 	forget_requests
@@ -104,10 +101,8 @@ test_arm_joins_a_locked_file_and_leaves_again() {
 
 test_a_line_stands_for_one_release_where_it_can() {
 	start_nvidia
-	release add_driver '"580.95.05"'
-	release_arm add_driver '"580.90.01"'
-	release add_driver '"535.274.02"'
-	release_arm add_tesla_driver '"535.261.03"'
+	release add_driver '"580.95.05"' add_driver '"535.274.02"'
+	release_arm add_driver '"580.90.01"' add_tesla_driver '"535.261.03"'
 	write_lab_file "$BOTH" 'drivers: [580, 535]' 'nvswitch: no'
 	resolved
 	expect_equal "$lines" "driver x86_64 580.82.07,driver aarch64 580.82.07,driver x86_64 535.274.02,driver aarch64 535.261.03"
@@ -122,8 +117,7 @@ test_a_line_stands_for_one_release_where_it_can() {
 	expect_equal "$lines" "driver x86_64 580.95.05,driver aarch64 580.90.01"
 	sync_to repo
 	expect_equal "$(served amd64)/$(served arm64)" "driver-580 580.95.05/driver-580 580.90.01"
-	release_arm add_driver '"580.95.05"'
-	release_arm add_driver '"580.105.08"'
+	release_arm add_driver '"580.95.05"' add_driver '"580.105.08"'
 	resolved --update
 	expect_equal "$lines" "driver x86_64 580.95.05,driver aarch64 580.95.05"
 	expect_lacks "$output" "different releases"
@@ -149,8 +143,7 @@ test_a_failure_is_not_taken_for_a_lack() {
 
 test_a_line_may_have_its_own_architectures() {
 	start_nvidia
-	release_arm add_driver '"470.256.02"'
-	release_arm add_cuda '"13.0.2"'
+	release_arm add_driver '"470.256.02"' add_cuda '"13.0.2"'
 	write_lab_file 'drivers: [580, {driver: 470, architectures: ARM64}]' \
 		'stacks: [12.9, {cuda: 13.0, architectures: [aarch64]}]'
 	resolved

@@ -20,7 +20,7 @@ set_up() {
 }
 
 companions() {
-	gpu-stack list --json --repo repo | jq -r '.packages[] | "\(.name) \(.version)"' |
+	repo_packages repo |
 		sed -En 's/^gpu-stack-(driver-)?([0-9]+-(fabricmanager|nscq|imex)|nvlsm) ([0-9.]+).*/\2 \4/p' | sort | xargs
 }
 
@@ -38,8 +38,7 @@ test_a_driver_brings_its_companions_and_takes_them_along() {
 	expect_equal "$(requests)" ""
 
 	echo "== an index without nvlsm, and with an NSCQ of another driver"
-	release add_driver '"580.95.05"'
-	release add_companions '"580.95.05", libnvidia_nscq="580.82.07"'
+	release add_driver '"580.95.05"' add_companions '"580.95.05", libnvidia_nscq="580.82.07"'
 	write_lab_file 'drivers: [580]'
 	sync_to repo --update
 	expect_equal "$(companions)" "580-fabricmanager 580.95.05 580-imex 580.95.05 nvlsm 2025.06.6"
@@ -77,9 +76,7 @@ test_a_lab_with_nvswitch_keeps_to_releases_with_a_fabric_manager() {
 It has one for 580.82.07, which 'nvswitch: yes'"
 
 	echo "== only --update takes a newer one, and one whose driver is not there yet is passed over"
-	release add_driver '"580.105.08"'
-	release add_companions '"580.105.08"'
-	release add_companions '"580.126.09"'
+	release add_driver '"580.105.08"' add_companions '"580.105.08"' add_companions '"580.126.09"'
 	write_lab_file 'drivers: [580]' 'nvswitch: yes'
 	sync_to repo
 	expect_equal "$(offered repo)/$(companions)" "driver 580.82.07/$WHOLE"

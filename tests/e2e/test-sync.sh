@@ -13,7 +13,11 @@ set_up() {
 }
 
 from_one_file_to_a_client() {
+	local folder=nvidia/download.nvidia.com/XFree86/Linux-x86_64/580.82.07
+	local name=NVIDIA-Linux-x86_64-580.82.07.run
 	start_nvidia
+	"$TOP/tests/fixtures/quick-drivers.py" "$folder" 580.82.07
+	(cd "$folder" && sha256sum "$name" >"$name.sha256sum")
 	write_lab_file 'architectures: [x86_64]' 'drivers: [580, 535.274.02]' 'stacks:' '  - cuda: 12.9' \
 		'    with: {cudnn: 9.10, nccl: 2, cutensor: latest}' '  - cuda: 13.0.2'
 	sync_to repo
@@ -68,8 +72,7 @@ test_only_update_takes_newer_releases() {
 	start_nvidia
 	write_lab_file 'drivers: [580]' 'stacks: [{cuda: 12.9, with: {cudnn: 9.10}}]'
 	sync_to repo
-	release add_driver '"580.95.05"'
-	release add_cuda '"12.9.1", cuda_cccl="12.9.0.5", nsight_compute="12.9.0.5"'
+	release add_driver '"580.95.05"' add_cuda '"12.9.1", cuda_cccl="12.9.0.5", nsight_compute="12.9.0.5"'
 	# A new line is resolved, and the others stay as they are.
 	write_lab_file 'drivers: [580, 535.261.03]' 'stacks: [{cuda: 12.9, with: {cudnn: 9.10}}]'
 	sync_to repo
@@ -283,10 +286,10 @@ test_a_stack_that_no_driver_runs_is_named() {
 
 test_a_cublas_patch_and_the_compat_libraries() {
 	start_nvidia
-	release add_library '"cublas", "libcublas", "13.0.4.1", "13"'
-	release add_library '"cublas", "libcublas", "13.2.1.1", "13"'
-	release add_library '"nvidia-driver", "cuda_compat", "580.95.05", "13.0"'
-	release add_library '"nvidia-driver", "cuda_compat", "590.48.01", "13.1"'
+	release add_library '"cublas", "libcublas", "13.0.4.1", "13"' \
+		add_library '"cublas", "libcublas", "13.2.1.1", "13"' \
+		add_library '"nvidia-driver", "cuda_compat", "580.95.05", "13.0"' \
+		add_library '"nvidia-driver", "cuda_compat", "590.48.01", "13.1"'
 	write_lab_file 'stacks: [{cuda: 13.0, with: [cublas, compat]}, {cuda: 12.9, with: [cublas]}]'
 	sync_to repo
 	expect_contains "$output" "cublas latest for CUDA 12.9.0: the toolkit's own is the newest"
@@ -298,9 +301,8 @@ test_a_cublas_patch_and_the_compat_libraries() {
 
 test_a_cublas_patch_reaches_only_the_stack_that_names_it() {
 	start_nvidia
-	release add_cuda '"13.0.3", libcublas="13.1.0.3"'
-	release add_cuda '"13.1.0", libcublas="13.1.0.3"'
-	release add_library '"cublas", "libcublas", "13.1.1.3", "13"'
+	release add_cuda '"13.0.3", libcublas="13.1.0.3"' add_cuda '"13.1.0", libcublas="13.1.0.3"' \
+		add_library '"cublas", "libcublas", "13.1.1.3", "13"'
 	write_lab_file 'stacks: [{cuda: 13.0.3, with: [cublas]}, 13.1.0]'
 	sync_to repo
 	expect_equal "$(offered repo)" "stack 13.0 13.0.3.1.1; stack 13.1 13.1.0"
@@ -308,8 +310,8 @@ test_a_cublas_patch_reaches_only_the_stack_that_names_it() {
 
 test_a_new_product_and_a_new_component_need_no_change() {
 	start_nvidia
-	release add_cuda '"13.7.0", libnovel="1.0.0.1", cuda_cccl=None, cccl="13.7.1"'
-	release add_library '"cunext", "libcunext", "3.0.1.2", "13"'
+	release add_cuda '"13.7.0", libnovel="1.0.0.1", cuda_cccl=None, cccl="13.7.1"' \
+		add_library '"cunext", "libcunext", "3.0.1.2", "13"'
 	write_lab_file 'stacks: [{cuda: latest, with: {cunext: 3}}]'
 	sync_to repo
 	expect_contains "$(package_files repo gpu-stack-13.7-dev | xargs)" "include/cccl.h"

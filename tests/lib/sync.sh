@@ -39,14 +39,22 @@ start_nvidia() {
 	serve_nvidia nvidia
 }
 
-# release FUNCTION ARGUMENTS: adds to the copy with a function of nvidia_site.py.
-release() {
-	fixtures <<<"nvidia_site.$1('nvidia', $2)"
+# release_for ARCHITECTURES [FUNCTION ARGUMENTS]...: adds to the copy with functions of nvidia_site.py.
+release_for() {
+	local calls
+	printf -v calls "nvidia_site.%s('nvidia', %s); " "${@:2}"
+	fixtures "$1" <<-EOF
+		for name in sys.argv[1].split():
+		    with architectures.using(name): $calls
+	EOF
 }
 
-# release_arm FUNCTION ARGUMENTS: the same for aarch64.
+release() {
+	release_for x86_64 "$@"
+}
+
 release_arm() {
-	fixtures <<<"with architectures.using('aarch64'): nvidia_site.$1('nvidia', $2)"
+	release_for aarch64 "$@"
 }
 
 # write_lab_file LINE...: lab.yaml, with the server as the mirror of everything.
@@ -69,7 +77,7 @@ sync_to() {
 # offered REPO [OPTION...]: the channel's catalog, as "driver 580.95.05; stack 12.9 12.9.1; ...".
 offered() {
 	local path
-	path=$(gpu-stack list --json --repo "$@" | jq -r '.packages[] | select(.name == "gpu-stack-catalog").deb.path')
+	path=$(gpu-stack list --json --repo "$@" | grep -o 'deb/pool/[^"]*/gpu-stack-catalog_[^"]*')
 	dpkg-deb --fsys-tarfile "$1/public/$path" | tar -xO ./usr/share/gpu-stack/catalog |
 		awk '$1 == "driver" { print $1, $2 } $1 ~ /^(stack|addon)$/' | sort -uV | paste -sd ';' | sed 's/;/; /g'
 }

@@ -10,7 +10,7 @@ set -e
 shopt -s inherit_errexit
 
 readonly HERE=$TOP/tests/bench REPORT=$BUILD/bench
-readonly PARTS=(archives cuda9 cuda13 small-files driver later-runs scaling xz indexing serve driver-install)
+readonly PARTS=(archives cuda9 cuda13 small-files driver later-runs scaling xz sync indexing serve node)
 
 # repackage TITLE FUNCTION [OPTION...]: times the downloads in the folder that a real_* function prints.
 repackage() {
@@ -24,6 +24,12 @@ archives() {
 	repackage "Eight tar.xz components of CUDA 13.0" real_cuda13_archives --cuda=13.0
 	folder=$(real_cuda13_archives)
 	"$HERE/cores.py" --cuda=13.0 "$folder"/downloads/*
+}
+
+sync_archives() {
+	local folder
+	folder=$(real_cuda13_archives)
+	"$HERE/sync.py" "$folder/downloads"
 }
 
 # rebuild PART
@@ -50,9 +56,10 @@ run_part() {
 	small-files) small_files ;;
 	driver) repackage "Driver 535" real_driver535 ;;
 	later-runs | scaling | xz) rebuild "$1" ;;
+	sync) sync_archives ;;
 	indexing) "$HERE/indexing.py" ;;
 	serve) "$HERE/serve.sh" ;;
-	driver-install) "$HERE/driver-install.sh" ;;
+	node | driver-install) "$HERE/node.sh" ;;
 	*) fail "there is no part $1; choose from: ${PARTS[*]}" ;;
 	esac
 }

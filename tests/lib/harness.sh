@@ -15,6 +15,8 @@ BUILD=${BUILD:-$TOP/build}
 CACHE=${GPU_STACK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gpu-stack-tests}
 PATH=$BUILD:$PATH
 export LC_ALL=C.UTF-8
+# Compiling the fixtures anew would be most of the time of each call.
+unset PYTHONDONTWRITEBYTECODE
 
 # The running test's notes are files, so that its subshells can write them.
 FAILURE_NOTES=/dev/null

@@ -4,6 +4,8 @@
 #include "builder/base/text.h"
 #include "builder/store/store-private.h"
 
+#include <malloc.h>
+
 struct GsReading {
 	/* It comes first, so that the progress which a reader advances leads here. */
 	GsProgress progress;
@@ -213,4 +215,7 @@ void gs_readers_free(GsReaders *readers)
 	g_cond_clear(&readers->changed);
 	g_mutex_clear(&readers->lock);
 	g_free(readers);
+	/* The readers' buffers would stay in their threads' heaps, where no later step uses them.
+	 */
+	malloc_trim(0);
 }

@@ -12,9 +12,6 @@
 # in_lab has a network of its own with only loopback, so that the manual's names and ports serve as
 # they are written, and reach nothing else.
 
-# shellcheck source=cards.sh
-source "$TOP/tests/lib/cards.sh"
-
 readonly LAB_PACKAGES=(
 	sudo jq lmod rclone cmake nginx-light openssh-client openssh-server ansible-core python3-apt
 	slurmctld munge pci.ids
@@ -104,7 +101,7 @@ lab_look_booted() {
 	host_file "$ROOT/host" /proc/sys/kernel/osrelease "$ROOT_KERNEL"
 }
 
-# lab_boot VERSION: as after a boot that loaded that driver.
+# lab_boot VERSION: as after a boot that loaded that driver. It needs cards.sh.
 lab_boot() {
 	lab_look_booted
 	host_load "$ROOT/host" "$1"

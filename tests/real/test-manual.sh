@@ -5,6 +5,8 @@
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=../lib/as-is.sh
 source "$TOP/tests/lib/as-is.sh"
+# shellcheck source=../lib/cards.sh
+source "$TOP/tests/lib/cards.sh"
 # shellcheck source=../lib/real.sh
 source "$TOP/tests/lib/real.sh"
 # shellcheck source=../lib/manual-pages.sh

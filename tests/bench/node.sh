@@ -34,7 +34,7 @@ set_up_node() {
 expect_installed() {
 	expect_equal "$(in_root modinfo -k "$ROOT_KERNEL" -F version nvidia nvidia-{uvm,modeset,drm,peermem} | uniq -c | xargs)" \
 		"5 $version"
-	expect_identical "$driver/driver" /usr/lib/x86_64-linux-gnu -name "libcuda.so.$version"
+	expect_identical "$driver/driver" /usr/lib/x86_64-linux-gnu -path "./libcuda.so.$version"
 	expect_contains "$(in_root /usr/local/cuda/bin/nvcc --version)" "release 13.0"
 	expect_contains "$(in_root ldconfig -p)" libcuda.so.1 libcudart.so.13 libcusparse.so.12
 	expect_contains "$(in_root modprobe --showconfig -S "$ROOT_KERNEL" | grep ^blacklist)" "blacklist nouveau"

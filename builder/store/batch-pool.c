@@ -4,6 +4,7 @@
 
 /* Each job has a batch. Spare ones keep the other steps busy. */
 enum {
+	SPARE_BYTES_OF_ONE_JOB = 4 << 20,
 	SPARE_BYTES = 8 << 20,
 	SPARE_BYTES_PER_JOB = 2 << 20,
 	MIN_SPARE_BATCHES = 2
@@ -69,8 +70,9 @@ GsBatchPool *gs_batch_pool_new(GsCodec codec, unsigned jobs, GError **error)
 		return NULL;
 
 	GsBatchPool *pool = g_new(GsBatchPool, 1);
-	size_t spare =
-		(SPARE_BYTES + (size_t)jobs * SPARE_BYTES_PER_JOB) / gs_codec_piece_size(codec);
+	size_t spare_bytes = jobs == 1 ? SPARE_BYTES_OF_ONE_JOB
+				       : SPARE_BYTES + (size_t)jobs * SPARE_BYTES_PER_JOB;
+	size_t spare = spare_bytes / gs_codec_piece_size(codec);
 
 	*pool = (GsBatchPool){ .codec = codec,
 			       .compressors = compressors,

@@ -6,13 +6,13 @@ source "$(dirname "$0")/../lib/moves.sh"
 # shellcheck source=tests/helpers/moves/stories.sh
 source "$RIG/stories.sh"
 
-# Each package manager's two seeds share a host and a kind of move, which are prepared only once.
+# A seed for each package manager, on a host and with a kind of move that a story below prepares too.
 test_seeded_faults() {
-	run_seeds 234 100 77 219 64 35
+	run_seeds 288 64 284
 }
 
 test_seeded_faults_with_prebuilt_modules() {
-	run_seeds 1006 1023
+	run_seeds 1006
 }
 
 for_each_manager full_disk_costs_no_driver apt

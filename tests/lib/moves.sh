@@ -386,6 +386,12 @@ clean_run() {
 	fi
 }
 
+# clean_trace MANAGER HOST KIND: prints the path of the trace of that move without a fault.
+clean_trace() {
+	local manager=$1 host=$2 kind=$3
+	echo "$(prepared "clean-$manager-$host-$kind" clean_run)/trace"
+}
+
 # judge_words FAULT: judges a run that this fault struck, and sets $ending.
 judge_words() {
 	if [[ $kind == follow ]]; then
@@ -500,8 +506,8 @@ run_case() {
 	drawn=$("$RIG/draw.py" case "$seed")
 	IFS='|' read -r manager host kind fault step sequel repeat <<<"$drawn"
 	echo "$seed $manager $host $kind $fault $step none FAILED" | tee result
-	clean=$(prepared "clean-$manager-$host-$kind" clean_run)
-	draw_and_move "$clean/trace"
+	clean=$(clean_trace "$manager" "$host" "$kind")
+	draw_and_move "$clean"
 	if ! fault_struck; then
 		echo "== this run took another course than the clean one, so the point is drawn from it"
 		mv trace clean-trace

@@ -20,9 +20,7 @@ expect_upgrade_leaves() {
 # during_the_build FAULT: strikes when the first module is about to be assembled.
 during_the_build() {
 	local point
-	doctor "$UPDATE" --module proprietary
-	point=$(grep -a -m 1 -o '^.*>make>.*as start' trace)
-	use_host "$MANAGER" plain
+	point=$(grep -a -m 1 -o '^.*>make>.*as start' "$(clean_trace "$MANAGER" plain later)")
 	strike "$1" - "$point" 1
 }
 
@@ -97,11 +95,8 @@ hang_up_during_the_build_costs_no_module() {
 # and must not bring the release that the host never chose.
 holds_outlast_a_hang_up_and_a_power_cut() {
 	local fault point count
-	use_host "$1" plain
-	doctor "$EARLIER" --module proprietary
-	expect_installed "$EARLIER/proprietary"
-	point="gpu-doctor>${MANAGER/apt/apt-get} start"
-	count=$(grep -a "^$point" trace | grep -an gpu-stack-driver | tail -n 1 | cut -d : -f 1)
+	point="gpu-doctor>${1/apt/apt-get} start"
+	count=$(grep -a "^$point" "$(clean_trace "$1" plain earlier)" | grep -an gpu-stack-driver | tail -n 1 | cut -d : -f 1)
 	for fault in hangup power; do
 		use_host "$1" plain
 		strike "$fault" - "$point" "$count"

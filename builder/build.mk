@@ -6,7 +6,10 @@ STACK_MODULES := $(shell awk '$$1 == "library" { print $$2 }' $(DEPENDENCIES))
 STACK_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(STACK_MODULES)))
 # Debian's createrepo_c.pc has an empty -L that swallows the library's name.
 STACK_LIBS = $(shell pkg-config --libs $(filter-out createrepo_c,$(STACK_MODULES))) -lcreaterepo_c -lbz2 -lm
-STACK_FLAGS = $(DEFINES) $(STACK_INCLUDES)
+# With these, a call that the oldest GLib lacks does not compile.
+OLDEST_GLIB := GLIB_VERSION_$(subst .,_,$(shell awk '$$2 == "glib-2.0" { print $$3 }' $(DEPENDENCIES)))
+GLIB_LIMITS := -DGLIB_VERSION_MIN_REQUIRED=$(OLDEST_GLIB) -DGLIB_VERSION_MAX_ALLOWED=$(OLDEST_GLIB)
+STACK_FLAGS = $(DEFINES) $(GLIB_LIMITS) $(STACK_INCLUDES)
 
 STACK_SOURCES := $(sort $(shell find builder repo -path builder/doctor -prune -o \
 	\( -name '*.c' -o -name '*.cc' \) -print))

@@ -190,6 +190,7 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 	g_auto(GsSync) sync = { .repository = repository,
 				.lab = lab,
 				.channel = cli->channel,
+				.is_channel_given = cli->channel_given,
 				.update = update,
 				.allow_incomplete = allow_incomplete,
 				.patience = patience };

@@ -95,6 +95,40 @@ GS_MUST_CHECK static bool require_successors(const GsSync *sync, const GsSnapsho
 	return true;
 }
 
+/*
+ * The lock moves with testing, so a forgotten --channel would take what is being tried there to
+ * every host.
+ */
+GS_MUST_CHECK static bool require_promoted(const GsSync *sync, const GsSnapshot *stable,
+					   GError **error)
+{
+	GsSnapshot *testing = NULL;
+
+	if (sync->is_channel_given || !stable)
+		return true;
+	if (!gs_repository_current_snapshot(sync->repository, GS_TESTING, &testing, error))
+		return false;
+	for (size_t i = 0; testing && i < sync->lock->entries->len; i++) {
+		const GsLockEntry *entry = sync->lock->entries->pdata[i];
+		const GsRequirement *line = sync->requirements->pdata[i];
+
+		if (!gs_entry_is_among(entry, testing->builds) ||
+		    gs_entry_is_among(entry, stable->builds) ||
+		    gs_entry_is_removed(entry, gs_repository_records(sync->repository), stable))
+			continue;
+
+		g_autofree char *what = gs_lock_entry_describe(entry, entry->release);
+
+		return gs_yaml_fail(line->place, error,
+				    "nothing was published: %s is in testing, and not in stable\n"
+				    "Add `--channel testing`, and run `gpu-stack promote` once it "
+				    "has been tried.\n"
+				    "To give it to all hosts now, add `--channel stable`.",
+				    what);
+	}
+	return true;
+}
+
 bool gs_sync_begin(GsSync *sync, GError **error)
 {
 	GsRepository *repository = sync->repository;
@@ -128,7 +162,8 @@ bool gs_sync_begin(GsSync *sync, GError **error)
 
 	/* This comes before the fetching, which may take hours. */
 	if (!gs_sync_find_current(sync, &current, error) ||
-	    !gs_by_hand_require(sync, current, error) || !require_successors(sync, current, error))
+	    !require_promoted(sync, current, error) || !gs_by_hand_require(sync, current, error) ||
+	    !require_successors(sync, current, error))
 		return false;
 	if (current)
 		gs_note_downgrades(sync->lock, current, options->progress);

@@ -10,10 +10,11 @@
 #include "repo/sync/sources.h"
 
 typedef struct {
-	/* The caller sets these six, and owns the first two. */
+	/* The caller sets these seven, and owns the first two. */
 	GsRepository *repository;
 	const GsLabFile *lab;
 	GsChannel channel;
+	bool is_channel_given;
 	bool update;
 	bool allow_incomplete;
 	unsigned patience;

@@ -356,6 +356,21 @@ test_licences_are_asked_for_without_fetching_twice() {
 	expect_no_match -E '^GET .*\.run ' <(requests)
 }
 
+test_a_forgotten_channel_takes_nothing_from_testing_to_stable() {
+	start_nvidia
+	write_lab_file 'drivers: [580]'
+	sync_to repo
+	release add_driver '"580.95.05"'
+	sync_to repo --update --channel testing
+	expect_untouched repo/public "580.95.05 is in testing, and not in stable" run_sync repo
+	cp -a repo other
+	sync_to other --channel stable
+	expect_equal "$(offered other)" "driver 580.95.05"
+	gpu-stack promote --repo repo
+	sync_to repo
+	expect_contains "$output" "Nothing changed"
+}
+
 test_the_timer_updates_testing() {
 	local command
 	start_nvidia

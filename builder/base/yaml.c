@@ -36,8 +36,14 @@ GS_MUST_CHECK static bool next_event(yaml_parser_t *parser, const char *origin, 
 {
 	if (yaml_parser_parse(parser, event))
 		return true;
-	return gs_fail(error, GS_ERROR_SPEC, "%s:%zu: not valid YAML: %s", origin,
-		       parser->problem_mark.line + 1, parser->problem);
+
+	/* libyaml says what it expected, but the usual cause is a line that is out of step. */
+	bool is_in_block =
+		parser->context && g_str_has_prefix(parser->context, "while parsing a block");
+
+	return gs_fail(error, GS_ERROR_SPEC, "%s:%zu: not valid YAML: %s%s", origin,
+		       parser->problem_mark.line + 1, parser->problem,
+		       is_in_block ? "; check the line's indentation" : "");
 }
 
 GS_MUST_CHECK static bool parse_children(yaml_parser_t *parser, GsYaml *parent, int depth,

@@ -68,7 +68,8 @@ bool gs_layout_fail_missing(const char *folder, GError **error)
 		return gs_fail(error, GS_ERROR_FAILED,
 			       "%s is inside a repository; name the folder above it", folder);
 	return gs_fail(error, GS_ERROR_FAILED,
-		       "%s is not a repository; `gpu-stack build` or `mirror` makes one", folder);
+		       "%s is not a repository; `gpu-stack sync`, `build` or `mirror` makes one",
+		       folder);
 }
 
 static bool fail_foreign(const char *folder, const char *path, GError **error)

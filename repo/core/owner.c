@@ -10,6 +10,7 @@
 #include <grp.h>
 #include <linux/capability.h>
 #include <linux/securebits.h>
+#include <pwd.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -99,6 +100,13 @@ static char *cure(const char *folder, Owner owner)
 			       quoted, owner.group, names, names, names);
 }
 
+static char *user_name(uid_t user)
+{
+	const struct passwd *entry = getpwuid(user);
+
+	return entry ? g_strdup(entry->pw_name) : g_strdup_printf("%u", user);
+}
+
 static bool fail_denied(const char *folder, const char *path, const struct stat *status,
 			GError **error)
 {
@@ -107,16 +115,17 @@ static bool fail_denied(const char *folder, const char *path, const struct stat 
 
 	Owner owner = owner_of(folder);
 	g_autofree char *command = cure(folder, owner);
+	g_autofree char *us = user_name(geteuid()), *them = user_name(status->st_uid);
 
 	if (owner.shares && !group_member(owner.group) && getegid() != owner.group)
 		return gs_fail(
 			error, GS_ERROR_FAILED,
-			"nothing was changed: %s is shared through group %u; add user %u to it",
-			folder, owner.group, geteuid());
+			"nothing was changed: %s is shared through group %u; add user %s to it",
+			folder, owner.group, us);
 	return gs_fail(error, GS_ERROR_FAILED,
-		       "nothing was changed: %s belongs to user %u, and is closed to user %u. "
+		       "nothing was changed: %s belongs to user %s, and is closed to user %s. "
 		       "To mend that:\n%s",
-		       path, status->st_uid, geteuid(), command);
+		       path, them, us, command);
 }
 
 /*
@@ -189,12 +198,13 @@ static bool fail_unsuited(const char *folder, Owner owner, GError **error)
 	bool has_folder = stat(folder, &status) == 0 && status.st_uid == geteuid();
 	g_autofree char *command =
 		has_folder ? cure(folder, (Owner){ status.st_uid, status.st_gid, false }) : NULL;
+	g_autofree char *user = user_name(owner.user);
 
 	return gs_fail(
 		error, GS_ERROR_FAILED,
-		"nothing was changed: %s%s belongs to user %u; run this as that user or with "
+		"nothing was changed: %s%s belongs to user %s; run this as that user or with "
 		"sudo, or share the repository through a group%s%s",
-		folder, command ? "/" GS_RECORDS_FOLDER : "", owner.user,
+		folder, command ? "/" GS_RECORDS_FOLDER : "", user,
 		command ? ". To make it yours:\n" : "", command ? command : "");
 }
 

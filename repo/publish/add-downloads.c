@@ -22,10 +22,10 @@ static void warn_of_return(const GsRepository *repository, const GsSnapshot *sta
 			gs_progress_notice(
 				gs_repository_progress(repository),
 				"%s was taken from stable, and the next promote brings it "
-				"back, since its download was given again%s",
+				"back, since %s",
 				group,
-				is_sync && gs_build_is_named_by_version(build) ? ". " GS_PIN_ADVICE
-									       : "");
+				is_sync ? "the lab's file asks for it"
+					: "its download was given again");
 	}
 }
 

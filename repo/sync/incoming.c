@@ -93,7 +93,8 @@ GS_MUST_CHECK static bool fetch_into(GsFetcher *fetcher, const GsLabFile *lab,
 	if (expected && !g_str_equal(sha256, expected))
 		return gs_fail(error, GS_ERROR_BAD_INPUT,
 			       "%s: its SHA-256 is %s, but %s says %s. It has been changed or "
-			       "damaged, or is an error page",
+			       "damaged, or is an error page\n"
+			       "The next run fetches it again.",
 			       shown, sha256,
 			       download->is_digest_published ? "NVIDIA" : lab->lock_path, expected);
 	if (stat(path, &status) < 0)

@@ -10,7 +10,7 @@ set -e
 shopt -s inherit_errexit
 
 readonly HERE=$TOP/tests/bench REPORT=$BUILD/bench
-readonly PARTS=(archives cuda9 cuda13 small-files driver later-runs scaling xz sync indexing serve node)
+readonly PARTS=(node archives cuda9 cuda13 small-files driver later-runs scaling xz sync indexing serve)
 
 # repackage TITLE FUNCTION [OPTION...]: times the downloads in the folder that a real_* function prints.
 repackage() {

@@ -169,6 +169,12 @@ test_a_report_of_the_first_release_is_judged() {
 	expect_contains "$(section Affected)" "only a reboot is missing: earlier"
 }
 
+test_a_pattern_without_reports_is_no_host() {
+	expect_status 1 gpu-stack audit --repo "$SHARED/fixed" reportz/*.json
+	expect_contains "$output" "no report matches reportz/*.json"
+	expect_lacks "$output" "on 1 host"
+}
+
 test_unknown_is_not_fine() {
 	cp -a "$SHARED/fixed" repo
 	import 5755 2026-01-20 CVE-2025-33228:7.3:13.1

@@ -173,6 +173,7 @@ test_recipe_mistakes_name_their_file_and_line() {
 		product: addon|1: 'match' is missing
 		match: [a]\nmatch: [b]|2: the key 'match' is repeated
 		match: [a]\n\tproduct: addon|2: not valid YAML
+		layout:\n  - from: a\n   to: b|3: not valid YAML: did not find expected '-' indicator; check the line's indentation
 		match: [a]\nlayout:\n  - from: *|3: not valid YAML
 		match: [a]\nlayout:\n  - to: {{name}}|3: a key must be text
 		match: [a]\nlayout:\n  - mode: rwx|3: mode must be an octal mode

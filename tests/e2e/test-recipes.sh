@@ -200,7 +200,7 @@ test_a_frame_may_place_hooks_through_another_template() {
 	write lint-directives.txt '# lint'
 	write scripts/deb/after-install.sh '#!/bin/sh' '  # lint off' '# {{> scripts/parts/body.sh}}'
 	write scripts/parts/body.sh '# {{package}}' '	# {{ hooks }}'
-	write scripts/ldconfig/after-install.sh '# shellcheck stays' ldconfig
+	write scripts/ldconfig-trigger/after-install.sh '# shellcheck stays' ldconfig
 	publish repo
 	expect_equal "$(dpkg-deb -I "$(deb gpu-stack-8.0-tool)" postinst)" \
 		$'#!/bin/sh\n# gpu-stack-8.0-tool\n# shellcheck stays\nldconfig'

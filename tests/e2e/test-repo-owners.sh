@@ -78,7 +78,7 @@ test_a_user_who_may_not_write_changes_nothing() {
 test_records_that_root_restored_can_be_given_back() {
 	anns_repository
 	chown -R root:root repo/records
-	expect_untouched repo "repo/records belongs to user 0" as "$ANN" snapshot --repo repo mine
+	expect_untouched repo "repo/records belongs to user root" as "$ANN" snapshot --repo repo mine
 	follow_advice
 	as "$ANN" snapshot --repo repo mine
 }

@@ -100,7 +100,7 @@ test_a_full_disk_keeps_the_old_pack() {
 		mount -o "remount,size=$(($(df --output=used disk | tail -n 1) + 100))k" disk
 		trap "cp -a disk/start victim" EXIT
 		gpu-stack prune --repo disk/start'
-	expect_contains "$output" "No space left on device"
+	expect_contains "$output" "No space left on device" "Make room"
 	diff -r {start,victim}/store/packs
 }
 

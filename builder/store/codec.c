@@ -9,8 +9,9 @@
 enum {
 	XZ_PRESET = 3,
 	ISAL_LEVEL = 2,
-	/* This address, in pages of 64 KiB, is far from the heap, libraries and sanitizers. */
-	FIRST_FREE_PAGE = 0x20000000,
+	/* These pages of 64 KiB lie just below the program, where the sanitizers allow them too. */
+	FIRST_FREE_PAGE = 0x55000000,
+	FREE_PAGES = 1 << 22,
 	ISAL_MEMORY = ISAL_DEF_LVL2_MEDIUM
 };
 
@@ -31,7 +32,7 @@ static uint32_t bucket_of(uint32_t page)
  */
 static uint32_t find_page(void)
 {
-	uint32_t page = g_random_int_range(FIRST_FREE_PAGE, 2 * FIRST_FREE_PAGE);
+	uint32_t page = FIRST_FREE_PAGE + g_random_int_range(0, FREE_PAGES);
 	uint32_t bucket = bucket_of(page), flipped[32];
 
 	for (unsigned bit = 0; bit < G_N_ELEMENTS(flipped); bit++)

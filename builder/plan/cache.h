@@ -1,7 +1,7 @@
 /*
  * The plan cache keeps the summaries that earlier plans made, so that a publish loads only the
- * listings of groups that change. docs/speed.md has what that saves. A file that is missing,
- * damaged or made with other specs counts as empty, and so does a NULL cache.
+ * listings of groups that change. A file that is missing, damaged or made with other specs counts
+ * as empty, and so does a NULL cache.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
  *
  * It exists for speed alone. Every rpm needs two signatures, one of them over its whole payload.
  * GnuPG starts a process for each, takes the data through a pipe and signs for one thread at a
- * time, which makes a build markedly slower; docs/speed.md has the measurements.
+ * time, which makes a build markedly slower.
  *
  * The signatures equal GnuPG's byte for byte, as tests/unit/test-signing.c checks. Generating keys,
  * verifying, and signing with a key that this module cannot parse are left to GnuPG (keyring.h).

@@ -10,7 +10,7 @@ set -e
 shopt -s inherit_errexit
 
 readonly HERE=$TOP/tests/bench REPORT=$BUILD/bench
-readonly PARTS=(node archives cuda9 cuda13 small-files driver later-runs scaling xz sync indexing serve)
+readonly PARTS=(archives cuda9 cuda13 small-files driver later-runs scaling xz sync indexing serve node)
 
 # repackage TITLE FUNCTION [OPTION...]: times the downloads in the folder that a real_* function prints.
 repackage() {
@@ -59,7 +59,7 @@ run_part() {
 	sync) sync_archives ;;
 	indexing) "$HERE/indexing.py" ;;
 	serve) "$HERE/serve.sh" ;;
-	node | driver-install) "$HERE/node.sh" ;;
+	node) "$HERE/node.sh" ;;
 	*) fail "there is no part $1; choose from: ${PARTS[*]}" ;;
 	esac
 }
@@ -75,7 +75,7 @@ cd "$work"
 
 # Every tool signs with this one key, so none pays for making it.
 BENCH_KEY=$(shared_key first 4096)
-export GNUPGHOME BENCH_KEY PYTHONPATH=$TOP/tests/fixtures
+export BUILD GNUPGHOME BENCH_KEY PYTHONPATH=$TOP/tests/fixtures
 gpg --quiet --import "$BENCH_KEY"
 BENCH_FINGERPRINT=$(gpg --quiet --list-secret-keys --with-colons | awk -F: '$1 == "fpr" { print $10 }')
 export BENCH_FINGERPRINT

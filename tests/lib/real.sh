@@ -101,12 +101,6 @@ real_driver550() {
 	debian_driver 550 trixie
 }
 
-# Prints the path of real_driver535's runfile.
-real_driver() {
-	local folder
-	folder=$(real_driver535) && echo "$folder"/downloads/*.run
-}
-
 # env/ has conda-forge's parts of CUDA 13.0.
 real_conda13() {
 	cached conda-13.0 fetch_conda \

@@ -98,7 +98,7 @@ test_apt_does_not_trade_the_fabric_manager_for_another_branch() {
 	board_host apt h100
 	driver --install "$BARE"
 	expect_refusal client_install gpu-stack-driver-580{,-open-dkms}="$START-*"
-	expect_contains "$output" "Name gpu-stack-driver-580-fabricmanager too"
+	expect_contains "$output" "Add gpu-stack-driver-580-fabricmanager to the command"
 	client_install gpu-stack-driver-580{,-open-dkms,-fabricmanager}="$START-*"
 	expect_parts "$START" fabricmanager nscq
 }

@@ -5,17 +5,18 @@ JOBS := $(shell nproc)
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test-*.c))
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out tests/unit/test-%,$(wildcard tests/unit/*.c)))
-# The longest start first, so that none of them runs alone at the end.
-LONG_TESTS := $(patsubst %,tests/e2e/test-%.sh,client-prebuilt move-faults sync)
-TESTS := $(LONG_TESTS) $(UNIT_TESTS) $(filter-out $(LONG_TESTS),$(wildcard tests/e2e/test-*.sh))
+# LONG=1 adds these, which each take minutes. They start first, so that none runs alone at the end.
+LONG_TESTS := $(patsubst %,tests/e2e/test-%.sh,move-faults life-cycle)
+TESTS := $(if $(LONG),$(LONG_TESTS)) $(UNIT_TESTS) $(filter-out $(LONG_TESTS),$(wildcard tests/e2e/test-*.sh))
 # These test what runs in throwaway roots. Clients have no sanitizer runtime, so a sanitized run
 # would only repeat them.
-ROOT_TESTS := $(patsubst %,tests/e2e/test-%.sh,move-faults life-cycle nodes nvswitch fabric-services \
+ROOT_TESTS := $(LONG_TESTS) $(patsubst %,tests/e2e/test-%.sh,nodes nvswitch fabric-services \
 	driver-packages toolkit-packages default-cuda other-packagers $(addprefix client-,addons \
 	architectures driver driver-only foreign hangs install prebuilt setup setup-releases))
 ifdef SANITIZE
 TESTS := $(filter-out $(ROOT_TESTS),$(TESTS))
 endif
+LEFT_OUT := $(filter-out $(TESTS),$(wildcard tests/e2e/test-*.sh))
 CLIENT_TESTS := $(wildcard $(addprefix tests/e2e/test-,client-*.sh toolkit-packages.sh default-cuda.sh))
 REAL_TESTS := $(wildcard tests/real/test-*.sh)
 
@@ -33,7 +34,7 @@ test-programs: all $(TEST_PROGRAMS)
 test:
 	tests/install-packages.sh build test
 	$(MAKE) -j$(JOBS) test-programs
-	$(if $(SANITIZE),@echo "Left to the plain run: $(notdir $(ROOT_TESTS))")
+	$(if $(LEFT_OUT),@echo "Left to 'make test LONG=1': $(notdir $(LEFT_OUT))")
 	BUILD=$(abspath $(BUILD)) tests/run-in-memory.sh $(TESTS)
 
 # ROOT_TARBALL puts a distribution's image in the place of the Debian roots.

@@ -17,6 +17,8 @@ PATH=$BUILD:$PATH
 export LC_ALL=C.UTF-8
 # Compiling the fixtures anew would be most of the time of each call.
 unset PYTHONDONTWRITEBYTECODE
+# rpmbuild's idle threads would spin on a core that another test needs.
+export OMP_WAIT_POLICY=passive
 
 # The running test's notes are files, so that its subshells can write them.
 FAILURE_NOTES=/dev/null

@@ -31,6 +31,11 @@ before_boot() {
 	touch -d yesterday "${@/#/host}"
 }
 
+# expect_harmless true|false ID: the findings of that id are all marked harmless at boot, or none is.
+expect_harmless() {
+	expect_fact "[.findings[] | select(.id == \"$2\") | has(\"harmless_at_boot\")] | unique[]" "$1"
+}
+
 test_an_alias_that_turns_the_module_off() {
 	local file=/lib/modprobe.d/blacklist-nvidia.conf
 	bare_host
@@ -46,8 +51,21 @@ test_an_alias_that_turns_the_module_off() {
 	expect_check 0 warn:module-blocked --driver $VERSION
 	host_load host $VERSION
 	expect_check 0 warn:module-blocked
+	expect_harmless false module-blocked
 	sed -i 5d host$file
 	expect_clean
+}
+
+test_cuda_starts_without_the_display_modules() {
+	running_host
+	host_file host /usr/lib/xorg/modules/drivers/nvidia_drv.so
+	host_file host $SITE 'alias nvidia-drm off' 'install nvidia_modeset /bin/false'
+	expect_check 0 warn:module-blocked
+	expect_harmless true module-blocked
+	rm host$SITE
+	host_file host /proc/cmdline 'ro module_blacklist=nvidia_drm,nvidia'
+	expect_check 0 warn:module-blocked
+	expect_harmless false module-blocked
 }
 
 # expect_kmod_agrees loads|blocked: modprobe and the doctor both say so of nvidia and nvidia-uvm.
@@ -182,9 +200,11 @@ test_options_that_are_ignored() {
 		host_file host $SITE "options nvidia $option=0"
 		expect_check 0 warn:module-option
 		expect_finding module-option "$SITE:1" $option "spelt NVreg_EnableMSI"
+		expect_harmless true module-option
 	done
 	host_file host $SITE 'options nvidia-drm NVreg_EnableMSI=0'
 	expect_check 0 warn:module-option
+	expect_harmless true module-option
 }
 
 test_options_that_stop_the_module() {
@@ -197,6 +217,7 @@ test_options_that_stop_the_module() {
 	for option in DeviceFileGID=video EnableMSI 'EnableMSI=1,' DeviceFileMode=0680 RegisterPCIDriver=0; do
 		host_file host $SITE "options nvidia NVreg_$option"
 		expect_check 1 refuse:module-option
+		expect_harmless false module-option
 	done
 	host_file host /proc/cmdline nvidia.NVreg_RegisterPCIDriver=1
 	expect_check 3 refuse:reboot-needed
@@ -211,9 +232,14 @@ test_early_open_modules_on_a_geforce() {
 	sed -i 's/Tesla T4/GeForce RTX 2080/' host/usr/share/misc/pci.ids
 	expect_check 1 refuse:module-option
 	expect_finding module-option "NVreg_$name=1"
+	expect_harmless false module-option
 	expect_check 0 warn:module-option --driver $VERSION --module open
 	expect_clean --driver $VERSION --module proprietary
 	expect_clean --driver 580.95.05 --module open
+	host_file host $SITE "options nvidia NVreg_$name=1"
+	expect_check 1 refuse:module-option
+	expect_harmless true module-option
+	rm host$SITE
 	host_file host /proc/driver/nvidia/params "$name: 1"
 	expect_clean
 }

@@ -34,6 +34,8 @@ static void write_findings(DoctorJson *json, const DoctorReport *report)
 		doctor_json_string(json, "remedy", finding->remedy);
 		if (finding->overridden_by)
 			doctor_json_string(json, "overridden_by", finding->overridden_by);
+		if (finding->harmless_at_boot)
+			doctor_json_bool(json, "harmless_at_boot", true);
 		doctor_json_end_object(json);
 	}
 	doctor_json_end_array(json);

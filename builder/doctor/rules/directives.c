@@ -6,6 +6,7 @@
 #include "builder/doctor/rules/rules.h"
 
 #define EDIT_COMMAND_LINE "Change the kernel's command line in the boot loader, then reboot."
+#define DISPLAY_MODULES "nvidia_modeset nvidia_drm"
 
 const char *doctor_directive_place(const DoctorDirective *directive)
 {
@@ -49,7 +50,8 @@ static void report_directive(DoctorReport *report, const DoctorDirective *direct
 	doctor_add_finding(report, "module-blocked", level,
 			   doctor_format("%s has '%s', which %s.",
 					 doctor_directive_place(directive), text, effect),
-			   doctor_directive_remedy(directive, "Take that out", "s/^/#/"));
+			   doctor_directive_remedy(directive, "Take that out", "s/^/#/"))
+		->harmless_at_boot = doctor_has(doctor_words(DISPLAY_MODULES), directive->module);
 }
 
 /*
@@ -188,10 +190,9 @@ void doctor_rule_modules_blocked(DoctorReport *report, bool installing)
 
 	check_module(report, "nvidia", level);
 	check_module(report, "nvidia_uvm", level);
-	if (host->driver.has_x_driver) {
-		check_module(report, "nvidia_modeset", DOCTOR_WARN);
-		check_module(report, "nvidia_drm", DOCTOR_WARN);
-	}
+	if (host->driver.has_x_driver)
+		doctor_foreach (module, doctor_words(DISPLAY_MODULES))
+			check_module(report, *module, DOCTOR_WARN);
 	check_kernels_blacklist(report, level);
 	if (!installing)
 		check_blacklist(report);

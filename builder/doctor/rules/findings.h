@@ -17,6 +17,8 @@ typedef struct {
 	/* The first line is a sentence, and any others are commands to paste. It is never NULL. */
 	const char *remedy;
 	bool cured_by_reboot;
+	/* Set on a module-option or module-blocked that will not keep CUDA from starting. */
+	bool harmless_at_boot;
 	const char *overridden_by; /* where this refusal was turned into a warning */
 } DoctorFinding;
 

@@ -9,7 +9,7 @@
 #define PREFIX "NVreg_"
 #define UNSUPPORTED_GPUS PREFIX "OpenRmEnableUnsupportedGpus"
 
-/* The options of nv-reg.h in branches 515 to 595. Others have more, so a stranger is no fault. */
+/* The options of nv-reg.h in branches 515 to 595. Other branches have more, which pass. */
 #define NUMBER_OPTIONS                                                                             \
 	"CreateImexChannel0 DeviceFileGID DeviceFileMode DeviceFileUID DmaRemapPeerMmio "          \
 	"DynamicPowerManagement DynamicPowerManagementVideoMemoryThreshold EnableDbgBreakpoint "   \
@@ -102,6 +102,13 @@ static const char *intended_name(const char *typed)
 	return doctor_nearest(typed, names);
 }
 
+static void report_ignored(DoctorReport *report, DoctorLevel level, const char *message,
+			   const char *remedy)
+{
+	doctor_add_finding(report, "module-option", level, message, remedy)->harmless_at_boot =
+		true;
+}
+
 static void check_option(DoctorReport *report, const char *module, DoctorModuleOption option,
 			 DoctorLevel worst)
 {
@@ -111,18 +118,17 @@ static void check_option(DoctorReport *report, const char *module, DoctorModuleO
 	if (!intended)
 		return;
 	if (!doctor_equal(module, "nvidia"))
-		doctor_add_finding(report, "module-option", DOCTOR_WARN,
-				   doctor_format("%s gives %s to %s, which ignores it.", place,
-						 option.name, module),
-				   "Give it to the module nvidia.");
+		report_ignored(report, DOCTOR_WARN,
+			       doctor_format("%s gives %s to %s, which ignores it.", place,
+					     option.name, module),
+			       "Give it to the module nvidia.");
 	else if (!doctor_equal(intended, option.name))
-		doctor_add_finding(
-			report, "module-option", DOCTOR_WARN,
-			doctor_format("%s has the option %s, which the module ignores.", place,
-				      option.name),
-			doctor_directive_remedy(
-				option.directive, doctor_format("It is spelt %s", intended),
-				doctor_format("s/\\<%s\\>/%s/g", option.name, intended)));
+		report_ignored(report, DOCTOR_WARN,
+			       doctor_format("%s has the option %s, which the module ignores.",
+					     place, option.name),
+			       doctor_directive_remedy(
+				       option.directive, doctor_format("It is spelt %s", intended),
+				       doctor_format("s/\\<%s\\>/%s/g", option.name, intended)));
 	else if (doctor_has(doctor_words(NUMBER_OPTIONS), intended + strlen(PREFIX)) &&
 		 !is_any_number(option.value))
 		doctor_add_finding(
@@ -171,7 +177,8 @@ static void check_unsupported_gpus(DoctorReport *report, bool installing)
 					   doctor_format("These open modules start the %s only "
 							 "with " UNSUPPORTED_GPUS "=1.",
 							 gpu->name),
-					   remedy);
+					   remedy)
+				->harmless_at_boot = is_set;
 }
 
 void doctor_rule_module_options(DoctorReport *report, DoctorDriver driver, bool installing)
@@ -192,11 +199,11 @@ void doctor_rule_module_options(DoctorReport *report, DoctorDriver driver, bool 
 	if (!driver.version || !doctor_equal(driver.module, DOCTOR_OPEN))
 		return;
 	if (doctor_is_number(firmware.value, 0))
-		doctor_add_finding(report, "module-option", DOCTOR_INFO,
-				   doctor_format("%s has %s=0, which the open modules ignore.",
-						 doctor_directive_place(firmware.directive),
-						 firmware.name),
-				   "Only the proprietary modules can run without that firmware.");
+		report_ignored(report, DOCTOR_INFO,
+			       doctor_format("%s has %s=0, which the open modules ignore.",
+					     doctor_directive_place(firmware.directive),
+					     firmware.name),
+			       "Only the proprietary modules can run without that firmware.");
 	if (!doctor_version_at_least(driver.version, "545"))
 		check_unsupported_gpus(report, installing);
 }

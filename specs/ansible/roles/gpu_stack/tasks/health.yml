@@ -7,7 +7,7 @@
     # What a boot with the earlier options may have left.
     gpu_stack_curable: >-
       {{ ['driver-not-loaded', 'reboot-needed', 'gpu-unclaimed', 'gpu-init-failed', 'uvm-missing', 'device-node-missing',
-      'fabric-manager-stopped'] + (['module-option'] if 'It is set now' in gpu_stack_health.stdout else []) }}
+      'fabric-manager-stopped'] + ([] if gpu_stack_option_faults else ['module-option']) }}
     gpu_stack_new_options_may_cure: >-
       {{ gpu_stack_health.rc == 1 and gpu_stack_options_await_reboot | bool
       and gpu_stack_health.stdout | regex_findall('(?m)^refuse +(\S+)') is subset(gpu_stack_curable) }}

@@ -40,9 +40,6 @@
 
 - name: Have gpu-doctor judge them
   when: not ansible_check_mode
-  vars:
-    gpu_stack_option_faults: >-
-      {{ gpu_stack_boot_faults | selectattr('id', '==', 'module-option') | map(attribute='message') | list }}
   block:
     - name: Note the faults that the host had before
       ansible.builtin.set_fact:

@@ -42,8 +42,9 @@ gpu_stack_boot_faults: >-
   {{ gpu_stack_host.report.findings | default([]) | rejectattr('level', '==', 'info')
   | selectattr('id', 'in', ['module-option', 'module-blocked', 'module-index-stale', 'next-kernel-module', 'secure-boot'])
   | rejectattr('id', 'in', gpu_stack_ignore) | rejectattr('overridden_by', 'defined')
-  | rejectattr('message', 'search', 'ignores|nvidia[-_](drm|modeset)[ ,]')
-  | rejectattr('remedy', 'match', 'It is set now') | list }}
+  | rejectattr('harmless_at_boot', 'defined') | list }}
+gpu_stack_option_faults: >-
+  {{ gpu_stack_boot_faults | selectattr('id', '==', 'module-option') | map(attribute='message') | list }}
 
 gpu_stack_uses_slurm: >-
   {{ (gpu_stack_host.is_slurm_node or gpu_stack_slurm_host | length > 0)

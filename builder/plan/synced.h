@@ -9,7 +9,6 @@
 #include <stdbool.h>
 
 #define GS_ANY_SCOPE "*"
-#define GS_PIN_ADVICE "To go back to the release before, name that one in full in the lab's file"
 
 /* In each of these `synced` may be NULL, unless it is changed. */
 

@@ -6,6 +6,8 @@
 #include "repo/core/planning.h"
 #include "repo/publish/own-packages.h"
 
+#define PIN_ADVICE "To go back to the release before, name that one in full in the lab's file"
+
 /* An argument: a group or a package, then maybe an architecture, and "=VERSION[-RELEASE]". */
 typedef struct {
 	const char *text;
@@ -235,7 +237,7 @@ bool gs_removal_apply(GsRepository *repository, const GsSnapshot *current, GsSna
 				gs_repository_progress(repository),
 				"`sync` puts nothing in the place of %s. %s", group,
 				gs_build_is_named_by_version(build)
-					? GS_PIN_ADVICE
+					? PIN_ADVICE
 					: "It stays out until `gpu-stack remove --undo`");
 		if (stays_for_another_group(current, removed, build))
 			continue;

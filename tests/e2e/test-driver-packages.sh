@@ -165,6 +165,21 @@ test_a_reboot_is_asked_for_only_when_the_loaded_driver_differs() {
 	in_root test -e /run/reboot-required
 }
 
+test_a_reboot_is_asked_for_when_only_the_loaded_flavour_differs() {
+	client_create apt "$SHARED/repo" "$TESLA_T4"
+	in_root mkdir /run/udev
+	host_file "$ROOT/host" /proc/driver/nvidia/version \
+		"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  $FIRST  Release Build"
+	in_root gpu-doctor driver --install "$FIRST" --module open
+	in_root test ! -e /run/reboot-required
+	expect_status 0 in_root gpu-doctor driver "$FIRST" --module proprietary
+	expect_contains "$output" "Reboot to load it"
+	in_root test -e /run/reboot-required
+	expect_status 0 in_root gpu-doctor driver "$FIRST" --module open
+	expect_no_match -i reboot <<<"$output"
+	in_root test ! -e /run/reboot-required
+}
+
 test_device_nodes_follow_the_kernels_numbers() {
 	root_create apt
 	dpkg-deb -x "$(debs '' | grep 580)" files

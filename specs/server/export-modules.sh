@@ -49,8 +49,8 @@ case $#:${1:-}:${3:-stable} in
 [23]:*:stable | 3:*:testing) list=$2 channel=${3:-stable} ;;
 *) usage >&2 && exit 2 ;;
 esac
-[ -f "$1/public/setup.sh" ] || { echo "${0##*/}: $1 is no repository that has published anything" >&2 && exit 1; }
-[ -f "$list" ] || { echo "${0##*/}: $list is no file" >&2 && exit 1; }
+[ -f "$1/public/setup.sh" ] || { echo "${0##*/}: $1 is not a repository that has published anything" >&2 && exit 1; }
+[ -f "$list" ] || { echo "${0##*/}: $list is not a file" >&2 && exit 1; }
 repository=$(cd "$1" && pwd)
 work=$(mktemp -d /var/tmp/gpu-stack-XXXXXX)
 trap 'rm -rf "$work"' EXIT

@@ -25,7 +25,7 @@ from_one_file_to_a_client() {
 driver 535.274.02; driver 580.82.07; stack 12.9 12.9.0; stack 13.0 13.0.2"
 	expect_contains "$output" "NVIDIA publishes no digest of NVIDIA-Linux-x86_64-535.274.02.run"
 	expect_lacks "$output" "no digest of NVIDIA-Linux-x86_64-580"
-	expect_contains "$output" "no part of a toolkit): libnvidia_nscq"
+	expect_contains "$output" "not part of a toolkit): libnvidia_nscq"
 	expect_contains "$output" "no build for x86_64 Linux): nsight_vse"
 	expect_contains "$(<lab.lock)" nccl_2.27.7-1%2Bcuda12.9_x86_64.txz
 	expect_no_match 127.0.0.1 lab.lock

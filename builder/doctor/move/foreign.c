@@ -300,7 +300,7 @@ bool doctor_foreign_reopen(const DoctorHost *host, DoctorMove *move)
 
 	if (why)
 		return !doctor_fail("the packages in " DOCTOR_REPLACED
-				    " cannot come back, as %s; mend that, or "
+				    " cannot come back, as %s; fix that, or "
 				    "install them from their own repository",
 				    why);
 	doctor_push(&needs, (DoctorNeed){ "/usr/lib", doctor_packages_bytes(saved) });

@@ -39,40 +39,49 @@ bare_node() {
 # unpack_plain POOL NAME PACKAGE...: the folder NAME gets NVIDIA's files from those debs of ours.
 unpack_plain() {
 	local package
-	mkdir -p "$2/DEBIAN"
+	mkdir -p "$2"
 	for package in "${@:3}"; do
 		dpkg-deb --fsys-tarfile "$1/${package}_"*_amd64.deb | tar -x -C "$2" --exclude='*gpu-stack*'
 	done
 }
 
-# pack_plain NAME DEPENDS TRIGGER POSTINST
+# pack_plain NAME DEPENDS TRIGGER POSTINST: compresses as the array $compression says.
 pack_plain() {
+	mkdir "$1/DEBIAN"
 	printf '%s\n' "Package: $1" "Version: $version" 'Architecture: amd64' 'Maintainer: none' "Depends: $2" \
 		'Description: the same files without gpu-stack' >"$1/DEBIAN/control"
 	echo "activate-noawait $3" >"$1/DEBIAN/triggers"
 	printf '%s\n' '#!/bin/sh -e' "$4" >"$1/DEBIAN/postinst"
 	chmod +x "$1/DEBIAN/postinst"
-	dpkg-deb -Zxz "-z$PLAIN_XZ_PRESET" --build "$1" "$1.deb"
+	dpkg-deb "${compression[@]}" --build "$1" "$1.deb"
 	rm -r "${1:?}"
 }
 
-# make_plain_debs POOL: their scripts do the least that Debian asks for, and leave the rest to its triggers.
+# make_plain_debs plain|floor POOL: their scripts do the least that Debian asks for, and leave the rest to its
+# triggers. The floor's are not compressed, and have the modules built already.
 make_plain_debs() {
-	unpack_plain "$1" plain-driver gpu-stack-driver-535
-	pack_plain plain-driver plain-kernel-dkms ldconfig true
+	local compression=(-Zxz "-z$PLAIN_XZ_PRESET")
+	echo 'blacklist nouveau' | install -D -m 644 /dev/stdin plain-modules/lib/modprobe.d/plain.conf
+	if [[ $1 == floor ]]; then
+		compression=(-Znone)
+		dpkg-deb --fsys-tarfile "$2"/gpu-stack-driver-535-kmod-*_amd64.deb | tar -x -C plain-modules --wildcards '*.ko'
+		pack_plain plain-modules kmod ldconfig "depmod -a $ROOT_KERNEL"
+	else
+		unpack_plain "$2" plain-modules gpu-stack-driver-535-dkms
+		sed -i '/^# Added by gpu-stack/,$d' "plain-modules/usr/src/nvidia-$version/dkms.conf"
+		pack_plain plain-modules dkms update-initramfs "/usr/lib/dkms/common.postinst nvidia $version"
+	fi
 
-	unpack_plain "$1" plain-kernel-dkms gpu-stack-driver-535-dkms
-	sed -i '/^# Added by gpu-stack/,$d' "plain-kernel-dkms/usr/src/nvidia-$version/dkms.conf"
-	echo 'blacklist nouveau' | install -D -m 644 /dev/stdin plain-kernel-dkms/lib/modprobe.d/plain.conf
-	pack_plain plain-kernel-dkms dkms update-initramfs "/usr/lib/dkms/common.postinst nvidia $version"
+	unpack_plain "$2" plain-driver gpu-stack-driver-535
+	pack_plain plain-driver plain-modules ldconfig true
 
-	unpack_plain "$1" plain-toolkit gpu-stack-13.0-{runtime,dev}
+	unpack_plain "$2" plain-toolkit gpu-stack-13.0-{runtime,dev}
 	echo /usr/local/cuda-13.0/lib64 | install -D -m 644 /dev/stdin plain-toolkit/etc/ld.so.conf.d/plain.conf
 	pack_plain plain-toolkit g++ ldconfig 'update-alternatives --install /usr/local/cuda cuda /usr/local/cuda-13.0 130'
-	dpkg-scanpackages . >Packages
+	dpkg-scanpackages --hash sha256 . >Packages
 }
 
-# plain_repository REPO: prints a flat apt repository with the files of REPO's packages as plain debs.
+# plain_repository plain|floor REPO: prints a flat apt repository with the files of REPO's packages as such debs.
 plain_repository() {
-	cached "plain-debs-$version-r$STAND_INS_REVISION" make_plain_debs "$PWD/$1/public/deb/pool/main"
+	cached "$1-debs-$version-$ROOT_KERNEL-r$STAND_INS_REVISION" make_plain_debs "$1" "$PWD/$2/public/deb/pool/main"
 }

@@ -133,13 +133,25 @@ bool doctor_run_quietly(const char *const *argv)
 	return doctor_supervise(argv, (DoctorStep){ .quiet = true });
 }
 
-const char *const *doctor_command(const char *command, DoctorStrings arguments)
+static const char *const *with_arguments(DoctorStrings words, DoctorStrings arguments)
 {
-	DoctorStrings words = doctor_words(command);
-
 	doctor_foreach (argument, arguments)
 		doctor_push(&words, *argument);
 	return words.items;
+}
+
+const char *const *doctor_command(const char *command, DoctorStrings arguments)
+{
+	return with_arguments(doctor_words(command), arguments);
+}
+
+const char *const *doctor_script(const char *script, DoctorStrings arguments)
+{
+	DoctorStrings words = doctor_words("sh -c");
+
+	doctor_push(&words, script);
+	doctor_push(&words, "sh");
+	return with_arguments(words, arguments);
 }
 
 bool doctor_confirm(const char *question)

@@ -28,6 +28,8 @@ DOCTOR_MUST_CHECK bool doctor_supervise(const char *const *argv, DoctorStep step
 DOCTOR_MUST_CHECK bool doctor_run_quietly(const char *const *argv);
 /* Returns the words of `command` followed by `arguments`, as an argument vector. */
 const char *const *doctor_command(const char *command, DoctorStrings arguments);
+/* Returns the argument vector that has sh run `script`, with `arguments` as its "$@". */
+const char *const *doctor_script(const char *script, DoctorStrings arguments);
 
 /* Asks a question whose default is yes. Anything else, and the end of the input, means no. */
 bool doctor_confirm(const char *question);

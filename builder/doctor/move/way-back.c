@@ -38,16 +38,13 @@ static DoctorStrings module_paths(void)
 /* Returns lines that differ whenever a module or DKMS's entry for it does. */
 static const char *module_stamps(void)
 {
+	const char *const *find = doctor_script(
+		"find \"$@\" -type l -printf '%p %l\\n' -o -type f -printf '%p %s %T@\\n' "
+		"2>/dev/null | LC_ALL=C sort",
+		module_paths());
 	const char *stamps;
-	DoctorStrings argv = doctor_words("sh -c");
 
-	doctor_push(&argv,
-		    "find \"$@\" -type l -printf '%p %l\\n' -o -type f -printf '%p %s %T@\\n' "
-		    "2>/dev/null | LC_ALL=C sort");
-	doctor_push(&argv, "sh");
-	doctor_foreach (path, module_paths())
-		doctor_push(&argv, *path);
-	return doctor_run(argv.items, &stamps) == 0 ? doctor_trim(stamps) : NULL;
+	return doctor_run(find, &stamps) == 0 ? doctor_trim(stamps) : NULL;
 }
 
 DOCTOR_MUST_CHECK static bool save_modules(void)

@@ -4,6 +4,7 @@
 
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
+#include "builder/doctor/base/supervise.h"
 #include "builder/doctor/base/version.h"
 #include "builder/doctor/pkgmgr/database.h"
 #include "builder/doctor/pkgmgr/hold-files.h"
@@ -27,15 +28,11 @@ typedef DOCTOR_ARRAY(Version) Versions;
 /* apt-cache fails over a name that nothing has, and still prints the others. */
 static const char *ask_apt_cache(const char *arguments, DoctorStrings names)
 {
-	DoctorStrings command = doctor_words("sh -c");
+	const char *script = doctor_format("LC_ALL=C apt-cache %s \"$@\" 2>/dev/null", arguments);
 	const char *answer = "";
 
-	doctor_push(&command, doctor_format("LC_ALL=C apt-cache %s \"$@\" 2>/dev/null", arguments));
-	doctor_push(&command, "sh");
-	doctor_foreach (name, names)
-		doctor_push(&command, *name);
 	if (names.count)
-		doctor_ignore_failure(doctor_run(command.items, &answer));
+		doctor_ignore_failure(doctor_run(doctor_script(script, names), &answer));
 	return answer;
 }
 
@@ -88,8 +85,7 @@ static DoctorKmods list_kmods(const char *prefix)
 	return kmods;
 }
 
-/* Planning and writing the holds both ask, and apt-cache is slow. An update renames in APT_LISTS.
- */
+/* The answer is kept until an update changes APT_LISTS, since apt-cache is slow. */
 DoctorKmods doctor_apt_kmods(DoctorDriver driver)
 {
 	static const char *answered;

@@ -156,11 +156,9 @@ bool doctor_repack_rpm(const DoctorHost *host, const DoctorDriverPackage *packag
 		       DoctorStrings changed, int file)
 {
 	static const char fields[] =
-		"%{HEADERIMMUTABLE}\n%|RSAHEADER?{%{RSAHEADER}}|\n%{SHA1HEADER}\n%{"
-		"PAYLOADCOMPRESSOR}\n"
-		"[%{FILEMODES:octal}\t%{LONGFILESIZES}\t%{FILEFLAGS}\t%{FILEINODES}\t%{FILENAMES}"
-		"\t%{"
-		"FILELINKTOS}\n]";
+		"%{HEADERIMMUTABLE}\n%|RSAHEADER?{%{RSAHEADER}}|\n%{SHA1HEADER}\n"
+		"%{PAYLOADCOMPRESSOR}\n[%{FILEMODES:octal}\t%{LONGFILESIZES}\t%{FILEFLAGS}\t"
+		"%{FILEINODES}\t%{FILENAMES}\t%{FILELINKTOS}\n]";
 	const char *record, *name = doctor_database_name(host, package);
 
 	if (doctor_run(DOCTOR_ARGV("rpm", "-q", "--qf", fields, name), &record) != 0)

@@ -304,20 +304,20 @@ bool doctor_manager_try(const DoctorHost *host, const DoctorReplacement *replace
 {
 	char folder[] = "/var/tmp/gpu-stack-XXXXXX";
 	DoctorReplacement trial = *replacement;
-	DoctorStrings command = doctor_words("sh -c");
 	const char *output = "";
 
 	*removed = (DoctorStrings){ 0 };
 	trial.removes_dependants = true;
 	if (!(trial.folder = mkdtemp(folder)))
 		return !doctor_fail("cannot make a folder in /var/tmp: %s", strerror(errno));
-	doctor_push(&command,
-		    "LC_ALL=C " DOCTOR_MOVING_VARIABLE "=1 \"$0\" \"$@\" 2>&1 </dev/null");
-	doctor_foreach (word, trial_command(host, &trial))
-		doctor_push(&command, *word);
+
+	const char *const *command =
+		doctor_script("LC_ALL=C " DOCTOR_MOVING_VARIABLE "=1 \"$@\" 2>&1 </dev/null",
+			      trial_command(host, &trial));
+
 	/* To yum and dnf a refusal is a failure, so only the list tells. */
 	if (host->system.manager != DOCTOR_ZYPPER || write_zypper_settings(host, folder))
-		doctor_ignore_failure(doctor_run(command.items, &output));
+		doctor_ignore_failure(doctor_run(command, &output));
 	doctor_delete(folder);
 	*removed = listed_removals(output);
 	if (!removed->count)

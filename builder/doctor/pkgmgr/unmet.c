@@ -4,20 +4,16 @@
 
 #include "builder/doctor/base/child.h"
 #include "builder/doctor/base/files.h"
+#include "builder/doctor/base/supervise.h"
 
 #define STATUS_AFTERWARDS "/var/lib/gpu-stack/dpkg-status"
 
 /* Returns all that the command prints, and sets `failed`. */
 static const char *words_of(const char *command, DoctorStrings arguments, bool *failed)
 {
-	DoctorStrings argv = doctor_words("sh -c");
-	const char *output = "";
+	const char *script = doctor_format("LC_ALL=C %s \"$@\" 2>&1", command), *output = "";
 
-	doctor_push(&argv, doctor_format("LC_ALL=C %s \"$@\" 2>&1", command));
-	doctor_push(&argv, "sh");
-	doctor_foreach (argument, arguments)
-		doctor_push(&argv, *argument);
-	*failed = doctor_run(argv.items, &output) != 0;
+	*failed = doctor_run(doctor_script(script, arguments), &output) != 0;
 	return output;
 }
 

@@ -26,6 +26,9 @@ struct GsTransaction {
 	/* The set of the paths that were staged, and of the folders above them. */
 	GHashTable *staged;
 	bool has_staged;
+	/* The absolute paths that were synced and not staged again since, and their lock. */
+	GHashTable *synced;
+	GMutex lock;
 };
 
 GS_MUST_CHECK static bool install(const char *folder, const char *path, GError **error)
@@ -111,10 +114,13 @@ GsTransaction *gs_transaction_new(const char *folder)
 {
 	GsTransaction *transaction = g_new(GsTransaction, 1);
 
-	*transaction =
-		(GsTransaction){ g_strdup(folder), g_string_new(NULL),
-				 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-				 false };
+	*transaction = (GsTransaction){
+		.folder = g_strdup(folder),
+		.steps = g_string_new(NULL),
+		.staged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	};
+	g_mutex_init(&transaction->lock);
 	return transaction;
 }
 
@@ -124,6 +130,8 @@ void gs_transaction_free(GsTransaction *transaction)
 		return;
 	if (transaction->has_staged && !gs_transaction_is_unfinished(transaction->folder))
 		gs_ignore_failure(gs_transaction_recover(transaction->folder, NULL));
+	g_mutex_clear(&transaction->lock);
+	g_hash_table_unref(transaction->synced);
 	g_hash_table_unref(transaction->staged);
 	g_string_free(transaction->steps, TRUE);
 	g_free(transaction->folder);
@@ -141,6 +149,7 @@ char *gs_transaction_stage(GsTransaction *transaction, const char *path, GError 
 	g_autofree char *parent = g_path_get_dirname(staged);
 
 	transaction->has_staged = true;
+	g_hash_table_remove(transaction->synced, staged);
 	for (const char *end = path + strlen(path); end; end = memrchr(path, '/', end - path))
 		g_hash_table_add(transaction->staged, g_strndup(path, end - path));
 	if (g_mkdir_with_parents(parent, 0775) < 0) {
@@ -260,7 +269,7 @@ GS_MUST_CHECK static bool list_tree(const char *path, GPtrArray *paths, GError *
 	return names != NULL;
 }
 
-bool gs_transaction_sync_staged(const char *staged, GError **error)
+GS_MUST_CHECK static bool sync_path(const char *staged, GError **error)
 {
 	int fd = open(staged, O_RDONLY | O_CLOEXEC);
 	bool synced =
@@ -271,29 +280,39 @@ bool gs_transaction_sync_staged(const char *staged, GError **error)
 	return synced;
 }
 
-GS_MUST_CHECK static bool sync_listed(void *path, void *context G_GNUC_UNUSED, GError **error)
+bool gs_transaction_sync_staged(GsTransaction *transaction, const char *staged, GError **error)
 {
-	return gs_transaction_sync_staged(path, error);
+	if (!sync_path(staged, error))
+		return false;
+	g_mutex_lock(&transaction->lock);
+	g_hash_table_add(transaction->synced, g_strdup(staged));
+	g_mutex_unlock(&transaction->lock);
+	return true;
+}
+
+GS_MUST_CHECK static bool sync_listed(void *path, void *synced, GError **error)
+{
+	return g_hash_table_contains(synced, path) || sync_path(path, error);
 }
 
 /* Syncs that wait together share a commit of the file system's journal, and a flush of the disk. */
-GS_MUST_CHECK static bool sync_tree(const char *tree, GError **error)
+GS_MUST_CHECK static bool sync_tree(const GsTransaction *transaction, GError **error)
 {
+	g_autofree char *tree = g_build_filename(transaction->folder, TREE, NULL);
 	g_autoptr(GPtrArray) paths = gs_array_new(g_free);
 
 	return list_tree(tree, paths, error) &&
-	       gs_parallel_for(paths, SYNCS_AT_ONCE, sync_listed, NULL, error);
+	       gs_parallel_for(paths, SYNCS_AT_ONCE, sync_listed, transaction->synced, error);
 }
 
 bool gs_transaction_commit(GsTransaction *transaction, GError **error)
 {
 	g_autofree char *journal = g_build_filename(transaction->folder, JOURNAL, NULL);
-	g_autofree char *tree = g_build_filename(transaction->folder, TREE, NULL);
 
 	if (transaction->steps->len == 0)
 		return true;
 	transaction->has_staged = true;
-	if (!sync_tree(tree, error) || !gs_folder_sync(transaction->folder, error) ||
+	if (!sync_tree(transaction, error) || !gs_folder_sync(transaction->folder, error) ||
 	    !gs_checked_write(journal, transaction->steps->str, transaction->steps->len, error))
 		return false;
 	if (!replay(transaction->folder, transaction->steps->str, error))

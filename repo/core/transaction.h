@@ -40,10 +40,12 @@ GS_MUST_CHECK bool gs_transaction_stage_hard_link(GsTransaction *transaction, co
 GS_MUST_CHECK bool gs_transaction_stage_symlink(GsTransaction *transaction, const char *path,
 						const char *target, GError **error);
 /*
- * Makes the file at the absolute path durable, as the commit would. Any thread may call it. The
- * kernel may forget that a write has failed, so large files should not wait for the commit.
+ * Makes the finished file at the absolute path durable, so that the commit need not. The kernel may
+ * forget that a write has failed, so large files should not wait for the commit. Several threads
+ * may call this at once, but no other function meanwhile.
  */
-GS_MUST_CHECK bool gs_transaction_sync_staged(const char *staged, GError **error);
+GS_MUST_CHECK bool gs_transaction_sync_staged(GsTransaction *transaction, const char *staged,
+					      GError **error);
 bool gs_transaction_is_staged(const GsTransaction *transaction, const char *path);
 /* Returns the absolute path of the staged file if there is one, or else of the installed one. */
 char *gs_transaction_locate(const GsTransaction *transaction, const char *path);

@@ -8,6 +8,8 @@
 #include "repo/core/recovery.h"
 #include "repo/index/fragments.h"
 
+#include <stdatomic.h>
+
 enum {
 	LARGE_PACKAGE_SIZE = 16 << 20
 };
@@ -131,30 +133,42 @@ GS_MUST_CHECK static bool prepare_job(GsRepository *repository, GsSigner *signer
 	return job->staged != NULL;
 }
 
-/* This part waits for the disk, so it has threads of its own while the cores go on writing. */
-static void finish_package(void *data, void *context G_GNUC_UNUSED)
+/* These threads wait for the disk, while the cores go on writing. */
+typedef struct {
+	GThreadPool *threads;
+	GsTransaction *transaction;
+	atomic_bool has_failed;
+} Finishers;
+
+static void finish_package(void *data, void *context)
 {
 	Job *job = data;
+	Finishers *finishers = context;
 
-	if (!gs_transaction_sync_staged(job->staged, &job->error))
-		return;
-	job->delta = job->as_is ? gs_delta_make_plain(job->staged, job->build->content_hash,
-						      job->size, &job->error)
-				: gs_delta_make(job->staged, job->spans, &job->error);
+	if (gs_transaction_sync_staged(finishers->transaction, job->staged, &job->error))
+		job->delta = job->as_is ? gs_delta_make_plain(job->staged, job->build->content_hash,
+							      job->size, &job->error)
+					: gs_delta_make(job->staged, job->spans, &job->error);
+	if (job->error)
+		finishers->has_failed = true;
 }
 
-GS_MUST_CHECK static bool write_package(void *data, void *finishers, GError **error)
+GS_MUST_CHECK static bool write_package(void *data, void *context, GError **error)
 {
 	Job *job = data;
+	Finishers *finishers = context;
 	GsWrittenFile written;
 
+	/* run_jobs() will report the finisher's error, so the remaining packages are not needed. */
+	if (finishers->has_failed)
+		return true;
 	if (job->as_is ? !gs_as_is_write(job->as_is, &job->options, job->staged, &written, error)
 		       : !(job->format == GS_DEB ? gs_deb_write : gs_rpm_write)(
 				 job->package, &job->options, job->staged, &written, error))
 		return false;
 	g_strlcpy(job->file->sha256, written.sha256, sizeof job->file->sha256);
 	job->file->size = written.size;
-	return g_thread_pool_push(finishers, job, error);
+	return g_thread_pool_push(finishers->threads, job, error);
 }
 
 /*
@@ -200,10 +214,13 @@ GS_MUST_CHECK static bool run_jobs(GsRepository *repository, GPtrArray *jobs, GE
 	gs_array_sort(queue, compare_largest_first);
 	gs_progress_step(gs_repository_progress(repository), "Writing packages", total);
 
-	GThreadPool *finishers = g_thread_pool_new(finish_package, NULL, 2 * threads, TRUE, NULL);
-	bool written = gs_parallel_for(queue, threads, write_package, finishers, error);
+	Finishers finishers = { .transaction = gs_repository_transaction(repository) };
 
-	g_thread_pool_free(finishers, FALSE, TRUE);
+	finishers.threads = g_thread_pool_new(finish_package, &finishers, 2 * threads, TRUE, NULL);
+
+	bool written = gs_parallel_for(queue, threads, write_package, &finishers, error);
+
+	g_thread_pool_free(finishers.threads, FALSE, TRUE);
 	gs_progress_step(gs_repository_progress(repository), NULL, 0);
 	if (!written)
 		return false;

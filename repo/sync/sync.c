@@ -28,6 +28,9 @@ void gs_sync_clear(GsSync *sync)
 GS_MUST_CHECK static bool read_paths(GsSync *sync, const GsYaml *paths, const GsScanner *scanner,
 				     GError **error)
 {
+	if (!gs_yaml_item(paths, 0))
+		return true;
+
 	g_autoptr(GsScan) scan = gs_scan_new(scanner, error);
 
 	if (!scan)

@@ -101,4 +101,45 @@ test_downloads_that_wait_hold_no_file_open() {
 	expect_equal "$(grep -c 'the same as an earlier download' <<<"$output")" 59
 }
 
+# traced_build REPO STRACE-OPTION...: leaves in ./trace the calls on the packages in ./packages.
+traced_build() {
+	local watched
+	mapfile -t watched < <(sed "s|^|--trace-path=$PWD/$1/.staging/tree/|" packages)
+	repo_create "$1"
+	ASAN_OPTIONS=detect_leaks=0 strace -f -y -o trace -e trace=openat,fsync "${watched[@]}" "${@:2}" \
+		gpu-stack build --accept-license --repo "$1" --jobs 1 "$SHARED/downloads/cuda_8.0.27_linux.run"
+}
+
+test_each_package_is_synced_once_and_a_failure_stops_the_rest() {
+	build_with 1 0 "$SHARED/downloads/cuda_8.0.27_linux.run"
+	(cd 1/repo && find public/{deb,rpm} -type f -name 'gpu-stack-8.0*.[dr][ep][bm]') | sort | nonempty >packages
+	traced_build sound
+	expect_same "$(grep -o 'fsync([^>]*' trace | sed 's|.*/tree/||' | sort)" "$(<packages)"
+
+	expect_status 1 traced_build failing -e inject=fsync:error=EIO -e inject=openat:delay_enter=50000
+	expect_contains "$output" "cannot write" "Input/output error"
+	(($(grep -c O_CREAT trace) <= $(wc -l <packages) / 2))
+	[[ ! -e failing/public/deb && ! -e failing/.staging ]]
+}
+
+test_a_damaged_download_does_not_wait_for_its_checksum() {
+	mkdir huge
+	head -c 100 "$SHARED/downloads/delta.tar.xz" >huge/delta.tar.xz
+	truncate -s 1T huge/delta.tar.xz
+	cp "$SHARED/downloads/md5sum.txt" huge
+	expect_status 1 timeout 60 gpu-stack inspect huge/delta.tar.xz
+	expect_contains "$output" "delta.tar.xz: " damaged
+}
+
+# All of it is read at once, and compressing it then takes a second or more.
+test_progress_follows_the_compression() {
+	cp -r "$SHARED/specs" .
+	mkdir downloads
+	cp "$SHARED/licence" .
+	add_tool slow 300000 tgz
+	repo_create repo
+	expect_status 0 script -qec "gpu-stack build --accept-license --specs specs --repo repo --compression xz downloads" /dev/null
+	expect_contains "$output" $'\e[Kslow.tgz    0%'
+}
+
 run_tests "$@"

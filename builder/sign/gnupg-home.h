@@ -1,14 +1,11 @@
-/* This module makes a temporary GnuPG home, which is removed however the program ends. */
+/* This module makes a temporary GnuPG home. */
 #pragma once
 
-#include "builder/base/error.h"
+#include "builder/base/temporary-folder.h"
 
-typedef struct GsGnupgHome GsGnupgHome;
-
-GS_MUST_CHECK GsGnupgHome *gs_gnupg_home_new(GError **error);
-const char *gs_gnupg_home_path(const GsGnupgHome *home);
+GS_MUST_CHECK GsTemporaryFolder *gs_gnupg_home_new(GError **error);
 /*
  * Writes the home's gpg.conf, which freezes gpg's clock at `time`. With 0, gpg uses the real clock.
  */
-GS_MUST_CHECK bool gs_gnupg_home_set_time(GsGnupgHome *home, int64_t time, GError **error);
-void gs_gnupg_home_free(GsGnupgHome *home);
+GS_MUST_CHECK bool gs_gnupg_home_set_time(const GsTemporaryFolder *home, int64_t time,
+					  GError **error);

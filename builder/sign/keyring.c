@@ -14,7 +14,7 @@ enum {
 };
 
 struct GsKeyring {
-	GsGnupgHome *home;
+	GsTemporaryFolder *home;
 	char *passphrase;
 	/*
 	 * gpg-agent fails when it signs for several callers: its secure memory runs out, and it
@@ -73,7 +73,7 @@ GS_MUST_CHECK static gpgme_ctx_t new_context(GsKeyring *keyring, GError **error)
 
 	if (!check_gpgme(gpgme_new(&context), "start", error) ||
 	    !check_gpgme(gpgme_ctx_set_engine_info(context, GPGME_PROTOCOL_OpenPGP, NULL,
-						   gs_gnupg_home_path(keyring->home)),
+						   gs_temporary_folder_path(keyring->home)),
 			 "start (is gnupg installed?)", error))
 		return NULL;
 	gpgme_set_offline(context, 1);
@@ -120,7 +120,7 @@ void gs_keyring_free(GsKeyring *keyring)
 {
 	if (!keyring)
 		return;
-	gs_gnupg_home_free(keyring->home);
+	gs_temporary_folder_free(keyring->home);
 	g_mutex_clear(&keyring->signing);
 	g_free(keyring->passphrase);
 	g_free(keyring);

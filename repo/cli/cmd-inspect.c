@@ -1,7 +1,7 @@
 /* `gpu-stack inspect` shows what downloads are and the packages they give, with no repository. */
 #include "builder/base/array.h"
-#include "builder/base/file.h"
 #include "builder/base/json.h"
+#include "builder/base/temporary-folder.h"
 #include "builder/plan/plan.h"
 #include "builder/recipe/architecture-facts.h"
 #include "repo/cli/scan-options.h"
@@ -230,18 +230,15 @@ GS_MUST_CHECK static bool run(GsCliContext *cli, GError **error)
 	if (!recipes)
 		return false;
 
-	g_autofree char *scratch = g_dir_make_tmp("gpu-stack-XXXXXX", error);
+	g_autoptr(GsTemporaryFolder) scratch = gs_temporary_folder_new(error);
 
 	if (!scratch)
 		return false;
 
-	g_autoptr(json_t) report = make_report(cli, recipes, scratch, cuda, error);
+	g_autoptr(json_t) report =
+		make_report(cli, recipes, gs_temporary_folder_path(scratch), cuda, error);
 
-	if (!report) {
-		gs_ignore_failure(gs_path_remove(scratch, NULL));
-		return false;
-	}
-	if (!gs_path_remove(scratch, error))
+	if (!report)
 		return false;
 	if (cli->json)
 		gs_print_json(g_steal_pointer(&report));

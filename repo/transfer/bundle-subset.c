@@ -1,7 +1,6 @@
 #include "repo/transfer/bundle-subset.h"
 
 #include "builder/base/array.h"
-#include "builder/base/file.h"
 #include "repo/core/keys.h"
 #include "repo/core/names.h"
 #include "repo/core/offered-stacks.h"
@@ -111,10 +110,10 @@ GS_MUST_CHECK static bool stage_and_sign(GsSubset *self, GsRepository *repositor
 		gs_fragments_load(snapshot->builds, gs_repository_transaction(repository), error);
 	if (!self->fragments)
 		return false;
-	self->scratch = g_dir_make_tmp("gpu-stack-XXXXXX", error);
+	self->scratch = gs_temporary_folder_new(error);
 	if (!self->scratch)
 		return false;
-	self->transaction = gs_transaction_new(self->scratch);
+	self->transaction = gs_transaction_new(gs_temporary_folder_path(self->scratch));
 	self->manifest = manifest_of(gs_repository_manifest(repository), snapshot);
 
 	const GsIndexTarget target = { self->transaction, self->manifest, signer, snapshot,
@@ -156,11 +155,9 @@ void gs_subset_free(GsSubset *subset)
 	if (!subset)
 		return;
 	gs_transaction_free(subset->transaction);
-	if (subset->scratch)
-		gs_ignore_failure(gs_path_remove(subset->scratch, NULL));
+	gs_temporary_folder_free(subset->scratch);
 	gs_manifest_free(subset->manifest);
 	gs_fragments_free(subset->fragments);
 	g_bytes_unref(subset->signed_manifest);
-	g_free(subset->scratch);
 	g_free(subset);
 }

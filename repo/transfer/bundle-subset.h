@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "builder/base/temporary-folder.h"
 #include "repo/core/repository.h"
 #include "repo/index/fragments.h"
 
@@ -18,8 +19,7 @@ typedef struct {
 } GsSubsetChoice;
 
 typedef struct {
-	/* A temporary folder, which is removed with the subset. */
-	char *scratch;
+	GsTemporaryFolder *scratch;
 	/* The files that differ from the repository's are staged here, and never committed. */
 	GsTransaction *transaction;
 	GsManifest *manifest;

@@ -2,6 +2,7 @@
 
 #include "builder/base/array.h"
 #include "builder/base/checked-file.h"
+#include "builder/base/temporary-folder.h"
 #include "repo/check/verify-files.h"
 #include "repo/check/verify.h"
 #include "repo/core/dates.h"
@@ -127,23 +128,19 @@ GS_MUST_CHECK static bool list_files(Push *self, GError **error)
 GS_MUST_CHECK static bool run_on_files(const Push *self, const char **command, const GString *files,
 				       GError **error)
 {
-	g_autofree char *list = NULL;
-
 	if (files->len == 0 || gs_repository_options(self->repository)->dry_run)
 		return true;
 
-	int fd = g_file_open_tmp("gpu-stack-XXXXXX", &list, error);
+	g_autoptr(GsTemporaryFolder) folder = gs_temporary_folder_new(error);
 
-	if (fd < 0)
+	if (!folder)
 		return false;
-	close(fd);
+
+	g_autofree char *list = g_build_filename(gs_temporary_folder_path(folder), "files", NULL);
+
 	command[3] = list;
-
-	bool done = g_file_set_contents(list, files->str, files->len, error) &&
-		    gs_rclone_run(command, error);
-
-	unlink(list);
-	return done;
+	return g_file_set_contents(list, files->str, files->len, error) &&
+	       gs_rclone_run(command, error);
 }
 
 GS_MUST_CHECK static bool copy_phase(const Push *self, Phase phase, bool trusts_sizes,

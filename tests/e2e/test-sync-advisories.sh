@@ -87,4 +87,15 @@ test_a_bulletin_that_is_not_understood_is_named_and_stops_no_timer() {
 	expect_contains "$output" "9002.json: bulletin 9002 is not fully understood"
 }
 
+test_a_killed_fetch_leaves_no_temporary_file() {
+	start
+	repo_create repo
+	mkdir tmp
+	echo 'GET hang' >faults
+	in_background sync.log "${ISOLATED[@]}" env TMPDIR="$PWD/tmp" gpu-stack sync --repo repo lab.yaml
+	wait_until sh -c 'test -s tmp/*/bulletins'
+	kill -KILL "$BACKGROUND_PID"
+	wait_until rmdir tmp
+}
+
 run_tests "$@"

@@ -87,8 +87,8 @@ static char *run_gpg(const char *home, const char *arguments)
 
 static GsSigner *signer_with_passphrase(void)
 {
-	GsGnupgHome *home = gs_gnupg_home_new(NULL);
-	const char *path = gs_gnupg_home_path(home);
+	GsTemporaryFolder *home = gs_gnupg_home_new(NULL);
+	const char *path = gs_temporary_folder_path(home);
 	g_autofree char *passphrase_file = g_build_filename(path, "passphrase", NULL);
 
 	g_free(run_gpg(path, "--quick-generate-key lab rsa2048 sign never"));
@@ -101,7 +101,7 @@ static GsSigner *signer_with_passphrase(void)
 	g_setenv("GPU_STACK_PASSPHRASE_FILE", passphrase_file, TRUE);
 	g_assert_true(gs_signer_add_key(signer, exported, NULL));
 	g_unsetenv("GPU_STACK_PASSPHRASE_FILE");
-	gs_gnupg_home_free(home);
+	gs_temporary_folder_free(home);
 	return signer;
 }
 

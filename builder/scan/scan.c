@@ -124,6 +124,8 @@ GS_MUST_CHECK static GsListing *read_input(GsStore *store, const char *path,
 				     ? gs_store_import(store, path, scan->patterns, options, error)
 				     : scan->scanner->import_as_is(store, path, options, error);
 
+	if (!listing)
+		gs_file_digests_cancel(&input->digests);
 	gs_file_digests_wait(&input->digests);
 	return listing;
 }

@@ -23,6 +23,8 @@ typedef struct {
 	GArray *segments;
 	GsEncoder *encoder;
 	GByteArray *packed;
+	/* What the batch adds to its writer's progress once it is written. */
+	uint64_t progress_bytes;
 	/* Each step pushes a token here when it has finished with the batch. */
 	GAsyncQueue *finished;
 } GsBatch;

@@ -145,9 +145,10 @@ GsListing *gs_store_import(GsStore *store, const char *path, const GsNestingPatt
 		return NULL;
 
 	Import import = { { enter, add_member, leave }, listing, writer, -1, files_by_path, files };
+	GsProgress *progress = gs_pack_writer_delay_progress(writer, options->progress);
 	GsInputIdentity identity;
 
-	if (!gs_input_read(path, patterns, &import.visitor, options->progress, &identity, error) ||
+	if (!gs_input_read(path, patterns, &import.visitor, progress, &identity, error) ||
 	    !gs_store_end_pack(store, writer, error) || !complete_listing(&import, store, error))
 		return NULL;
 	memcpy(listing->id, identity.sha256, sizeof listing->id);

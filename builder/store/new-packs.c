@@ -162,12 +162,18 @@ bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImpor
 
 	if (!writer)
 		return false;
+
+	GsProgress *progress = gs_pack_writer_delay_progress(writer, options->progress);
+
 	gs_progress_step(options->progress, "changing compression", total);
 	gs_array_foreach (const GsBlob, blob, blobs) {
 		if (!gs_store_recompress(store, blob, writer, error))
 			return false;
-		gs_progress_advance(options->progress, blob->size);
+		gs_progress_advance(progress, blob->size);
 	}
+
+	bool is_written = gs_store_end_pack(store, writer, error);
+
 	gs_progress_step(options->progress, NULL, 0);
-	return gs_store_end_pack(store, writer, error) && gs_store_keep(store, NULL, error);
+	return is_written && gs_store_keep(store, NULL, error);
 }

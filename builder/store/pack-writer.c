@@ -10,6 +10,7 @@
 #include "builder/base/file.h"
 
 #include <isa-l/crc.h>
+#include <stdatomic.h>
 
 enum {
 	SHA256_STEP,
@@ -23,6 +24,11 @@ enum {
 };
 
 struct GsPackWriter {
+	/* It comes first, so that advancing it leads here. The next batch takes its bytes along. */
+	GsProgress delayed;
+	_Atomic uint64_t delayed_bytes;
+	GsProgress *shown;
+
 	GsPack *pack;
 	GsNewFile *file;
 	GThreadPool *steps[STEP_COUNT];
@@ -109,6 +115,7 @@ static void write_step(void *data, void *context)
 		write_segment(writer, segment, len ? batch->packed->data + position : NULL, len);
 		position += len;
 	}
+	gs_progress_advance(writer->shown, batch->progress_bytes);
 	gs_batch_pool_give_back(writer->pool, batch, &writer->held_batches);
 }
 
@@ -138,6 +145,18 @@ GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, GsBatchPool *p
 	return g_steal_pointer(&writer);
 }
 
+static void delay_bytes(GsProgress *progress, uint64_t bytes)
+{
+	((GsPackWriter *)progress)->delayed_bytes += bytes;
+}
+
+GsProgress *gs_pack_writer_delay_progress(GsPackWriter *writer, GsProgress *shown)
+{
+	writer->delayed.advance = delay_bytes;
+	writer->shown = shown;
+	return &writer->delayed;
+}
+
 GS_MUST_CHECK static bool check_writer(GsPackWriter *writer, GError **error)
 {
 	const GError *failure = g_atomic_pointer_get(&writer->write_error);
@@ -155,6 +174,7 @@ static void submit(GsPackWriter *writer)
 
 	if (!batch)
 		return;
+	batch->progress_bytes = atomic_exchange(&writer->delayed_bytes, 0);
 	gs_batch_pool_compress(writer->pool, batch);
 	for (int step = 0; step < STEP_COUNT; step++)
 		g_thread_pool_push(writer->steps[step], batch, NULL);

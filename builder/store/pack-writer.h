@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "builder/base/progress.h"
 #include "builder/store/batch-pool.h"
 
 typedef struct GsPackWriter GsPackWriter;
@@ -15,6 +16,12 @@ typedef struct GsPackWriter GsPackWriter;
 GS_MUST_CHECK GsPackWriter *gs_pack_writer_new(const char *path, GsCodec codec, GsBatchPool *pool,
 					       GHashTable *stored, const int *is_interrupted,
 					       GError **error);
+
+/*
+ * Returns a progress that can only be advanced, from any thread. It passes the bytes on to `shown`
+ * when what was added by then is written, since reading may be far ahead of compressing.
+ */
+GsProgress *gs_pack_writer_delay_progress(GsPackWriter *writer, GsProgress *shown);
 
 enum {
 	GS_MAGIC_SIZE = 4

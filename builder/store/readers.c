@@ -6,6 +6,10 @@
 
 #include <malloc.h>
 
+enum {
+	REDRAW_MICROSECONDS = 200000
+};
+
 struct GsReading {
 	/* It comes first, so that the progress which a reader advances leads here. */
 	GsProgress progress;
@@ -181,8 +185,11 @@ GsListing *gs_readers_take(GsReaders *readers, GsReading *reading, GError **erro
 	gs_readers_start(readers);
 
 	g_mutex_lock(&readers->lock);
+	/* One piece of xz takes seconds, and the step should be seen before the first is done. */
 	while (!reading->is_finished)
-		g_cond_wait(&readers->changed, &readers->lock);
+		if (!g_cond_wait_until(&readers->changed, &readers->lock,
+				       g_get_monotonic_time() + REDRAW_MICROSECONDS))
+			gs_progress_advance(readers->options.progress, 0);
 	if (readers->unfinished == 0)
 		end_step(readers);
 	g_mutex_unlock(&readers->lock);

@@ -32,9 +32,10 @@ static void draw(Terminal *self, int64_t now)
 	double rate = done * 1e6 / MAX(now - self->started, 1);
 	unsigned seconds_left = rate > 0 ? (self->total - done) / rate + 0.5 : 0;
 	g_autofree char *speed = g_format_size(rate);
-	g_autofree char *figures =
-		g_strdup_printf("  %3.0f%%  %s/s  %u:%02u left", 100.0 * done / MAX(self->total, 1),
-				speed, seconds_left / 60, seconds_left % 60);
+	g_autofree char *estimate = g_strdup_printf("  %s/s  %u:%02u left", speed,
+						    seconds_left / 60, seconds_left % 60);
+	g_autofree char *figures = g_strdup_printf(
+		"  %3.0f%%%s", 100.0 * done / MAX(self->total, 1), done > 0 ? estimate : "");
 
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 

@@ -27,6 +27,19 @@ mode_t gs_mode_for_group(mode_t mode)
 	return mode & S_IROTH ? mode | S_IWGRP : mode;
 }
 
+bool gs_write_at(int fd, const char *path, uint64_t offset, const void *data, size_t len,
+		 GError **error)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t count = pwrite(fd, (const char *)data + done, len - done, offset + done);
+
+		if (count < 0)
+			return gs_fail_errno(error, "cannot write %s", path);
+		done += count;
+	}
+	return true;
+}
+
 GsNewFile *gs_new_file_open(const char *path, mode_t mode, GError **error)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
@@ -52,14 +65,8 @@ GsNewFile *gs_new_file_open(const char *path, mode_t mode, GError **error)
 bool gs_new_file_write_at(GsNewFile *file, uint64_t offset, const void *data, size_t len,
 			  GError **error)
 {
-	for (size_t done = 0; done < len;) {
-		ssize_t count =
-			pwrite(file->fd, (const char *)data + done, len - done, offset + done);
-
-		if (count < 0)
-			return gs_fail_errno(error, "cannot write %s", file->path);
-		done += count;
-	}
+	if (!gs_write_at(file->fd, file->path, offset, data, len, error))
+		return false;
 	/* Keeps the disk busy while we compute, so that the final fsync has little to wait for. */
 	file->unflushed += len;
 	if (file->unflushed >= WRITEBACK_STEP) {

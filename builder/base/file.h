@@ -12,6 +12,10 @@
  */
 mode_t gs_mode_for_group(mode_t mode);
 
+/* Writes all of the data to an open file. `path` is what a message calls it. */
+GS_MUST_CHECK bool gs_write_at(int fd, const char *path, uint64_t offset, const void *data,
+			       size_t len, GError **error);
+
 /*
  * A new file is written under a temporary name in its final folder. Freeing it before the commit
  * deletes it.

@@ -1,6 +1,8 @@
 #include "builder/base/http-client.h"
 
 #include "builder/base/digest.h"
+#include "builder/base/file.h"
+#include "builder/base/parallel.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>
@@ -63,13 +65,9 @@ static size_t receive(char *data, size_t unit G_GNUC_UNUSED, size_t len, void *c
 			       transfer->limit);
 	if (transfer->memory)
 		g_byte_array_append(transfer->memory, (const uint8_t *)data, len);
-	for (size_t done = 0; !transfer->memory && done < len;) {
-		ssize_t count = write(transfer->fd, data + done, len - done);
-
-		if (count < 0)
-			return gs_fail_errno(&transfer->error, "cannot write %s", transfer->path);
-		done += count;
-	}
+	else if (!gs_write_at(transfer->fd, transfer->path, transfer->size, data, len,
+			      &transfer->error))
+		return 0;
 	transfer->size += len;
 	if (transfer->size > transfer->reached) {
 		gs_progress_advance(transfer->progress, transfer->size - transfer->reached);
@@ -227,7 +225,7 @@ GS_MUST_CHECK static bool resume(GsFetcher *fetcher, const GsFetch *fetch, GErro
 			      .path = path,
 			      .limit = fetch->limit };
 
-	transfer.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0664);
+	transfer.fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0664);
 	if (transfer.fd < 0)
 		return gs_fail_errno(error, "cannot create %s", path);
 	transfer.size = transfer.reached = lseek(transfer.fd, 0, SEEK_END);
@@ -282,49 +280,29 @@ bool gs_fetcher_size(GsFetcher *fetcher, const char *url, const char *name, uint
 	return headers != NULL;
 }
 
-/* What the threads of gs_fetch_in_parallel() share. */
 typedef struct {
 	const GsParallelFetch *options;
-	const GPtrArray *items;
-	int next_item;
-	int has_failed;
-	/* Each item has one. Items are begun in order, so the first does not depend on timing. */
-	GError **errors;
+	/* It starts with a GsFetcher for each thread, so no thread waits for one. */
+	GAsyncQueue *idle;
 } Batch;
 
-static void *fetch_items(void *data)
+GS_MUST_CHECK static bool fetch_item(void *item, void *context, GError **error)
 {
-	Batch *batch = data;
-	const GsParallelFetch *options = batch->options;
-	g_autoptr(GsFetcher) fetcher = gs_fetcher_new(options->patience, options->progress);
+	const Batch *batch = context;
+	GsFetcher *fetcher = g_async_queue_pop(batch->idle);
+	bool fetched = batch->options->fetch(fetcher, item, batch->options->context, error);
 
-	while (!g_atomic_int_get(&batch->has_failed)) {
-		unsigned index = g_atomic_int_add(&batch->next_item, 1);
-
-		if (index >= batch->items->len)
-			break;
-		if (!options->fetch(fetcher, batch->items->pdata[index], options->context,
-				    &batch->errors[index]))
-			g_atomic_int_set(&batch->has_failed, true);
-	}
-	return NULL;
+	g_async_queue_push(batch->idle, fetcher);
+	return fetched;
 }
 
 bool gs_fetch_in_parallel(const GsParallelFetch *options, const GPtrArray *items, GError **error)
 {
-	g_autofree GError **errors = g_new0(GError *, items->len);
-	Batch batch = { .options = options, .items = items, .errors = errors };
-	GThread *threads[GS_MAX_CONNECTIONS];
-	size_t count = MIN(options->connections, GS_MAX_CONNECTIONS);
+	unsigned count = CLAMP(options->connections, 1, GS_MAX_CONNECTIONS);
+	g_autoptr(GAsyncQueue) idle = g_async_queue_new_full((GDestroyNotify)gs_fetcher_free);
+	Batch batch = { options, idle };
 
-	for (size_t i = 0; i < count; i++)
-		threads[i] = g_thread_new("fetch", fetch_items, &batch);
-	for (size_t i = 0; i < count; i++)
-		g_thread_join(threads[i]);
-	for (size_t i = 0; i < items->len; i++)
-		if (error && !*error)
-			*error = errors[i];
-		else
-			g_clear_error(&errors[i]);
-	return !batch.has_failed;
+	for (unsigned i = 0; i < MIN(count, items->len); i++)
+		g_async_queue_push(idle, gs_fetcher_new(options->patience, options->progress));
+	return gs_parallel_for(items, count, fetch_item, &batch, error);
 }

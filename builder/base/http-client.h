@@ -51,7 +51,7 @@ typedef struct {
 	GsProgress *progress;
 } GsParallelFetch;
 
-/* Calls `fetch` for each item, on a thread for each connection. After a failure none is begun. */
+/* Calls `fetch` for each item as gs_parallel_for() would, with a thread for each connection. */
 GS_MUST_CHECK bool gs_fetch_in_parallel(const GsParallelFetch *options, const GPtrArray *items,
 					GError **error);
 

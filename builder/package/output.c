@@ -24,11 +24,8 @@ GS_MUST_CHECK static bool output_write(GsSink *sink, const void *data, size_t le
 	uint64_t start = self->written->size;
 
 	gs_digest_update(self->digest, data, len);
-	for (ssize_t done = 0, count; (size_t)done < len; done += count) {
-		count = write(self->fd, (const char *)data + done, len - done);
-		if (count < 0)
-			return gs_fail_errno(error, "cannot write %s", self->path);
-	}
+	if (!gs_write_at(self->fd, self->path, start, data, len, error))
+		return false;
 	self->written->size += len;
 	/*
 	 * This starts writing the dirty pages and releases the clean ones, since reusing those

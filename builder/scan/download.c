@@ -49,7 +49,7 @@ bool gs_downloads_keep(const GPtrArray *downloads, GsStore *store, GError **erro
 	gs_array_foreach (const GsDownload, download, downloads)
 		if (download->listing)
 			g_ptr_array_add(listings, download->listing);
-	return listings->len == 0 || gs_store_keep_all(store, listings, error);
+	return listings->len == 0 || gs_store_keep_listings(store, listings, error);
 }
 
 GPtrArray *gs_downloads_ids(const GPtrArray *downloads)

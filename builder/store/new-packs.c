@@ -175,5 +175,5 @@ bool gs_store_transcode(GsStore *store, const GPtrArray *contents, const GsImpor
 	bool is_written = gs_store_end_pack(store, writer, error);
 
 	gs_progress_step(options->progress, NULL, 0);
-	return is_written && gs_store_keep(store, NULL, error);
+	return is_written && gs_store_keep(store, error);
 }

@@ -161,7 +161,7 @@ GS_MUST_CHECK static bool restore_text(GsStore *store, const char *path, uint64_
 	g_autoptr(GsSource) text = gs_source_new_file(path, 0, error);
 
 	return text && gs_store_add(store, text, size, &scrub->options, NULL, error) &&
-	       gs_store_keep(store, NULL, error);
+	       gs_store_keep(store, error);
 }
 
 GS_MUST_CHECK static bool scrub_text(GsStore *store, const char *name, const GsScrub *scrub,

@@ -140,7 +140,7 @@ void gs_store_discard(GsStore *store)
 	unlink(pack->path);
 }
 
-GS_MUST_CHECK static bool keep_packs(GsStore *store, GError **error)
+bool gs_store_keep(GsStore *store, GError **error)
 {
 	if (store->pending_packs->len == 0)
 		return true;
@@ -208,14 +208,7 @@ GS_MUST_CHECK static bool save_listing(void *item, void *store, GError **error)
 	return gs_listing_save(listing, path, copy, error);
 }
 
-bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error)
-{
-	return keep_packs(store, error) &&
-	       (!listing || (gs_store_copy_texts(store, error) &&
-			     save_listing((GsListing *)listing, store, error)));
-}
-
-bool gs_store_keep_all(GsStore *store, const GPtrArray *listings, GError **error)
+bool gs_store_keep_listings(GsStore *store, const GPtrArray *listings, GError **error)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) latest = g_ptr_array_new();
@@ -226,7 +219,7 @@ bool gs_store_keep_all(GsStore *store, const GPtrArray *listings, GError **error
 		if (g_hash_table_add(ids, listing->id))
 			g_ptr_array_add(latest, listing);
 	}
-	return keep_packs(store, error) && gs_store_copy_texts(store, error) &&
+	return gs_store_keep(store, error) && gs_store_copy_texts(store, error) &&
 	       gs_parallel_for(latest, SAVING_THREADS, save_listing, store, error);
 }
 

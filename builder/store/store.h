@@ -37,10 +37,11 @@ GS_MUST_CHECK GsListing *gs_store_import(GsStore *store, const char *path,
 /* Adds one content, which is pending in the same way, and writes its digest to `sha256`. */
 GS_MUST_CHECK bool gs_store_add(GsStore *store, GsSource *content, uint64_t size,
 				const GsImportOptions *options, char *sha256, GError **error);
-/* Saves the listing unless it is NULL, and makes all pending contents permanent. */
-GS_MUST_CHECK bool gs_store_keep(GsStore *store, const GsListing *listing, GError **error);
-/* The same for an array of listings. Of two with one id, the later is saved. */
-GS_MUST_CHECK bool gs_store_keep_all(GsStore *store, const GPtrArray *listings, GError **error);
+/* Makes all pending contents permanent. */
+GS_MUST_CHECK bool gs_store_keep(GsStore *store, GError **error);
+/* Does that, and saves the listings (GsListing). Of two with one id, the later is saved. */
+GS_MUST_CHECK bool gs_store_keep_listings(GsStore *store, const GPtrArray *listings,
+					  GError **error);
 /* Deletes the contents of the latest import, if they are still pending. */
 void gs_store_discard(GsStore *store);
 

@@ -24,15 +24,15 @@ GS_MUST_CHECK static bool read_paths(GsRepair *self, char *const *paths, bool as
 				    .import_as_is = as_is ? gs_as_is_import : NULL };
 	g_autoptr(GPtrArray) downloads =
 		scanner.recipes ? gs_scan_paths(&scanner, paths, error) : NULL;
+	g_autoptr(GPtrArray) listings = g_ptr_array_new();
 
-	gs_array_foreach (const GsDownload, download, downloads) {
-		if (!download->listing || !gs_strings_contain(self->downloads, download->id))
-			continue;
-		*has_any = true;
-		if (!gs_store_keep(scanner.store, download->listing, error))
-			return false;
-	}
-	return downloads != NULL;
+	gs_array_foreach (const GsDownload, download, downloads)
+		if (download->listing && gs_strings_contain(self->downloads, download->id))
+			g_ptr_array_add(listings, download->listing);
+	if (listings->len == 0)
+		return downloads != NULL;
+	*has_any = true;
+	return gs_store_keep_listings(scanner.store, listings, error);
 }
 
 /* Sets *is_used if the path is or holds an as-is package of a snapshot. Others are no error. */
@@ -85,7 +85,7 @@ GS_MUST_CHECK static bool read_package(GsRepair *self, const char *name, GError 
 
 	gs_listing_free(gs_store_import(store, path, none, &self->scrub.options, &cause));
 	if (!g_error_matches(cause, GS_ERROR, GS_ERROR_IO))
-		return gs_store_keep(store, NULL, error);
+		return gs_store_keep(store, error);
 	g_propagate_error(error, g_steal_pointer(&cause));
 	return false;
 }

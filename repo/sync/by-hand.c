@@ -9,7 +9,7 @@
 GS_MUST_CHECK static bool find_in_files(const GsSync *sync, const GsLockEntry *entry, bool *found,
 					GError **error)
 {
-	const char *product = g_str_equal(entry->product, GS_CUDA) ? "toolkit" : entry->product;
+	const char *product = gs_entry_is_toolkit(entry) ? "toolkit" : entry->product;
 	const GsScanner *scanner = &sync->scanner;
 
 	gs_array_foreach (const GsDownload, download, sync->downloads) {

@@ -5,6 +5,7 @@
 #include "builder/doctor/base/version.h"
 #include "repo/core/compat-tables.h"
 #include "repo/sync/companions.h"
+#include "repo/sync/offers.h"
 
 /* A release that the tables lack needs at least what the last known one of its major does. */
 static const char *nearest_known(const DoctorTables *tables, const char *cuda)
@@ -51,7 +52,7 @@ bool gs_note_stacks_without_driver(const GsSync *sync, GsArchitecture architectu
 	if (architecture == GS_AARCH64)
 		note_lack_of_open_modules(&tables, drivers, progress);
 	gs_array_foreach (const GsLockEntry, entry, sync->lock->entries) {
-		if (!g_str_equal(entry->product, GS_CUDA) || entry->architecture != architecture ||
+		if (!gs_entry_is_toolkit(entry) || entry->architecture != architecture ||
 		    entry->is_absent || entry->is_waiting)
 			continue;
 

@@ -19,8 +19,7 @@ static bool will_have_series(const GsSync *sync, const GsSnapshot *current, cons
 		found |= gs_build_is_toolkit(build) && build->architecture == architecture &&
 			 gs_version_within(build->version, series) && gs_build_stays(build, next);
 	gs_array_foreach (const GsLockEntry, entry, sync->lock->entries)
-		found |= g_str_equal(entry->product, GS_CUDA) &&
-			 entry->architecture == architecture &&
+		found |= gs_entry_is_toolkit(entry) && entry->architecture == architecture &&
 			 gs_version_within(entry->release, series);
 	gs_array_foreach (const GsDownload, download, sync->downloads)
 		gs_array_foreach (const GsComponent, component, download->components)

@@ -8,6 +8,7 @@
 #include "builder/scan/hints.h"
 #include "builder/scan/nested-downloads.h"
 #include "builder/store/readers.h"
+#include "repo/sync/offers.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -171,7 +172,7 @@ static GHashTable *hints_for(const GsLockFile *lock, GsLockedDownload *download)
 	if (*major && !strstr(download->name, "cuda"))
 		gs_facts_set(hints, GS_HINT_CUDA, major);
 	gs_array_foreach (const GsLockEntry, entry, lock->entries)
-		if (g_str_equal(entry->product, GS_CUDA) &&
+		if (gs_entry_is_toolkit(entry) &&
 		    g_ptr_array_find(entry->downloads, download, NULL))
 			gs_hints_add_release(hints, entry->release);
 	return hints;

@@ -8,14 +8,14 @@
 #include "repo/publish/own-packages.h"
 #include "repo/sync/lab-file.h"
 
-static bool is_toolkit(const GsLockEntry *entry)
+bool gs_entry_is_toolkit(const GsLockEntry *entry)
 {
 	return g_str_equal(entry->product, GS_CUDA);
 }
 
 const char *gs_entry_scope(const GsLockEntry *entry)
 {
-	if (is_toolkit(entry))
+	if (gs_entry_is_toolkit(entry))
 		return entry->release;
 	return *entry->stack ? entry->stack : GS_ANY_SCOPE;
 }
@@ -40,7 +40,8 @@ bool gs_entry_matches(const GsLockEntry *entry, const GsBuild *build)
 		return false;
 	if (!*entry->stack)
 		return has_version &&
-		       g_str_equal(build->product, is_toolkit(entry) ? "toolkit" : entry->product);
+		       g_str_equal(build->product,
+				   gs_entry_is_toolkit(entry) ? "toolkit" : entry->product);
 	return series && gs_version_within(entry->stack, series) &&
 	       (has_download_of(build, entry) ||
 		(g_str_equal(build->product, entry->product) &&
@@ -116,10 +117,10 @@ const GsBuild *gs_entry_leaves_gap(const GsLockEntry *entry, const GsLockFile *l
 	if (!entry->is_absent)
 		return NULL;
 	any_release.is_by_hand = false;
-	any_release.release =
-		g_str_equal(entry->wanted, GS_LATEST)
-			? entry->wanted
-			: (char *)doctor_version_prefix(entry->wanted, is_toolkit(entry) ? 2 : 1);
+	any_release.release = g_str_equal(entry->wanted, GS_LATEST)
+				      ? entry->wanted
+				      : (char *)doctor_version_prefix(
+						entry->wanted, gs_entry_is_toolkit(entry) ? 2 : 1);
 	gs_array_foreach (const GsLockEntry, other, lock->entries)
 		if (other->architecture == entry->architecture &&
 		    g_str_equal(other->product, entry->product) &&

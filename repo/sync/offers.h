@@ -5,6 +5,7 @@
 #include "repo/core/repository.h"
 #include "repo/sync/lock-file.h"
 
+bool gs_entry_is_toolkit(const GsLockEntry *entry);
 /* Returns what an entry's downloads are for, in the terms of builder/plan/synced.h. */
 const char *gs_entry_scope(const GsLockEntry *entry);
 /* Tells whether the build is a release that the entry asks for. */

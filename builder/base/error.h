@@ -14,6 +14,8 @@ G_BEGIN_DECLS
 typedef enum {
 	GS_ERROR_FAILED,
 	GS_ERROR_IO,
+	/* A write failed because the disk or a quota is full. */
+	GS_ERROR_NO_SPACE,
 	/* A download of a known kind is damaged or past a limit, or other input is invalid. */
 	GS_ERROR_BAD_INPUT,
 	/*
@@ -35,6 +37,11 @@ typedef enum {
 } GsErrorCode;
 
 GQuark gs_error_quark(void);
+
+/* Tells whether it is GS_ERROR_IO or GS_ERROR_NO_SPACE. `error` may be NULL. */
+bool gs_error_is_io(const GError *error);
+/* Tells whether it is GS_ERROR_NO_SPACE, or GLib's own error for that. */
+bool gs_error_is_no_space(const GError *error);
 
 /* Marks each function that can fail, so that ignoring its result does not compile. */
 #define GS_MUST_CHECK G_GNUC_WARN_UNUSED_RESULT

@@ -156,19 +156,21 @@ typedef struct {
 	GError *file_error;
 } ArOutput;
 
-static la_ssize_t ar_emit(Archive *ar, void *context, const void *data, size_t len)
+static la_ssize_t ar_emit(Archive *ar G_GNUC_UNUSED, void *context, const void *data, size_t len)
 {
 	ArOutput *out = context;
 
 	if (!out->file_error && gs_sink_write(out->file, data, len, &out->file_error))
 		return len;
-	archive_set_error(ar, EIO, "%s", out->file_error->message);
 	return -1;
 }
 
 static bool ar_fail(const ArOutput *out, GError **error)
 {
-	return gs_fail(error, GS_ERROR_IO, "%s", archive_error_string(out->ar));
+	if (!out->file_error)
+		return gs_fail(error, GS_ERROR_IO, "%s", archive_error_string(out->ar));
+	g_propagate_error(error, g_error_copy(out->file_error));
+	return false;
 }
 
 GS_MUST_CHECK static bool ar_write_data(GsSink *sink, const void *data, size_t len, GError **error)

@@ -321,7 +321,7 @@ static void record_skipped(const GsScan *scan, GsDownload *download, const Input
 {
 	g_autofree char *note = g_strconcat(scan->skip_prefix, failure->message, NULL);
 	/* What is wrong with an unrelated file does not matter, so the stat cache may keep it. */
-	bool is_lasting = failure->code != GS_ERROR_IO &&
+	bool is_lasting = !gs_error_is_io(failure) &&
 			  (failure->code != GS_ERROR_BAD_INPUT || input->is_unrelated);
 
 	download->skipped = g_strdup(failure->message);

@@ -72,10 +72,9 @@ static void print_error(const GError *error, const GsCommand *command)
 	if (g_error_matches(error, GS_ERROR, GS_ERROR_USAGE))
 		fprintf(stderr, "See `gpu-stack %s%s--help`.\n", command ? command->name : "",
 			command ? " " : "");
-	if (g_str_has_suffix(error->message, g_strerror(ENOSPC)))
+	if (gs_error_is_no_space(error))
 		fputs("  Make room, and run the command again. `gpu-stack prune` frees what no "
-		      "kept "
-		      "snapshot needs.\n",
+		      "kept snapshot needs.\n",
 		      stderr);
 }
 

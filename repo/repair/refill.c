@@ -41,7 +41,7 @@ GS_MUST_CHECK static bool read_as_is(GsRepair *self, char *path, bool *is_used, 
 	g_autoptr(GError) cause = NULL;
 
 	if (read_paths(self, (char *[]){ path, NULL }, true, is_used, &cause) ||
-	    !g_error_matches(cause, GS_ERROR, GS_ERROR_IO))
+	    !gs_error_is_io(cause))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&cause));
 	return false;
@@ -84,7 +84,7 @@ GS_MUST_CHECK static bool read_package(GsRepair *self, const char *name, GError 
 		return true;
 
 	gs_listing_free(gs_store_import(store, path, none, &self->scrub.options, &cause));
-	if (!g_error_matches(cause, GS_ERROR, GS_ERROR_IO))
+	if (!gs_error_is_io(cause))
 		return gs_store_keep(store, error);
 	g_propagate_error(error, g_steal_pointer(&cause));
 	return false;

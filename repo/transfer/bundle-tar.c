@@ -35,8 +35,10 @@ static ssize_t write_output(struct archive *archive G_GNUC_UNUSED, void *context
 
 static bool fail(GsTar *tar, GError **error)
 {
-	return gs_fail(error, GS_ERROR_IO, "%s",
-		       tar->error ? tar->error->message : archive_error_string(tar->archive));
+	if (!tar->error)
+		return gs_fail(error, GS_ERROR_IO, "%s", archive_error_string(tar->archive));
+	g_propagate_error(error, g_error_copy(tar->error));
+	return false;
 }
 
 GsTar *gs_tar_new(const char *path, const char *top, int64_t time, GError **error)

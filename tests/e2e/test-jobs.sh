@@ -106,7 +106,7 @@ traced_build() {
 	local watched
 	mapfile -t watched < <(sed "s|^|--trace-path=$PWD/$1/.staging/tree/|" packages)
 	repo_create "$1"
-	ASAN_OPTIONS=detect_leaks=0 strace -f -y -o trace -e trace=openat,fsync "${watched[@]}" "${@:2}" \
+	ASAN_OPTIONS=detect_leaks=0 strace -f -y -o trace -e trace=openat,fsync,pwrite64 "${watched[@]}" "${@:2}" \
 		gpu-stack build --accept-license --repo "$1" --jobs 1 "$SHARED/downloads/cuda_8.0.27_linux.run"
 }
 
@@ -120,6 +120,17 @@ test_each_package_is_synced_once_and_a_failure_stops_the_rest() {
 	expect_contains "$output" "cannot write" "Input/output error"
 	(($(grep -c O_CREAT trace) <= $(wc -l <packages) / 2))
 	[[ ! -e failing/public/deb && ! -e failing/.staging ]]
+	expect_lacks "$output" "Make room"
+}
+
+test_a_full_quota_gets_advice_in_either_format() {
+	local format
+	build_with 1 0 "$SHARED/downloads/cuda_8.0.27_linux.run"
+	for format in deb rpm; do
+		(cd 1/repo && find "public/$format" -type f -name "gpu-stack-8.0*.$format") | nonempty >packages
+		expect_status 1 traced_build "$format" -e inject=pwrite64:error=EDQUOT
+		expect_contains "$output" ".$format: Disk quota exceeded" "Make room"
+	done
 }
 
 test_a_damaged_download_does_not_wait_for_its_checksum() {

@@ -120,7 +120,7 @@ test_full_disk_changes_nothing() {
 		for ((point = 0; point < FULL_DISKS; point++)); do
 			on_disk_with $(((point * pages + RANDOM % pages) / FULL_DISKS))
 			expect_status 1 gpu-stack "${JOB[@]}" --repo disk/victim
-			expect_contains "$output" "No space left on device"
+			expect_contains "$output" "No space left on device" "Make room"
 			diff <(tree_state "$START/public") <(tree_state disk/victim/public)
 			expect_usable disk/victim
 			mount -o remount,size=64m disk

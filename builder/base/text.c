@@ -92,6 +92,15 @@ bool gs_text_matches(const char *text, const char *pattern)
 	return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
+char *gs_stanza_field(const char *stanza, const char *name)
+{
+	g_autofree char *start = g_strconcat("\n", name, ": ", NULL);
+	const char *found = g_str_has_prefix(stanza, start + 1) ? stanza : strstr(stanza, start);
+	const char *value = found ? strchr(found, ' ') + 1 : "";
+
+	return g_strndup(value, strcspn(value, "\n"));
+}
+
 const char *gs_path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

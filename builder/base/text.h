@@ -33,6 +33,9 @@ char *gs_version_series(const char *version);
 /* Returns whether the regular expression matches the bytes of the text, which may be NULL. */
 bool gs_text_matches(const char *text, const char *pattern);
 
+/* Returns the first line of a field of a deb's control stanza, or an empty string. */
+char *gs_stanza_field(const char *stanza, const char *name);
+
 /* Returns a pointer to the part after the last slash, or to all of a path that has none. */
 const char *gs_path_name(const char *path);
 

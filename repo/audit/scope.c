@@ -3,7 +3,7 @@
 #include "builder/base/array.h"
 #include "builder/doctor/base/version.h"
 #include "repo/core/names.h"
-#include "repo/core/public-reader.h"
+#include "repo/core/public-packages.h"
 
 /* A bundle of chosen stacks has the catalog of the whole channel. */
 static void keep_series(DoctorCatalog *catalog, const GPtrArray *series)

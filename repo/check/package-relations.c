@@ -1,7 +1,7 @@
 /* Parses a package's relations. A package set leaves most unread, as few rules ask for them. */
 #include "builder/base/array.h"
+#include "builder/base/text.h"
 #include "repo/check/package-set.h"
-#include "repo/core/public-reader.h"
 
 /* A name may have brackets of its own, as libc.so.6()(64bit) does. */
 static size_t word_length(const char *text)

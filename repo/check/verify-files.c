@@ -3,7 +3,7 @@
 #include "builder/base/array.h"
 #include "repo/core/keys.h"
 #include "repo/core/module-keys.h"
-#include "repo/core/public-reader.h"
+#include "repo/core/public-packages.h"
 
 #include <sys/stat.h>
 

@@ -4,7 +4,7 @@
 #include "repo/check/solver.h"
 #include "repo/cli/cli.h"
 #include "repo/core/names.h"
-#include "repo/core/public-reader.h"
+#include "repo/core/public-packages.h"
 #include "repo/publish/provenance.h"
 
 static int compare_packages(const void *a, const void *b)

@@ -4,7 +4,6 @@
 #include "builder/input/checksum-filter.h"
 #include "builder/input/walk.h"
 #include "repo/core/names.h"
-#include "repo/core/public-reader.h"
 #include "repo/index/deb-stanza.h"
 #include "repo/index/file-list.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "repo/core/public-reader.h"
+#include "repo/core/public-packages.h"
 
 /*
  * Returns the provenance of those builds (GsBuild) that serve the architecture. It reads the

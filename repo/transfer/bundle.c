@@ -4,7 +4,7 @@
 #include "builder/base/checked-file.h"
 #include "builder/base/text.h"
 #include "repo/core/dates.h"
-#include "repo/core/public-reader.h"
+#include "repo/core/public-packages.h"
 #include "repo/transfer/bundle-needs.h"
 #include "repo/transfer/bundle-tar.h"
 

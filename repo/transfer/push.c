@@ -6,7 +6,7 @@
 #include "repo/check/verify-files.h"
 #include "repo/check/verify.h"
 #include "repo/core/dates.h"
-#include "repo/core/public-reader.h"
+#include "repo/core/public-packages.h"
 #include "repo/transfer/push-target.h"
 #include "repo/transfer/rclone.h"
 

@@ -27,7 +27,7 @@ GsGroup *gs_plan_product(const GsRecipes *recipes, const char *product, GHashTab
 		return NULL;
 	}
 	if (named && !gs_architecture_parse(named, &architecture)) {
-		gs_fail(error, GS_ERROR_BAD_INPUT, "'%s' is no architecture", named);
+		gs_fail(error, GS_ERROR_BAD_INPUT, "'%s' is not an architecture", named);
 		return NULL;
 	}
 	gs_facts_add_architecture(names, architecture);

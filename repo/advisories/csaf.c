@@ -241,7 +241,7 @@ static void read_vulnerability(Reader *reader, const json_t *vulnerability)
 
 	gs_array_foreach (const Product, fix, fixes) {
 		if (!fix->fixed)
-			doubt(reader, "%s is fixed in '%s', which is no release for '%s'", cve,
+			doubt(reader, "%s is fixed in '%s', which is not a release for '%s'", cve,
 			      fix->release, fix->platform);
 		else if (reader->bulletin->rows->len >= GS_MAX_BULLETIN_ROWS)
 			doubt(reader, "it is past the limit of %d rows", GS_MAX_BULLETIN_ROWS);

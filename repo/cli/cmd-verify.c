@@ -21,7 +21,7 @@ static char *advice_for(const GsRepository *repository, const GsDamage *damage, 
 		return g_string_free(advice, FALSE);
 	if (!repaired) {
 		g_string_printf(advice,
-				"\nTo mend damaged files: gpu-stack verify --repo %s --repair",
+				"\nTo repair damaged files: gpu-stack verify --repo %s --repair",
 				folder);
 	} else if (gs_repository_records(repository)->is_replica) {
 		g_string_append(advice, "\nRun `gpu-stack mirror`, which fetches what is missing.");
@@ -100,9 +100,8 @@ const GsCommand gs_command_verify = {
 	.name = "verify",
 	.arguments = "[PATH...]",
 	.summary = "Check the whole repository, and repair it",
-	.details = "With --repair, each PATH is something to mend from: a download, a folder of "
-		   "them,\n"
-		   "a replica or a backup. It says which it needs.",
+	.details = "With --repair, each PATH is something to repair from: a download, a folder "
+		   "of them,\na replica or a backup. It says which it needs.",
 	.example = "gpu-stack verify --repo /srv/gpu --repair",
 	.takes = GS_TAKES_REPO | GS_TAKES_SPECS | GS_TAKES_JOBS | GS_TAKES_JSON,
 	.max_arguments = GS_ANY_NUMBER,

@@ -108,7 +108,7 @@ bool gs_lineage_read(GsLineage *lineage, const char *text, size_t len, GError **
 
 		if (!read_line(lineage, words))
 			return gs_fail(error, GS_ERROR_BAD_INPUT,
-				       "\"%.80s\" is no line of " GS_LINEAGE_NAME, line);
+				       "\"%.80s\" is not a line of " GS_LINEAGE_NAME, line);
 	}
 	return true;
 }

@@ -124,7 +124,7 @@ static bool fail_denied(const char *folder, const char *path, const struct stat 
 			folder, owner.group, us);
 	return gs_fail(error, GS_ERROR_FAILED,
 		       "nothing was changed: %s belongs to user %s, and is closed to user %s. "
-		       "To mend that:\n%s",
+		       "To fix that:\n%s",
 		       path, them, us, command);
 }
 

@@ -125,7 +125,7 @@ GS_MUST_CHECK static bool set_tag(GsListing *listing, const char *name, const ch
 {
 	set_fact(listing, name, text);
 	return g_regex_match_simple(pattern, gs_as_is_fact(listing, name), G_REGEX_RAW, 0) ||
-	       gs_fail(error, GS_ERROR_BAD_INPUT, "\"%.120s\" is no valid %s",
+	       gs_fail(error, GS_ERROR_BAD_INPUT, "\"%.120s\" is not a valid %s",
 		       gs_as_is_fact(listing, name), name);
 }
 

@@ -73,7 +73,7 @@ GS_MUST_CHECK static bool add_line(GPtrArray *fields, char *line, GError **error
 		return true;
 	}
 	if (!g_ascii_isalnum(*line) || line[len] != ':' || fields->len == MAX_FIELDS)
-		return gs_fail(error, GS_ERROR_BAD_INPUT, "\"%.60s\" is no field", line);
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "\"%.60s\" is not a field", line);
 	line[len] = '\0';
 	if (find_field(fields, line))
 		return gs_fail(error, GS_ERROR_BAD_INPUT, "it has the field %.60s twice", line);

@@ -126,9 +126,9 @@ GS_MUST_CHECK static bool check_program(const GsGroup *doctor, GError **error)
 
 	return !file ||
 	       gs_fail(error, GS_ERROR_SPEC,
-		       "nothing was published: %s would get %s as %s, and that is no program for "
-		       "%s; "
-		       "mend the --specs folder, whose doctor recipe must copy \"{{program}}\"",
+		       "nothing was published: %s would get %s as %s, and that is not a program "
+		       "for %s; correct the --specs folder, whose doctor recipe must copy "
+		       "\"{{program}}\"",
 		       doctor->name, file->origin, file->path,
 		       gs_architectures[doctor->architecture].name);
 }

@@ -105,7 +105,7 @@ GS_MUST_CHECK static bool sort_sources(const GsRepository *repository, char *con
 		else
 			return gs_fail(
 				error, GS_ERROR_FAILED,
-				"%s is no copy of the repository, and a replica has no use for "
+				"%s is not a copy of the repository, and a replica has no use for "
 				"downloads",
 				*sources);
 	}

@@ -125,7 +125,7 @@ GS_MUST_CHECK static bool add_addon(GsLabFile *lab, const GsRequirement *stack, 
 			"latest}, with a blank after each colon");
 	if (gs_text_matches(product, "(?i)^(cuda|(nvidia-)?drivers?)\\z"))
 		return gs_yaml_fail(place, error,
-				    "%s is no add-on; name it under 'stacks' or 'drivers'",
+				    "%s is not an add-on; name it under 'stacks' or 'drivers'",
 				    product);
 
 	GsRequirement *addon = require(lab, product, wanted, place, error);

@@ -146,9 +146,9 @@ static bool fail_unsuited(const GsLookup *lookup, const GPtrArray *labels, GErro
 		return false;
 	if (lookup->patched)
 		return gs_fail(error, GS_ERROR_NOT_FOUND,
-			       "%s %s is no patch of %s, which CUDA %s has%s%s%s", entry->product,
-			       entry->wanted, lookup->patched, entry->stack, entry->where,
-			       label ? "; the newest is " : "", label ? label : "");
+			       "%s %s is not a patch of %s, which CUDA %s has%s%s%s",
+			       entry->product, entry->wanted, lookup->patched, entry->stack,
+			       entry->where, label ? "; the newest is " : "", label ? label : "");
 	return gs_fail(error, GS_ERROR_NOT_FOUND, "%s %s has no build for CUDA %s%s%s%s",
 		       entry->product, entry->wanted, lookup->series, entry->where,
 		       label ? "; the newest that has is " : "", label ? label : "");

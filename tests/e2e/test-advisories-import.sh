@@ -109,8 +109,8 @@ test_what_is_not_understood_is_named_and_the_rest_is_published() {
 		expect_contains "$(lines_of repo bulletin)" " unread "
 		expect_contains "$(lines_of repo advisory)" "$FIX_ROW"
 	done <<-EOF
-		($leaves.product.name | select(. == "580.95.05")) = "580.95.05 or later"~'580.95.05 or later', which is no release
-		($leaves.product.name | select(. == "580.95.05")) = "570.195.03"~no release for 'Linux(R580)'
+		($leaves.product.name | select(. == "580.95.05")) = "580.95.05 or later"~'580.95.05 or later', which is not a release
+		($leaves.product.name | select(. == "580.95.05")) = "570.195.03"~not a release for 'Linux(R580)'
 		($leaves.product.name | select(. != "580.95.05")) = "Before 580.100"~affects 'Before 580.100'
 		$leaves.name = "Grace"~the unknown product 'Grace' on 'Linux(R580)'
 		.product_tree.branches[0].branches[1].name = "Linux (580 series)"~on 'Linux (580 series)'

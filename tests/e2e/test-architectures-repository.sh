@@ -206,7 +206,7 @@ test_a_gpu_stack_without_a_doctor_keeps_the_published_one_or_refuses() {
 	echo "== the remedy, first with the wrong machine's program"
 	mkdir -p specs/built/aarch64
 	own_file drivers gpu-doctor x86_64 /usr/bin/gpu-doctor >specs/built/aarch64/gpu-doctor
-	expect_untouched drivers/public "no program for aarch64" bin/gpu-stack remove --repo drivers --specs specs $DRIVER
+	expect_untouched drivers/public "not a program for aarch64" bin/gpu-stack remove --repo drivers --specs specs $DRIVER
 	own_file drivers gpu-doctor aarch64 /usr/bin/gpu-doctor >specs/built/aarch64/gpu-doctor
 	PATH=$PWD/bin:$PATH both_add x86 --specs=specs arm_driver
 	expect_equal "$(served_by x86)" "x86_64 aarch64"

@@ -50,7 +50,7 @@ typedef struct {
 	/* Either the stat cache knows its id or why it is skipped, or it is read. */
 	char *known_id;
 	char *known_reason;
-	GsReading *reading;
+	GsReadJob *reading;
 	/* The reader sets these. */
 	GsFileDigests digests;
 	bool is_unrelated;

@@ -10,7 +10,7 @@ enum {
 	REDRAW_MICROSECONDS = 200000
 };
 
-struct GsReading {
+struct GsReadJob {
 	/* It comes first, so that the progress which a reader advances leads here. */
 	GsProgress progress;
 	GsReaders *readers;
@@ -38,7 +38,7 @@ struct GsReaders {
 	GMutex lock;
 	GCond changed;
 	GPtrArray *threads;
-	/* The array owns every GsReading, and the queue has those that wait, the largest first. */
+	/* The array owns every GsReadJob, and the queue has those that wait, the largest first. */
 	GPtrArray *readings;
 	GQueue waiting;
 	unsigned unfinished;
@@ -46,7 +46,7 @@ struct GsReaders {
 	bool shows_progress;
 };
 
-static void reading_free(GsReading *reading)
+static void reading_free(GsReadJob *reading)
 {
 	gs_store_free(reading->staging);
 	gs_listing_free(reading->listing);
@@ -70,7 +70,7 @@ GsReaders *gs_readers_new(GsStore *store, const GsImportOptions *options)
 
 static void advance(GsProgress *progress, uint64_t bytes)
 {
-	GsReading *reading = (GsReading *)progress;
+	GsReadJob *reading = (GsReadJob *)progress;
 	GsReaders *readers = reading->readers;
 
 	g_mutex_lock(&readers->lock);
@@ -81,7 +81,7 @@ static void advance(GsProgress *progress, uint64_t bytes)
 	g_mutex_unlock(&readers->lock);
 }
 
-static void read_download(GsReaders *readers, GsReading *reading)
+static void read_download(GsReaders *readers, GsReadJob *reading)
 {
 	GsImportOptions options = readers->options;
 
@@ -100,7 +100,7 @@ static void *run_reader(void *data)
 
 	g_mutex_lock(&readers->lock);
 	while (!g_atomic_int_get(&readers->is_stopping)) {
-		GsReading *reading =
+		GsReadJob *reading =
 			readers->is_started ? g_queue_pop_head(&readers->waiting) : NULL;
 
 		if (!reading) {
@@ -121,15 +121,15 @@ static void *run_reader(void *data)
 /* Of two with the same size, the one that waits already stays ahead. */
 static int compare_largest_first(const void *waiting, const void *added, void *data G_GNUC_UNUSED)
 {
-	return ((const GsReading *)waiting)->size >= ((const GsReading *)added)->size ? -1 : 1;
+	return ((const GsReadJob *)waiting)->size >= ((const GsReadJob *)added)->size ? -1 : 1;
 }
 
-GsReading *gs_readers_add(GsReaders *readers, const char *path, uint64_t size, GsReadFunc read,
+GsReadJob *gs_readers_add(GsReaders *readers, const char *path, uint64_t size, GsReadFunc read,
 			  void *data)
 {
-	GsReading *reading = g_new(GsReading, 1);
+	GsReadJob *reading = g_new(GsReadJob, 1);
 
-	*reading = (GsReading){ .progress.advance = advance,
+	*reading = (GsReadJob){ .progress.advance = advance,
 				.readers = readers,
 				.path = g_strdup(path),
 				.size = size,
@@ -157,12 +157,12 @@ void gs_readers_start(GsReaders *readers)
 	g_mutex_unlock(&readers->lock);
 }
 
-static void begin_step(GsReaders *readers, const GsReading *awaited)
+static void begin_step(GsReaders *readers, const GsReadJob *awaited)
 {
 	g_autofree char *many = g_strdup_printf("reading %u downloads", readers->unfinished);
 	uint64_t total = 0;
 
-	gs_array_foreach (const GsReading, reading, readers->readings)
+	gs_array_foreach (const GsReadJob, reading, readers->readings)
 		total += reading->unread;
 	gs_progress_step(readers->options.progress,
 			 readers->unfinished > 1 ? many : gs_path_name(awaited->path), total);
@@ -176,7 +176,7 @@ static void end_step(GsReaders *readers)
 	readers->shows_progress = false;
 }
 
-GsListing *gs_readers_take(GsReaders *readers, GsReading *reading, GError **error)
+GsListing *gs_readers_take(GsReaders *readers, GsReadJob *reading, GError **error)
 {
 	g_mutex_lock(&readers->lock);
 	if (!readers->shows_progress && !reading->is_finished)

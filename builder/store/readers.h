@@ -8,7 +8,7 @@
 #include "builder/store/store.h"
 
 typedef struct GsReaders GsReaders;
-typedef struct GsReading GsReading;
+typedef struct GsReadJob GsReadJob;
 
 /*
  * Runs on a reader's thread, and imports `path` into `store` with these options, as
@@ -23,7 +23,7 @@ typedef GsListing *(*GsReadFunc)(GsStore *store, const char *path, const GsImpor
  */
 GsReaders *gs_readers_new(GsStore *store, const GsImportOptions *options);
 /* Queues a download of `size` bytes. Any thread may call it. The readers own the result. */
-GsReading *gs_readers_add(GsReaders *readers, const char *path, uint64_t size, GsReadFunc read,
+GsReadJob *gs_readers_add(GsReaders *readers, const char *path, uint64_t size, GsReadFunc read,
 			  void *data);
 /* Lets the readers begin, with what is queued and what is added later. Taking does so too. */
 void gs_readers_start(GsReaders *readers);
@@ -32,7 +32,7 @@ void gs_readers_start(GsReaders *readers);
  * taken at most once. Only this call begins a step of the progress, which covers all that is
  * unread.
  */
-GS_MUST_CHECK GsListing *gs_readers_take(GsReaders *readers, GsReading *reading, GError **error);
+GS_MUST_CHECK GsListing *gs_readers_take(GsReaders *readers, GsReadJob *reading, GError **error);
 /* Interrupts the readers, and deletes what was not taken. */
 void gs_readers_free(GsReaders *readers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GsReaders, gs_readers_free)

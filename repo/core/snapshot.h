@@ -47,7 +47,7 @@ typedef struct GsSnapshot {
 	struct GsSnapshot *base;
 } GsSnapshot;
 
-/* Starts a snapshot with no builds, and the other lists of `base` if that is not NULL. */
+/* Starts a snapshot with no builds, and the other lists of `from` if that is not NULL. */
 GsSnapshot *gs_snapshot_new(const GsSnapshot *from, GsChannel channel, const char *action);
 /*
  * Returns a base with the downloads, withdrawals and builds of `from`, which may be NULL. Its

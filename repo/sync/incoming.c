@@ -21,7 +21,7 @@ typedef struct {
 	GsNestingPatterns *patterns;
 	GsReaders *readers;
 	/* One for each of the lock's downloads. It is NULL unless that was fetched and is new. */
-	GsReading **readings;
+	GsReadJob **readings;
 } Incoming;
 
 static char *incoming_folder(const GsRepository *repository)
@@ -63,7 +63,7 @@ GPtrArray *gs_incoming_missing(const GsSync *sync)
 	return missing;
 }
 
-static GsReading **reading_of(const Incoming *self, const GsLockedDownload *locked)
+static GsReadJob **reading_of(const Incoming *self, const GsLockedDownload *locked)
 {
 	unsigned index = 0;
 
@@ -250,7 +250,7 @@ bool gs_incoming_receive(const GsSync *sync, GError **error)
 	if (!patterns)
 		return false;
 
-	g_autofree GsReading **readings = g_new0(GsReading *, sync->lock->downloads->len);
+	g_autofree GsReadJob **readings = g_new0(GsReadJob *, sync->lock->downloads->len);
 	g_autoptr(GsReaders) readers = gs_readers_new(scanner->store, &scanner->options);
 	Incoming self = { sync, patterns, readers, readings };
 

@@ -147,7 +147,8 @@ test_progress_follows_the_compression() {
 	cp -r "$SHARED/specs" .
 	mkdir downloads
 	cp "$SHARED/licence" .
-	add_tool slow 300000 tgz
+	head -c 6M /dev/urandom >noise
+	add_tool slow 10 tgz noise
 	repo_create repo
 	expect_status 0 script -qec "gpu-stack build --accept-license --specs specs --repo repo --compression xz downloads" /dev/null
 	expect_contains "$output" $'\e[Kslow.tgz    0%'

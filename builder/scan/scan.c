@@ -112,10 +112,10 @@ GS_MUST_CHECK static GsListing *read_input(GsStore *store, const char *path,
 	Input *input = data;
 	const GsScan *scan = input->scan;
 
-	input->is_unrelated =
-		scan->recipes && input->found->depth > 0 && S_ISREG(input->found->status.st_mode) &&
-		!is_named_like_download(scan, path) &&
-		!gs_sniff_content(scan->recipes, scan->patterns, path, options->progress, error);
+	input->is_unrelated = scan->recipes && input->found->depth > 0 &&
+			      S_ISREG(input->found->status.st_mode) &&
+			      !is_named_like_download(scan, path) &&
+			      !gs_sniff_content(scan->recipes, scan->patterns, path, error);
 	if (input->is_unrelated)
 		return NULL;
 	gs_file_digests_start(&input->digests, path);

@@ -70,14 +70,13 @@ static bool has_nvidias_label(const char *path)
 }
 
 bool gs_sniff_content(const GsRecipes *recipes, const GsNestingPatterns *patterns, const char *path,
-		      GsProgress *progress, GError **error)
+		      GError **error)
 {
 	g_autoptr(GsListing) listing = gs_listing_new();
 	Sniffer sniffer = { { enter, add_member, leave }, listing, -1, false };
 	g_autoptr(GError) failure = NULL;
 	GsInputIdentity identity;
-	bool is_whole =
-		gs_input_read(path, patterns, &sniffer.visitor, progress, &identity, &failure);
+	bool is_whole = gs_input_read(path, patterns, &sniffer.visitor, NULL, &identity, &failure);
 
 	if (sniffer.is_nvidias || gs_listing_fits_a_recipe(listing, recipes) ||
 	    (g_error_matches(failure, GS_ERROR, GS_ERROR_BAD_INPUT) && has_nvidias_label(path)))

@@ -15,4 +15,4 @@ bool gs_sniff_name(const GsRecipes *recipes, const char *path);
  * that is damaged after its start. The error says why the file is none.
  */
 GS_MUST_CHECK bool gs_sniff_content(const GsRecipes *recipes, const GsNestingPatterns *patterns,
-				    const char *path, GsProgress *progress, GError **error);
+				    const char *path, GError **error);

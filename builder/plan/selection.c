@@ -181,13 +181,22 @@ static void note_loser(const GsSelection *selection, const Contender *beaten, co
 				     ? "the first is a release candidate"
 				     : "differ";
 
-	if (beaten->lacked && !have_same_files(loser, winner))
-		gs_progress_notice(selection->options->progress,
-				   "%s and %s are both %s %s, but %s%s; using %s",
-				   gs_source_summary_name(loser->source),
-				   gs_source_summary_name(winner->source), loser->group->name,
-				   loser->group->version, reason, parts,
-				   gs_source_summary_name(winner->source));
+	if (!beaten->lacked || have_same_files(loser, winner))
+		return;
+
+	const GsComponentSummary *component = loser->source->components->pdata[0];
+	const char *first = gs_source_summary_name(loser->source);
+	const char *second = gs_source_summary_name(winner->source);
+	/* A file that was made again keeps its name, and `remove` then needs the digest. */
+	g_autofree char *digest =
+		g_str_equal(first, second)
+			? g_strdup_printf(" (SHA-256 %s)", component->download->id)
+			: NULL;
+
+	gs_progress_notice(selection->options->progress,
+			   "%s%s and %s are both %s %s, but %s%s; using %s", first,
+			   digest ? digest : "", second, loser->group->name, loser->group->version,
+			   reason, parts, digest ? "the second" : second);
 }
 
 static bool has_any(const Contender *contender, const GPtrArray *parts)

@@ -165,6 +165,24 @@ test_addons_and_drivers_that_lack_parts_wait() {
 	expect_versions repo gpu-stack-driver-535 "535.230.02-1 535.261.03-1"
 }
 
+test_two_downloads_of_one_name_are_told_apart() {
+	local digest
+	mkdir earlier later
+	stand_ins earlier cuda_8.0.27_linux.run
+	fixtures <<-'EOF'
+		for folder in "earlier", "later":
+		    write_tar(f"{folder}/cudnn.tgz", addons.cudnn_tree("5.1.5", "8.0") | {"doc/page": File(folder)})
+	EOF
+	digest=$(sha256sum <earlier/cudnn.tgz | cut -c -64)
+	build_into repo earlier
+	build_into repo later
+	expect_contains "$output" "cudnn.tgz (SHA-256 $digest) and cudnn.tgz are both" "but differ; using the second"
+	gpu-stack remove --repo repo --published "$digest"
+	build_into repo later
+	expect_lacks "$output" "are both"
+	expect_versions repo gpu-stack-8.0-cudnn5 5.1.5-2
+}
+
 test_a_candidate_never_displaces_the_final_release() {
 	local package
 	write_candidates_and_finals

@@ -1,5 +1,6 @@
 #include "builder/base/http-client.h"
 
+#include "builder/base/array.h"
 #include "builder/base/digest.h"
 #include "builder/base/file.h"
 #include "builder/base/parallel.h"
@@ -299,10 +300,16 @@ GS_MUST_CHECK static bool fetch_item(void *item, void *context, GError **error)
 bool gs_fetch_in_parallel(const GsParallelFetch *options, const GPtrArray *items, GError **error)
 {
 	unsigned count = CLAMP(options->connections, 1, GS_MAX_CONNECTIONS);
-	g_autoptr(GAsyncQueue) idle = g_async_queue_new_full((GDestroyNotify)gs_fetcher_free);
-	Batch batch = { options, idle };
+	g_autoptr(GPtrArray) fetchers = gs_array_new(gs_fetcher_free);
+	Batch batch = { options, g_async_queue_new() };
 
 	for (unsigned i = 0; i < MIN(count, items->len); i++)
-		g_async_queue_push(idle, gs_fetcher_new(options->patience, options->progress));
-	return gs_parallel_for(items, count, fetch_item, &batch, error);
+		g_ptr_array_add(fetchers, gs_fetcher_new(options->patience, options->progress));
+	gs_array_foreach (GsFetcher, fetcher, fetchers)
+		g_async_queue_push(batch.idle, fetcher);
+
+	bool fetched = gs_parallel_for(items, count, fetch_item, &batch, error);
+
+	g_async_queue_unref(batch.idle);
+	return fetched;
 }

@@ -31,6 +31,16 @@ WRAP(void, g_cond_wait, GCond *cond, GMutex *mutex)
 	__tsan_acquire(mutex);
 }
 
+WRAP(gboolean, g_cond_wait_until, GCond *cond, GMutex *mutex, gint64 end_time)
+{
+	__tsan_release(mutex);
+
+	gboolean is_signalled = __real_g_cond_wait_until(cond, mutex, end_time);
+
+	__tsan_acquire(mutex);
+	return is_signalled;
+}
+
 struct _GAsyncQueue {
 	GMutex lock;
 	GCond filled;

@@ -15,7 +15,7 @@ readonly OLD=535.104.05 VERSION=535.261.03 NEXT=550.163.01
 readonly FIRST=535 SECOND=536 THIRD=537
 
 set_up() {
-	GENERATOR=quick-drivers.py publish_downloads repo "$OLD" "$VERSION"
+	publish_quick_drivers repo "$OLD" "$VERSION"
 	kernels_build "$FIRST" "$FIRST.2" "$SECOND" "$THIRD"
 }
 
@@ -357,7 +357,7 @@ a_follower_takes_an_update_only_once_it_has_modules() {
 	expect_contains "$output" "way back"
 	expect_prebuilt "$VERSION" "$release"
 
-	GENERATOR=quick-drivers.py publish_downloads repo "$NEXT"
+	publish_quick_drivers repo "$NEXT"
 	publish_modules "$NEXT" "$FIRST" open
 	in_root gpu-doctor driver "${NEXT%%.*}"
 	FLAVOUR=-open expect_prebuilt "$NEXT" "$release"

@@ -17,7 +17,7 @@ ready nvlsm
 $MANAGER_LINE -g $BRIDGE_GUID"
 
 set_up() {
-	GENERATOR=quick-drivers.py publish_downloads repo "$OLD" "$NEW"
+	publish_quick_drivers repo "$OLD" "$NEW"
 	publish_downloads repo {fabricmanager,libnvidia_nscq}-linux-x86_64-{"$OLD","$NEW"}-archive.tar.xz \
 		{"nvidia-imex-linux-x86_64-$OLD","imex-linux-x86_64-$NEW"}-archive.tar.xz \
 		nvlsm-linux-x86_64-2025.06.6-archive.tar.xz

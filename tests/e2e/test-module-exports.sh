@@ -15,7 +15,7 @@ MANAGER=apt
 PATH=$PATH:/usr/sbin:/sbin
 
 set_up() {
-	GENERATOR=quick-drivers.py publish_downloads repo "$VERSION" 470.256.02
+	publish_quick_drivers repo "$VERSION" 470.256.02
 }
 
 module_packages() {

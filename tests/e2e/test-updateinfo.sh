@@ -109,7 +109,7 @@ test_later_bulletins_change_no_driver_and_all_can_be_repaired() {
 	make_bulletin more 5800 2026-02-01 CVE-2026-2000:7.8:580.65.06
 	gpu-stack audit --repo repo --import more
 	rm repo/store/plans.json
-	publish_drivers repo 535.274.02
+	publish_quick_drivers repo 535.274.02
 	expect_equal "$(repo_packages repo | grep -c '^gpu-stack-driver-580 .*-1$')" 3
 
 	before=$(tree_state repo/public/{snapshots,rpm/packages,deb/pool})

@@ -176,3 +176,8 @@ for_each_manager() {
 		eval "test_$1_$manager() { $1 $manager; }"
 	done
 }
+
+# add_foreign WHAT...: another packager's packages; see helpers/foreign/install.sh.
+add_foreign() {
+	expect_status 0 in_root env "VERSION=${VERSION:-}" bash -s "$@" <"$TOP/tests/helpers/foreign/install.sh"
+}

@@ -37,7 +37,7 @@ expect_runs() {
 readonly OLD=535.104.05 NEW=535.261.03
 
 set_up() {
-	GENERATOR=quick-drivers.py publish_downloads repo "$OLD" "$NEW"
+	publish_quick_drivers repo "$OLD" "$NEW"
 	publish_downloads repo "${REPO_DOWNLOADS[cuda9]}" cudnn-9.2-linux-x64-v7.6.5.32.tgz
 	kernels_build 1
 }

@@ -2,7 +2,6 @@
 # Hosts that have stand-ins for another packager's driver. Source it after harness.sh.
 #
 #   foreign_host MANAGER [VERSION]   a client of $SHARED/repo with that driver, and `monitor`, which needs one
-#   add_foreign WHAT...              see helpers/foreign/install.sh
 #   host_state                       the packages, the driver's files and modules, and the builds so far
 
 # shellcheck source=tests/lib/life-cycle.sh
@@ -13,10 +12,6 @@ readonly DRIVER=gpu-stack-driver-535
 set_up() {
 	publish_quick_drivers repo "$UPDATE"
 	publish_downloads repo cuda-linux.9.2.148-1.run
-}
-
-add_foreign() {
-	expect_status 0 in_root env "VERSION=${VERSION:-}" bash -s "$@" <"$TOP/tests/helpers/foreign/install.sh"
 }
 
 # At an equal version the two drivers share every path, and DKMS's entry too.

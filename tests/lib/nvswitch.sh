@@ -21,7 +21,7 @@ archives() {
 set_up() {
 	local names
 	((EUID == 0)) || skip "throwaway roots need root"
-	GENERATOR=quick-drivers.py publish_downloads first "$BARE" "$START" "$LACKING"
+	publish_quick_drivers first "$BARE" "$START" "$LACKING"
 	mapfile -t names < <(
 		archives "$BARE" fabricmanager
 		archives "$START" fabricmanager libnvidia_nscq nvidia-imex
@@ -30,7 +30,7 @@ set_up() {
 	)
 	publish_downloads first cuda_12.9.1_575.57.08_linux.run "${names[@]}"
 	cp -a first full
-	GENERATOR=quick-drivers.py publish_downloads full "$NEXT"
+	publish_quick_drivers full "$NEXT"
 	mapfile -t names < <(archives "$NEXT" fabricmanager libnvidia_nscq nvidia-imex)
 	publish_downloads full "${names[@]}"
 }

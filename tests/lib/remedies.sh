@@ -8,7 +8,7 @@
 #                                     expect_cleared, for a remedy whose sentence asks for a step by hand.
 #   expect_cure_of ID COMMAND...      the same for what COMMAND refuses, such as an install. It then succeeds
 #   own_repository                    the root uses ./repo, a copy that the test may publish in
-#   root_file, root_script, root_copy, root_module, root_runfile_driver and root_foreign put things there
+#   root_file, root_script, root_copy, root_module and root_runfile_driver put things there
 #
 # Commands are pasted as the user `admin`, in a login shell, and every question is answered with y.
 # The check runs as root, or as $CHECK_AS.
@@ -23,7 +23,7 @@
 # to BOOTED_DRIVERS and BOOTED_DOWNLOADS. $BOOTED_CACHE names a folder that keeps them between runs.
 
 # shellcheck source=tests/lib/life-cycle.sh
-[[ $(type -t publish_quick_drivers) ]] || source "$TOP/tests/lib/life-cycle.sh"
+[[ $(type -t publish_life_cycle) ]] || source "$TOP/tests/lib/life-cycle.sh"
 
 BOOTED_DRIVERS=("$OLD_BRANCH" "$FIRST" "$UPDATE")
 BOOTED_DOWNLOADS=(cuda-linux.12.2.2-1.run)
@@ -64,11 +64,6 @@ root_runfile_driver() {
 	done
 	root_copy runfile
 	in_root ldconfig
-}
-
-# root_foreign WHAT...: see helpers/foreign/install.sh.
-root_foreign() {
-	expect_status 0 in_root env "VERSION=${VERSION:-}" bash -s "$@" <"$TOP/tests/helpers/foreign/install.sh"
 }
 
 make_tools_layer() {

@@ -10,20 +10,15 @@ source "$TOP/tests/lib/kernels.sh"
 
 readonly MARKUP='GPU Display Driver <b>&amp; "x"</title> ]]> %{name} -- é'
 
-# publish_drivers REPO VERSION...
-publish_drivers() {
-	GENERATOR=quick-drivers.py publish_downloads "$@"
-}
-
 # Makes ./repo, in which only 580.82.07 was built before the bulletins came.
 publish_fixes() {
-	publish_drivers repo 580.82.07
+	publish_quick_drivers repo 580.82.07
 	# XML has no way to write the last two characters.
 	TITLE=$MARKUP$'\e\xef\xbf\xbf' REVISED=2025-11-03 make_bulletin bulletins 5703 2025-10-09 \
 		CVE-2025-23282:7.0:580.95.05 CVE-2025-23300:5.5:580.95.05 CVE-2025-23282:7.0:535.274.02
 	make_bulletin bulletins 5747 2026-01-27 CVE-2026-1000:3.3:580.126.09
 	gpu-stack audit --repo repo --import bulletins
-	publish_drivers repo 580.95.05 580.126.09
+	publish_quick_drivers repo 580.95.05 580.126.09
 }
 
 # client_with_driver MANAGER REPO VERSION [OPTION...]

@@ -164,7 +164,7 @@ test_host_without_gpu_takes_toolkits_or_is_an_image() {
 
 test_another_packagers_driver_stays() {
 	cluster_create bare apt gpu1
-	root_foreign driver "$FIRST"
+	add_foreign driver "$FIRST"
 	expect_status 0 play
 	expect_contains "$output" "no driver was installed: it has one that is not ours"
 	expect_status 2 play "gpu_stack_driver: $FIRST"

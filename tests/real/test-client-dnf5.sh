@@ -149,7 +149,7 @@ test_migrate_replaces_another_packagers_driver() {
 	dnf5_root "$SHARED/repo"
 	offer_plugin_package
 	in_root sh "$SETUP"
-	in_root bash -s driver 470.223.02 <"$TOP/tests/helpers/foreign/install.sh"
+	add_foreign driver 470.223.02
 	expect_refusal in_root gpu-doctor migrate --apply
 	expect_contains "$output" "cannot run zstd" "install it"
 	in_root sh -ec 'cat >/usr/bin/zstd; chmod +x /usr/bin/zstd' <"$(command -v zstd)"

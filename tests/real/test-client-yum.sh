@@ -11,7 +11,7 @@ set_up() {
 	command -v micromamba || skip "Python 2.7 comes from conda-forge, which needs micromamba"
 	cached python-2.7 micromamba create -qy -p ./env -c conda-forge python=2.7
 	publish_downloads repo cuda_8.0.27_linux.run NVIDIA-Linux-x86_64-{470.256.02,535.261.03}.run
-	GENERATOR=quick-drivers.py publish_downloads quick 535.{104.05,261.03}
+	publish_quick_drivers quick 535.{104.05,261.03}
 }
 
 hook() {

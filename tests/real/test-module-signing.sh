@@ -10,7 +10,7 @@ source "$TOP/tests/lib/client.sh"
 readonly VERSION=535.261.03 DRIVER=gpu-stack-driver-535 SHIM=/var/lib/shim-signed/mok
 
 set_up() {
-	GENERATOR=quick-drivers.py publish_downloads repo "$VERSION"
+	publish_quick_drivers repo "$VERSION"
 	make_certificate site
 	make_certificate vendor
 }

@@ -132,10 +132,6 @@ test_apt_fetches_what_the_parts_need_from_the_distribution() {
 	expect_parts "$START" fabricmanager nscq
 }
 
-add_foreign() {
-	expect_status 0 in_root bash -s "$@" <"$TOP/tests/helpers/foreign/install.sh"
-}
-
 migrate_replaces_their_parts() {
 	local theirs
 	board_host "$1" b200

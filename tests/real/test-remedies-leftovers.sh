@@ -90,7 +90,7 @@ test_default_cuda_foreign_before_an_install() {
 
 foreign_driver() {
 	booted_root "$1"
-	root_foreign driver "$FIRST"
+	add_foreign driver "$FIRST"
 	expect_cure foreign-driver --stack 12.2
 }
 for_each_manager foreign_driver apt dnf zypper
@@ -104,14 +104,14 @@ test_foreign_driver_that_no_package_owns() {
 
 foreign_toolkit() {
 	booted_root "$1"
-	root_foreign toolkit 12.2
+	add_foreign toolkit 12.2
 	expect_cure foreign-toolkit --stack 12.2
 }
 for_each_manager foreign_toolkit apt dnf
 
 test_foreign_options() {
 	booted_root apt
-	root_foreign driver "$FIRST"
+	add_foreign driver "$FIRST"
 	root_file /etc/modprobe.d/site.conf 'options nvidia-current NVreg_RegistryDwords="a=1;b=2"'
 	expect_cure foreign-options --stack 12.2
 	expect_contains "$(in_root modprobe -c)" 'options nvidia NVreg_RegistryDwords="a=1;b=2"'
@@ -119,16 +119,16 @@ test_foreign_options() {
 
 test_dependants_removed() {
 	booted_root apt
-	root_foreign driver "$FIRST"
-	root_foreign program picky nvidia-utils-535
+	add_foreign driver "$FIRST"
+	add_foreign program picky nvidia-utils-535
 	expect_cure_of dependants-removed client_install gpu-stack-driver-535
 }
 
 test_graphics_removed() {
 	booted_root apt
 	echo 1 >"$ROOT/host/sys/bus/pci/devices/0000:01:00.0/boot_vga"
-	root_foreign driver "$FIRST"
-	VERSION=$FIRST root_foreign program libnvidia-gl-535 libnvidia-compute-535
+	add_foreign driver "$FIRST"
+	VERSION=$FIRST add_foreign program libnvidia-gl-535 libnvidia-compute-535
 	root_file /usr/bin/Xorg
 	expect_cure_of graphics-removed client_install gpu-stack-driver-535
 	expect_contains "$(client_packages)" gpu-stack-driver-535-graphics
@@ -143,7 +143,7 @@ test_path_taken_by_a_package() {
 
 test_path_taken_by_files_in_nvidias_toolkit() {
 	booted_root apt
-	root_foreign toolkit 12.2
+	add_foreign toolkit 12.2
 	root_file "/usr/local/cuda-12.2/targets/x86_64-linux/lib/my library.so"
 	expect_cure_of path-taken client_install gpu-stack-12.2-toolkit
 	in_root test -e "/usr/local/added-to-cuda-12.2/my library.so"

@@ -94,7 +94,7 @@ test_secure_boot_with_a_sites_key_in_pem() {
 
 test_secure_boot_with_another_packagers_unsigned_module() {
 	booted_root apt
-	root_foreign driver "$FIRST"
+	add_foreign driver "$FIRST"
 	in_root sh -ec 'strip --strip-debug "/lib/modules/$1"/updates/dkms/*.ko' sh "$ROOT_KERNEL"
 	turn_secure_boot_on
 	enrol

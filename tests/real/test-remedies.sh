@@ -71,7 +71,7 @@ for_each_manager next_kernel_module apt dnf zypper
 
 test_module_missing_from_another_packagers_driver() {
 	booted_root apt
-	root_foreign driver "$UPDATE"
+	add_foreign driver "$UPDATE"
 	in_root dkms remove "nvidia/$UPDATE" --all
 	in_root tee -a "/usr/src/nvidia-$UPDATE/build" <<<'cp nvidia.ko nvidia-uvm.ko'
 	in_root tee -a "/usr/src/nvidia-$UPDATE/dkms.conf" <<<'BUILT_MODULE_NAME[1]=nvidia-uvm DEST_MODULE_LOCATION[1]=/updates'

@@ -27,4 +27,11 @@ fi
 [[ $asked == *gpu-stack-driver-* ]] || exit 0
 # gpu-doctor's own moves name each package as NAME=VERSION-*, which no pin stops.
 [[ $asked != *'-*"'* ]] || exit 0
+# Once the held release has left the repository, a package is barred by its version and not by its name.
+for name in "${names[@]}"; do
+	[[ $name == gpu-stack-driver-* ]] || continue
+	newest=$(with_timeout --quiet env LC_ALL=C apt-cache policy "$name" |
+		sed -En '/Candidate: .none/,$ s/^ +([0-9][^ ]*) .*/\1/p' | head -n 1)
+	[[ ! $newest ]] || names+=("$name=$newest")
+done
 with_timeout /usr/bin/gpu-doctor guard --explain -- "${names[@]}" 2>&1

@@ -8,6 +8,7 @@ import sys
 
 import dnf
 import dnf.exceptions
+import hawkey
 import libdnf.transaction
 
 MYPY = False
@@ -140,6 +141,17 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
         self.base.resolve(bool(self.cli and self.cli.demands.allow_erasing))
         return True
 
+    def excluded_releases(self, names):
+        # type: (List[str]) -> List[str]
+        """Returns NAME=VERSION for each name that has only excluded releases, as when the held
+        one has left the repository."""
+        sack = self.base.sack
+        missing = [name for name in names if not sack.query().filter(name=name)]
+        if not missing:
+            return []
+        newest = sack.query(flags=hawkey.IGNORE_EXCLUDES).filter(name=missing).latest()
+        return ["%s=%s" % (package.name, package.version) for package in newest]
+
     def sack(self):
         # type: () -> None
         if self.base.conf.installroot == "/" and glob.glob(RECORDS + "*-prebuilt"):
@@ -149,7 +161,7 @@ class GpuStack(dnf.Plugin):  # type: ignore[misc]
             return
         asked = [word for word in sys.argv if word.startswith("gpu-stack-driver-")]
         if asked:
-            run_doctor(["guard", "--explain"] + asked)
+            run_doctor(["guard", "--explain"] + asked + self.excluded_releases(asked))
         elif any(map(STACK.match, sys.argv)) and not self.base.sack.query().filter(
             provides="gpu-stack-driver"
         ):

@@ -83,4 +83,26 @@ test_apt_1_0_goes_back_without_a_terminal() {
 	expect_lacks "$output" -y
 }
 
+# The host's catalog is still the old one when the package manager fails.
+a_host_on_a_withdrawn_release_is_told_the_way_on() {
+	publish_quick_drivers repo 535.230.02
+	client_create "$1" repo "$GTX_1080"
+	client_install gpu-stack-driver-535
+	publish_quick_drivers repo 535.247.01
+	client_refresh
+	expect_status 0 client_install gpu-stack-driver-535-docs
+	expect_lacks "$output" barred
+	client_run remove gpu-stack-driver-535-docs
+
+	gpu-stack remove --repo repo gpu-stack-driver-535=535.230.02
+	client_refresh
+	expect_refusal client_install gpu-stack-driver-535-docs
+	expect_contains "$output" "driver is 535.230.02" "sudo gpu-doctor driver 535.247.01"
+	expect_status 1 in_root gpu-doctor module --export /tmp/modules.tar.gz
+	expect_contains "$output" "no longer has this machine's driver 535.230.02"
+	in_root gpu-doctor driver 535.247.01
+	client_install gpu-stack-driver-535-docs
+}
+for_each_manager a_host_on_a_withdrawn_release_is_told_the_way_on apt dnf
+
 run_tests "$@"

@@ -1,5 +1,4 @@
-/* `gpu-doctor module` shows this host's prebuilt kernel modules, or exports some for the
- * repository. */
+/* `gpu-doctor module` shows this host's prebuilt modules, or exports some for the repository. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -160,6 +159,10 @@ DOCTOR_MUST_CHECK static int export(const Options *options)
 		printf("The repository has %s %s already.\n", package, driver.version);
 		return DOCTOR_EXIT_OK;
 	}
+	if (!doctor_catalog_has(&host->offered, driver))
+		return doctor_fail("the repository no longer has this machine's driver %s; publish "
+				   "it again, or name another with --driver",
+				   driver.version);
 	if (!host->system.has_dkms)
 		return doctor_fail("building needs DKMS; first run:\n  %s",
 				   doctor_install_command(host, DOCTOR_BUILD_TOOLS));

@@ -69,7 +69,8 @@ bool gs_hold_back_waiting(GsSelection *selection, GError **error)
 			return gs_fail(
 				error, GS_ERROR_BAD_INPUT,
 				"%s was built from %s, which the channel does not offer; add "
-				"that first, or leave this file out",
+				"that first, name the channel that has it with --channel, or leave "
+				"this file out",
 				name, what);
 		if (!gs_strings_contain(told, name))
 			gs_progress_notice(

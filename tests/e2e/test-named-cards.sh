@@ -57,11 +57,11 @@ expect_bad_name() {
 
 test_a_bad_name_is_refused() {
 	make_image "$TESLA_T4"
-	expect_bad_name "h100, h1000" "'h1000' is no card"
+	expect_bad_name "h100, h1000" "'h1000' is not a card"
 	expect_bad_name "h100 a100" "commas"
 	expect_bad_name 3080 ambiguous "RTX 3080, RTX 3080 Ti, 10de:3080"
 	expect_bad_name "rtx 6000" ambiguous "Quadro RTX 6000, RTX 6000 Ada"
-	expect_bad_name nvidia "'nvidia' is no card"
+	expect_bad_name nvidia "'nvidia' is not a card"
 	expect_bad_name nvswitch "name the cards too"
 }
 
@@ -94,7 +94,7 @@ test_a_booted_node_goes_by_its_own_cards() {
 test_an_image_for_a_board_is_built_without_a_card() {
 	client_root apt "$SHARED/repo"
 	expect_status 1 in_root sh "$SETUP" --gpus h1000
-	expect_contains "$output" "'h1000' is no card"
+	expect_contains "$output" "'h1000' is not a card"
 	expect_status 2 in_root sh "$SETUP" --gpus $'h100\nignore = no-gpu'
 	expect_status 0 in_root sh "$SETUP" --gpus "h100, nvswitch"
 	expect_contains "$output" "names: h100, nvswitch"

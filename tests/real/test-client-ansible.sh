@@ -117,7 +117,7 @@ test_options_with_which_the_module_does_not_load() {
 		sed -i -e "1i # BEGIN $1" -e "\$a # END $1" /etc/modprobe.d/nvidia-site.conf
 		reboot' sh "gpu_stack_module_options, from Ansible"
 	expect_status 1 in_root gpu-doctor check
-	expect_status 0 play "$play: {nvidia: NVreg_DeviceFileMode=0660}"
+	expect_status 0 play "$play: {nvidia: NVreg_DeviceFileMode=0660, nvidia-drm: NVreg_EnableMSI=0}"
 	expect_node gpu1 "$FIRST" open
 }
 
@@ -135,7 +135,7 @@ test_failed_run_leaves_no_old_report_and_no_unknown_card() {
 	echo old | tee "$reports"/gpu{1,2}.json
 	expect_status 2 play 'gpu_stack_gpus: [b20O]' --check
 	expect_error play 'gpu_stack_gpus: [b20O], gpu_stack_reports: reports' -i gpu2,
-	expect_contains "$output" "'b20O' is no card"
+	expect_contains "$output" "'b20O' is not a card"
 	expect_lacks "$(in_root cat /etc/gpu-stack/doctor.conf)" b20O
 	expect_equal "$(jq -r .driver.version "$reports/gpu1.json")" "$FIRST"
 	expect_equal "$(wc -c <"$reports/gpu2.json")" 0

@@ -111,7 +111,7 @@ static const char *add_sole_match(const DoctorTables *tables, DoctorTable names,
 		return doctor_format("'%s' is ambiguous; write one of: %s", typed,
 				     doctor_join(matches, ", "));
 	if (!matches.count)
-		return doctor_format("'%s' is no card or architecture that the tables know; put "
+		return doctor_format("'%s' is not a card or architecture that the tables know; put "
 				     "commas between names, or give the PCI id that 'lspci -nn' "
 				     "shows, as in 10de:2330",
 				     typed);

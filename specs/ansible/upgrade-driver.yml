@@ -11,8 +11,9 @@
         tasks_from: upgrade-plan
 
 # Only nodes that have work to do are in the group, so the canary is one that really moves.
+# Without such nodes there is no group, and Ansible would warn of its name.
 - name: Upgrade the driver
-  hosts: all:&gpu_stack_to_upgrade
+  hosts: "{{ 'all:&gpu_stack_to_upgrade' if groups.gpu_stack_to_upgrade is defined else '!all' }}"
   become: true
   gather_facts: false
   serial:

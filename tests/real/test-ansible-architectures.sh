@@ -8,7 +8,7 @@ judge_plans() {
 	command -v ansible-playbook >/dev/null || skip "needs Ansible"
 	jq -n '{all: {hosts: [$ARGS.positional | to_entries[] | (.value | split("=")) as [$architecture, $version] | {
 		key: "node\(.key)",
-		value: {gpu_stack_plan: {asked: "580", $architecture, $version, has_work: false}}
+		value: {gpu_stack_plan: {asked: "580", $architecture, $version, has_work: false, is_ahead: false}}
 	}] | from_entries}}' --args "$@" >inventory.json
 	jq -n --arg tasks "$TOP/specs/ansible/roles/gpu_stack/tasks/upgrade-plan.yml" \
 		'[{hosts: "all", connection: "local", gather_facts: false, tasks: [{import_tasks: $tasks}]}]' >play.yml

@@ -19,6 +19,7 @@ gpu_stack_absent_packages: []
 gpu_stack_modules: ""
 gpu_stack_gpus: []
 gpu_stack_reports: ""
+gpu_stack_refresh: false
 gpu_stack_reboot_timeout: 1200
 gpu_stack_settle_timeout: 300
 gpu_stack_slurm: auto

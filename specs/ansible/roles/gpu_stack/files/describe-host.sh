@@ -50,6 +50,12 @@ source_address() {
 		/etc/zypp/repos.d/gpu-stack.repo 2>/dev/null
 }
 
+# offered KIND: the drivers' releases or the stacks' series in the host's catalog, oldest first.
+offered() {
+	sed -n "s/^$1 \([0-9.]*\) .*/\1/p" /usr/share/gpu-stack/catalog 2>/dev/null |
+		sort -uV | quoted | paste -s -d , -
+}
+
 can_install_driver() {
 	gpu-doctor driver --help | grep -q -e --install
 }
@@ -72,6 +78,8 @@ describe() {
 		"manager": "$manager",
 		"packages": [$(packages | quoted | paste -s -d , -)],
 		"source": $(source_address | string),
+		"offered_drivers": [$(offered driver)],
+		"offered_series": [$(offered stack)],
 		"setup_checksum": $(sha1sum /var/cache/gpu-stack/setup.sh 2>/dev/null | cut -c -40 | string),
 		"modules": $(setting /etc/gpu-stack/doctor.conf modules),
 		"gpus": $(setting /etc/gpu-stack/doctor.conf gpus),

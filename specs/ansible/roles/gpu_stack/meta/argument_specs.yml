@@ -8,7 +8,7 @@ argument_specs:
       gpu_stack_fingerprint:
         description: Go on only if the repository has this key.
       gpu_stack_channel:
-        description: stable or testing.
+        description: stable or testing. Without it or a snapshot, the host goes back to stable.
       gpu_stack_snapshot:
         description: Stay on this snapshot.
       gpu_stack_versions:
@@ -70,6 +70,9 @@ argument_specs:
       gpu_stack_module_options:
         description: Each kernel module's options. Without it, the host's stay as they are.
         type: dict
+      gpu_stack_refresh:
+        description: Update the host's list of drivers even in check mode.
+        type: bool
       gpu_stack_reports:
         description: A folder on the control node, for each host's report.
       gpu_stack_reboot_timeout:
@@ -86,6 +89,12 @@ argument_specs:
       gpu_stack_driver_module:
         description: The flavour. Empty keeps each node's.
         choices: ["", open, proprietary]
+      gpu_stack_modules:
+        description: dkms lets a node with prebuilt modules take a driver that has none for it.
+        choices: ["", auto, dkms, prebuilt]
+      gpu_stack_refresh:
+        description: Update the host's list of drivers even in check mode.
+        type: bool
       gpu_stack_slurm:
         description: auto, true or false. auto drains where slurmd is, or if gpu_stack_slurm_host is set.
         type: raw

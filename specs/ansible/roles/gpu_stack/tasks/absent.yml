@@ -16,7 +16,7 @@
       vars:
         gpu_stack_action: remove
         gpu_stack_names: >-
-          {{ gpu_stack_absent_packages
+          {{ gpu_stack_absent_package_list
           + gpu_stack_ours | difference(['gpu-doctor', 'gpu-stack-catalog', 'gpu-stack-release']) }}
 
     - name: Remove the repository

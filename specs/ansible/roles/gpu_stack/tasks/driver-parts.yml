@@ -16,9 +16,8 @@
 # In check mode a host may have no driver yet, and so no branch.
 - name: Add the parts that are asked for
   ansible.builtin.include_tasks: packages.yml
-  when: gpu_stack_driver_parts | length > 0
+  when: gpu_stack_part_list | length > 0
   vars:
     gpu_stack_action: install
-    gpu_stack_branch: "{{ (gpu_stack_present.version | default('N', true)).split('.')[0] }}"
     gpu_stack_names: >-
-      {{ gpu_stack_driver_parts | map('regex_replace', '^', 'gpu-stack-driver-' ~ gpu_stack_branch ~ '-') | list }}
+      {{ gpu_stack_part_list | map('regex_replace', '^', 'gpu-stack-driver-' ~ gpu_stack_branch ~ '-') | list }}

@@ -1,3 +1,16 @@
+- name: Try the move first
+  ansible.builtin.include_tasks: driver-trial.yml
+  when: gpu_stack_has_driver | bool and gpu_stack_can_ask | bool and (gpu_stack_driver ~ gpu_stack_driver_module) | length > 0
+  vars:
+    gpu_stack_tried: "{{ gpu_stack_driver }}"
+    gpu_stack_flavour: "{{ gpu_stack_driver_module }}"
+    gpu_stack_needs_answer: "{{ ansible_check_mode }}"
+
+- name: Say that the driver is not downgraded
+  ansible.builtin.debug:
+    msg: "{{ inventory_hostname }}: {{ gpu_stack_ahead_note }}"
+  when: gpu_stack_is_ahead | default(false) | bool
+
 # With stacks, the first of them brings the driver that is chosen here, and the guard judges both at once.
 - name: Choose, install, hold or move the driver
   ansible.builtin.command:
@@ -17,7 +30,7 @@
   vars:
     gpu_stack_choice: >-
       {{ gpu_stack_host.choice | combine({'follow': gpu_stack_driver_follows | bool},
-      {'version': gpu_stack_driver | string, 'module': gpu_stack_driver_module}
+      {'version': gpu_stack_wanted | string, 'module': gpu_stack_driver_module}
       if gpu_stack_driver or gpu_stack_driver_module else {}) }}
     gpu_stack_changes: >-
       {{ gpu_stack_move.changed or not gpu_stack_has_driver | bool or (not gpu_stack_can_ask | bool

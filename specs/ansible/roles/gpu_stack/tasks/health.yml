@@ -13,7 +13,7 @@
       and gpu_stack_health.stdout | regex_findall('(?m)^refuse +(\S+)') is subset(gpu_stack_curable) }}
   # The health check goes by the real cards, and the machine that builds an image has none.
   environment:
-    GPU_STACK_IGNORE: "{{ (gpu_stack_ignore + (['no-gpu'] if gpu_stack_gpus else [])) | join(',') }}"
+    GPU_STACK_IGNORE: "{{ (gpu_stack_ignore_list + (['no-gpu'] if gpu_stack_cards else [])) | join(',') }}"
   check_mode: false
   when: >-
     not ansible_check_mode or not (gpu_stack_driver_changes | bool or gpu_stack_completed is changed

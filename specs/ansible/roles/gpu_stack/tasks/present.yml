@@ -1,9 +1,9 @@
 - name: Refuse settings that contradict each other
   ansible.builtin.assert:
     that:
-      - gpu_stack_series | intersect(gpu_stack_absent_versions | map('string') | list) | length == 0
-      - gpu_stack_packages | intersect(gpu_stack_absent_packages) | length == 0
-      - gpu_stack_series | length > 0 or gpu_stack_addons | length == 0
+      - gpu_stack_series | intersect(gpu_stack_absent_series) | length == 0
+      - gpu_stack_package_list | intersect(gpu_stack_absent_package_list) | length == 0
+      - gpu_stack_series | length > 0 or gpu_stack_addon_list | length == 0
     fail_msg: >-
       Nothing can be both wanted and absent, and gpu_stack_addons needs gpu_stack_versions.
     quiet: true
@@ -11,15 +11,26 @@
 - name: Add the repository
   ansible.builtin.include_tasks: "{{ 'repository-check.yml' if ansible_check_mode else 'repository.yml' }}"
 
+- name: Refuse a number that may stand for either of two series
+  ansible.builtin.fail:
+    msg: >-
+      The repository has CUDA {{ gpu_stack_unclear | first }}, which YAML reads as {{ gpu_stack_unclear | first | float }}.
+      Put each series in quotes.
+  when: gpu_stack_unclear | length > 0
+  vars:
+    gpu_stack_unclear: >-
+      {{ [gpu_stack_versions, gpu_stack_absent_versions, gpu_stack_default] | flatten | select('number')
+      | product(['0']) | map('join') | select('in', gpu_stack_host.offered_series) | list }}
+
 # This comes first, since a stack that is to go may be what stands in the way of the new driver.
 - name: Remove what is no longer wanted
   ansible.builtin.include_tasks: packages.yml
-  when: gpu_stack_absent_versions | length > 0 or gpu_stack_absent_packages | length > 0
+  when: gpu_stack_absent_series | length > 0 or gpu_stack_absent_package_list | length > 0
   vars:
     gpu_stack_action: remove
     gpu_stack_names: >-
-      {{ gpu_stack_absent_packages + gpu_stack_host.packages
-      | select('match', 'gpu-stack-(' ~ gpu_stack_absent_versions | map('regex_escape') | join('|') ~ ')(-|$)')
+      {{ gpu_stack_absent_package_list + gpu_stack_host.packages
+      | select('match', 'gpu-stack-(' ~ gpu_stack_absent_series | map('regex_escape') | join('|') ~ ')(-|$)')
       | list }}
 
 # gpu-doctor judges options only where there is a driver, and bad ones must stop the play before a move.
@@ -49,10 +60,10 @@
 
 - name: Install the extra packages
   ansible.builtin.include_tasks: packages.yml
-  when: gpu_stack_packages | length > 0
+  when: gpu_stack_package_list | length > 0
   vars:
     gpu_stack_action: install
-    gpu_stack_names: "{{ gpu_stack_packages }}"
+    gpu_stack_names: "{{ gpu_stack_package_list }}"
 
 - name: Choose the default CUDA
   ansible.builtin.include_tasks: default-cuda.yml

@@ -41,7 +41,7 @@
   ansible.builtin.debug:
     msg: >-
       {{ 'The host would be set up for ' ~ gpu_stack_base ~ '. Until then, it cannot say whether the rest fits it.'
-      if gpu_stack_differs | bool else 'The host already uses ' ~ gpu_stack_base ~ '.' }}
+      if gpu_stack_differs | bool else 'The host already uses ' ~ gpu_stack_base ~ '.' ~ gpu_stack_stale_note }}
   register: gpu_stack_source_check
   changed_when: gpu_stack_differs | bool
   vars:
@@ -53,3 +53,7 @@
       or gpu_stack_modules not in ['', gpu_stack_host.modules]
       or gpu_stack_cards not in ['', gpu_stack_host.gpus]
       or not gpu_stack_host.packages is superset(['gpu-doctor', 'gpu-stack-catalog', 'gpu-stack-release']) }}
+
+- name: Renew the list of drivers
+  ansible.builtin.include_tasks: refresh.yml
+  when: gpu_stack_refresh | bool and gpu_stack_can_ask | bool

@@ -18,4 +18,4 @@
     gpu_stack_stems: "{{ gpu_stack_series | map('regex_replace', '^', 'gpu-stack-') | list }}"
     gpu_stack_names: >-
       {{ gpu_stack_stems | product(['-toolkit' if gpu_stack_toolkit_only | bool else '']) | map('join') | list
-      + gpu_stack_stems | product(gpu_stack_addons) | map('join', '-') | list }}
+      + gpu_stack_stems | product(gpu_stack_addon_list) | map('join', '-') | list }}

@@ -33,18 +33,20 @@
     gpu_stack_flavour: "{{ gpu_stack_driver_module or gpu_stack_present.module }}"
   block:
     - name: Renew the list of drivers
-      ansible.builtin.include_tasks: packages.yml
-      when: not ansible_check_mode and gpu_stack_driver | string != gpu_stack_present.version
-      vars:
-        gpu_stack_action: update
-        gpu_stack_names: [gpu-stack-catalog]
+      ansible.builtin.include_tasks: refresh.yml
+      when: (not ansible_check_mode or gpu_stack_refresh | bool) and gpu_stack_driver | string != gpu_stack_present.version
 
     - name: Ask whether the node can take the driver
-      ansible.builtin.command:
-        argv: [gpu-doctor, driver, --dry-run, "{{ gpu_stack_driver | string }}", --module, "{{ gpu_stack_flavour }}"]
-      register: gpu_stack_trial
-      changed_when: false
-      check_mode: false
+      ansible.builtin.include_tasks: driver-trial.yml
+      vars:
+        gpu_stack_needs_answer: true
+        # Given a branch, gpu-doctor passes over a release without prebuilt modules, and the node would seem up to date.
+        gpu_stack_tried: >-
+          {{ gpu_stack_later | last if gpu_stack_later and gpu_stack_host.report.prebuilt.in_use | default(false)
+          else gpu_stack_driver }}
+        gpu_stack_later: >-
+          {{ gpu_stack_host.offered_drivers | select('match', gpu_stack_driver ~ '[.]')
+          | select('version', gpu_stack_present.version, '>') | list }}
 
     - name: Note the plan
       ansible.builtin.set_fact:
@@ -54,12 +56,13 @@
           version: "{{ gpu_stack_moves_to | first | default(gpu_stack_present.version) }}"
           module: "{{ gpu_stack_flavour }}"
           earlier: "{{ gpu_stack_noted.earlier if gpu_stack_is_resumed | bool else gpu_stack_now }}"
+          is_ahead: "{{ gpu_stack_is_ahead | bool }}"
           was_unfinished: "{{ gpu_stack_noted | length > 0 }}"
           has_work: >-
             {{ gpu_stack_trial.stdout is search(gpu_stack_change_pattern) or gpu_stack_noted | length > 0
             or gpu_stack_host.report.reboot_needed or gpu_stack_present.loaded != gpu_stack_present.version }}
       vars:
-        gpu_stack_moves_to: "{{ gpu_stack_trial.stdout | regex_findall('(?m)^Would move from .* to ([0-9.]*[0-9])') }}"
+        gpu_stack_moves_to: "{{ gpu_stack_trial.stdout | regex_findall(gpu_stack_move_pattern) }}"
         gpu_stack_noted: "{{ gpu_stack_host.unfinished_upgrade }}"
         # The note says nothing of a driver that someone has put there since.
         gpu_stack_is_resumed: "{{ gpu_stack_noted.version | default('') == gpu_stack_present.version }}"
@@ -86,7 +89,7 @@
       - gpu_stack_pairs | length == gpu_stack_pairs | map('first') | unique | list | length
     fail_msg: >-
       {{ 'The nodes would take different releases: ' ~ gpu_stack_pairs | map('last') | join(', ')
-      ~ '. Name one in gpu_stack_driver.' if gpu_stack_plans
+      ~ '. Name one in gpu_stack_driver.' ~ (gpu_stack_stale_note if ansible_check_mode else '') if gpu_stack_plans
       else 'No host has a driver from gpu-stack. site.yml installs one.' }}
     quiet: true
   run_once: true
@@ -94,9 +97,10 @@
     gpu_stack_plans: >-
       {{ ansible_play_hosts | map('extract', hostvars) | selectattr('gpu_stack_plan', 'defined')
       | map(attribute='gpu_stack_plan') | list }}
+    gpu_stack_takers: "{{ gpu_stack_plans | rejectattr('is_ahead') | list }}"
     gpu_stack_pairs: >-
-      {{ gpu_stack_plans | map(attribute='asked') | zip(gpu_stack_plans | map(attribute='architecture'))
-      | map('join', ' on ') | zip(gpu_stack_plans | map(attribute='version'))
+      {{ gpu_stack_takers | map(attribute='asked') | zip(gpu_stack_takers | map(attribute='architecture'))
+      | map('join', ' on ') | zip(gpu_stack_takers | map(attribute='version'))
       | map('list') | unique | list }}
 
 - name: Show the plan
@@ -104,8 +108,9 @@
     msg: >-
       {{ inventory_hostname }}:
       {{ 'has no driver from gpu-stack, and is left out' if gpu_stack_plan is not defined
-      else 'goes from ' ~ gpu_stack_plan.earlier.version ~ ' to ' ~ gpu_stack_plan.version
-      if gpu_stack_plan.has_work | bool else 'already has ' ~ gpu_stack_plan.version }}
+      else ('goes from ' ~ gpu_stack_plan.earlier.version ~ ' to ' ~ gpu_stack_plan.version
+      if gpu_stack_plan.has_work | bool else gpu_stack_ahead_note if gpu_stack_plan.is_ahead
+      else 'already has ' ~ gpu_stack_plan.version) ~ (gpu_stack_stale_note if ansible_check_mode else '') }}
   changed_when: ansible_check_mode and gpu_stack_plan.has_work | default(false) | bool
 
 # One at a time, or the batches would follow the order in which the nodes answer.

@@ -116,7 +116,7 @@ test_each_package_is_synced_once_and_a_failure_stops_the_rest() {
 	traced_build sound
 	expect_same "$(grep -o 'fsync([^>]*' trace | sed 's|.*/tree/||' | sort)" "$(<packages)"
 
-	expect_status 1 traced_build failing -e inject=fsync:error=EIO -e inject=openat:delay_enter=50000
+	expect_status 1 traced_build failing -e inject=fsync:error=EIO -e inject=openat:delay_enter=200000
 	expect_contains "$output" "cannot write" "Input/output error"
 	(($(grep -c O_CREAT trace) <= $(wc -l <packages) / 2))
 	[[ ! -e failing/public/deb && ! -e failing/.staging ]]

@@ -33,7 +33,7 @@ GS_MUST_CHECK static bool check_header(const Elf64_Ehdr *header, GError **error)
 {
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_type != ET_REL ||
 	    header->e_shstrndx >= header->e_shnum)
-		return gs_fail(error, GS_ERROR_BAD_INPUT, "it holds no kernel module");
+		return gs_fail(error, GS_ERROR_BAD_INPUT, "it is not a kernel module");
 	return gs_architecture_of_elf(header->e_machine, &(GsArchitecture){ 0 }) ||
 	       gs_fail(error, GS_ERROR_BAD_INPUT,
 		       "it is for an architecture that is not supported");

@@ -51,7 +51,7 @@ test_an_export_that_is_not_what_it_says_is_refused() {
 	refused "built from gpu-stack-driver-550=550.1 with kernel-modules, which the channel" "lay_out_export . 550.1 1"
 	refused "470.256.02 with open-kernel-modules, which the channel" "lay_out_export . 470.256.02 1 open"
 	refused "cut short" "truncate -s -1 modules/nvidia.ko"
-	refused "no kernel module" "cp /bin/true modules/nvidia.ko"
+	refused "not a kernel module" "cp /bin/true modules/nvidia.ko"
 	refused "no file modules/nvidia-uvm.ko" "rm modules/nvidia-uvm.ko"
 	refused "no file modules/nvidia.ko" "rm modules/nvidia.ko; sed -i 's/=nvidia /=/' $said"
 	refused "does not list modules/other.ko" "cp modules/nvidia.ko modules/other.ko"

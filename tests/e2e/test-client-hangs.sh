@@ -59,6 +59,7 @@ test_a_survivor_holds_no_pipe_of_the_callers() {
 
 # hang PROGRAM...: they sleep, and leave /tmp/woke if anything waits that long. To spare the test its
 # second, each rings the alarm of the timeout that leads its process group, if that is the limit.
+# It waits until that sleeps, since an alarm right after its fork would end timeout alone.
 hang() {
 	# shellcheck disable=SC2016
 	in_root sh -ec 'script=$(cat)
@@ -70,7 +71,10 @@ hang() {
 		#!/bin/sh
 		read -r _ _ _ _ leader _ </proc/self/stat
 		case $(tr '\0' ' ' 2>/dev/null <"/proc/$leader/cmdline") in
-		'timeout -k 2 1 '*) kill -ALRM "$leader" ;;
+		'timeout -k 2 1 '*)
+			until read -r _ _ state _ <"/proc/$leader/stat" && [ "$state" = S ]; do sleep 0.01; done
+			kill -ALRM "$leader"
+			;;
 		esac
 		sleep 120
 		touch /tmp/woke
@@ -80,7 +84,7 @@ hang() {
 # impatiently STATUS ARGUMENT...: client_run with a limit of one second, and its words in $output.
 impatiently() {
 	TIMEOUT=1 expect_status "$1" client_run "${@:2}"
-	in_root test ! -e /tmp/woke
+	in_root test ! -e /tmp/woke || fail "something waited for a hung program"
 }
 
 catalog_sums() {

@@ -5,6 +5,7 @@
 #include "repo/cli/suggestion.h"
 
 #include <locale.h>
+#include <openssl/crypto.h>
 #include <rpm/rpmlog.h>
 #include <signal.h>
 #include <stdio.h>
@@ -85,6 +86,8 @@ int main(int argc, char **argv)
 	/* A web server must be able to read what is published. Keys get their own mode. */
 	umask(022);
 	signal(SIGXFSZ, SIG_IGN);
+	/* GLib never joins a pool's threads, and one that ends during exit still uses libcrypto. */
+	OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
 	/* librpm complains if rpm's configuration is not installed, though nothing here uses it. */
 	rpmlogSetMask(RPMLOG_UPTO(RPMLOG_CRIT));
 	if (argc < 2) {

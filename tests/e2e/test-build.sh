@@ -184,4 +184,14 @@ test_recipe_mistakes_name_their_file_and_line() {
 	EOF
 }
 
+test_threads_may_end_while_the_program_exits() {
+	local late=(env "LD_PRELOAD=$BUILD/tests/late-threads.so" ASAN_OPTIONS=verify_asan_link_order=0)
+	local sound='^[1-9][0-9]* threads end late; libcrypto is in order$'
+	repo_create repo
+	expect_status 0 "${late[@]}" gpu-stack build --repo repo --accept-license "$SHARED/downloads/$TOOLKIT"
+	grep -E "$sound" <<<"$output"
+	expect_status 0 "${late[@]}" gpu-stack verify --repo repo
+	grep -E "$sound" <<<"$output"
+}
+
 run_tests "$@"

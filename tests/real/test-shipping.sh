@@ -29,7 +29,7 @@ set_up() {
 	((EUID == 0)) || skip "throwaway roots need root"
 	make -C "$TOP" dist
 	cp "$TOP/build/gpu-stack-$(present_version).tar.gz" .
-	git clone --quiet --bare "$TOP" gpu-stack.git
+	git clone --quiet --bare --no-local "$TOP" gpu-stack.git
 	"$TOP/tests/fixtures/stand-ins.py" downloads cuda_8.0.27_linux.run cudnn-8.0-linux-x64-v5.1.tgz
 	make_nvidia
 }

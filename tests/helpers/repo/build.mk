@@ -1,12 +1,9 @@
-TEST_PROGRAMS += $(BUILD)/tests/kill-at.so
+PRELOADS := $(BUILD)/tests/kill-at.so $(BUILD)/tests/late-threads.so
+TEST_PROGRAMS += $(PRELOADS)
 
-# Without sanitizers: it is loaded before their runtime.
-$(BUILD)/tests/kill-at.so: tests/helpers/repo/kill-at.c
-	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(DEFINES) $(WARNINGS) -O2 -shared -fPIC -o $@ $<
+$(BUILD)/tests/late-threads.so: PRELOAD_FLAGS = $(shell pkg-config --cflags --libs glib-2.0 libcrypto)
 
-TEST_PROGRAMS += $(BUILD)/tests/late-threads.so
-$(BUILD)/tests/late-threads.so: tests/helpers/repo/late-threads.c
+# Without sanitizers: they are loaded before their runtime.
+$(PRELOADS): $(BUILD)/tests/%.so: tests/helpers/repo/%.c
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(DEFINES) $(WARNINGS) -O2 -shared -fPIC -o $@ $< \
-		$(shell pkg-config --cflags --libs glib-2.0 libcrypto)
+	$(CC) -std=gnu11 $(DEFINES) $(WARNINGS) -O2 -shared -fPIC -o $@ $< $(PRELOAD_FLAGS)
